@@ -1,0 +1,25 @@
+"""Alembic migrations: one line of revisions for the journal, one for the server."""
+
+from pathlib import Path
+from typing import Literal
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection
+
+Target = Literal["journal", "server"]
+
+
+def configuration(target: Target) -> Config:
+    folder = str(Path(__file__).parent).replace("%", "%%")
+    config = Config()
+    config.set_main_option("script_location", folder)
+    config.set_main_option("path_separator", "newline")
+    config.set_main_option("version_locations", f"{folder}/{target}")
+    return config
+
+
+def upgrade(target: Target, connection: Connection) -> None:
+    config = configuration(target)
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")

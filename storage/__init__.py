@@ -1,0 +1,1 @@
+"""Where events are kept: the journal, the tables derived from it, and the server."""

@@ -1,0 +1,61 @@
+"""Failures that a user can act on."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class Failure(Exception):
+    """Its message is one sentence with the cause and the remedy."""
+
+
+class JournalError(Failure):
+    """The journal cannot be used just now."""
+
+
+class JournalBusy(JournalError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is locked by another program; end that program or try again")
+
+
+class JournalMissing(JournalError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"there is no journal at {path}; run `audit install`")
+
+
+class JournalBehind(JournalError):
+    """A migration, or a long stretch of spooled or unfolded events, has to come first."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is being brought up to date; try again in a moment")
+
+
+class FoldError(JournalError):
+    """The events are safe, but the derived tables stop short of one."""
+
+    def __init__(self, seq: int, cause: Exception) -> None:
+        super().__init__(
+            f"no rows could be derived from event {seq} ({cause!r}); run `audit verify` and `audit rebuild`"
+        )
+
+
+_DAMAGED = "is damaged ({}); move it aside, then put a backup in its place or run `audit install`"
+_EXPLANATIONS = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_ERROR: "cannot be read ({}); run `audit rebuild`, or put a backup in its place",
+}
+_INACCESSIBLE = "cannot be used ({}); check the free space and the permissions of its folder"
+
+
+@contextmanager
+def journal_errors(path: Path) -> Iterator[None]:
+    """Turn what SQLite and the file system raise into a `JournalError`."""
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_BUSY:
+            raise JournalBusy(path) from error
+        raise JournalError(f"{path} {_EXPLANATIONS.get(code, _INACCESSIBLE).format(error)}") from error

@@ -1,0 +1,199 @@
+"""Writing the journal: one lock, one transaction, on disk before it returns.
+
+Every write and checkpoint happens under one file lock, because SQLite before 3.51.3 can lose committed
+pages when a checkpoint races with another connection's commit.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import orjson
+
+from storage import fold
+from storage.disk import file_lock
+from storage.errors import JournalBehind, JournalBusy, JournalError, journal_errors
+from storage.event import FORMAT, Content, Event, NewEvent
+from storage.reader import Reader, connect
+from storage.spool import Spool
+
+REVISION = "j001"
+COMMAND_PATIENCE = 10.0
+# A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
+SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
+
+_PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.spool = Spool(path.with_name("spool"))
+        self.was_replaced = False
+        self._wal, self._shm = Path(f"{path}-wal"), Path(f"{path}-shm")
+        self._lock_path = path.with_name("journal.lock")
+        self._holds_lock = False
+        self._reader: Reader | None = None
+        self._opened_inode: int | None = None
+        self._opened_wal_inode: int | None = None
+
+    def append(self, *events: NewEvent, patience: float = COMMAND_PATIENCE) -> None:
+        """Append after whatever is spooled. On `FoldError` the events are stored; on any other error they are not."""
+        with self.locked(patience) as left:
+            with self.transaction(left) as reader:
+                deadline = time.monotonic() + SLICE_SECONDS
+                drained, is_empty = self._drain(reader, deadline)
+                if is_empty:
+                    insert_new(reader, events)
+                fault = fold.advance(reader, deadline, at_least=len(events))
+            for path in drained:
+                path.unlink(missing_ok=True)
+        if events and not is_empty:
+            raise JournalBehind(self.path)
+        if fault:
+            raise fault
+
+    def append_all(self, events: Iterable[NewEvent]) -> None:
+        """Append any number of events, in slices that let hooks through."""
+        self.catch_up()
+        batch: list[NewEvent] = []
+        for event in events:
+            batch.append(event)
+            if len(batch) == 100:
+                self._append_patiently(batch)
+                batch = []
+        self._append_patiently(batch)
+
+    def catch_up(self) -> None:
+        """Take in the spool and bring the derived tables up to the last event."""
+        while self.is_behind():
+            with self.transaction() as reader:
+                if fold.is_outdated(reader):
+                    fold.reset(reader)
+            self.append()
+            time.sleep(PAUSE_SECONDS)
+
+    def is_behind(self) -> bool:
+        return bool(self.spool.waiting()) or not fold.is_current(self.reader())
+
+    def rebuild(self) -> None:
+        with self.transaction() as reader:
+            fold.reset(reader)
+        self.catch_up()
+
+    def reader(self, patience: float = COMMAND_PATIENCE) -> Reader:
+        """Reads through the writer's own connection, whose cache is warm."""
+        with journal_errors(self.path):
+            if self._reader and _inode(self.path) != self._opened_inode:
+                self._let_go_of_replaced_file(patience)
+            self._reader = self._reader or self._open(patience)
+        return self._reader
+
+    @contextmanager
+    def locked(self, patience: float = COMMAND_PATIENCE) -> Iterator[float]:
+        """Hold the write lock, also from within itself. Yields what is left of the patience."""
+        started, held_before = time.monotonic(), self._holds_lock
+        with journal_errors(self.path), ExitStack() as stack:
+            if not held_before:
+                try:
+                    stack.enter_context(file_lock(self._lock_path, patience))
+                except TimeoutError:
+                    raise JournalBusy(self.path) from None
+            self._holds_lock = True
+            try:
+                yield max(0, patience - (time.monotonic() - started))
+            finally:
+                self._holds_lock = held_before
+
+    @contextmanager
+    def transaction(self, patience: float = COMMAND_PATIENCE) -> Iterator[Reader]:
+        with self.locked(patience) as left:
+            reader = self.reader(left)
+            reader.db.execute(f"PRAGMA busy_timeout = {int(left * 10) * 100}")
+            with reader.db:
+                reader.db.execute("BEGIN IMMEDIATE")
+                if reader.value("SELECT version_num FROM audit_schema_version") != REVISION:
+                    raise JournalBehind(self.path)
+                yield reader
+
+    def checkpoint(self, patience: float = COMMAND_PATIENCE) -> bool:
+        """Move the WAL into the database file and empty it. False where a reader is in the way."""
+        with self.locked(patience) as left:
+            db = self.reader(left).db
+            db.execute(f"PRAGMA busy_timeout = {int(left * 1000)}")
+            return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    def close(self, patience: float = 1) -> None:
+        """The last connection to close checkpoints, so closing takes the lock if it can."""
+        if self._reader:
+            with ExitStack() as stack:
+                with suppress(JournalError):
+                    stack.enter_context(self.locked(patience))
+                self._reader.close()
+            self._reader = None
+
+    def _open(self, patience: float) -> Reader:
+        self._opened_inode = _inode(self.path)
+        db = connect(self.path, "rw", patience)
+        try:
+            db.executescript(_PRAGMAS)
+        except sqlite3.Error:
+            db.close()
+            raise
+        self._opened_wal_inode = _inode(self._wal)
+        return Reader(self.path, db)
+
+    def _let_go_of_replaced_file(self, patience: float) -> None:
+        """A WAL that the former file left behind would be replayed into its successor."""
+        with self.locked(patience):
+            if _inode(self._wal) == self._opened_wal_inode:
+                self._wal.unlink(missing_ok=True)
+                self._shm.unlink(missing_ok=True)
+            self.close()
+        self.was_replaced = True
+
+    def _drain(self, reader: Reader, deadline: float) -> tuple[list[Path], bool]:
+        """The spooled files that are now in the transaction, and whether those are all."""
+        waiting = self.spool.waiting()
+        for count, path in enumerate(waiting):
+            if count and time.monotonic() > deadline:
+                return waiting[:count], False
+            if event := self.spool.read(path):
+                insert_new(reader, [event])
+        return waiting, True
+
+    def _append_patiently(self, events: list[NewEvent]) -> None:
+        while events:
+            try:
+                self.append(*events)
+                events = []
+            except JournalBehind:
+                self.catch_up()
+            time.sleep(PAUSE_SECONDS)
+
+
+def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:
+    """Chain the events to the head, inside the caller's transaction."""
+    seq, previous = reader.head()
+    for new in events:
+        if reader.db.execute("SELECT 1 FROM events WHERE event_id = ?", (new.event_id,)).fetchone():
+            continue
+        seq += 1
+        event = Event(seq, new.event_id, FORMAT, new.time_us, new.type, orjson.dumps(new.facts).decode(), "")
+        previous = event.hash_after(previous)
+        insert(reader, event._replace(hash=previous), new.contents)
+
+
+def insert(reader: Reader, event: Event, contents: Iterable[Content]) -> None:
+    reader.db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", event)
+    reader.db.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except FileNotFoundError:
+        return None

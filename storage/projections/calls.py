@@ -1,0 +1,210 @@
+"""`calls`, and the view `protokoll` on it: one row per prompt and per tool call."""
+
+from datetime import datetime, timedelta
+from sqlite3 import Connection
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+
+from storage.clock import timestamp
+from storage.event import Part
+from storage.projections.projection import Entry, Projection, insert_row, update_row
+from storage.projections.sessions import project_of
+
+Status = Literal["pending", "completed", "failed", "blocked", "rejected", "abandoned"]
+
+# A row only moves up: what the tool itself reported beats what was concluded from its silence.
+_CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "failed": 4, "completed": 4}
+_CHARS_PER_TOKEN = 4
+
+
+class CallFact(TypedDict):
+    """An item of the fact `calls`: what one event says about one prompt or tool call."""
+
+    stage: Literal["request", "permission", "answer", "whole"]
+    status: Status
+    tool: NotRequired[str]  # absent for a prompt
+    id: NotRequired[str]
+    fingerprint: NotRequired[str]  # of the input, where the client sends no id
+    request: NotRequired[Part]
+    response: NotRequired[Part]
+    answered_us: NotRequired[int]  # where that is not the event's own time
+    tool_ms: NotRequired[int]
+    rule: NotRequired[str]
+
+
+class TurnFact(TypedDict):
+    """The fact `turn`: the answer to the session's open prompts."""
+
+    status: Status
+    response: Part
+    again: NotRequired[bool]  # a hook made the assistant go on, and this answer replaces the last one
+
+
+SCHEMA = (
+    """CREATE TABLE calls (
+        id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, response_timestamp TEXT, duration_ms INTEGER, tool_ms INTEGER,
+        tokens_input INTEGER NOT NULL DEFAULT 0, tokens_output INTEGER NOT NULL DEFAULT 0, status TEXT NOT NULL,
+        session_id TEXT, tool_use_id TEXT, tool_name TEXT, agent_id TEXT, project TEXT, host TEXT, user TEXT,
+        rule TEXT, source TEXT NOT NULL, prompt_id TEXT, cwd TEXT, fingerprint TEXT,
+        request_digest TEXT, response_digest TEXT, request_chars INTEGER,
+        was_requested INTEGER NOT NULL, needed_permission INTEGER NOT NULL DEFAULT 0,
+        origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL,
+        event_seqs TEXT NOT NULL)""",
+    "CREATE INDEX calls_by_id ON calls (tool_use_id, session_id) WHERE tool_use_id IS NOT NULL",
+    "CREATE INDEX calls_by_session ON calls (session_id, status)",
+    "CREATE INDEX calls_by_time ON calls (timestamp)",
+    "CREATE INDEX calls_by_origin ON calls (origin_seq)",
+    "CREATE INDEX calls_by_change ON calls (changed_seq) WHERE changed_seq > origin_seq",
+    """CREATE VIEW protokoll AS SELECT
+        id, timestamp,
+        (SELECT CAST(data AS TEXT) FROM contents WHERE digest = request_digest) AS request,
+        (SELECT CAST(data AS TEXT) FROM contents WHERE digest = response_digest) AS response,
+        timestamp AS request_timestamp, response_timestamp, duration_ms, tool_ms,
+        tokens_input, tokens_output, tokens_input + tokens_output AS tokens_total, status,
+        session_id, tool_use_id, tool_name, agent_id, project, host, user, rule, source
+        FROM calls""",
+)
+
+
+class _Known(NamedTuple):
+    id: int
+    timestamp: str
+    response_timestamp: str | None
+    status: Status
+    was_requested: bool
+    event_seqs: str
+
+
+_KNOWN = f"SELECT {', '.join(_Known._fields)} FROM calls WHERE session_id IS :session AND "
+_BY_ID = "tool_use_id = :id"
+_WITHOUT_ID = {
+    "request": """status IN ('completed', 'failed', 'rejected') AND NOT was_requested
+        AND tool_name = :tool AND fingerprint = :fingerprint ORDER BY id""",
+    "answer": """status IN ('pending', 'abandoned')
+        AND tool_name = :tool AND fingerprint = :fingerprint ORDER BY status DESC, id""",
+    "permission": """status = 'pending' AND tool_name = :tool
+        ORDER BY needed_permission, request_digest != :digest, request_chars != :chars, id""",
+}
+_OPEN_PROMPTS = "status = 'pending' AND tool_name IS NULL"
+_LAST_PROMPTS = """tool_name IS NULL
+    AND changed_seq = (SELECT MAX(changed_seq) FROM calls WHERE session_id IS :session AND tool_name IS NULL)"""
+
+
+def fold(db: Connection, entry: Entry) -> None:
+    for item, call in enumerate(entry.facts.get("calls", ())):
+        if known := _find(db, entry, call):
+            _change(db, entry, known, _news(entry, call, known))
+        elif call["stage"] != "permission":
+            _add(db, entry, item, call)
+    if turn := entry.facts.get("turn"):
+        _end_turn(db, entry, turn)
+    if entry.facts.get("session_over"):
+        for known in _select(db, entry, "status = 'pending'"):
+            _change(db, entry, known, {"status": "abandoned"})
+
+
+def call_id(db: Connection, entry: Entry) -> int | None:
+    """The row of the event's one call, for the projections that are folded after this one."""
+    sql = """SELECT id FROM calls WHERE origin_seq = ?1
+        UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq"""
+    row = db.execute(sql, (entry.seq,)).fetchone() if entry.facts.get("calls") else None
+    return row[0] if row else None
+
+
+def _select(db: Connection, entry: Entry, condition: str, **parameters: Any) -> list[_Known]:
+    return [
+        _Known(*row) for row in db.execute(_KNOWN + condition, {"session": entry.facts.get("session"), **parameters})
+    ]
+
+
+def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
+    if "id" in call:
+        found = _select(db, entry, _BY_ID, id=call["id"])
+    elif "tool" in call and call["stage"] in _WITHOUT_ID:
+        condition = f"{_WITHOUT_ID[call['stage']]} LIMIT 1"
+        likeness = {"digest": None, "chars": None, **call.get("request", {}), "fingerprint": call.get("fingerprint")}
+        found = _select(db, entry, condition, tool=call["tool"], **likeness)
+    else:
+        return None
+    return found[0] if found else None
+
+
+def _add(db: Connection, entry: Entry, item: int, call: CallFact) -> None:
+    facts, time = entry.facts, timestamp(entry.time_us)
+    row = {
+        "session_id": facts.get("session"),
+        "tool_use_id": call.get("id"),
+        "tool_name": call.get("tool"),
+        "agent_id": facts.get("agent"),
+        "project": project_of(db, entry),
+        "host": facts.get("host"),
+        "user": facts.get("user"),
+        "source": facts.get("source", "hook"),
+        "prompt_id": facts.get("prompt_id"),
+        "cwd": facts.get("cwd"),
+        "fingerprint": call.get("fingerprint"),
+        "rule": call.get("rule"),
+        "origin_seq": entry.seq,
+        "origin_item": item,
+        "changed_seq": entry.seq,
+        "event_seqs": str(entry.seq),
+    }
+    insert_row(db, "calls", row | _request(call, time) | _answer(entry, call, time))
+
+
+def _news(entry: Entry, call: CallFact, known: _Known) -> dict[str, Any]:
+    if call["stage"] == "permission":
+        return {"needed_permission": True}
+    news: dict[str, Any] = {"rule": call["rule"]} if "rule" in call else {}
+    if call["stage"] == "request" and not known.was_requested:
+        news |= _request(call, timestamp(entry.time_us))
+        if known.response_timestamp:
+            news["duration_ms"] = _duration_ms(news["timestamp"], known.response_timestamp)
+    if _CERTAINTY[call["status"]] > _CERTAINTY[known.status]:
+        news |= _answer(entry, call, known.timestamp)
+    return news
+
+
+def _request(call: CallFact, time: str) -> dict[str, Any]:
+    columns: dict[str, Any] = {"timestamp": time, "was_requested": call["stage"] != "answer"}
+    if part := call.get("request"):
+        columns |= {"request_digest": part["digest"], "request_chars": part["chars"], "tokens_input": _tokens(part)}
+    return columns
+
+
+def _answer(entry: Entry, answer: CallFact | TurnFact, requested_at: str) -> dict[str, Any]:
+    given: dict[str, Any] = dict(answer)
+    if "response" not in given:
+        return {"status": given["status"]}
+    time = timestamp(given.get("answered_us", entry.time_us))
+    return {
+        "status": given["status"],
+        "response_digest": given["response"]["digest"],
+        "tokens_output": _tokens(given["response"]),
+        "response_timestamp": time,
+        "duration_ms": _duration_ms(requested_at, time),
+        "tool_ms": given.get("tool_ms"),
+    }
+
+
+def _end_turn(db: Connection, entry: Entry, turn: TurnFact) -> None:
+    prompts = _select(db, entry, _OPEN_PROMPTS) or [
+        known for known in _select(db, entry, _LAST_PROMPTS) if turn.get("again") or known.status == "abandoned"
+    ]
+    for known in prompts:
+        _change(db, entry, known, _answer(entry, turn, known.timestamp))
+
+
+def _change(db: Connection, entry: Entry, known: _Known, changes: dict[str, Any]) -> None:
+    trail = {"changed_seq": entry.seq, "event_seqs": f"{known.event_seqs},{entry.seq}"}
+    update_row(db, "calls", known.id, changes | trail)
+
+
+def _tokens(part: Part) -> int:
+    return part["chars"] // _CHARS_PER_TOKEN
+
+
+def _duration_ms(start: str, end: str) -> int:
+    return max(0, (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // timedelta(milliseconds=1))
+
+
+PROJECTION = Projection(1, SCHEMA, fold)

@@ -1,0 +1,90 @@
+"""Reading the journal."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from storage.errors import JournalMissing, journal_errors
+from storage.event import NO_HASH, Content, Event
+
+Row = dict[str, Any]
+Parameters = Mapping[str, Any] | Sequence[Any]
+
+_LAST_SEQ = 2**63 - 1
+_READ_PATIENCE_SECONDS = 5
+
+
+class Source(Protocol):
+    """Where listings and reports come from. Its SQL must suit SQLite, MariaDB and MySQL alike."""
+
+    def rows(self, sql: str, parameters: Mapping[str, Any] = ..., /) -> Iterator[Row]: ...
+
+
+def connect(path: Path, mode: str, patience: float) -> sqlite3.Connection:
+    if not path.exists():
+        raise JournalMissing(path)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", patience, isolation_level=None, uri=True)
+
+
+class Reader:
+    def __init__(self, path: Path, db: sqlite3.Connection) -> None:
+        self.path, self.db = path, db
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        with journal_errors(path):
+            db = connect(path, "ro", _READ_PATIENCE_SECONDS)
+        return cls(path, db)
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Whatever is read inside belongs to one moment, however many hooks write meanwhile."""
+        self.db.execute("SAVEPOINT snapshot")
+        try:
+            yield
+        finally:
+            self.db.execute("RELEASE snapshot")
+
+    def tuples(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
+        with journal_errors(self.path):
+            cursor = self.db.execute(sql, parameters)
+            yield from iter(cursor.fetchone, None)
+
+    def rows(self, sql: str, parameters: Parameters = (), /) -> Iterator[Row]:
+        with journal_errors(self.path):
+            cursor = self.db.execute(sql, parameters)
+            names = [column[0] for column in cursor.description]
+            for values in cursor:
+                yield dict(zip(names, values, strict=True))
+
+    def first(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first row as a tuple, or None."""
+        with journal_errors(self.path):
+            return self.db.execute(sql, parameters).fetchone()
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        return (self.first(sql, parameters) or [None])[0]
+
+    def head(self) -> tuple[int, str]:
+        return self.first("SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1") or (0, NO_HASH)
+
+    def journal_id(self) -> str:
+        return str(self.value("SELECT event_id FROM events WHERE seq = 1"))
+
+    def events(self, after: int = 0, until: int = _LAST_SEQ) -> Iterator[Event]:
+        sql = "SELECT * FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
+        return map(Event._make, self.tuples(sql, (after, until)))
+
+    def event(self, seq: int) -> Event | None:
+        return next(self.events(seq - 1, seq), None)
+
+    def content(self, digest: str) -> Content | None:
+        """None once it is erased."""
+        row = self.first("SELECT * FROM contents WHERE digest = ?", (digest,))
+        return Content._make(row) if row else None

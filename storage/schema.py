@@ -1,0 +1,59 @@
+"""Creating and migrating the journal. Alembic is slow to import, so it is imported only when there is work."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from storage.disk import open_private, rename_durably
+from storage.errors import JournalError
+from storage.event import CREATED, NewEvent
+from storage.journal import REVISION, Journal, insert_new
+from storage.reader import Reader, connect
+
+_MIGRATION_PATIENCE = 600
+
+
+def create(journal: Journal, *, empty: bool = False) -> None:
+    """Create the journal unless it exists. It is built under another name, so nobody sees half a schema."""
+    journal.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    draft = journal.path.with_name(f".new-{os.getpid()}.db")
+    if journal.path.exists():
+        return
+    try:
+        os.close(open_private(draft, os.O_RDWR | os.O_CREAT | os.O_TRUNC))
+        with closing(connect(draft, "rw", 0)) as db:
+            db.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+            _migrate(draft)
+            if not empty:
+                insert_new(Reader(draft, db), [NewEvent(CREATED)])
+        with journal.locked():
+            if not journal.path.exists():
+                for orphan in ("wal", "shm"):
+                    Path(f"{journal.path}-{orphan}").unlink(missing_ok=True)
+                rename_durably(draft, journal.path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def bring_up_to_date(journal: Journal) -> None:
+    """Migrate, take in the spool and fold. With nothing to do, it takes no lock."""
+    if journal.spool.waiting():
+        create(journal)
+    revision = journal.reader().value("SELECT version_num FROM audit_schema_version")
+    if revision > REVISION:
+        raise JournalError(f"{journal.path} was written by a newer hook-audit; upgrade this one")
+    if revision != REVISION:
+        with journal.locked(_MIGRATION_PATIENCE):
+            _migrate(journal.path)
+    journal.catch_up()
+
+
+def _migrate(path: Path) -> None:
+    from sqlalchemy import NullPool, create_engine
+
+    from audit_migrations import upgrade
+
+    engine = create_engine("sqlite://", creator=lambda: connect(path, "rw", _MIGRATION_PATIENCE), poolclass=NullPool)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        upgrade("journal", connection)

@@ -1,0 +1,1 @@
+"""The central store: MariaDB, MySQL or another SQLite file."""
