@@ -1,0 +1,1 @@
+"""What the product means: hook calls, redaction, rules, file versions, usage and statistics."""

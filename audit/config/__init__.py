@@ -1,0 +1,1 @@
+"""`config.toml`: its sections, and reading it."""

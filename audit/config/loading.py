@@ -1,0 +1,55 @@
+"""Reading `config.toml`, strictly for commands and forgivingly for hooks."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from audit.config.schema import WRITTEN, Config
+from audit.home import Home
+from storage.disk import write_atomically
+from storage.errors import Failure
+
+_DEFAULTS = Config()
+
+
+def load(path: Path) -> Config:
+    return parse(_read(path), path)
+
+
+def load_for_hooks(home: Home) -> tuple[Config, str | None]:
+    """The configuration to go on with, and what is wrong with the file, if anything is."""
+    last_good = home.data / "config.last-good.toml"
+    try:
+        data = _read(home.config_file)
+        config = parse(data, home.config_file)
+    except Failure as problem:
+        with suppress(Failure):
+            if last_good.exists():
+                return load(last_good), f"{problem} (the last good configuration is in force)"
+        return _DEFAULTS, f"{problem} (the defaults are in force)"
+    with suppress(Failure, OSError):
+        if _read(last_good) != data:
+            write_atomically(last_good, data)
+    return config, None
+
+
+@lru_cache(maxsize=4)
+def parse(data: bytes, path: Path) -> Config:
+    if not data:
+        return _DEFAULTS
+    from audit.config.document import Document
+
+    document = Document(data, path)
+    config = document.convert(Config, {WRITTEN: list(document.tables)})
+    for key, problem in config.policy.unknown_names():
+        raise document.failure(("rules", key), problem)
+    return config
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise Failure(f"{path} cannot be read ({error.strerror}); check its permissions") from error

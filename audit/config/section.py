@@ -1,0 +1,30 @@
+"""What the sections of `config.toml` are built from."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of `config.toml`. Checks that go beyond types raise `BadValue` in `__post_init__`."""
+
+
+class BadValue(ValueError):
+    """Names the key inside its section, so that the message can point at its line."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"`{key}`: {problem}")
+
+
+def expand(path: str) -> str:
+    """A path or glob as the user meant it: `~` is the home folder, and a trailing slash changes nothing."""
+    return os.path.normpath(os.path.expanduser(path))
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    close = get_close_matches(given, names, n=1, cutoff=0.5)
+    return f"did you mean `{close[0]}`?" if close else f"the choices are {', '.join(names)}"

@@ -1,0 +1,91 @@
+"""A child of the worker: it serves one call at a time, and holds no state that the journal lacks."""
+
+import math
+import os
+import select
+import socket
+import time
+from contextlib import closing, suppress
+
+import orjson
+
+from audit.error_log import log_error
+from audit.home import Home
+from audit.hook import launcher
+from audit.hook.pipeline import handle
+from audit.hook.request import Request
+from storage.errors import JournalError
+from storage.journal import Journal
+
+REPLACE_ME, IDLE = 0, 3  # exit codes
+
+_IDLE_SECONDS, _TEMPORARY_SECONDS = 30 * 60, 3
+_REST_SECONDS = 5  # after this long without a call, journal.db is made whole, so that it can be copied or replaced
+_LARGE_BYTES = 8 << 20  # Python keeps the memory that such a call took
+_CODE_FOLDER = os.path.dirname(launcher.__file__)
+_PACKAGES = os.path.dirname(os.path.dirname(orjson.__file__))
+
+
+def installation() -> list[tuple[int, int]] | None:
+    """Changes when this package or one of its libraries is upgraded or removed."""
+    with suppress(OSError):
+        return [(status.st_ino, status.st_mtime_ns) for status in map(os.stat, (launcher.__file__, _PACKAGES))]
+    return None
+
+
+class Child:
+    def __init__(self, home: Home, listener: socket.socket, lifeline: int, loaded: object) -> None:
+        self._home, self._listener, self._lifeline, self._loaded = home, listener, lifeline, loaded
+        self._journal = Journal(home.journal)
+
+    def serve(self, *, is_resident: bool) -> int:
+        retirement = math.inf if is_resident else time.monotonic() + _TEMPORARY_SECONDS
+        with closing(self._journal):
+            while (left := retirement - time.monotonic()) > 0:
+                ready = self._wait(min(left, _REST_SECONDS)) or (is_resident and self._rest())
+                if not ready or self._lifeline in ready:
+                    return IDLE
+                try:
+                    connection, _ = self._listener.accept()
+                except BlockingIOError:  # another child was faster
+                    continue
+                with connection:
+                    if (code := self._serve_call(connection)) is not None:
+                        return code
+        return REPLACE_ME
+
+    def _wait(self, seconds: float) -> list[int]:
+        return select.select([self._listener.fileno(), self._lifeline], [], [], seconds)[0]
+
+    def _rest(self) -> list[int]:
+        with suppress(JournalError):
+            self._journal.checkpoint(patience=0)
+        for _ in range(_IDLE_SECONDS // _REST_SECONDS):
+            if (ready := self._wait(_REST_SECONDS)) or not self._home.data.exists():
+                return ready
+        return []
+
+    def _serve_call(self, connection: socket.socket) -> int | None:
+        """Returns an exit code if this was the child's last call. Hanging up makes the launcher do the work."""
+
+        def send(line: bytes) -> None:
+            with suppress(OSError):  # a launcher that was killed still has its call recorded
+                connection.sendall(line + b"\n")
+
+        def allow_seconds(seconds: float) -> None:
+            send(b"%d %d" % (os.getpid(), math.ceil(seconds)))
+
+        try:
+            connection.settimeout(launcher.PATIENCE_SECONDS)
+            connection.sendall(b"%d 0\n" % os.getpid())  # fails if the launcher has given up on us
+            request = Request.decode(b"".join(iter(lambda: connection.recv(1 << 18), b"")))
+        except (OSError, EOFError, ValueError):
+            return None
+        if request.code_folder != _CODE_FOLDER or installation() != self._loaded:
+            return IDLE
+        try:
+            handle(request, self._home, self._journal, lambda answer: send(b"=" + answer), allow_seconds)
+        except Exception as error:
+            log_error(self._home, error)
+            return REPLACE_ME
+        return REPLACE_ME if len(request.payload) > _LARGE_BYTES else None

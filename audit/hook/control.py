@@ -1,0 +1,62 @@
+"""Starting, finding and stopping the worker.
+
+`worker.lock` is held by all of its processes together, so it is free exactly when all are gone.
+`worker.pid` is locked while a worker is being started, so nobody reads the pid of an earlier one.
+"""
+
+import os
+import signal
+import socket
+from contextlib import chdir, suppress
+
+from audit.background import detach
+from audit.home import Home
+from audit.hook.launcher import SOCKET
+from storage.disk import file_lock, is_locked
+from storage.errors import Failure
+
+_START_SECONDS, _GRACE_SECONDS = 0.5, 3
+
+
+def start(home: Home) -> bool:
+    """False where there is a worker already, or there can be none.
+
+    The socket is bound here, so that other hooks queue up for the worker while it is still importing.
+    """
+    with suppress(OSError):
+        with (
+            file_lock(home.data / "worker.pid", _START_SECONDS) as pid_file,
+            file_lock(home.data / "worker.lock", 0) as lock,
+            socket.socket(socket.AF_UNIX) as listener,
+            chdir(home.data),
+        ):
+            (home.data / SOCKET).unlink(missing_ok=True)
+            listener.bind(SOCKET)
+            os.chmod(SOCKET, 0o600)
+            listener.listen(socket.SOMAXCONN)
+            worker = detach("audit.hook.worker", home, listener.fileno(), pass_fds=(listener.fileno(), lock))
+            os.ftruncate(pid_file, 0)
+            os.write(pid_file, b"%d\n" % worker.pid)
+        return True
+    return False
+
+
+def worker_pid(home: Home) -> int | None:
+    """Also the id of the process group that holds the worker's children."""
+    with suppress(FileNotFoundError, ValueError), file_lock(home.data / "worker.pid", _GRACE_SECONDS) as pid_file:
+        if is_locked(home.data / "worker.lock"):
+            return int(os.read(pid_file, 32))
+    return None
+
+
+def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:
+    """Return once the worker is gone; False if there was none. Its children get time to finish their calls."""
+    pid = worker_pid(home)
+    if pid is None:
+        return False
+    for send, number, patience in ((os.kill, signal.SIGTERM, grace), (os.killpg, signal.SIGKILL, _GRACE_SECONDS)):
+        with suppress(ProcessLookupError):
+            send(pid, number)
+        if not is_locked(home.data / "worker.lock", patience) or worker_pid(home) != pid:
+            return True
+    raise Failure(f"the worker ({pid}) does not end; look for it with `ps`")

@@ -1,0 +1,94 @@
+"""What Claude Code starts for each hook: it hands the payload to the worker and prints the answer.
+
+It runs under `python -I -S`, where even `import os` would cost a tenth of the whole call. So it imports only
+what is compiled, and decides nothing. Its arguments are those of `audit.hook.registration.handler`.
+"""
+
+import sys
+
+if __name__ == "launcher":  # found through two folders that must shadow no other import
+    del sys.path[:2]
+
+import _socket
+import marshal
+import posix
+import time
+
+SOCKET = "worker.sock"
+MAX_PAYLOAD_BYTES = 64 << 20
+PATIENCE_SECONDS = 2.8
+ABSENT, SILENT, CUT_OFF = "absent", "silent", "cut off"
+
+_END_BYTES = 8192
+
+
+def main() -> None:
+    _, code, data_folder, config_folder, python, packages, event = sys.argv
+    arrived_us = time.time_ns() // 1000
+    request = marshal.dumps((code, event, posix.urandom(16).hex(), arrived_us, posix.environ, *_read_payload()))
+    answer = ask(data_folder, request)
+    if isinstance(answer, str):
+        import site
+
+        site.addsitedir(packages)
+        sys.executable = python
+        try:
+            from audit.hook.fallback import answer_without_worker
+
+            answer = answer_without_worker(data_folder, config_folder, request, answer)
+        except Exception as error:
+            message = f"hook-audit cannot start ({type(error).__name__}), so nothing is recorded or guarded"
+            answer = b'{"systemMessage": "%b; reinstall it and run `audit doctor`"}' % message.encode()
+    while answer:
+        answer = answer[posix.write(1, answer) :]
+    posix._exit(0)
+
+
+def ask(data_folder: str, request: bytes) -> bytes | str:
+    """The worker's answer, or why there is none.
+
+    The worker sends lines: `PID SECONDS` for how long it may take from now, then `=` and the answer.
+    """
+    connection, received, server = _socket.socket(_socket.AF_UNIX), b"", 0
+    try:
+        posix.chdir(data_folder)  # a socket's path has room for 108 bytes
+        connection.settimeout(PATIENCE_SECONDS)
+        connection.connect(SOCKET)
+    except OSError:
+        return ABSENT
+    try:
+        connection.sendall(request)
+        connection.shutdown(_socket.SHUT_WR)
+        while chunk := connection.recv(1 << 16):
+            *lines, received = (received + chunk).split(b"\n")
+            for line in lines:
+                if line.startswith(b"="):
+                    return line[1:]
+                server, seconds = map(int, line.split())
+                connection.settimeout(max(seconds, PATIENCE_SECONDS))
+    except TimeoutError:
+        if not server:
+            return SILENT
+        try:  # noqa: SIM105
+            posix.kill(server, 9)  # or it could record a "before" after the tool has run
+        except OSError:
+            pass
+    except OSError:
+        pass
+    finally:
+        connection.close()
+    return CUT_OFF
+
+
+def _read_payload() -> tuple[bytes, int]:
+    """The payload and its size. Of one that is too large, only both ends are kept."""
+    chunks, size = [], 0
+    try:
+        while chunk := posix.read(0, 1 << 16):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_PAYLOAD_BYTES:
+                chunks = [chunks[0][:_END_BYTES], b"".join(chunks[-2:])[-_END_BYTES:]]
+    except OSError:
+        pass
+    return b"".join(chunks), size

@@ -1,0 +1,1 @@
+"""Taking secrets out of whatever is about to be stored."""

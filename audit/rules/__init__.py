@@ -1,0 +1,1 @@
+"""What rules are, which of them are on, and how their verdicts combine."""

@@ -1,0 +1,25 @@
+"""`audit doctor`."""
+
+import typer
+
+from audit.doctor import examine
+from audit.home import Home
+from cli import options
+from cli.output import Column, emit
+
+app = options.new_app()
+
+_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
+_COLUMNS = [
+    Column("check", lambda finding: finding["check"]),
+    Column("result", lambda finding: finding["level"], style=lambda finding: _STYLES[finding["level"]]),
+    Column("detail", lambda finding: finding["detail"], overflow="wrap"),
+]
+
+
+@app.command(rich_help_panel="Set up")
+def doctor(format: options.FormatOption = "table") -> None:
+    """Check that calls are recorded, guarded and shipped, and say how to mend what is not."""
+    findings = list(examine(Home.locate()))
+    emit((finding._asdict() for finding in findings), format, _COLUMNS)
+    raise typer.Exit(any(finding.level == "problem" for finding in findings))

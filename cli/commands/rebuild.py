@@ -1,0 +1,25 @@
+"""`audit rebuild`."""
+
+from contextlib import closing, suppress
+
+from audit.home import Home
+from cli import options
+from cli.output import say
+from cli.text import count
+from storage.errors import FoldError
+from storage.journal import Journal
+from storage.schema import bring_up_to_date
+
+app = options.new_app()
+
+
+@app.command(rich_help_panel="Maintain")
+def rebuild() -> None:
+    """Derive every table again from the events. Hooks go on working meanwhile."""
+    with closing(Journal(Home.locate().journal)) as journal:
+        with suppress(FoldError):  # damaged tables are a reason to be here
+            bring_up_to_date(journal)
+        journal.rebuild()
+        reader = journal.reader()
+        rows, (events, _) = reader.value("SELECT COUNT(*) FROM calls"), reader.head()
+    say(f"Derived {count(rows, 'row')} from {count(events, 'event')}.")

@@ -1,0 +1,97 @@
+"""`audit show`."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+from typing import Annotated, Any
+
+import typer
+
+from cli import opening, options
+from cli.calls import STATUS_STYLES, parsed
+from cli.output import emit, plain
+from cli.table import styled
+from cli.text import duration, local_time, printable
+from storage.errors import Failure
+from storage.listing import by_id
+from storage.reader import Reader, Row
+
+app = options.new_app()
+
+_VERDICTS = """SELECT decision, rule, observed, JSON_EXTRACT(CAST(data AS TEXT), '$.reason') AS reason,
+    JSON_EXTRACT(CAST(data AS TEXT), '$.tool_input') AS rewritten_input
+    FROM verdicts LEFT JOIN contents ON digest = reason_digest WHERE call_id = ? ORDER BY id"""
+
+
+@app.command(rich_help_panel="Look")
+def show(
+    id: Annotated[int, typer.Argument(min=0, max=2**62, help="The id that `audit log` shows.")],
+    tz: options.ZoneOption = None,
+    format: options.FormatOption = "table",
+) -> None:
+    """Show one prompt or call in full: request, response, verdict and file changes.
+
+    Example: `audit show 42`
+    """
+    zone = options.zone_of(tz)
+    with opening.reading() as reader:
+        row = _in_full(reader, id)
+    if format == "table":
+        print("\n".join(_page(row, zone)))
+    else:
+        emit([row], format)
+
+
+def _in_full(reader: Reader, id: int) -> Row:
+    if not (row := by_id(reader, id)):
+        raise Failure(f"there is no prompt or call {id}; `audit log` shows the ids")
+    return row | {"verdicts": list(reader.rows(_VERDICTS, (id,)))}
+
+
+def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
+    status = styled(row["status"], STATUS_STYLES.get(row["status"], "dim"))
+    yield f"{styled(printable(row['tool_name'] or 'prompt'), 'bold')} {row['id']}: {status}"
+    tool_alone = "" if row["tool_ms"] is None else f" (the tool alone: {duration(row['tool_ms'])})"
+    facts = {
+        "time": local_time(row["timestamp"], zone),
+        "took": duration(row["duration_ms"]) + tool_alone,
+        "tokens": f"about {row['tokens_input'] or 0:,} in, {row['tokens_output'] or 0:,} out",
+        "project": row["project"],
+        "by": f"{row['user']}@{row['host']} ({row['source']})",
+        "session": row["session_id"],
+        "agent": row["agent_id"],
+        "call": row["tool_use_id"],
+    }
+    yield from (f"  {styled(f'{name:8}', 'dim')}{printable(value)}" for name, value in facts.items() if value)
+    sections = {
+        "Request": _without_wrapping(parsed(row["request"])) or "(erased)",
+        "Verdict": [{name: value for name, value in verdict.items() if value} for verdict in row["verdicts"]],
+        "Response": None if row["status"] == "blocked" else _without_wrapping(parsed(row["response"])),
+    }
+    for title, value in sections.items():
+        if value:
+            yield f"\n{styled(title, 'bold')}"
+            yield from _outline(value, "  ")
+
+
+def _without_wrapping(value: Any) -> Any:
+    if isinstance(value, dict):
+        value = {name: item for name, item in value.items() if name not in ("event", "tool_name")}
+        if len(value) == 1 and "error" not in value:
+            return next(iter(value.values()))
+    return value
+
+
+def _outline(value: Any, indent: str) -> Iterator[str]:
+    """JSON for reading: a text of several lines is shown as those lines."""
+    if isinstance(value, dict) and value:
+        for name, item in value.items():
+            label, lines = styled(f"{printable(name)}:", "cyan"), list(_outline(item, indent + "  "))
+            is_short = len(lines) == 1 and not (isinstance(item, dict) and item)
+            yield from [f"{indent}{label} {lines[0].lstrip()}".rstrip()] if is_short else [indent + label, *lines]
+    elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        for item in value:
+            first, *others = _outline(item, indent + "  ")
+            yield from [f"{indent}- {first.lstrip()}", *others]
+    else:
+        text = value if isinstance(value, str) else plain([value])[1:-1]
+        yield from (indent + line for line in printable(text.removesuffix("\n"), keep_lines=True).split("\n"))

@@ -1,0 +1,32 @@
+"""`audit worker`."""
+
+from audit.home import Home
+from audit.hook import control
+from cli import options
+from cli.output import emit, emit_json, say
+
+app = options.new_app(help="See or stop the resident process that answers the hooks.")
+
+
+@app.callback(rich_help_panel="Maintain")
+def worker() -> None:
+    pass
+
+
+@app.command()
+def status(format: options.FormatOption = "table") -> None:
+    """Say whether a worker runs. The next hook call starts one; it leaves after half an hour without any."""
+    pid = control.worker_pid(Home.locate())
+    state = {"running": pid is not None, "pid": pid}
+    if format == "table":
+        print(f"The worker runs as process {pid}." if pid else "No worker runs; the next hook call starts one.")
+    elif format == "json":
+        emit_json(state)
+    else:
+        emit([state], format)
+
+
+@app.command()
+def stop() -> None:
+    """Stop the worker, and wait until all its processes are gone."""
+    say("The worker has stopped." if control.stop(Home.locate()) else "No worker runs.")

@@ -1,0 +1,76 @@
+"""The entry point: it finds the command, and turns whatever goes wrong into one sentence."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from cli.text import printable
+from storage.errors import Failure
+
+_MODULES = {path.stem.rstrip("_"): path.stem for path in Path(__file__).with_name("commands").glob("[!_]*.py")}
+
+
+class LazyCommands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return sorted(_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _MODULES:
+            self.commands = dict.fromkeys(_MODULES)  # type: ignore[assignment]  # the names for "Did you mean"
+            return None
+        command = typer.main.get_command(import_module(f"cli.commands.{_MODULES[cmd_name]}").app)
+        command.name = cmd_name
+        return command
+
+
+app = typer.Typer(cls=LazyCommands, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"hook-audit {version('hook-audit')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def audit(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """The flight recorder, guard rail and undo button for Claude Code. Start with `audit install`."""
+
+
+def main() -> None:
+    if os.name == "nt":
+        sys.exit("audit: native Windows is not supported; install hook-audit and Claude Code inside WSL")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(prog_name="audit")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        sys.exit(f"audit: {printable(_explain(error))}")
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, Failure):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'a file'}: {error.strerror}; check the path, its permissions and the free space"
+    from audit.error_log import log_error
+    from audit.home import Home
+
+    home = Home.locate()
+    log_error(home, error)
+    return f"this is a bug ({type(error).__name__}); please report it with the end of {home.error_log}"

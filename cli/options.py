@@ -1,0 +1,64 @@
+"""Options that several commands share."""
+
+import os
+from datetime import datetime, tzinfo
+from typing import Annotated
+
+import typer
+
+from audit.times import parse_time
+from cli.output import Format
+from storage.listing import Filters
+from storage.projections.calls import Status
+
+_FILTERS = "Filters"
+_TIME_FORMS = "a date (2027-01-12), a time (14:30), both, `today`, `yesterday` or a span (7d, 3h)"
+
+FormatOption = Annotated[Format, typer.Option("--format", help="The form of the output.")]
+ZoneOption = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone other than the local one.")]
+Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session.", rich_help_panel=_FILTERS)]
+Tool = Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool.", rich_help_panel=_FILTERS)]
+StatusOption = Annotated[Status | None, typer.Option(help="Only this status.", rich_help_panel=_FILTERS)]
+Project = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Only sessions started here.", rich_help_panel=_FILTERS)
+]
+Host = Annotated[str | None, typer.Option(metavar="NAME", help="Only this machine.", rich_help_panel=_FILTERS)]
+User = Annotated[str | None, typer.Option(metavar="NAME", help="Only this login.", rich_help_panel=_FILTERS)]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From {_TIME_FORMS}.", rich_help_panel=_FILTERS)]
+Until = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Up to a time, or through a day.", rich_help_panel=_FILTERS)
+]
+
+
+def new_app(*, help: str | None = None) -> typer.Typer:
+    """With `help`, for a command that has subcommands."""
+    return typer.Typer(add_completion=False, help=help, no_args_is_help=bool(help), rich_markup_mode="markdown")
+
+
+def zone_of(name: str | None) -> tzinfo | None:
+    if name is None:
+        return None
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise typer.BadParameter(f"{name!r} is no time zone; write one like Europe/Berlin", param_hint="--tz") from None
+
+
+def time_of(text: str | None, option: str, zone: tzinfo | None = None) -> datetime | None:
+    try:
+        return None if text is None else parse_time(text, zone, end_of_day=option == "--until")
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(f"{text!r} is no time; write {_TIME_FORMS}", param_hint=option) from None
+
+
+def filters_of(
+    zone: tzinfo | None, *, since: str | None, until: str | None, project: str | None, **names: str | None
+) -> Filters:
+    return Filters(
+        since=time_of(since, "--since", zone),
+        until=time_of(until, "--until", zone),
+        project=project and os.path.abspath(os.path.expanduser(project)),
+        **names,
+    )

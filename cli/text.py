@@ -1,0 +1,31 @@
+"""Recorded text, made harmless and readable."""
+
+from datetime import tzinfo
+
+from storage.clock import parse_timestamp
+
+_CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
+_ESCAPES_BUT_LAYOUT = {code: escape for code, escape in _ESCAPES.items() if chr(code) not in "\n\t"}
+
+
+def printable(text: str, *, keep_lines: bool = False) -> str:
+    """Whatever could steer a terminal, or reorder what it shows, is spelled out."""
+    return text if text.isprintable() else text.translate(_ESCAPES_BUT_LAYOUT if keep_lines else _ESCAPES)
+
+
+def local_time(timestamp: str, zone: tzinfo | None = None) -> str:
+    return parse_timestamp(timestamp).astimezone(zone).strftime("%Y-%m-%d %H:%M:%S")
+
+
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return ""
+    for limit, unit, size in ((1000, "ms", 1), (120_000, "s", 1000), (7_200_000, "min", 60_000)):
+        if ms < limit:
+            return f"{ms / size:.{size > 1:d}f} {unit}"
+    return f"{ms / 3_600_000:,.1f} h"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
