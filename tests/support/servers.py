@@ -1,0 +1,87 @@
+"""Throw-away database servers with default settings, and fresh databases on them."""
+
+import itertools
+import socket
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pymysql
+
+from tests.support.tools import MYSQLD, program
+
+_NUMBERS = itertools.count(1)
+
+
+class Server:
+    """MariaDB or MySQL on a loopback port."""
+
+    def __init__(self, kind, folder, *options):
+        self.kind, self.socket = kind, str(Path(folder, "socket"))
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        place = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--user=root"]
+        if kind == "mariadb":
+            daemon = [program("mariadbd"), *place]
+            setup = [program("mariadb-install-db"), *place, "--auth-root-authentication-method=normal", "--force"]
+            setup.append("--skip-test-db")
+        else:
+            daemon = [program(MYSQLD), *place, "--mysqlx=OFF"]
+            setup = [*daemon, "--initialize-insecure"]
+        subprocess.run(setup, check=True, capture_output=True)
+        self._argv = [*daemon, f"--socket={self.socket}", "--bind-address=127.0.0.1", f"--port={self.port}", *options]
+        self.start()
+
+    def start(self):
+        self._process = subprocess.Popen(self._argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while self._process.poll() is None:
+            with suppress(pymysql.OperationalError):
+                return self.connect().close()
+            time.sleep(0.05)
+        raise RuntimeError(f"{self.kind} ended while starting")
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def connect(self, database=None):
+        options = {"autocommit": True, "ssl_disabled": True, "cursorclass": pymysql.cursors.DictCursor}
+        return pymysql.connect(unix_socket=self.socket, user="root", database=database, **options)
+
+
+class Database:
+    """An empty database, and an account with all rights on it and none elsewhere."""
+
+    password = "correct-h0rse-battery"
+
+    def __init__(self, server):
+        self.server, self.kind, self.name = server, server.kind, f"audit{next(_NUMBERS)}"
+        with server.connect() as connection:
+            connection.query(f"CREATE DATABASE {self.name}")
+        self.url = self.account("ALL")
+
+    def account(self, rights):
+        """The URL of a new account."""
+        user = f"user{next(_NUMBERS)}"
+        self.sql(f"CREATE USER {user} IDENTIFIED BY '{self.password}'")
+        self.sql(f"GRANT {rights} ON {self.name}.* TO {user}")
+        return f"mysql://{user}:{self.password}@127.0.0.1:{self.server.port}/{self.name}"
+
+    def sql(self, query, *parameters):
+        with self.server.connect(self.name) as connection, connection.cursor() as cursor:
+            cursor.execute(query, parameters or None)
+            return list(cursor.fetchall())
+
+
+class SqliteDatabase:
+    kind = "sqlite"
+
+    def __init__(self, path):
+        self.path, self.url = path, f"sqlite:///{path}"
+
+    def sql(self, query, *parameters):
+        with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
+            db.row_factory = sqlite3.Row
+            return [dict(row) for row in db.execute(query.replace("%s", "?"), parameters)]
