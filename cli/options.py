@@ -16,6 +16,7 @@ _TIME_FORMS = "a date (2027-01-12), a time (14:30), both, `today`, `yesterday` o
 
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the output.")]
 ZoneOption = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone other than the local one.")]
+ServerFlag = Annotated[bool, typer.Option("--server", help="Read the server, and so every machine.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session.", rich_help_panel=_FILTERS)]
 Tool = Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool.", rich_help_panel=_FILTERS)]
 StatusOption = Annotated[Status | None, typer.Option(help="Only this status.", rich_help_panel=_FILTERS)]

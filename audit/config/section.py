@@ -1,7 +1,9 @@
 """What the sections of `config.toml` are built from."""
 
 import os
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -20,6 +22,28 @@ class BadValue(ValueError):
 def expand(path: str) -> str:
     """A path or glob as the user meant it: `~` is the home folder, and a trailing slash changes nothing."""
     return os.path.normpath(os.path.expanduser(path))
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether the path is the folder or file that the pattern names, or lies below it. `**/` is any folders or none."""
+    pattern = expand(pattern)
+    if not any(char in pattern for char in "*?[{"):
+        return (
+            f"{path}/".startswith(f"{pattern.rstrip('/')}/")
+            if os.path.isabs(pattern)
+            else f"/{pattern}/" in f"/{path}/"
+        )
+    return _glob(pattern).match(path) is not None
+
+
+@lru_cache(maxsize=256)
+def _glob(pattern: str) -> re.Pattern[str]:
+    """A relative pattern may start at any depth."""
+    from wcmatch import glob
+
+    anchored = pattern if os.path.isabs(pattern) else f"**/{pattern}"
+    expressions, _ = glob.translate([anchored, f"{anchored}/**"], flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE)
+    return re.compile("|".join(expressions))
 
 
 def suggestion(given: str, known: Iterable[str]) -> str:

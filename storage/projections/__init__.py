@@ -1,5 +1,7 @@
 """Every derived table, in the order of folding: a projection may read those before it."""
 
-from storage.projections import calls, sessions, verdicts
+from storage.projections import calls, erasures, files, handovers, search, sessions, usage, verdicts, workflow
 
-PROJECTIONS = (sessions.PROJECTION, calls.PROJECTION, verdicts.PROJECTION)
+PROJECTIONS = tuple(
+    module.PROJECTION for module in (sessions, calls, verdicts, files, handovers, workflow, usage, search, erasures)
+)

@@ -1,0 +1,1 @@
+"""Checks on the code that the assistant writes."""

@@ -1,0 +1,1 @@
+"""File versions, undo and permissions."""

@@ -1,0 +1,1 @@
+"""The shell guard, and the user's own rules."""

@@ -1,0 +1,1 @@
+"""Rules that read the journal, and the delivery gate."""
