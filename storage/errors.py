@@ -40,7 +40,9 @@ class FoldError(JournalError):
         )
 
 
-_DAMAGED = "is damaged ({}); move it aside, then put a backup in its place or run `audit install`"
+_DAMAGED = (
+    "is damaged ({}); run `audit worker stop`, move journal.db* aside, then restore a backup or run `audit install`"
+)
 _EXPLANATIONS = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,

@@ -28,17 +28,8 @@ def main() -> None:
     request = marshal.dumps((code, event, posix.urandom(16).hex(), arrived_us, posix.environ, *_read_payload()))
     answer = ask(data_folder, request)
     if isinstance(answer, str):
-        import site
-
-        site.addsitedir(packages)
         sys.executable = python
-        try:
-            from audit.hook.fallback import answer_without_worker
-
-            answer = answer_without_worker(data_folder, config_folder, request, answer)
-        except Exception as error:
-            message = f"hook-audit cannot start ({type(error).__name__}), so nothing is recorded or guarded"
-            answer = b'{"systemMessage": "%b; reinstall it and run `audit doctor`"}' % message.encode()
+        answer = _fall_back(packages, data_folder, config_folder, request, answer)
     while answer:
         answer = answer[posix.write(1, answer) :]
     posix._exit(0)
@@ -78,6 +69,27 @@ def ask(data_folder: str, request: bytes) -> bytes | str:
     finally:
         connection.close()
     return CUT_OFF
+
+
+def _fall_back(packages: str, data_folder: str, config_folder: str, request: bytes, reason: str) -> bytes:
+    """In the middle of an upgrade modules are missing for a moment, so a failure is tried again."""
+    import site
+
+    cause = ""
+    for pause in (0.1, 0.3, 0.6, 1, 1.5, 0):
+        try:
+            site.addsitedir(packages)
+            from audit.hook.fallback import answer_without_worker
+
+            return answer_without_worker(data_folder, config_folder, request, reason)
+        except Exception as error:
+            cause = type(error).__name__
+        time.sleep(pause)
+        sys.path_importer_cache.clear()
+        for name in [name for name in sys.modules if name.partition(".")[0] in ("audit", "storage")]:
+            del sys.modules[name]
+    message = f"hook-audit cannot start ({cause}), so nothing is recorded or guarded; install it again"
+    return b'{"systemMessage": "%b"}' % message.encode()
 
 
 def _read_payload() -> tuple[bytes, int]:

@@ -18,6 +18,7 @@ from audit.config.loading import load_for_hooks
 from audit.error_log import log_error
 from audit.home import Home
 from audit.hook.child import IDLE, Child, installation
+from audit.hook.standby import GONE
 from audit.rules import catalog
 
 _MAX_CHILDREN = 48
@@ -34,6 +35,7 @@ class Parent:
 
     def run(self) -> None:
         self._preload()
+        (self._home.data / GONE).unlink(missing_ok=True)
         ended, signalled = socket.socketpair()
         signalled.setblocking(False)
         signal.signal(signal.SIGCHLD, lambda *_: None)

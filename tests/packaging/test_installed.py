@@ -1,0 +1,68 @@
+"""The built package is the product: installed outside the checkout, upgraded under load, and removed."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.faults import Sessions
+
+UV = Path(sys.executable).with_name("uv")
+INSTALLER_ENV = dict(os.environ)  # as it is before a test moves HOME, and with it uv's cache
+
+
+def uv(*arguments):
+    done = subprocess.run([UV, "--quiet", *arguments], capture_output=True, text=True, env=INSTALLER_ENV)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    uv("build", "--wheel", "--out-dir", folder, Path(__file__).parents[2])
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture
+def venv(wheel, tmp_path):
+    uv("venv", "--python", sys.executable, tmp_path / "venv")
+    uv("pip", "install", "--python", tmp_path / "venv", wheel)
+    return tmp_path / "venv"
+
+
+@pytest.fixture
+def installed(venv, new_machine):
+    return new_machine(command=venv / "bin/audit").install()
+
+
+def test_the_wheel_does_the_main_job(installed):
+    installed.env["AUDIT_SERVER_URL"] = f"sqlite:///{installed.root}/server.db"
+    installed.prompt("hello")
+    assert installed.write_by_tool("a.txt", "one").body == {}
+    assert installed.bash("zpool destroy tank").decision == "deny"
+    for command in (["sync"], ["verify", "--server"], ["doctor"], ["check", "--self-test"], ["query", "last-calls"]):
+        installed.audit(*command)
+    installed.audit("report", "--html", "report.html")
+    assert installed.json("report", "--by", "tool")["totals"]["calls"] == 2
+
+
+def test_an_upgrade_under_load_replaces_the_worker_and_loses_nothing(installed, venv, wheel):
+    old = installed.worker()
+    with Sessions(installed, 3).running() as sessions:
+        sessions.wait_for_answers(10)
+        uv("pip", "install", "--python", venv, "--reinstall", "--link-mode", "copy", wheel)
+        sessions.wait_for_answers(10)
+    assert sessions.lost_and_doubled() == ([], [])
+    assert installed.worker() not in (None, old)
+
+
+def test_a_removed_package_blocks_nothing_and_says_so(installed, venv):
+    installed.worker()
+    shutil.rmtree(venv)
+    for _ in range(2):
+        reply = installed.bash("ls")
+        assert reply.decision == "pass"
+        assert "nothing is recorded" in reply.to_user
