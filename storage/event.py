@@ -7,9 +7,11 @@ which the hash chain covers through their digests: erasing one leaves the chain 
 import os
 import pwd
 import re
+import struct
 from functools import cache
 from hashlib import sha256
 from typing import Any, NamedTuple, NotRequired, Self, TypedDict
+from zlib import crc32
 
 from msgspec import Struct, field
 
@@ -24,6 +26,7 @@ Facts = dict[str, Any]
 
 # Inside a JSON string every quote is escaped, so only a real key can match.
 _DIGEST = re.compile(r'"digest":"([0-9a-f]{64})"')
+_SEAL, _SKIPPABLE_FRAME = struct.Struct("<III"), 0x184D2A50
 
 
 class Part(TypedDict):
@@ -51,7 +54,7 @@ class Content(NamedTuple):
         """Unsalted, so that the digest is the file's SHA-256 and equal files are stored once."""
         import zstandard
 
-        return cls(sha256(plain).hexdigest(), b"", len(plain), "zstd", zstandard.compress(plain, 1))
+        return cls(sha256(plain).hexdigest(), b"", len(plain), "zstd", _sealed(zstandard.compress(plain, 1)))
 
     def plain(self) -> bytes:
         return decode(self.codec, self.data)
@@ -69,12 +72,20 @@ def decode(codec: str, data: bytes) -> bytes:
         return data
     if codec != "zstd":
         raise ValueError(f"unknown codec {codec!r}")
+    frame = data[: -_SEAL.size]
+    if data != _sealed(frame):
+        raise ValueError("damaged content")
     import zstandard
 
     try:
-        return zstandard.decompress(data)
+        return zstandard.decompress(frame)
     except zstandard.ZstdError as error:
         raise ValueError(f"damaged content: {error}") from error
+
+
+def _sealed(frame: bytes) -> bytes:
+    """A frame has bits that decoding ignores. Its CRC follows in a skippable frame, so that no change goes unseen."""
+    return frame + _SEAL.pack(_SKIPPABLE_FRAME, 4, crc32(frame))
 
 
 class Event(NamedTuple):
