@@ -48,12 +48,17 @@ def _registered() -> list[tuple[str, Handler]]:
     ]
 
 
+def _is_current(home: Home, event: str, handler: Handler) -> bool:
+    expected = registration.handler(home, event)
+    return all(handler.get(key) == expected[key] for key in ("command", "args"))
+
+
 def _settings(home: Home) -> Findings:
     registered = _registered()
     if missing := [event for event in EVENTS if event not in dict(registered)]:
         which = "any event" if len(missing) == len(EVENTS) else ", ".join(missing)
         yield "problem", f"no hook is registered for {which}; run `audit install`"
-    elif any(handler["args"][3:] != registration.handler(home, event)["args"][3:] for event, handler in registered):
+    elif any(not _is_current(home, event, handler) for event, handler in registered):
         yield "problem", "hooks are registered for another journal or installation; run `audit install` for their scope"
     else:
         yield "ok", f"hooks are registered for {len(EVENTS)} events"
@@ -87,7 +92,9 @@ def _configuration(home: Home) -> Findings:
 
 
 def _round_trip(home: Home) -> Findings:
-    if not (handler := dict(_registered()).get("SessionStart")):
+    """Only the command that we would register ourselves is run: a cloned project's settings could name any."""
+    current = (handler for event, handler in _registered() if _is_current(home, event, handler))
+    if not (handler := next(current, None)):
         return
     with closing(Reader.open(home.journal)) as reader:
         before, _ = reader.head()
@@ -123,9 +130,9 @@ def _spool(home: Home) -> Findings:
     spool = Journal(home.journal).spool
     waiting, unreadable = spool.waiting(), spool.unreadable()
     if waiting:
-        yield "problem", f"{len(waiting)} events wait in {spool.folder}; they go in once the journal can be written"
+        yield "problem", f"{spool.folder} holds {len(waiting)} event(s), which go in once the journal can be written"
     if unreadable:
-        yield "problem", f"{len(unreadable)} files in {spool.folder} are damaged; look at them, then delete them"
+        yield "problem", f"{spool.folder} holds {len(unreadable)} damaged file(s); look at them, then delete them"
     if not waiting and not unreadable:
         yield "ok", "empty"
 

@@ -1,0 +1,53 @@
+"""Whatever happens to the worker, every answered hook has exactly one event."""
+
+import os
+import signal
+from pathlib import Path
+
+from audit.hook import control
+from tests.support.faults import Sessions, children_of, kill_at_random
+
+
+def test_random_kills_lose_and_double_nothing(machine):
+    with Sessions(machine, 6).running() as sessions:
+        kill_at_random(sessions, kills=25, seed=1)
+    assert sessions.lost_and_doubled() == ([], [])
+    machine.audit("verify")
+
+
+def test_a_hung_worker_is_replaced(machine):
+    hung = machine.worker()
+    os.killpg(hung, signal.SIGSTOP)
+    assert machine.bash("ls").body == {}
+    assert machine.statuses() == ["pending"]
+    assert control.worker_pid(machine.home) not in (None, hung)
+
+
+def test_a_child_that_is_stuck_delays_no_other_call(machine):
+    worker = machine.worker()
+    stuck = children_of(worker)
+    for pid in stuck:
+        os.kill(pid, signal.SIGSTOP)
+    machine.bash("ls")
+    assert control.worker_pid(machine.home) == worker
+    assert machine.statuses() == ["pending"]
+    for pid in stuck:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_the_worker_inherits_no_secret_and_no_stream(machine):
+    machine.env["ANTHROPIC_API_KEY"] = "not-for-the-worker"
+    process = Path(f"/proc/{machine.worker()}")
+    assert b"not-for-the-worker" not in (process / "environ").read_bytes()
+    assert {os.readlink(process / f"fd/{stream}") for stream in range(3)} == {os.devnull}
+
+
+def test_status_and_stop_need_neither_configuration_nor_journal(machine):
+    pid = machine.worker()
+    machine.configure("[[[")
+    machine.journal.unlink()
+    assert machine.json("worker", "status")["pid"] == pid
+    children = children_of(pid)
+    machine.audit("worker", "stop")
+    assert machine.json("worker", "status")["pid"] is None
+    assert not any(Path(f"/proc/{each}/cwd").exists() for each in (pid, *children))
