@@ -1,5 +1,153 @@
-"""The tables for files."""
+"""`file_versions`, the view `file_backup_history` on it, and `file_changes`: what each call did to each path."""
 
-from storage.projections.projection import Projection
+from itertools import count
+from sqlite3 import Connection
 
-PROJECTION = Projection(1, (), lambda db, entry: None)
+import msgspec
+
+from storage.clock import timestamp
+from storage.event import decode
+from storage.file_state import FilesFact, State
+from storage.projections.calls import call_id
+from storage.projections.projection import Entry, Projection, insert_row, update_row
+
+_HISTORY = """VIEW file_backup_history AS SELECT
+    id, file_path, {} AS file_content, content_hash, version, file_size, changed_at, reason,
+    host, session_id, tool_use_id, file_mode FROM file_versions"""
+
+SCHEMA = (
+    """CREATE TABLE file_versions (
+        id INTEGER PRIMARY KEY, file_path TEXT NOT NULL, version INTEGER NOT NULL, content_hash TEXT NOT NULL,
+        file_size INTEGER NOT NULL, changed_at TEXT NOT NULL, reason TEXT NOT NULL,
+        host TEXT, session_id TEXT, tool_use_id TEXT, call_id INTEGER, file_mode INTEGER, uid INTEGER, gid INTEGER,
+        origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL)""",
+    "CREATE UNIQUE INDEX file_versions_by_path ON file_versions (file_path, version)",
+    "CREATE INDEX file_versions_by_origin ON file_versions (origin_seq)",
+    # `changed` is NULL until both states are known. `seq` is that of the latest event about the row.
+    """CREATE TABLE file_changes (
+        id INTEGER PRIMARY KEY, file_path TEXT NOT NULL, call_id INTEGER, session_id TEXT, tool_use_id TEXT,
+        timestamp TEXT NOT NULL, origin_seq INTEGER NOT NULL, seq INTEGER NOT NULL, changed INTEGER, undone_by TEXT,
+        before_state TEXT, before_digest TEXT, before_version INTEGER,
+        after_state TEXT, after_digest TEXT, after_version INTEGER)""",
+    "CREATE INDEX file_changes_by_call ON file_changes (call_id, file_path)",
+    "CREATE INDEX file_changes_by_path ON file_changes (file_path)",
+    "CREATE INDEX file_changes_by_session ON file_changes (session_id, seq) WHERE changed",
+    "CREATE TABLE secret_contents (digest TEXT PRIMARY KEY) WITHOUT ROWID",
+    # SQLite alone cannot decompress, and a view that names an unknown function fails as a whole.
+    f"CREATE {_HISTORY.format('NULL')}",
+)
+
+_REASONS = {"before": "Claude Code Pre-Hook Backup", "after": "Claude Code Post-Hook Backup", "staged": "Staged in Git"}
+_LATEST = "SELECT version, content_hash FROM file_versions WHERE file_path = ? ORDER BY version DESC LIMIT 1"
+_CHANGE = """SELECT id, timestamp, before_state FROM file_changes INDEXED BY file_changes_by_call
+    WHERE call_id IS ? AND file_path = ? AND (call_id IS NOT NULL OR tool_use_id = ?)"""
+
+read_state = msgspec.json.Decoder(State).decode
+
+
+def expose_contents(db: Connection) -> None:
+    """Fill `file_backup_history.file_content` for this connection. An erased content stays NULL."""
+    db.create_function("audit_decode", 2, decode, deterministic=True)
+    content = "(SELECT audit_decode(codec, data) FROM contents WHERE digest = content_hash)"
+    db.execute("DROP VIEW IF EXISTS temp.file_backup_history")
+    db.execute(f"CREATE TEMP {_HISTORY.format(content)}")
+
+
+def fold(db: Connection, entry: Entry) -> None:
+    if not (files := entry.facts.get("files")):
+        return
+    rows = _Rows(db, entry, files)
+    for stage, add in (("staged", rows.add_staged), ("before", rows.add_before), ("after", rows.add_after)):
+        for state in msgspec.convert(files.get(stage, ()), list[State]):
+            add(state)
+    secrets = (item for stage in (*_REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
+    db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
+    if undone := files.get("undone"):
+        _mark_undone(db, undone, files["operation"])
+
+
+def _mark_undone(db: Connection, seqs: list[int], operation: str) -> None:
+    """Where an undo is itself taken back, what it had undone stands again."""
+    named = "origin_seq IN (SELECT value FROM json_each(?1))"
+    undos = f"SELECT tool_use_id FROM file_changes WHERE call_id IS NULL AND {named}"
+    listed = msgspec.json.encode(seqs).decode()
+    db.execute(f"UPDATE file_changes SET undone_by = NULL WHERE undone_by IN ({undos})", (listed,))
+    db.execute(f"UPDATE file_changes SET undone_by = ?2 WHERE {named}", (listed, operation))
+
+
+class _Rows:
+    """Writes the rows of one event."""
+
+    def __init__(self, db: Connection, entry: Entry, files: FilesFact) -> None:
+        self._db, self._entry, self._time, self._items = db, entry, timestamp(entry.time_us), count()
+        self._operation = files.get("operation")
+        self._call = {
+            "call_id": call_id(db, entry),
+            "session_id": entry.facts.get("session"),
+            "tool_use_id": self._operation or next((call.get("id") for call in entry.facts.get("calls", ())), None),
+            "origin_seq": entry.seq,
+        }
+
+    def add_staged(self, state: State) -> None:
+        self._version(state, "staged", self._time)
+
+    def add_before(self, state: State) -> None:
+        if not self._known(state):
+            version = None if state.tentative else self._version(state, "before", self._time)
+            self._add(state, _columns("before", state, version))
+
+    def add_after(self, state: State) -> None:
+        id, started, saved = self._known(state) or (None, None, None)
+        before = read_state(saved) if saved else None
+        news: dict[str, object] = {"changed": not (before and before.equals(state)), "seq": self._entry.seq}
+        if before and before.tentative and news["changed"]:
+            news["before_version"] = self._version(before, "before", started)
+        is_version = news["changed"] or not (before and before.tentative)
+        news |= _columns("after", state, self._version(state, "after", self._time) if is_version else None)
+        if id:
+            update_row(self._db, "file_changes", id, news)
+        else:
+            self._add(state, news)
+
+    def _known(self, state: State) -> tuple[int, str, str | None] | None:
+        row: tuple[int, str, str | None] | None
+        row = self._db.execute(_CHANGE, (self._call["call_id"], state.path, self._operation)).fetchone()
+        return row
+
+    def _add(self, state: State, columns: dict[str, object]) -> None:
+        row = {"file_path": state.path, "timestamp": self._time, "seq": self._entry.seq}
+        insert_row(self._db, "file_changes", self._call | row | columns)
+
+    def _version(self, state: State, stage: str, time: str | None) -> int | None:
+        """The number of the version with this content: the file's latest, or a new one."""
+        if state.kind != "file" or not state.digest:
+            return None
+        version: int
+        version, latest = self._db.execute(_LATEST, (state.path,)).fetchone() or (0, None)
+        if latest == state.digest:
+            return version
+        command = self._operation and self._operation.partition("-")[0]
+        row = {
+            "file_path": state.path,
+            "version": version + 1,
+            "content_hash": state.digest,
+            "file_size": state.size,
+            "changed_at": time,
+            "reason": f"{stage.capitalize()} audit {command}" if command else _REASONS[stage],
+            "host": self._entry.facts.get("host"),
+            "file_mode": state.mode,
+            "uid": state.uid,
+            "gid": state.gid,
+            "origin_item": next(self._items),
+            "changed_seq": self._entry.seq,
+        }
+        insert_row(self._db, "file_versions", self._call | row)
+        return version + 1
+
+
+def _columns(stage: str, state: State, version: int | None) -> dict[str, object]:
+    text = msgspec.json.encode(state).decode()
+    return {f"{stage}_state": text, f"{stage}_digest": state.digest, f"{stage}_version": version}
+
+
+PROJECTION = Projection(1, SCHEMA, fold)

@@ -1,0 +1,72 @@
+"""What a path held at one moment: the facts that file versions and undo are derived from."""
+
+import os
+from typing import Literal, NotRequired, TypedDict
+
+from msgspec import Struct
+
+from storage.event import Part
+
+CONTENTS = "FileContents"  # carries the contents of a large save ahead of the event that describes them
+OPERATION = "FileOperation"  # one before and one after each `audit restore` and `audit undo`
+
+Kind = Literal["absent", "file", "link", "folder", "special", "unknown"]
+Skip = Literal["excluded", "outside", "large", "special", "unreadable", "unsteady", "count", "bytes", "time"]
+
+_URI = "file://"
+
+
+class State(Struct, omit_defaults=True, gc=False):
+    path: str  # as `path_text` writes it; no folder in it is a symlink
+    kind: Kind
+    digest: str | None = None  # of a file's bytes, or of where a link points
+    size: int | None = None
+    mode: int | None = None
+    uid: int | None = None
+    gid: int | None = None
+    secret: bool = False  # by name or content; such a content stays on this machine
+    tentative: bool = False  # it becomes a version only if the call changes it
+    skipped: Skip | None = None  # why it was not saved
+    inode: int | None = None  # where it is skipped or has hard links
+    mtime_ns: int | None = None  # where it is skipped
+
+    def holds_the_same_as(self, other: "State") -> bool:
+        """Mode and owner aside. What was not read is told apart by its inode, size and time."""
+        if self.skipped or other.skipped:
+            return self.stamp() == other.stamp()
+        return (self.kind, self.digest) == (other.kind, other.digest)
+
+    def equals(self, other: "State") -> bool:
+        return self.holds_the_same_as(other) and self.mode == other.mode
+
+    def stamp(self) -> tuple[object, ...]:
+        return self.kind, self.inode, self.size, self.mtime_ns
+
+
+class FilesFact(TypedDict):
+    """The fact `files`. Its lists hold `State`s as objects."""
+
+    before: NotRequired[list[object]]
+    after: NotRequired[list[object]]
+    staged: NotRequired[list[object]]  # contents that only Git's index held
+    held: NotRequired[list[Part]]  # in a `CONTENTS` event; each with `secret`
+    operation: NotRequired[str]  # `undo-…` or `restore-…`, in the place of a call's id
+    undone: NotRequired[list[int]]  # the events whose changes this one takes back, by `seq`
+
+
+def path_text(path: str) -> str:
+    """A path as JSON and SQL can hold it. One that is not UTF-8 becomes a `file://` URI."""
+    try:
+        return os.fsencode(path).decode()
+    except UnicodeDecodeError:
+        from urllib.parse import quote
+
+        return _URI + quote(os.fsencode(path))
+
+
+def path_of(text: str) -> str:
+    if not text.startswith(_URI):
+        return os.fsdecode(text.encode())
+    from urllib.parse import unquote_to_bytes
+
+    return os.fsdecode(unquote_to_bytes(text.removeprefix(_URI)))
