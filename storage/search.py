@@ -1,0 +1,65 @@
+"""What a search means: each term stands somewhere in a row's text, in any letter case."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from storage.reader import Row
+
+_TERM = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
+_ENVELOPE = ("event", "tool_name")
+_MAX_LIKE_CONDITIONS = 8
+
+
+class Query:
+    """Terms are words, or phrases in double quotes. No other character has a meaning."""
+
+    def __init__(self, text: str) -> None:
+        found = (phrase or word for phrase, word in _TERM.findall(folded(text)))
+        self.terms = list(dict.fromkeys(found))
+
+    def matches(self, row: Row) -> bool:
+        text = folded(text_of(row["request"], row["response"]))
+        return all(term in text for term in self.terms)
+
+    def portable_condition(self) -> tuple[str, dict[str, Any]]:
+        """SQL that every matching row meets, for a source without an index.
+
+        It asks only for runs of ASCII, which no JSON escape, collation or `ß` changes.
+        """
+        runs = {run for term in self.terms for run in re.findall(r"[a-z0-9]+", re.sub("ss+", " ", term))}
+        longest = sorted(runs, key=len, reverse=True)[:_MAX_LIKE_CONDITIONS]
+        parameters = {f"run{at}": f"%{run[:200]}%" for at, run in enumerate(longest)}
+        conditions = (f"(LOWER(request) LIKE :{name} OR LOWER(response) LIKE :{name})" for name in parameters)
+        return " AND ".join(conditions) or "1 = 1", parameters
+
+
+def folded(text: str) -> str:
+    """One spelling for every letter case, and for the composed and decomposed forms of a letter."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode().casefold()).replace("i\u0307", "i")
+    return text.lower().replace("\0", " ")
+
+
+def text_of(*columns: str | None) -> str:
+    """The values in `request` or `response`, without the JSON around them."""
+    return "\n".join(text for column in columns if column for text in _values(_decoded(column)))
+
+
+def _decoded(column: str) -> Any:
+    try:
+        value = msgspec.json.decode(column)
+    except (msgspec.DecodeError, RecursionError):  # an old script's row
+        return column
+    return [item for name, item in value.items() if name not in _ENVELOPE] if isinstance(value, dict) else value
+
+
+def _values(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
