@@ -48,6 +48,7 @@ class FilesFact(TypedDict):
 
     before: NotRequired[list[object]]
     after: NotRequired[list[object]]
+    rest_unchanged: NotRequired[bool]  # what `after` leaves out is as it was before the call
     staged: NotRequired[list[object]]  # contents that only Git's index held
     held: NotRequired[list[Part]]  # in a `CONTENTS` event; each with `secret`
     operation: NotRequired[str]  # `undo-…` or `restore-…`, in the place of a call's id

@@ -2,6 +2,7 @@
 
 from itertools import count
 from sqlite3 import Connection
+from typing import NamedTuple
 
 import msgspec
 
@@ -30,6 +31,7 @@ SCHEMA = (
         before_state TEXT, before_digest TEXT, before_version INTEGER,
         after_state TEXT, after_digest TEXT, after_version INTEGER)""",
     "CREATE INDEX file_changes_by_call ON file_changes (call_id, file_path)",
+    "CREATE INDEX file_changes_by_origin ON file_changes (origin_seq)",
     "CREATE INDEX file_changes_by_path ON file_changes (file_path)",
     "CREATE INDEX file_changes_by_session ON file_changes (session_id, seq) WHERE changed",
     "CREATE TABLE secret_contents (digest TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -60,6 +62,8 @@ def fold(db: Connection, entry: Entry) -> None:
     for stage, add in (("staged", rows.add_staged), ("before", rows.add_before), ("after", rows.add_after)):
         for state in msgspec.convert(files.get(stage, ()), list[State]):
             add(state)
+    if files.get("rest_unchanged"):
+        db.execute("UPDATE file_changes SET changed = 0 WHERE call_id = ? AND changed IS NULL", (call_id(db, entry),))
     secrets = (item for stage in (*_REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
     db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
     if undone := files.get("undone"):
@@ -73,6 +77,12 @@ def _mark_undone(db: Connection, seqs: list[int], operation: str) -> None:
     listed = msgspec.json.encode(seqs).decode()
     db.execute(f"UPDATE file_changes SET undone_by = NULL WHERE undone_by IN ({undos})", (listed,))
     db.execute(f"UPDATE file_changes SET undone_by = ?2 WHERE {named}", (listed, operation))
+
+
+class _Known(NamedTuple):
+    id: int
+    timestamp: str
+    before_state: str | None
 
 
 class _Rows:
@@ -102,17 +112,15 @@ class _Rows:
         news: dict[str, object] = {"changed": not (before and before.equals(state)), "seq": self._entry.seq}
         if before and before.tentative and news["changed"]:
             news["before_version"] = self._version(before, "before", started)
-        is_version = news["changed"] or not (before and before.tentative)
-        news |= _columns("after", state, self._version(state, "after", self._time) if is_version else None)
+        news |= _columns("after", state, self._version(state, "after", self._time))
         if id:
             update_row(self._db, "file_changes", id, news)
         else:
             self._add(state, news)
 
-    def _known(self, state: State) -> tuple[int, str, str | None] | None:
-        row: tuple[int, str, str | None] | None
+    def _known(self, state: State) -> _Known | None:
         row = self._db.execute(_CHANGE, (self._call["call_id"], state.path, self._operation)).fetchone()
-        return row
+        return _Known(*row) if row else None
 
     def _add(self, state: State, columns: dict[str, object]) -> None:
         row = {"file_path": state.path, "timestamp": self._time, "seq": self._entry.seq}
