@@ -1,0 +1,1 @@
+"""Reading a command line as the shell would, without running anything."""

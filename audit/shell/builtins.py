@@ -1,0 +1,91 @@
+"""The commands that change the shell itself."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+from audit.shell.model import SOME_FOLDER, SOMETHING, UNKNOWN, Command, absolute, emptied, is_known
+from audit.shell.options import split
+from audit.shell.outputs import printf
+from audit.shell.state import Shell
+from audit.shell.syntax import Parameter, Word
+
+
+def note_checks(words: Sequence[Word], shell: Shell) -> None:
+    """Whoever tests a variable, as in `[ -n "$dir" ]`, goes on only where it holds something."""
+    for test, word in itertools.pairwise(words):
+        if test in ("-n", "-z", "-d", "-e") and len(word) == 1 and isinstance(word[0], Parameter):
+            name = word[0].name
+            if not emptied(shell.text(name)):
+                shell.assign(name, SOMETHING)
+
+
+def _cd(command: Command, shell: Shell) -> None:
+    operands = split(command.args).operands
+    target = operands[0] if operands else shell.home
+    if target == "-":
+        target = (shell.variables.get("OLDPWD") and shell.text("OLDPWD")) or SOME_FOLDER
+    shell.variables["OLDPWD"] = shell.cwd
+    shell.cwd = absolute(target, shell.cwd) if is_known(target[:1]) else f"{SOME_FOLDER}/{target}"
+
+
+def _pushd(command: Command, shell: Shell) -> None:
+    shell.variables["DIRSTACK"] = [shell.cwd, *shell.variables.get("DIRSTACK", ())[:100]]
+    _cd(command, shell)
+
+
+def _popd(_: Command, shell: Shell) -> None:
+    shell.cwd, *shell.variables["DIRSTACK"] = list(shell.variables.get("DIRSTACK") or [shell.cwd])
+
+
+def _set(command: Command, shell: Shell) -> None:
+    given = split([word.replace("+", "-+", 1) if word[:1] == "+" else word for word in command.args], "-o")
+    if not any(word[:1] == "+" for word in command.args):
+        if given.has("-u") or "nounset" in given.values("-o"):
+            shell.unset = SOMETHING  # or else the shell stops
+        if given.has("-a") or "allexport" in given.values("-o"):
+            shell.exported = shell.variables
+    if given.operands or "--" in command.args:
+        shell.arguments = given.operands
+
+
+def _shift(command: Command, shell: Shell) -> None:
+    count = "".join(command.args[:1])
+    shell.arguments = shell.arguments[int(count) if count in tuple("123456789") else 1 :]
+
+
+def _unset(command: Command, shell: Shell) -> None:
+    for name in split(command.args).operands:
+        shell.assign(name, "")
+
+
+def _export(command: Command, shell: Shell) -> None:
+    for word in split(command.args).operands:
+        name, equals, value = word.partition("=")
+        shell.assign(name, value if equals else shell.text(name), export=True)
+
+
+def _read(command: Command, shell: Shell) -> None:
+    given = split(command.args, "-a -d -n -N -p -t -u")
+    names = given.operands or given.values("-a") or ["REPLY"]
+    line = command.stdin.partition("\n")[0]
+    values = line.split(None, len(names) - 1) if command.program == "read" and not given.has("-a -d -u") else []
+    for number, name in enumerate(names):
+        shell.assign(name, values[number] if number < len(values) else UNKNOWN)
+
+
+def _printf(command: Command, shell: Shell) -> None:
+    if command.args[:1] == ("-v",) and len(command.args) > 2:
+        shell.assign(command.args[1], printf(command.args[2:]))
+
+
+BUILTINS: dict[str, Callable[[Command, Shell], None]] = {
+    **dict.fromkeys(("cd", "set-location"), _cd),
+    **dict.fromkeys(("read", "mapfile", "readarray"), _read),
+    "pushd": _pushd,
+    "popd": _popd,
+    "set": _set,
+    "shift": _shift,
+    "unset": _unset,
+    "export": _export,
+    "printf": _printf,
+}

@@ -1,0 +1,163 @@
+"""From a word as it was written to the arguments that a program gets."""
+
+import re
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from glob import escape
+from typing import Literal, Protocol
+
+from audit.shell.braces import expand_braces
+from audit.shell.model import SOMETHING, UNKNOWN, Glob, emptied, is_known
+from audit.shell.state import Shell, Value
+from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, Word
+
+# Quoted text stays as it is; bare text may be a glob; loose text, from an unquoted expansion, is split too.
+_Piece = tuple[str, Literal["quoted", "bare", "loose", "break"]]
+
+_MAX_EDITED_CHARS = 300
+_WILDCARD = re.compile(r"[*?]|\[[^\]\[]+\]|[+@!]\(")
+_TILDE = re.compile(r"(\w+=)?~([\w.-]*|\+)(?=/|\Z)")
+
+
+class Runner(Protocol):
+    def substitute(self, part: Substitution, shell: Shell) -> str: ...
+    def spend(self, steps: int) -> None: ...
+
+
+class Expander:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def fields(self, words: list[Word], shell: Shell) -> list[str]:
+        fields: list[str] = []
+        for word in words:
+            if isinstance(word, str):
+                fields.append(word)
+                continue
+            has_braces = any(isinstance(part, str) and "{" in part for part in word)
+            for parts in expand_braces(word) if has_braces else (word,):
+                fields += map(_joined, _split(self._pieces(parts, shell)))
+        return fields
+
+    def text(self, word: Word, shell: Shell) -> str:
+        """Where nothing is split: an assignment, a heredoc."""
+        if isinstance(word, str):
+            return word
+        pieces = self._pieces(word, shell)
+        return pieces[0][0] if len(pieces) == 1 else "".join(text for text, _ in pieces)
+
+    def _pieces(self, parts: list[Part], shell: Shell) -> list[_Piece]:
+        pieces: list[_Piece] = []
+        for part in parts:
+            if isinstance(part, Quoted):
+                pieces.append((part.text, "quoted"))
+            elif isinstance(part, str):
+                if not pieces and (tilde := _TILDE.match(part)):
+                    pieces.append(((tilde[1] or "") + _home_of(tilde[2], shell), "quoted"))
+                    part = part[tilde.end() :]
+                pieces.append((part, "bare"))
+            elif isinstance(part, Computed):
+                self._pieces(part.parts, shell)
+                pieces.append((SOMETHING if part.is_number else UNKNOWN, "quoted"))
+            else:
+                value = (
+                    self._value(part, shell) if isinstance(part, Parameter) else self._runner.substitute(part, shell)
+                )
+                for number, text in enumerate([value] if isinstance(value, str) else value):
+                    self._runner.spend(len(text) >> 6)
+                    pieces += [(" ", "break")] * bool(number)
+                    pieces.append((text, "quoted" if part.quoted else "loose"))
+        self._runner.spend(len(pieces) >> 2)
+        return pieces
+
+    def _value(self, parameter: Parameter, shell: Shell) -> Value:
+        found = _element(shell.lookup(parameter.name), parameter)
+        value = shell.unset if found is None else found
+        if not parameter.operator:
+            return value
+        operator, argument = parameter.operator.lstrip(":"), self.text(parameter.argument, shell)
+        text = value if isinstance(value, str) else " ".join(value)
+        counts_as_set = found is not None and ":" not in parameter.operator
+        if operator == "+":
+            return argument if text or counts_as_set else ""
+        if operator in ("-", "=", "?"):
+            if emptied(text) or counts_as_set:
+                return value
+            value = SOMETHING if operator == "?" else argument
+            if operator != "-":
+                shell.assign(parameter.name, value)
+            return value
+        edit = _EDITS[operator[0]]
+        return (
+            edit(value, operator, argument) if isinstance(value, str) else [edit(x, operator, argument) for x in value]
+        )
+
+
+def _element(value: Value | None, parameter: Parameter) -> Value | None:
+    if not isinstance(value, list) or "@" in (parameter.name, parameter.index):
+        return value
+    if "*" in (parameter.name, parameter.index):
+        return " ".join(value)
+    index = parameter.index or "0"
+    return value[int(index)] if re.fullmatch(r"[0-9]{1,6}", index) and int(index) < len(value) else UNKNOWN
+
+
+def _home_of(user: str, shell: Shell) -> str:
+    return {"": shell.home, "+": shell.cwd, "-": shell.text("OLDPWD"), "root": "/root"}.get(user, f"/home/{user}")
+
+
+def _split(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+    field: list[_Piece] = []
+    for text, kind in pieces:
+        if kind in ("quoted", "bare"):
+            field.append((text, kind))
+            continue
+        for number, chunk in enumerate(re.split(r"[ \t\n]+", text)):
+            if number and field:
+                yield field
+                field = []
+            if chunk:
+                field.append((chunk, "bare"))
+    if field:
+        yield field
+
+
+def _joined(field: list[_Piece]) -> str:
+    word = "".join(text for text, _ in field)
+    if not any(isinstance(text, Glob) or (kind == "bare" and _WILDCARD.search(text)) for text, kind in field):
+        return word
+    patterns = (getattr(text, "pattern", text if kind == "bare" else escape(text)) for text, kind in field)
+    return Glob(word, "".join(patterns))
+
+
+def _trimmed(value: str, operator: str, pattern: str) -> str:
+    if len(value) + len(pattern) > _MAX_EDITED_CHARS or not is_known(pattern):
+        return UNKNOWN
+    from_start = operator[0] == "#"
+    cuts = range(len(value) + 1)
+    for cut in cuts if from_start == (len(operator) == 1) else reversed(cuts):
+        if fnmatchcase(value[:cut] if from_start else value[cut:], pattern):
+            rest = value[cut:] if from_start else value[:cut]
+            return Glob(rest) if isinstance(value, Glob) else rest
+    return value
+
+
+def _replaced(value: str, operator: str, argument: str) -> str:
+    old, _, new = argument.partition("/")
+    if not old or len(value) + len(argument) > _MAX_EDITED_CHARS or _WILDCARD.search(old) or old[0] in "#%":
+        return value and UNKNOWN
+    return value.replace(old, new, -1 if operator == "//" else 1)
+
+
+def _recased(value: str, operator: str, _: str) -> str:
+    length = len(value) if len(operator) == 2 else 1
+    return (value[:length].upper() if operator[0] == "^" else value[:length].lower()) + value[length:]
+
+
+_EDITS: dict[str, Callable[[str, str, str], str]] = {
+    "#": _trimmed,
+    "%": _trimmed,
+    "/": _replaced,
+    "^": _recased,
+    ",": _recased,
+}

@@ -1,0 +1,52 @@
+"""The expression of a `find` command."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from msgspec import Struct
+
+from audit.shell.model import SOMETHING, Glob
+
+_RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
+_NO_TEST = frozenset("-depth -d -xdev -mount -print -print0 -ls -follow -noleaf -true -a -and ( ) -delete".split())
+_WITH_VALUE = frozenset(
+    "-maxdepth -mindepth -type -name -iname -path -ipath -wholename -regex -iregex -printf -newer -user -size".split()
+)
+
+
+class Find(Struct):
+    starts: list[str]
+    commands: list[list[str]]  # of -exec and its kin
+    deletes: bool = False
+    is_filtered: bool = False
+    tests: dict[str, str] = {}
+
+    @property
+    def found(self) -> list[str]:
+        """Paths that stand for all that it finds."""
+        if not self.is_filtered:
+            return [Glob(f"{start}/*") for start in self.starts] if "-mindepth" in self.tests else self.starts
+        name = self.tests.get("-name", SOMETHING)
+        return [f"/dev/{name}" if start == "/dev" else f"{start}/{SOMETHING}/{SOMETHING}" for start in self.starts]
+
+
+def read_find(args: Sequence[str]) -> Find:
+    args = args[len(list(takewhile(lambda word: word in ("-H", "-L", "-P", "-E", "-x", "-O3"), args))) :]
+    starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args))
+    find, words = Find(starts or ["."], []), iter(args[len(starts) :])
+    for word in words:
+        if word in _RUNNING:
+            find.commands.append(list(takewhile(lambda each: each not in (";", "+"), words)))
+        elif word in _WITH_VALUE:
+            find.tests[word] = next(words, "")
+            find.is_filtered |= not find.deletes and _narrows(word, find.tests)
+        else:
+            find.deletes |= word == "-delete"
+            find.is_filtered |= not find.deletes and word not in _NO_TEST  # a test after -delete comes too late
+    return find
+
+
+def _narrows(test: str, tests: dict[str, str]) -> bool:
+    if test in ("-type", "-maxdepth"):  # all files below a folder are as good as the folder
+        return tests.get("-type", "f") != "f" or {"-type", "-maxdepth"} <= tests.keys()
+    return test not in ("-mindepth", "-printf") and tests[test] != "*"

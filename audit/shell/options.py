@@ -1,0 +1,87 @@
+"""Telling a program's options from its operands."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from audit.shell.manuals import VALUED
+from audit.shell.model import Command
+
+
+class Arguments(Struct):
+    options: dict[str, list[str]]  # each with the values that it was given
+    operands: list[str]
+
+    def has(self, names: str) -> bool:
+        """Whether any of these, separated by spaces, was given."""
+        return not self.options.keys().isdisjoint(names.split())
+
+    def values(self, names: str) -> list[str]:
+        return [value for name in names.split() for value in self.options.get(name, ())]
+
+    def value(self, names: str) -> str | None:
+        return next(reversed(self.values(names)), None)
+
+
+def split(args: Sequence[str], valued: str = "", *, options_end_at: int | None = None) -> Arguments:
+    """As getopt does. `valued` names the options that take a value, and `-x?` one whose value must be attached.
+
+    Options may stand anywhere before `--`, or only before the operand with the index `options_end_at`.
+    """
+    takes_value, found, words = _names(valued), Arguments({}, []), iter(args)
+    for word in words:
+        if word == "--":
+            break
+        if len(word) < 2 or word[0] != "-":
+            found.operands.append(word)
+            if options_end_at is not None and len(found.operands) > options_end_at:
+                break
+        elif word[1] == "-" or word.partition("=")[0] in takes_value:
+            name, equals, value = word.partition("=")
+            values = found.options.setdefault(name, [])
+            if equals or name in takes_value:
+                values.append(value if equals else next(words, ""))
+        else:
+            for position, letter in enumerate(word[1:], 2):
+                values = found.options.setdefault(f"-{letter}", [])
+                if f"-{letter}" in takes_value:
+                    values.append(word[position:] or next(words, ""))
+                    break
+                if f"-{letter}?" in takes_value:
+                    values.append(word[position:])
+                    break
+    found.operands += words
+    return found
+
+
+def arguments_of(command: Command) -> Arguments:
+    """Split by the program's manual. Subcommands are the first operands."""
+    name, leading, rest = subcommand_of(command)
+    found = split(rest, VALUED.get(name, ""))
+    return Arguments(leading.options | found.options, leading.operands + found.operands)
+
+
+def subcommand_of(command: Command) -> tuple[str, Arguments, Sequence[str]]:
+    """The longest name that has a manual, such as `docker compose exec`; the words up to it; and those after it."""
+    name, leading = command.program, Arguments({}, [])
+    rest: Sequence[str] = command.args
+    while name in _with_subcommands():
+        found = split(rest, VALUED.get(name, ""), options_end_at=0)
+        longer = f"{name} {found.operands[0]}" if found.operands else ""
+        if longer not in VALUED and longer not in _with_subcommands():
+            break
+        leading.options |= found.options
+        leading.operands.append(found.operands[0])
+        name, rest = longer, found.operands[1:]
+    return name, leading, rest
+
+
+@cache
+def _names(valued: str) -> frozenset[str]:
+    return frozenset(valued.split())
+
+
+@cache
+def _with_subcommands() -> frozenset[str]:
+    return frozenset(name[:end] for name in VALUED for end, char in enumerate(name) if char == " ")

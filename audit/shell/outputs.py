@@ -1,0 +1,89 @@
+"""What a command prints, as far as its words tell. It may become another command's argument, or a script."""
+
+import base64
+import posixpath
+import re
+from collections.abc import Callable
+from itertools import takewhile
+
+from audit.shell.braces import counted
+from audit.shell.find import read_find
+from audit.shell.model import MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
+from audit.shell.options import arguments_of
+from audit.shell.scanner import unescape
+
+
+def output_of(command: Command) -> str:
+    printer = _PRINTERS.get(command.program)
+    return printer(command) if printer else UNKNOWN
+
+
+def _echo(command: Command) -> str:
+    options = list(takewhile(re.compile(r"-[neE]+").fullmatch, command.args))
+    text, flags = " ".join(command.args[len(options) :]), "".join(options)
+    return (unescape(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
+
+
+def printf(args: tuple[str, ...]) -> str:
+    template, *values = args[args[:1] == ("--",) :] or ("",)
+    pieces = re.split(r"(%[-+ #0-9.]*[a-zA-Z%])", unescape(template))
+    slots = sum(piece != "%%" for piece in pieces[1::2])
+    rounds = max(1, -(-len(values) // slots)) if slots else 1
+    if rounds * len(template) > MAX_CHARS:
+        return UNKNOWN
+    rest = iter(values)
+
+    def filled(slot: str) -> str:
+        return "%" if slot == "%%" else unescape(next(rest, "")) if slot[-1] == "b" else next(rest, "")
+
+    return "".join(filled(piece) if odd % 2 else piece for _ in range(rounds) for odd, piece in enumerate(pieces))
+
+
+def _base64(command: Command) -> str:
+    if not arguments_of(command).has("-d -D --decode") or not is_known(command.stdin):
+        return UNKNOWN
+    try:
+        return base64.b64decode(command.stdin).decode()
+    except ValueError:
+        return UNKNOWN
+
+
+def _seq(command: Command) -> str:
+    if len(command.args) > 2 or not re.fullmatch(r"[0-9]{1,9}( [0-9]{1,9})?", " ".join(command.args)):
+        return SOMETHING
+    first, last = ("1", *command.args)[-2:]
+    return "\n".join(counted(int(first), int(last)))
+
+
+def _of_operand(derive: Callable[[Command, str], str]) -> Callable[[Command], str]:
+    def printer(command: Command) -> str:
+        operands = arguments_of(command).operands
+        return derive(command, operands[0]) if operands else UNKNOWN
+
+    return printer
+
+
+def _dirname(_: Command, path: str) -> str:
+    return posixpath.dirname(path.rstrip("/")) or ("/" if path[:1] == "/" else "." if is_known(path) else SOMETHING)
+
+
+def _basename(command: Command, path: str) -> str:
+    return posixpath.basename(path.rstrip("/")).removesuffix("".join(command.args[1:2])).replace(UNKNOWN, SOMETHING)
+
+
+_PRINTERS: dict[str, Callable[[Command], str]] = {
+    **dict.fromkeys(("echo", "write-output"), _echo),
+    **dict.fromkeys(("tee", "sort", "uniq"), lambda command: command.stdin or UNKNOWN),
+    **dict.fromkeys(("date", "whoami", "id", "hostname", "uname", "nproc", "uuidgen"), lambda _: SOMETHING),
+    **dict.fromkeys(("realpath", "readlink"), _of_operand(Command.path)),
+    **dict.fromkeys(("which", "command"), _of_operand(lambda _, name: f"/usr/bin/{name}")),
+    **dict.fromkeys(("", "true", ":", "chmod", "mkdir", "sleep"), lambda _: ""),
+    "printf": lambda command: printf(command.args),
+    "pwd": lambda command: command.cwd,
+    "mktemp": lambda _: f"/tmp/tmp.{SOMETHING}",
+    "find": lambda command: "\n".join(read_find(command.args).found),
+    "dirname": _of_operand(_dirname),
+    "basename": _of_operand(_basename),
+    "base64": _base64,
+    "seq": _seq,
+}

@@ -1,0 +1,244 @@
+"""The one reader: from a command line to the commands that would run, through every layer."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from audit.shell.builtins import BUILTINS
+from audit.shell.files import is_for_a_shell, read_script
+from audit.shell.hosts import hosts_of
+from audit.shell.model import (
+    MAX_CHARS,
+    REMOTE_HOME,
+    SOME_FOLDER,
+    UNKNOWN,
+    Command,
+    Gap,
+    LimitReached,
+    Place,
+    Reading,
+    Redirect,
+    absolute,
+    is_known,
+    readable,
+)
+from audit.shell.options import split
+from audit.shell.outputs import output_of
+from audit.shell.parser import parse
+from audit.shell.powershell import looks_like_powershell, parse_cmd, parse_powershell
+from audit.shell.scanner import TOO_DEEP
+from audit.shell.state import Shell, inside
+from audit.shell.syntax import Node
+from audit.shell.unwrapping import Dialect, Start, started_by
+from audit.shell.walker import Matcher, Walker
+
+if TYPE_CHECKING:
+    from audit.hook.context import Hook
+
+_SPARE_STEPS = 25_000  # for loops, functions and scripts; a long command line has more, so that time stays linear
+_CHARS_PER_SECOND = 100_000  # at the slowest
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+_COPYING = frozenset({"tee", "cp", "mv", "install", "scp", "rsync"})
+_STDIN = ("/dev/stdin", "/dev/fd/0", "-")
+_PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
+    "posix": parse,
+    "powershell": parse_powershell,
+    "cmd": parse_cmd,
+    "login": lambda text: parse_powershell(text) if looks_like_powershell(text) else parse(text),
+}
+
+
+def read(
+    line: str, cwd: str, env: Mapping[str, str], *, dialect: Dialect = "posix", match: Matcher | None = None
+) -> Reading:
+    """Runs nothing, and opens no file but the local scripts that the line would run.
+
+    Globs stay patterns. With `match`, a local `for` goes over the names that its globs match.
+    """
+    reader = _Reader(_SPARE_STEPS + len(line), match)
+    shell = Shell.starting(Place(), absolute(cwd, "/"), env, unset=UNKNOWN if dialect == "powershell" else "")
+    try:
+        if len(line) > MAX_CHARS:
+            raise LimitReached(f"is longer than {MAX_CHARS // 1_000_000} MB")
+        reader.run(_PARSERS[dialect](line), shell, "")
+    except (LimitReached, RecursionError) as error:
+        problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
+        reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
+    return reader.reading
+
+
+def read_call(hook: "Hook") -> Reading:
+    """Use it as `hook.shared(read_call)`. It is empty for a tool that runs no command."""
+    message = hook.message
+    if not (line := message.command):
+        return Reading()
+    if _CHARS_PER_SECOND < len(line) <= MAX_CHARS:
+        hook.allow_seconds(3 + len(line) / _CHARS_PER_SECOND)
+    return read(line, message.cwd, hook.env, dialect="powershell" if message.tool == "PowerShell" else "posix")
+
+
+def reaches_host(line: str, host: str, cwd: str = "/") -> bool:
+    """Whether the command line runs anything on that host, or copies to or from it. `host` may be a glob."""
+    reached = {name.lower() for command in read(line, cwd, {}).commands for name in hosts_of(command)}
+    return any(fnmatchcase(name, host.lower()) or name.startswith(f"{host.lower()}.") for name in reached)
+
+
+class _Reader(Walker):
+    def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
+        name = words[0] if words else ""
+        is_function = any(shell.functions.maps) and name in shell.functions
+        program = "" if is_function else name.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe")
+        command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin)
+        self.reading.commands.append(command)
+        if is_function:
+            return self._function_call(command, shell)
+        if in_this_shell := _IN_THIS_SHELL.get(program):
+            return in_this_shell(self, command, shell)
+        if builtin := BUILTINS.get(program):
+            builtin(command, shell)
+            return output_of(command) if program == "printf" else ""
+        if program in _COPYING:
+            self.files.note_copies(command)
+        if outputs := [self._start(start, command, shell) for start in started_by(command)]:
+            return "".join(outputs)
+        if "/" in name:
+            start = Start("", command.args, file=name, dialect="powershell" if name.endswith(".ps1") else "posix")
+            if (output := self._script(start, command, shell.process(shell.place), is_direct=True)) is not None:
+                return output
+        elif path := self.files.path_behind(name):
+            return self._from_disk(path, Start("", shell.arguments), command, shell) or ""
+        elif not is_known(name):
+            shell.lose_track()
+        return output_of(command)
+
+    def _start(self, start: Start, command: Command, shell: Shell) -> str:
+        self.spend(1 + (len(start.words) >> 4))
+        if start.words and start.words[0] in BUILTINS and command.program in ("builtin", "command"):
+            return self.call(start.words, shell, command.stdin)
+        inner = _entered(start, command, shell)
+        stdin = command.stdin if start.stdin is None else start.stdin
+        if start.file is not None:
+            return self._script(start, command, inner) or ""
+        if start.text is None:
+            functions, inner.functions = inner.functions, inner.functions.new_child()
+            if start.words and start.words[0] in functions:  # a wrapper runs the program of that name
+                inner.functions = type(functions)()
+            return self.call(start.words, inner, stdin)
+        inner.arguments = list(start.words)
+        return self._text(start.text, inner, stdin, start.dialect)
+
+    def _text(self, text: str, shell: Shell, stdin: str, dialect: Dialect = "posix") -> str:
+        self.spend(len(text) >> 5)
+        if dialect == "powershell":
+            shell.lose_track()
+        return self.run(_PARSERS[dialect](text), shell, stdin)
+
+    def _script(self, start: Start, command: Command, shell: Shell, is_direct: bool = False) -> str | None:
+        """What the script prints; nothing if it cannot be read."""
+        if start.file in _STDIN:
+            return self._text(command.stdin, shell, "", start.dialect)
+        path, machine = absolute(start.file or "", shell.cwd), shell.place.machine
+        if not self.files.is_written(machine, path):
+            return None if machine else self._from_disk(path, start, command, shell, is_direct)
+        if not machine:
+            self.reading.scripts.append((path, command))
+        text = self.files.content(machine, path)
+        if is_direct and not is_for_a_shell(text):
+            return None
+        return self._within(path, text, start, command, shell, is_new=True)
+
+    def _from_disk(
+        self, path: str, start: Start, command: Command, shell: Shell, is_direct: bool = False
+    ) -> str | None:
+        self.reading.scripts.append((path, command))
+        text = read_script(path, by_its_first_line=is_direct)
+        return None if text is None else self._within(path, text, start, command, shell, is_new=False)
+
+    def _within(self, path: str, text: str, start: Start, command: Command, shell: Shell, is_new: bool) -> str:
+        layer = readable(os.path.basename(path))
+        if shell.place.way.count(layer) > 1:  # it starts itself again, under sudo perhaps
+            return UNKNOWN
+        outer = shell.place, shell.arguments
+        shell.place, shell.arguments = inside(shell.place, layer, script=path, script_is_new=is_new), list(start.words)
+        shell.variables["BASH_SOURCE"] = path
+        if command.program not in ("source", "."):
+            shell.variables["0"] = path
+        output = self._text(text, shell, command.stdin, start.dialect)
+        shell.place, shell.arguments = outer
+        return output
+
+    def _function_call(self, command: Command, shell: Shell) -> str:
+        layer = f"{command.words[0]}()"
+        if layer in shell.place.way:
+            return UNKNOWN
+        outer = shell.place, shell.arguments
+        shell.place, shell.arguments = inside(shell.place, layer), list(command.args)
+        output = self.step(shell.functions[command.words[0]].body, shell, command.stdin)
+        shell.place, shell.arguments = outer
+        return output
+
+    def _eval(self, command: Command, shell: Shell) -> str:
+        outer, shell.place = shell.place, inside(shell.place, "eval", parent=command)
+        output = self._text(" ".join(command.args[command.args[:1] == ("--",) :]), shell, command.stdin)
+        shell.place = outer
+        return output
+
+    def _source(self, command: Command, shell: Shell) -> str:
+        start = Start("", command.args[1:] or shell.arguments, file="".join(command.args[:1]))
+        if (output := self._script(start, command, shell)) is None:
+            shell.lose_track()
+        return output or ""
+
+    def _trap(self, command: Command, shell: Shell) -> str:
+        operands = split(command.args, options_end_at=0).operands
+        if len(operands) > 1:
+            later = shell.subshell("trap")
+            later.lose_track()
+            self._text(operands[0], later, "")
+        return ""
+
+    def _cat(self, command: Command, shell: Shell) -> str:
+        names = split(command.args).operands or ["-"]
+        machine = shell.place.machine
+        texts = [command.stdin if name in _STDIN else self.files.content(machine, command.path(name)) for name in names]
+        self.spend(sum(map(len, texts)) >> 8)
+        return "\n".join(texts)
+
+    def _declare(self, command: Command, shell: Shell) -> str:
+        given = split(command.args)
+        names = (given.operands or shell.functions) if given.has("-f") else ()
+        return "".join(f"{shell.functions[name].source}\n" for name in names if name in shell.functions)
+
+
+def _entered(start: Start, command: Command, shell: Shell) -> Shell:
+    """The surroundings of what a wrapper starts."""
+    hosts, machine = shell.place.hosts, shell.place.machine
+    if start.reaches == "host":
+        hosts += (start.target,)
+    if start.reaches == "guest" or (start.reaches == "host" and start.target not in _THIS_MACHINE):
+        machine += (start.target if start.reaches == "host" else start.layer,)
+    place = inside(shell.place, start.layer, hosts=hosts, machine=machine, parent=command)
+    if start.reaches in ("host", "guest"):
+        home = shell.home if machine == shell.place.machine else REMOTE_HOME
+        inner = Shell.starting(place, home if start.reaches == "host" else SOME_FOLDER, {"HOME": home}, UNKNOWN)
+    else:
+        inner = shell.process(place)
+        if start.reaches == "login":
+            inner.lose_track()
+    if start.cwd is not None:
+        inner.cwd = inner.home if start.cwd == "~" else absolute(start.cwd, inner.cwd)
+    for name, equals, value in (variable.partition("=") for variable in start.variables):
+        inner.assign(name, value if equals else shell.text(name), export=True)
+    return inner
+
+
+_IN_THIS_SHELL: dict[str, Callable[[_Reader, Command, Shell], str]] = {
+    "eval": _Reader._eval,
+    "source": _Reader._source,
+    ".": _Reader._source,
+    "trap": _Reader._trap,
+    "cat": _Reader._cat,
+    "declare": _Reader._declare,
+    "typeset": _Reader._declare,
+}

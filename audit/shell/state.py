@@ -1,0 +1,81 @@
+"""What a shell remembers from one command to the next."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from typing import Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from audit.shell.model import MAX_LAYERS, SOME_FOLDER, SOMETHING, UNKNOWN, LimitReached, Place
+from audit.shell.scanner import TOO_DEEP
+from audit.shell.syntax import Function
+
+Value = str | list[str]
+
+_SET_BY_THE_SHELL = frozenset(
+    "$ ? ! # - 0 _ RANDOM SRANDOM SECONDS LINENO PPID UID EUID BASHPID HOSTNAME OSTYPE BASH BASH_VERSION BASH_SOURCE "
+    "BASH_REMATCH EPOCHSECONDS FUNCNAME OPTARG OPTIND PIPESTATUS USER LOGNAME".split()
+)
+
+
+class Shell(Struct):
+    place: Place
+    cwd: str
+    variables: ChainMap[str, Value]
+    exported: ChainMap[str, Value]
+    functions: ChainMap[str, Function] = field(default_factory=ChainMap)
+    arguments: list[str] = field(default_factory=list)
+    unset: str = ""  # what a variable holds that nothing is seen to set
+
+    @classmethod
+    def starting(cls, place: Place, cwd: str, env: Mapping[str, str], unset: str = "") -> Self:
+        inherited: dict[str, Value] = env  # type: ignore[assignment]  # a ChainMap writes to its first map alone
+        return cls(place, cwd, ChainMap({}, inherited), ChainMap({}, inherited), unset=unset)
+
+    def subshell(self, layer: str | None = None) -> Self:
+        return replace(
+            self,
+            place=inside(self.place, layer) if layer else self.place,
+            variables=self.variables.new_child(),
+            exported=self.exported.new_child(),
+            functions=self.functions.new_child(),
+        )
+
+    def process(self, place: Place) -> Self:
+        """What a program that this shell starts inherits."""
+        child = self.subshell()
+        child.place, child.variables, child.arguments = place, self.exported.new_child(), []
+        return child
+
+    def lookup(self, name: str) -> Value | None:
+        if name in ("@", "*"):
+            return self.arguments
+        if name == "PWD":
+            return self.cwd
+        if name.isascii() and name.isdigit() and 0 < int(name[:9]) <= len(self.arguments):
+            return self.arguments[int(name[:9]) - 1]
+        return self.variables.get(name, SOMETHING if name in _SET_BY_THE_SHELL else None)
+
+    def text(self, name: str) -> str:
+        value = self.lookup(name)
+        return self.unset if value is None else value if isinstance(value, str) else "".join(value[:1])
+
+    def assign(self, name: str, value: Value, *, export: bool = False) -> None:
+        self.variables[name] = value
+        if export or name in self.exported:
+            self.exported[name] = value
+
+    def lose_track(self) -> None:
+        """After code that cannot be read, any variable may be set."""
+        self.unset = self.unset or UNKNOWN
+
+    @property
+    def home(self) -> str:
+        return self.text("HOME") or SOME_FOLDER
+
+
+def inside(place: Place, layer: str, **changes: object) -> Place:
+    if len(place.way) >= MAX_LAYERS:
+        raise LimitReached(TOO_DEEP)
+    return replace(place, way=(*place.way, layer), **changes)

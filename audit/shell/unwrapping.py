@@ -1,0 +1,231 @@
+"""What a command starts: further words, a script's text or a script file."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise, takewhile
+from typing import Literal
+
+from msgspec import Struct
+
+from audit.shell.find import read_find
+from audit.shell.hosts import host_name
+from audit.shell.manuals import VALUED
+from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, readable
+from audit.shell.options import Arguments, split, subcommand_of
+from audit.shell.wrappers import SHELLS, WRAPPERS, Wrapper
+
+Dialect = Literal["posix", "powershell", "cmd", "login"]  # a remote user's login shell may be either of the first two
+
+_MAX_ITEMS = 200
+_POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
+
+
+class Start(Struct):
+    layer: str
+    words: Sequence[str] = ()  # a command; with `text` or `file`, that script's arguments
+    text: str | None = None
+    file: str | None = None
+    dialect: Dialect = "posix"
+    stdin: str | None = None  # where it differs from the wrapper's
+    reaches: Literal["host", "guest", "login"] | None = None
+    target: str = ""
+    cwd: str | None = None
+    variables: Sequence[str] = ()  # as NAME=VALUE
+
+
+def started_by(command: Command) -> Iterable[Start]:
+    if special := _SPECIAL.get(command.program):
+        return special(command)
+    return _wrapped(command) if command.program in _WRAPPING else ()
+
+
+def _wrapped(command: Command) -> Iterator[Start]:
+    name, _, rest = subcommand_of(command)
+    wrapper = WRAPPERS.get(name)
+    if wrapper is None:
+        return
+    last_option = None if wrapper.permutes else 0 if wrapper.ends_options else wrapper.own_operands
+    given = split(rest, VALUED.get(name, ""), options_end_at=last_option)
+    if given.has(f"{wrapper.inert} --help --version"):
+        return
+    own, words = given.operands[: wrapper.own_operands], given.operands[wrapper.own_operands :]
+    if words[:1] == ["--"] or (name == "env" and words[:1] == ["-"]):
+        del words[0]
+    assigned = list(takewhile(re.compile(r"\w+=").match, words)) if wrapper.assigns else []
+    start = Start(name, words[len(assigned) :], reaches=wrapper.reaches, cwd=given.value(wrapper.chdir))
+    start.variables = assigned + given.values(wrapper.variables)
+    if wrapper.reaches in ("host", "guest"):
+        target = given.value(wrapper.target) or "".join(own)
+        start.target = host_name(target) if wrapper.reaches == "host" else target
+        start.layer = f"{name} {readable(start.target)}".strip()
+    if name.endswith("chroot"):
+        start.cwd = "/"
+    if entry := given.value("--entrypoint"):
+        start.words = [entry, *start.words]
+    if _hand_to_shell(start, wrapper, given, command.stdin):
+        yield start
+
+
+def _hand_to_shell(start: Start, wrapper: Wrapper, given: Arguments, stdin: str) -> bool:
+    """Returns whether anything is started."""
+    script = given.value(wrapper.script)
+    if script is not None:
+        start.text, start.words = " ".join([script, *start.words]), ()
+    elif start.words and (
+        wrapper.joins or (isinstance(wrapper.shell, str) and _is_script(start.words, given, wrapper))
+    ):
+        start.text, start.words = " ".join(start.words), ()
+    elif not start.words and (wrapper.shell is True or given.has(wrapper.shell or "")):
+        start.text, start.stdin = stdin, ""
+    if wrapper.reaches == "host":
+        start.dialect = "login"
+        start.stdin = "" if given.has("-n -f") else start.stdin
+    return bool(start.words or start.text)
+
+
+def _is_script(words: Sequence[str], given: Arguments, wrapper: Wrapper) -> bool:
+    """`sudo -s 'a; b'` is meant as a script, and older versions run it as one."""
+    return len(words) == 1 and given.has(str(wrapper.shell))
+
+
+def _shell(command: Command) -> Iterator[Start]:
+    args = [f"-{word[1:]}" if word in ("+o", "+O", "+e", "+x", "+u") else word for word in command.args]
+    given = split(args, VALUED["bash"], options_end_at=0)
+    operands = given.operands[given.operands[:1] == ["-"] :]
+    if given.has("-n --help --version") or "noexec" in given.values("-o"):
+        return
+    if given.has("-c"):
+        yield Start(f"{command.program} -c", operands[2:], text="".join(operands[:1]))
+    elif given.has("-s") or not operands:
+        yield Start(command.program, operands, text=command.stdin, stdin="")
+    else:
+        yield Start(command.program, operands[1:], file=operands[0])
+
+
+def _su(command: Command) -> Iterator[Start]:
+    valued = VALUED["su"]
+    given = split(command.args, valued, options_end_at=0)
+    if given.has("-u --user"):
+        yield Start(command.program, given.operands, reaches="login")
+        return
+    given = split(command.args, valued)
+    cwd = "~" if "-" in given.operands or given.has("-l --login") else None
+    if (script := given.value("-c --command --session-command")) is not None:
+        yield Start(f"{command.program} -c", text=script, reaches="login", cwd=cwd)
+    elif not given.has("-h -V --help --version"):
+        for_shell = [word for word in given.operands if word != "-"][1:]
+        yield Start(command.program, ["sh", *for_shell], reaches="login", cwd=cwd)
+
+
+def _xargs(command: Command) -> Iterator[Start]:
+    given = split(command.args, VALUED["xargs"], options_end_at=0)
+    text = UNKNOWN if given.has("-a --arg-file") else command.stdin or UNKNOWN
+    text = text.replace(UNKNOWN, SOMETHING).replace("\0", "\n")
+    if given.has("--help --version"):
+        return
+    if given.has("-I -i -J --replace"):
+        mark = given.value("-I -i -J --replace") or "{}"
+        yield from _for_each("xargs", given.operands, mark, [line.strip() for line in text.split("\n") if line])
+    elif given.value("-n --max-args") == "1":
+        yield from _for_each("xargs", [*given.operands, UNKNOWN * 2], UNKNOWN * 2, text.split())
+    elif given.operands:
+        yield Start("xargs", [*given.operands, *map(_item, text.split())], stdin="")
+
+
+def _parallel(command: Command) -> Iterator[Start]:
+    given = split(command.args, VALUED["parallel"], options_end_at=0)
+    words = list(takewhile(lambda word: not word.startswith(":::"), given.operands))
+    items = given.operands[len(words) + 1 :] or command.stdin.replace(UNKNOWN, SOMETHING).split("\n")
+    template = " ".join(words)
+    if not given.has("--dry-run --dryrun --help --version"):
+        for item in filter(None, items[:_MAX_ITEMS]):
+            text = template.replace("{}", item) if "{}" in template else f"{template} {item}"
+            yield Start("parallel", text=text, stdin="")
+
+
+def _find(command: Command) -> Iterator[Start]:
+    find = read_find(command.args)
+    for words in find.commands:
+        yield from _for_each("find -exec", words, "{}", find.found)
+
+
+def _for_each(layer: str, words: Sequence[str], mark: str, items: list[str]) -> Iterator[Start]:
+    if len(items) > _MAX_ITEMS:
+        items = [item for item in dict.fromkeys(items) if not item.isdigit()] or [SOMETHING]
+    for item in items if words else ():
+        filled = [_item(word.replace(mark, item)) if mark in word else word for word in words]
+        yield Start(layer, filled, stdin="")
+
+
+def _item(text: str) -> str:
+    """A glob in what `ls` or `find` print stands for the names that it matches."""
+    return Glob(text) if text.endswith("/*") else text
+
+
+def _tmux(command: Command) -> Iterable[Start]:
+    name, _, rest = subcommand_of(command)
+    if name not in ("tmux send", "tmux send-keys"):
+        return _wrapped(command)
+    keys = split(rest, VALUED[name], options_end_at=0).operands
+    typed = "".join("\n" if key in ("Enter", "C-m") else key for key in keys)
+    return [Start("tmux send-keys", text=typed.rpartition("\n")[0], reaches="login")]
+
+
+def _powershell(command: Command) -> Iterator[Start]:
+    words, name = list(command.args), command.program
+    while words and words[0][:1] in ("-", "/") and len(words[0]) > 1:
+        option = words.pop(0).lstrip("-/").lower()
+        if "command".startswith(option):
+            break
+        if words and (option == "ec" or "encodedcommand".startswith(option)):
+            with suppress(ValueError):
+                text = base64.b64decode(words[0]).decode("utf-16-le")
+                yield Start(f"{name} -EncodedCommand", text=text, dialect="powershell")
+            return
+        if words and "file".startswith(option):
+            yield Start(name, file=words[0], dialect="powershell")
+            return
+        if any(valued.startswith(option) for valued in _POWERSHELL_VALUED):
+            del words[:1]
+    text = command.stdin if words in ([], ["-"]) else " ".join(words)
+    yield Start(f"{name} -Command", text=text, dialect="powershell", stdin="")
+
+
+def _invoke_command(command: Command) -> Iterator[Start]:
+    args = command.args
+    blocks = [word[1:-1] for word in args if word[:1] == "{"]
+    named = [value for name, value in pairwise(args) if re.match(r"(?i)-(c[on]|host|vm|sess)", name)]
+    targets = named[0] if named else "".join(word for word in args[:1] if word[:1] not in "-{")
+    for text in blocks:
+        for host in targets.split(","):
+            layer = f"Invoke-Command {readable(host)}".strip()
+            yield Start(layer, text=text, dialect="powershell", reaches="host" if host else None, target=host)
+
+
+def _invoke_expression(command: Command) -> Iterator[Start]:
+    text = " ".join(word for word in command.args if word.lower() != "-command") or command.stdin
+    yield Start("Invoke-Expression", text=text, dialect="powershell", stdin="")
+
+
+def _cmd(command: Command) -> Iterator[Start]:
+    for position, word in enumerate(command.args, 1):
+        if word.lower() in ("/c", "/k", "//c"):
+            yield Start("cmd /c", text=" ".join(command.args[position:]), dialect="cmd")
+            return
+
+
+_WRAPPING = frozenset(name.partition(" ")[0] for name in WRAPPERS)
+_SPECIAL: dict[str, Callable[[Command], Iterable[Start]]] = {
+    **dict.fromkeys(SHELLS, _shell),
+    **dict.fromkeys(("su", "runuser"), _su),
+    **dict.fromkeys(("powershell", "pwsh"), _powershell),
+    **dict.fromkeys(("invoke-command", "icm"), _invoke_command),
+    **dict.fromkeys(("invoke-expression", "iex"), _invoke_expression),
+    "xargs": _xargs,
+    "parallel": _parallel,
+    "find": _find,
+    "tmux": _tmux,
+    "cmd": _cmd,
+}

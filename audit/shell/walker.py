@@ -1,0 +1,202 @@
+"""Walking a syntax tree as a shell would run it. Every branch is taken, and each node returns what it prints."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from audit.shell import syntax
+from audit.shell.builtins import note_checks
+from audit.shell.expansion import Expander
+from audit.shell.files import Files
+from audit.shell.model import (
+    SOMETHING,
+    UNKNOWN,
+    Command,
+    Gap,
+    Glob,
+    LimitReached,
+    Reading,
+    Redirect,
+    absolute,
+    is_known,
+)
+from audit.shell.parser import DECLARING
+from audit.shell.state import Shell
+from audit.shell.syntax import Node
+
+Matcher = Callable[[Glob, str], Sequence[str]]  # the names that a glob matches in a local directory
+
+_MAX_ROUNDS = 500  # of nested loops together; beyond that, numbers and names count as one unknown word
+_LAYERS = {"$(": "$(…)", "`": "`…`", "<(": "<(…)", ">(": ">(…)", "{": "{…}"}
+
+
+class Walker:
+    """The compound commands. `reader` adds what a simple command does."""
+
+    def __init__(self, steps: int, match: Matcher | None) -> None:
+        self.reading, self.files, self.expand = Reading(), Files(), Expander(self)
+        self._steps, self._match, self._rounds = steps, match, 1
+
+    def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
+        raise NotImplementedError
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise LimitReached("unfolds into too many commands")
+
+    def run(self, nodes: Iterable[Node], shell: Shell, stdin: str) -> str:
+        return "".join([self.step(node, shell, stdin) for node in nodes])
+
+    def step(self, node: Node, shell: Shell, stdin: str) -> str:
+        self.spend(1)
+        return _STEPS[type(node)](self, node, shell, stdin)
+
+    def substitute(self, part: syntax.Substitution, shell: Shell) -> str:
+        output = self.run(part.body, shell.subshell(_LAYERS[part.opener]), "")
+        if part.opener[0] not in "<>":
+            return output.rstrip("\n")
+        pipe = f"/dev/fd/{len(self.reading.commands)}"
+        self.files.write(shell.place.machine, pipe, output)
+        return pipe
+
+    def _simple(self, node: syntax.Simple, shell: Shell, stdin: str) -> str:
+        words = self.expand.fields(node.words, shell)
+        self.spend(len(words) >> 4)
+        name = words[0] if words else ""
+        if name in ("[", "test"):
+            note_checks(node.words, shell)
+        redirects, stdin = self._redirects(node.redirections, shell, stdin) if node.redirections else ((), stdin)
+        if node.assignments:
+            lasts = not words or name in DECLARING
+            shell = shell if lasts else shell.subshell()
+            for assignment in node.assignments:
+                self._assign(assignment, shell, export=not lasts or name == "export" or "-x" in words)
+        if not words and not redirects:
+            return ""
+        cwd = shell.cwd
+        output = self.call(words, shell, stdin, redirects)
+        return self._deliver(output, redirects, shell, cwd) if redirects else output
+
+    def _assign(self, assignment: syntax.Assignment, shell: Shell, export: bool) -> None:
+        name, written = assignment.name, assignment.value
+        if isinstance(written, tuple):
+            before = shell.lookup(name) if assignment.appends else None
+            elements = (before if isinstance(before, list) else []) + self.expand.fields(list(written), shell)
+            self.spend(len(elements) >> 6)
+            shell.assign(name, elements)
+        else:
+            text = self.expand.text(written, shell)
+            shell.assign(name, shell.text(name) + text if assignment.appends else text, export=export)
+
+    def _redirects(
+        self, written: list[syntax.Redirection], shell: Shell, stdin: str
+    ) -> tuple[tuple[Redirect, ...], str]:
+        redirects = []
+        for each in written:
+            is_text = each.operator.startswith("<<")
+            targets = [self.expand.text(each.target, shell)] if is_text else self.expand.fields([each.target], shell)
+            redirects += [Redirect(each.operator, target, each.descriptor) for target in targets]
+            if targets and each.descriptor in ("", "0"):
+                if is_text:
+                    stdin = targets[0] + "\n" * (each.operator == "<<<")
+                elif each.operator == "<":
+                    stdin = self.files.content(shell.place.machine, absolute(targets[0], shell.cwd))
+        return tuple(redirects), stdin
+
+    def _deliver(self, output: str, redirects: tuple[Redirect, ...], shell: Shell, cwd: str) -> str:
+        """Returns what is left for the pipe."""
+        for each in reversed(redirects):
+            if each.descriptor in ("", "1") and each.operator[0] != "<":
+                if each.writes and each.target != "/dev/null":
+                    path = absolute(each.target, cwd)
+                    self.files.write(shell.place.machine, path, output, append=each.operator.endswith(">>"))
+                return ""
+        return output
+
+    def _redirected(self, node: syntax.Redirected, shell: Shell, stdin: str) -> str:
+        redirects, stdin = self._redirects(node.redirections, shell, stdin)
+        cwd = shell.cwd
+        self.reading.commands.append(Command("", (), cwd, shell.place, redirects))
+        return self._deliver(self.step(node.node, shell, stdin), redirects, shell, cwd)
+
+    def _pipeline(self, node: syntax.Pipeline, shell: Shell, stdin: str) -> str:
+        for stage in node.stages:
+            stdin = self.step(stage, shell.subshell(), stdin)
+        return stdin
+
+    def _block(self, node: syntax.Block, shell: Shell, stdin: str) -> str:
+        return self.run(node.body, shell.subshell() if node.is_subshell else shell, stdin)
+
+    def _branches(self, node: syntax.Branches, shell: Shell, stdin: str) -> str:
+        """Each starts in the same directory. What follows is read with the variables of the last that sets them."""
+        start, ends, output = shell.cwd, [], ""
+        for body in node.bodies:
+            shell.cwd = start
+            output += self.run(body, shell, stdin)
+            ends.append(shell.cwd)
+        shell.cwd = next((end for end in ends if end != start), start)
+        return output
+
+    def _for(self, node: syntax.For, shell: Shell, stdin: str) -> str:
+        values: list[str] = []
+        for word in self.expand.fields(node.words, shell):
+            if self._match and isinstance(word, Glob) and not shell.place.machine:
+                values += self._match(word, shell.cwd)
+            else:
+                values.append(word if is_known(word) else word.replace(UNKNOWN, SOMETHING))
+
+        def one_round(value: str) -> str:
+            shell.assign(node.name, value)
+            return self.run(node.body, shell, stdin)
+
+        return self._repeat(one_round, values)
+
+    def _while(self, node: syntax.While, shell: Shell, stdin: str) -> str:
+        def one_round(line: str) -> str:
+            return self.run(node.condition, shell, line) + self.run(node.body, shell, "" if reads else stdin)
+
+        reads = any(isinstance(each, syntax.Simple) and each.words[:1] == ["read"] for each in node.condition)
+        if reads:  # `IFS= read name` sets the name for good
+            node = syntax.While([_without_assignments(each) for each in node.condition], node.body)
+        return self._repeat(one_round, stdin.rstrip("\n").split("\n") if reads else [stdin])
+
+    def _repeat(self, one_round: Callable[[str], str], values: list[str]) -> str:
+        if self._rounds * len(values) > _MAX_ROUNDS and not self._match:
+            values = list(dict.fromkeys(SOMETHING if value.isdigit() else value for value in values))
+        outer, self._rounds = self._rounds, self._rounds * max(1, len(values))
+        output = "".join([one_round(value) for value in values or [SOMETHING]])
+        self._rounds = outer
+        return output
+
+    def _test(self, node: syntax.Test, shell: Shell, _: str) -> str:
+        for word in node.words:
+            self.expand.text(word, shell)
+        note_checks(node.words, shell)
+        return ""
+
+    def _function(self, node: syntax.Function, shell: Shell, _: str) -> str:
+        shell.functions[node.name] = node
+        return ""
+
+    def _unparsed(self, node: syntax.Unparsed, shell: Shell, _: str) -> str:
+        self.reading.gaps.append(Gap("syntax", node.problem, node.text, shell.place))
+        return UNKNOWN
+
+
+def _without_assignments(node: Node) -> Node:
+    is_read = isinstance(node, syntax.Simple) and node.words[:1] == ["read"]
+    return syntax.Simple([], node.words, node.redirections) if isinstance(node, syntax.Simple) and is_read else node
+
+
+_STEPS: dict[type, Callable[[Walker, Any, Shell, str], str]] = {
+    syntax.Simple: Walker._simple,
+    syntax.Pipeline: Walker._pipeline,
+    syntax.Block: Walker._block,
+    syntax.Branches: Walker._branches,
+    syntax.For: Walker._for,
+    syntax.While: Walker._while,
+    syntax.Test: Walker._test,
+    syntax.Redirected: Walker._redirected,
+    syntax.Function: Walker._function,
+    syntax.Unparsed: Walker._unparsed,
+}

@@ -1,0 +1,85 @@
+"""The programs that start another, and how each is told which. Their options are in `manuals`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from audit.shell.manuals import COMPOSE, ENGINES, spelled_out
+
+
+class Wrapper(Struct, frozen=True):
+    own_operands: int = 0  # that stand before the command: a host, a duration, a lock file
+    reaches: Literal["host", "guest", "login"] | None = None  # a login is another user's environment on this machine
+    joins: bool = False  # it joins the command's words and hands them to a shell
+    script: str = ""  # options whose value is a shell script
+    shell: bool | str = False  # without a command it starts a shell: always, or with one of these options
+    inert: str = ""  # options with which it starts nothing
+    chdir: str = ""  # options that name the directory
+    target: str = ""  # options that name the host or guest
+    variables: str = ""  # options whose value is NAME=VALUE
+    assigns: bool = False  # NAME=VALUE may stand before the command
+    permutes: bool = False  # its options may stand anywhere before `--`
+    ends_options: bool = False  # its own operands end its options
+
+
+_PLAIN = Wrapper()
+_SSH = Wrapper(1, "host", joins=True, shell=True, inert="-N -G -V -O -Q -W -s")
+_CONTAINER = Wrapper(1, "guest", chdir="-w --workdir", variables="-e --env", ends_options=True)
+
+WRAPPERS: dict[str, Wrapper] = spelled_out(
+    {
+        "nohup|setsid|nice|time|exec|builtin|stdbuf|unbuffer|strace|ltrace|busybox|toybox|sshpass|setpriv": _PLAIN,
+        "numactl|caffeinate|chronic|eatmydata|fakeroot|torsocks|proxychains|proxychains4|prlimit": _PLAIN,
+        "systemd-inhibit|systemd-cat|gtimeout|npx|bunx|pnpx|uvx|noglob|nocache|catchsegv": _PLAIN,
+        "npm|pnpm|yarn|bun exec|dlx|x": _PLAIN,
+        "uv|poetry|pipenv|pdm|pipx run": _PLAIN,
+        "bundle exec": _PLAIN,
+        "command": Wrapper(inert="-v -V"),
+        "ionice": Wrapper(inert="-p -P -u --pid"),
+        "timeout|gtimeout|gosu|su-exec": Wrapper(1, ends_options=True),
+        "taskset|chrt": Wrapper(1, inert="-p --pid", ends_options=True),
+        "ip netns exec": Wrapper(1, ends_options=True),
+        "env": Wrapper(script="-S --split-string", chdir="-C --chdir", assigns=True),
+        "flock": Wrapper(1, script="-c --command"),
+        "watch": Wrapper(joins=True),
+        "script": Wrapper(1, script="-c --command", permutes=True),
+        "sg": Wrapper(1, joins=True),
+        "screen": Wrapper(inert="-r -x -X -l -v"),
+        "tmux new|new-session|new-window|neww|split-window|splitw": Wrapper(joins=True, chdir="-c"),
+        "at|batch": Wrapper(9, shell=True, inert="-l -c -d -r"),
+        "unshare": Wrapper(shell=True),
+        "nsenter": Wrapper(reaches="guest", shell=True, target="-t --target"),
+        "sudo": Wrapper(
+            reaches="login",
+            shell="-i -s --login --shell",
+            inert="-l -v -e -K -V --list --validate --edit",
+            chdir="-D --chdir",
+            assigns=True,
+        ),
+        "doas|pkexec|run0": Wrapper(reaches="login", shell=True, inert="-C -L"),
+        "systemd-run": Wrapper(reaches="login", chdir="--working-directory", variables="-E --setenv"),
+        "ssh|autossh": _SSH,
+        "tailscale ssh": _SSH,
+        "mosh": Wrapper(1, "host"),
+        "pdsh|clush|pssh|parallel-ssh": Wrapper(reaches="host", joins=True, target="-w -H --host"),
+        "vagrant ssh": Wrapper(1, "guest", script="-c --command", shell=True, permutes=True),
+        "gcloud compute ssh": Wrapper(1, "host", joins=True, script="--command", shell=True, permutes=True),
+        "ansible": Wrapper(1, "host", script="-a --args", inert="-C --check --list-hosts", permutes=True),
+        "chroot|arch-chroot": Wrapper(1, "guest", shell=True, ends_options=True),
+        "systemd-nspawn": Wrapper(reaches="guest", target="-D -M --directory --machine"),
+        "pct exec": Wrapper(1, "guest"),
+        "pct enter": Wrapper(1, "guest", shell=True),
+        "qm guest exec": Wrapper(1, "guest"),
+        f"{ENGINES} exec|run": _CONTAINER,
+        f"{ENGINES} container exec|run": _CONTAINER,
+        **{f"{compose} exec|run": _CONTAINER for compose in COMPOSE},
+        "kubectl|oc exec": Wrapper(1, "guest"),
+        "lxc|incus exec": Wrapper(1, "guest", chdir="--cwd", variables="--env"),
+        "lxc-attach": Wrapper(reaches="guest", shell=True, target="-n --name"),
+        "machinectl shell": Wrapper(1, "guest", shell=True),
+        "multipass exec": Wrapper(1, "guest"),
+        "wsl": Wrapper(reaches="guest", shell=True, inert="-l --list --status", target="-d --distribution"),
+    }
+)
+
+SHELLS = frozenset({"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh", "rbash", "fish"})
