@@ -1,4 +1,4 @@
-"""A file as it will be once Write, Edit or MultiEdit has run."""
+"""The text of a file on either side of a Write, Edit or MultiEdit."""
 
 import os
 import stat
@@ -29,13 +29,31 @@ def text_after(message: Message, before: str | None) -> str | None:
     if message.tool == "Write":
         content = message.input.get("content")
         return _with_plain_line_ends(content) if isinstance(content, str) else None
+    return _edited(before or "", _edits(message))
+
+
+def text_before(message: Message, after: str) -> str | None:
+    """What a finished call has replaced. None for a new file, and where it cannot be told."""
+    response = message.payload.get("tool_response")
+    if isinstance(response, dict) and isinstance(original := response.get("originalFile"), str):
+        return _with_plain_line_ends(original)
+    swapped = [
+        edit | {"old_string": edit.get("new_string"), "new_string": edit.get("old_string")} for edit in _edits(message)
+    ]
+    return _edited(after, swapped[::-1])
+
+
+def _edits(message: Message) -> list[dict[str, Any]]:
     edits = {"Edit": [message.input], "MultiEdit": message.input.get("edits")}.get(message.tool or "")
-    if not isinstance(edits, list):
-        return None
-    text: str | None = before or ""
+    return edits if isinstance(edits, list) and all(isinstance(edit, dict) for edit in edits) else []
+
+
+def _edited(text: str, edits: list[dict[str, Any]]) -> str | None:
     for edit in edits:
-        text = _replaced(text, edit) if text is not None and isinstance(edit, dict) else None
-    return text
+        if (replaced := _replaced(text, edit)) is None:
+            return None
+        text = replaced
+    return text if edits else None
 
 
 def _replaced(text: str, edit: Mapping[str, Any]) -> str | None:

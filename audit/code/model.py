@@ -1,0 +1,46 @@
+"""What a code check is given, and what it gives back."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct, field
+
+from audit.config.schema import Config
+
+T = TypeVar("T")
+
+
+class Run(Struct, eq=False):
+    """One hook call, or one `audit lint`."""
+
+    config: Config
+    env: Mapping[str, str]
+    folder: str  # where the session or the command started
+    allow_seconds: Callable[[float], None] = lambda _: None
+    _derived: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, derive: Callable[..., T], *arguments: Hashable) -> T:
+        """`derive(run, *arguments)`, worked out once for all the files of this run."""
+        key = derive, arguments
+        if key not in self._derived:
+            self._derived[key] = derive(self, *arguments)
+        return self._derived[key]  # type: ignore[no-any-return]
+
+
+class Source(Struct, frozen=True):
+    """A file, with a text that need not be on disk."""
+
+    run: Run
+    path: str
+    text: str
+
+
+class Finding(Struct, frozen=True):
+    rule: str
+    line: int | None
+    text: str  # what is wrong, then what to do
+    decision: Literal["deny", "warn"] = "deny"
+    is_syntax: bool = False  # the file does not parse, so it may have more faults than were found
+
+
+UNPARSED = Finding("", None, "", is_syntax=True)  # from a check that has no rule for syntax; it is never shown

@@ -1,0 +1,148 @@
+"""The routes that a file defines, by calls of the `get('/path', …)` kind."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from audit.code.php.names import Names, names_in
+from audit.code.php.tree import CALLS, ancestors, arguments, callee, items, literal, parts, text_of
+from audit.config.section import BadValue
+from audit.redact.settings import linear_pattern
+
+_PATH_FIRST = frozenset("get post put patch delete options head any all view redirect permanentredirect".split())
+_PATH_FIRST_OR_SECOND = frozenset("map match add addroute route".split())
+_RESOURCES = frozenset({"resource", "apiresource"})
+_GROUPS = frozenset({"group", "addgroup", "mount"})
+_WITHOUT_ACTION = frozenset({"view", "redirect", "permanentredirect", *_RESOURCES})
+
+_UNKNOWN = "{unknown:.*}"
+_TOKEN = re.compile(r"/?\{\w+\?\}|\{(?:[^{}]|\{[^{}]*\})*\}|\[\w*:\w*\]|[:@]\w+|<[^<>]*>|\([^()]*\)|\.?\*|.", re.DOTALL)
+_SIGNS = {"[": "(?:", "]": ")?", "*": ".*", ".*": ".*"}
+
+
+class Action(NamedTuple):
+    controller: str
+    method: str | None
+    line: int
+    is_exact: bool  # a name in a string may get its namespace from the router
+
+
+class Route:
+    def __init__(self, path: str, *, is_constrained: bool = False) -> None:
+        self.path, self._segment = path, ".*" if is_constrained else "[^/]+"
+
+    def matches(self, path: str) -> bool:
+        literal_start = re.split(r"/?[{\[:@<(*.]", self.path, maxsplit=1)[0].rstrip("/")
+        return path.startswith(literal_start) and bool(self._is_match(path) or self._is_match(f"{path}/"))
+
+    def _is_match(self, path: str) -> object:
+        return self._pattern is None or self._pattern.fullmatch(path)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str] | None:
+        """None where it is beyond us: then the route may match anything that starts as it does."""
+        try:
+            pattern: re.Pattern[str] = linear_pattern("".join(map(self._translated, _TOKEN.findall(self.path))), "")
+        except BadValue:
+            return None
+        return pattern
+
+    def _translated(self, token: str) -> str:
+        if len(token) == 1 or token in _SIGNS:
+            return _SIGNS.get(token) or re.escape(token)
+        if token.endswith("?}") and ":" not in token:
+            return f"(?:/?{self._segment})?"
+        if token[0] == "(":
+            return {"(:any)": ".*", "(:num)": r"\d+"}.get(token, self._segment if token[1] == ":" else token)
+        constraint = token[1:-1].partition(":")[2].strip() if token[0] == "{" else ""
+        return f"(?:{constraint})" if constraint and not constraint.isidentifier() else self._segment
+
+
+class RouteFile(NamedTuple):
+    routes: list[Route]
+    actions: list[Action]
+
+
+@lru_cache(maxsize=32)
+def routes_in(text: str, implied_prefix: str) -> RouteFile:
+    names, found = names_in(text), RouteFile([], [])
+    for call in names.tree.nodes(*CALLS):
+        verb, given = callee(call), arguments(call)
+        at = _place_of_path(verb, given)
+        if at is None:
+            continue
+        chain = call.parent if call.parent and call.parent.type in CALLS else None
+        is_constrained = bool(chain and callee(chain) == "where")
+        path = _joined(*_prefixes(call), _path(given[at]), "[/*]" if verb in _RESOURCES else "")
+        for prefix in {"", implied_prefix}:
+            found.routes.append(Route(_joined(prefix, path), is_constrained=is_constrained))
+        if verb not in _WITHOUT_ACTION:
+            found.actions.extend(_actions(names, given[at + 1 :]))
+    return found
+
+
+def _place_of_path(verb: str, given: list[Node]) -> int | None:
+    """`$container->get('db')` is no route: a route has a handler, or a path with a slash in front."""
+    is_path = [(literal(node) or "").startswith("/") for node in given[:2]]
+    if verb in _PATH_FIRST | _RESOURCES and given:
+        return 0 if len(given) > 1 or is_path[0] else None
+    if verb in _PATH_FIRST_OR_SECOND and len(given) > 1:
+        return is_path.index(True) if any(is_path) else 1 if len(given) > 2 else None
+    return None
+
+
+def _path(node: Node) -> str:
+    """What is not literal may be anything."""
+    if node.type == "binary_expression" and len(sides := parts(node)) == 2:
+        return "".join(_UNKNOWN if (text := literal(side)) is None else text for side in sides)
+    if node.type == "encapsed_string" and literal(node) is None:
+        return "".join(text_of(part) if part.type == "string_content" else _UNKNOWN for part in parts(node))
+    return _UNKNOWN if (text := literal(node)) is None else text
+
+
+def _prefixes(call: Node) -> list[str]:
+    """Of the groups around a route and the calls chained before it, outermost first."""
+    prefixes = _chained_prefixes(call)
+    for node in ancestors(call):
+        if node.type == "arguments" and (group := node.parent) and callee(group) in _GROUPS:
+            first, *others = arguments(group)
+            options = [item[1] for item in items(first) if len(item) == 2 and literal(item[0]) == "prefix"]
+            own = options if first.type == "array_creation_expression" or not others else [first]
+            prefixes = [*_chained_prefixes(group), *map(_path, own), *prefixes]
+    return prefixes
+
+
+def _chained_prefixes(call: Node) -> list[str]:
+    prefixes: list[str] = []
+    while (earlier := call.child_by_field_name("object")) and earlier.type in CALLS:
+        if callee(call := earlier) == "prefix":
+            prefixes[:0] = map(_path, arguments(call))
+    return prefixes
+
+
+def _joined(*pieces: str) -> str:
+    path = ""
+    for piece in filter(None, pieces):
+        path = path.rstrip("/") + (piece if piece.startswith(("/", "[/", _UNKNOWN)) else f"/{piece}")
+    return path or "/"
+
+
+def _actions(names: Names, given: list[Node]) -> Iterator[Action]:
+    """`[A::class, 'b']`, `A::class, 'b'`, `A::class . ':b'`, `A::class` and `'A@b'`."""
+    if not given:
+        return
+    first = given[0]
+    if first.type == "array_creation_expression":
+        given = [item[0] for item in items(first) if len(item) == 1]
+    elif first.type == "binary_expression":
+        given = parts(first)
+    if not given or not (named := names.class_named_by(given[0])):
+        return
+    controller, _, method = re.sub("::?", "@", named).partition("@")
+    method = method or (literal(given[1]) or "" if len(given) > 1 else "").lstrip(":@")
+    is_exact = literal(given[0]) is None
+    if re.fullmatch(r"[\w\\]+", controller) and (is_exact or method):
+        yield Action(controller, method if method.isidentifier() else None, names.tree.line(first), is_exact)

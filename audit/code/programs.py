@@ -1,0 +1,82 @@
+"""Running another program, which may hang, flood its output or leave children behind."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from audit.code.model import Run
+
+_MAX_KEPT_BYTES = 4 << 20
+_POLL_SECONDS = 0.05
+
+
+class Outcome(NamedTuple):
+    code: int | None  # None: it was stopped at its time limit
+    out: str
+    err: str
+
+
+class Program:
+    """Starts at once, or raises `OSError`; the caller may do other work before it asks for the outcome."""
+
+    def __init__(self, run: Run, argv: Sequence[str], cwd: str, seconds: float, stdin: bytes = b"") -> None:
+        self._run, self._seconds, self._unsent = run, seconds, memoryview(stdin)
+        run.allow_seconds(seconds + 2)
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            argv, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=run.env, start_new_session=True
+        )
+        assert self._process.stdin
+        self._stdin = self._process.stdin
+        os.set_blocking(self._stdin.fileno(), False)
+        self._send()
+
+    def outcome(self) -> Outcome:
+        self._run.allow_seconds(self._seconds + 2)
+        out, err = bytearray(), bytearray()
+        deadline = time.monotonic() + self._seconds
+        with self._process as process:
+            try:
+                self._exchange(out, err, deadline)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(deadline - time.monotonic())
+            finally:
+                if (code := process.poll()) is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+        return Outcome(code, out.decode(errors="replace"), err.decode(errors="replace"))
+
+    def _exchange(self, out: bytearray, err: bytearray, deadline: float) -> None:
+        assert self._process.stdout and self._process.stderr  # noqa: PT018
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._process.stdout, selectors.EVENT_READ, out)
+            selector.register(self._process.stderr, selectors.EVENT_READ, err)
+            while selector.get_map() and time.monotonic() < deadline:
+                has_ended = self._process.poll() is not None
+                ready = selector.select(0.001 if self._unsent else _POLL_SECONDS)
+                if has_ended and not ready:  # a daemon that it started holds the pipes
+                    return
+                self._send()
+                for key, _ in ready:
+                    if chunk := os.read(key.fd, 1 << 16):
+                        key.data.extend(chunk[: _MAX_KEPT_BYTES - len(key.data)])
+                    else:
+                        selector.unregister(key.fileobj)
+
+    def _send(self) -> None:
+        try:
+            if self._unsent:
+                self._unsent = self._unsent[self._stdin.write(self._unsent) or 0 :]
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._stdin.close()
+
+
+def excerpt(outcome: Outcome, limit: int = 3000) -> str:
+    text = "\n".join(filter(None, (outcome.out.strip(), outcome.err.strip())))
+    return text if len(text) <= limit else f"{text[:limit]}\n… (cut)"

@@ -1,0 +1,89 @@
+"""Every code check, the files that it covers, and the one way in which they all run."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from audit.code.introduced import introduced
+from audit.code.model import Finding, Run, Source
+from audit.config.schema import Config
+from audit.config.section import covers
+
+Stage = Literal["before", "after", "linter"]  # a linter is another program, and sees only the file on disk
+
+MAX_BYTES = 1 << 20
+
+
+def _is_php(_: Config, path: str) -> bool:
+    return path.endswith(".php")
+
+
+def _is_php_and_trusted(config: Config, path: str) -> bool:
+    return _is_php(config, path) and bool(config.php.phpstan_paths)
+
+
+def _is_in_pipeline(config: Config, path: str) -> bool:
+    return path.endswith(".py") and any(covers(folder, path) for folder in config.python_pipeline.paths)
+
+
+def _has_checker(config: Config, path: str) -> bool:
+    return any(covers(checker.path, path) for checker in config.checker)
+
+
+class CodeCheck(NamedTuple):
+    function: str  # named, so that a file pays only for the imports of its own checks
+    stage: Stage
+    group: str
+    rules: tuple[str, ...]  # none: the user names them
+    covers: Callable[[Config, str], bool]
+
+    def start(self, source: Source) -> Iterable[Finding]:
+        module, _, name = self.function.partition(":")
+        return getattr(import_module(f"audit.code.{module}"), name)(source)  # type: ignore[no-any-return]
+
+
+# All start before the first is read, so `php -l` works while the checks above it do.
+CODE_CHECKS = (
+    CodeCheck("php.classes:check", "before", "php", ("php-class",), _is_php),
+    CodeCheck("php.architecture:check", "before", "php", ("H1", "H2", "H3", "H4", "H5"), _is_php),
+    CodeCheck("php.syntax:check", "before", "php", ("php-syntax",), _is_php),
+    CodeCheck("python_pipeline:check", "before", "python-pipeline", ("PP1.1", "PP1.2"), _is_in_pipeline),
+    CodeCheck("php.routing:check", "after", "php", ("php-route",), _is_php),
+    CodeCheck("php.services:check", "after", "php", ("php-services",), _is_php),
+    CodeCheck("php.phpstan:check", "linter", "php", ("phpstan",), _is_php_and_trusted),
+    CodeCheck("checkers:check", "linter", "checker", (), _has_checker),
+)
+
+
+def checks_for(run: Run, path: str, stage: Stage) -> list[CodeCheck]:
+    config = run.config
+    checks = [
+        check
+        for check in CODE_CHECKS
+        if check.stage == stage
+        and check.covers(config, path)
+        and (not check.rules or any(config.policy.is_on(check.group, rule) for rule in check.rules))
+    ]
+    return checks if checks and not is_skipped(run, path) else []
+
+
+def is_skipped(run: Run, path: str) -> bool:
+    """The folders that lead to the project do not count: it may well lie in one named `tests`."""
+    inside = os.path.relpath(path, os.path.commonpath([path, os.path.abspath(run.folder)]))
+    return any(covers(skip, path if skip.startswith(("/", "~")) else inside) for skip in run.config.code.skip)
+
+
+def examine(checks: Sequence[CodeCheck], source: Source, before: str | None) -> Iterator[tuple[str, Finding]]:
+    """What `source` has and the text `before` had not, each finding with its group."""
+    policy = source.run.config.policy
+    for check, started in [(check, check.start(source)) for check in checks]:
+        findings = list(started)
+        if before and any(policy.is_on(check.group, finding.rule) for finding in findings if finding.rule):
+            earlier = list(check.start(replace(source, text=before)))
+            findings = introduced(findings, earlier, source.text, before)
+        for finding in findings:
+            if finding.rule and policy.is_on(check.group, finding.rule):
+                yield check.group, finding
