@@ -5,6 +5,7 @@ from typing import Literal
 
 from alembic import command
 from alembic.config import Config
+from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 Target = Literal["journal", "server"]
@@ -23,3 +24,9 @@ def upgrade(target: Target, connection: Connection) -> None:
     config = configuration(target)
     config.attributes["connection"] = connection
     command.upgrade(config, "head")
+
+
+def plan(connection: Connection, current: str | None) -> list[str]:
+    """The statements that would bring the server up to date. Each of its revisions has a function `plan`."""
+    pending = ScriptDirectory.from_config(configuration("server")).iterate_revisions("head", current)
+    return [statement for script in reversed(list(pending)) for statement in script.module.plan(connection)]

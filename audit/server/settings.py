@@ -1,7 +1,30 @@
 """`[server]`."""
 
-from audit.config.section import Section
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from audit.config.section import BadValue, Section
 
 
 class ServerSettings(Section, frozen=True):
     url: str | None = None
+    ca: str | None = None
+    tls: Literal["verify", "verify-ca", "unverified", "off"] | None = None
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 40
+    timezone: str | None = None
+    ship_secret_files: bool = False
+
+    def __post_init__(self) -> None:
+        if self.timezone is not None and not _is_zone(self.timezone):
+            raise BadValue("timezone", "this is no time zone; write one like Europe/Berlin or +02:00")
+
+
+def _is_zone(name: str) -> bool:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return bool(re.fullmatch(r"[+-](0\d|1[0-3]):[0-5]\d", name) or ZoneInfo(name))
+    except (KeyError, ValueError, OSError):
+        return False

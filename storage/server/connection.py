@@ -1,60 +1,148 @@
-"""Reaching the server."""
+"""A connection to the server, whichever kind it is.
 
-import os
-import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+Statements go straight to the driver. SQLAlchemy serves the migrations alone: importing it takes longer than
+a whole sync with nothing new, and longer than a rule may wait.
+"""
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from typing import Any, NamedTuple
 
-from storage.disk import open_private
 from storage.errors import Failure
+from storage.reader import Row
+from storage.server.address import Address, SqliteAddress
+from storage.server.errors import Refused
 
-_LOCAL_HOSTS = {None, "localhost", "127.0.0.1", "::1"}
-_TIMEOUT_SECONDS = 25
-
-
-@contextmanager
-def connected(address: str) -> Iterator[Connection]:
-    """What the driver raises inside becomes a `Failure` that does not show the password."""
-    url = _parse(address)
-    engine = _sqlite(url) if url.drivername == "sqlite" else _mysql(url)
-    try:
-        with engine.connect() as connection:
-            yield connection
-    except DBAPIError as error:
-        raise Failure(f"the server {url.render_as_string()} failed ({error.orig}); check that it runs") from error
+Values = Mapping[str, Any]
+NO_VALUES: Values = {}
 
 
-def _parse(address: str) -> URL:
-    try:
-        url = make_url(address)
-    except (ArgumentError, ValueError):
-        url = None
-    if not url or not url.database or url.get_backend_name() not in ("mysql", "mariadb", "sqlite"):
-        raise Failure("the server's URL cannot be read; write mysql://user:password@host/database or sqlite:///path")
-    return url
+class ColumnType(NamedTuple):
+    name: str  # such as `json` or `timestamp`
+    fraction: int | None  # digits of a second, for a time
+    is_generated: bool
 
 
-def _sqlite(url: URL) -> Engine:
-    path = Path(url.database or "").expanduser()
-    os.close(open_private(path))
-    options = {"timeout": _TIMEOUT_SECONDS, "isolation_level": None}
-    engine = create_engine(url.set(database=str(path)), poolclass=NullPool, connect_args=options)
-    # SQLite has no SELECT FOR UPDATE; taking the write lock at once does the same.
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-    return engine
+class Server(ABC):
+    """Parameters are written `:name`; one that is a tuple serves `IN :name`. Values come back as from SQLite."""
+
+    address: Address
+    driver: Any
+    dialect: str
+    for_update: str
+    begin: str
+
+    @abstractmethod
+    def cursor(self, sql: str, values: Values = NO_VALUES, *, streamed: bool = False) -> Any:
+        """A streamed result is not held in memory, and must be read before the next statement."""
+
+    @abstractmethod
+    def errors(self) -> AbstractContextManager[None]:
+        """Turns what the driver raises into a `Failure`."""
+
+    @abstractmethod
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """All of the rows or, on `Refused`, none."""
+
+    @abstractmethod
+    def columns(self, table: str) -> dict[str, ColumnType]:
+        """Empty where there is no such table."""
+
+    @abstractmethod
+    def qualified(self, table: str) -> str:
+        """A name of the table that no WITH clause hides."""
+
+    @property
+    def statement_bytes(self) -> int:
+        """So much text and data may go into one `insert`."""
+        return 1 << 20
+
+    def close(self) -> None:
+        with suppress(Failure), self.errors():
+            self.driver.close()
+
+    def execute(self, sql: str, values: Values = NO_VALUES) -> int:
+        """Returns how many rows matched."""
+        return int(self.cursor(sql, values).rowcount)
+
+    def update(self, table: str, changes: Values, where: Values) -> int:
+        assignments = ", ".join(f"`{name}` = :{name}" for name in changes)
+        conditions = " AND ".join(f"{name} = :its_{name}" for name in where)
+        values = {**changes, **{f"its_{name}": value for name, value in where.items()}}
+        return self.execute(f"UPDATE {table} SET {assignments} WHERE {conditions}", values)
+
+    def tuples(self, sql: str, values: Values = NO_VALUES) -> list[Any]:
+        with self.errors():
+            return list(self.cursor(sql, values).fetchall())
+
+    def value(self, sql: str, values: Values = NO_VALUES) -> Any:
+        """The first column of the first row, or None."""
+        return next((row[0] for row in self.tuples(sql, values)), None)
+
+    def rows(self, sql: str, values: Values = NO_VALUES, /) -> Iterator[Row]:
+        with self.errors():
+            cursor = self.cursor(sql, values)
+            names = [column[0] for column in cursor.description]
+            for row in cursor:
+                yield dict(zip(names, row, strict=True))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """For a writer, all or nothing. For a reader, one moment's state."""
+        self.execute(self.begin)
+        try:
+            yield
+        except BaseException:
+            with suppress(Failure):
+                self.execute("ROLLBACK")
+            raise
+        self.execute("COMMIT")
 
 
-def _mysql(url: URL) -> Engine:
-    options: dict[str, Any] = {
-        "charset": "utf8mb4",
-        "sql_mode": "STRICT_ALL_TABLES",
-        **dict.fromkeys(("connect_timeout", "read_timeout", "write_timeout"), _TIMEOUT_SECONDS),
-        **({"ssl_disabled": True} if url.host in _LOCAL_HOSTS else {"ssl": ssl.create_default_context()}),
-    }
-    url = url.set(drivername="mysql+pymysql")
-    return create_engine(url, poolclass=NullPool, connect_args=options, isolation_level="READ COMMITTED")
+class Inserter:
+    """Gathers rows into few statements. A row that the server refuses is reported by its event, and stops no other."""
+
+    def __init__(
+        self, server: Server, table: str, columns: Sequence[str], on_refusal: Callable[[int, Refused], None]
+    ) -> None:
+        self._server, self._table, self._columns, self._on_refusal = server, table, columns, on_refusal
+        self._limit = server.statement_bytes
+        self._seqs: list[int] = []
+        self._rows: list[Sequence[Any]] = []
+        self._size = 0
+
+    def add(self, seq: int, row: Sequence[Any], size: int) -> None:
+        """`size` is that of the row's long values."""
+        size += 512
+        if self._size + size > self._limit:
+            self.flush()
+        self._seqs.append(seq)
+        self._rows.append(row)
+        self._size += size
+
+    def flush(self) -> None:
+        seqs, rows = self._seqs, self._rows
+        self._seqs, self._rows, self._size = [], [], 0
+        if rows:
+            self._insert(seqs, rows)
+
+    def _insert(self, seqs: list[int], rows: list[Sequence[Any]]) -> None:
+        try:
+            self._server.insert(self._table, self._columns, rows)
+        except Refused as refusal:
+            if half := len(rows) // 2:
+                self._insert(seqs[:half], rows[:half])
+                self._insert(seqs[half:], rows[half:])
+            else:
+                self._on_refusal(seqs[0], refusal)
+
+
+def connected(address: Address, *, writes: bool = False) -> AbstractContextManager[Server]:
+    if isinstance(address, SqliteAddress):
+        from storage.server.sqlite import Sqlite
+
+        return closing(Sqlite(address, writes))
+    from storage.server.mysql import Mysql
+
+    return closing(Mysql(address, writes))

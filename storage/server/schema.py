@@ -1,43 +1,97 @@
-"""Creating and migrating the server's tables."""
+"""Creating and migrating the server's tables. Alembic is slow to import, so it is imported only when there is work."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, inspect, select
+from msgspec.structs import replace
 
 from storage.errors import Failure
-from storage.server.tables import REVISION, schema_version
+from storage.server.connection import Server, connected
+from storage.server.errors import NoSuchTable
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+REVISIONS = ("s001",)
 
 _LOCK = "CONCAT('hook-audit ', LEFT(DATABASE(), 50))"
+_ALTER_SECONDS = 3600  # widening a column copies its table
 
 
-def upgrade(connection: Connection) -> None:
-    with connection.begin():
-        revision = _revision(connection)
-    if revision > REVISION:
-        raise Failure(f"the server's schema ({revision}) is newer than this hook-audit's; upgrade hook-audit")
-    if revision != REVISION:
-        import audit_migrations
+def revision(server: Server) -> str | None:
+    try:
+        found: str | None = server.value("SELECT version_num FROM audit_schema_version")
+    except NoSuchTable:
+        return None
+    if found and found.startswith("j0"):
+        raise Failure(f"{server.address} is a journal, not a server; name another file")
+    if found and found not in REVISIONS:
+        raise Failure(f"the server's schema ({found}) is newer than this hook-audit's; upgrade hook-audit")
+    return found
 
-        with _alone(connection), connection.begin():
-            audit_migrations.upgrade("server", connection)
+
+def is_current(server: Server) -> bool:
+    return revision(server) == REVISIONS[-1]
+
+
+def require_current(server: Server) -> None:
+    if not is_current(server):
+        raise Failure(f"the server {server.address} is not set up for this hook-audit; run `audit server upgrade`")
+
+
+def plan(server: Server) -> list[str]:
+    """The statements that `upgrade` would run."""
+    import audit_migrations
+
+    with _for_alembic(server) as connection:
+        return audit_migrations.plan(connection, revision(server))
+
+
+def upgrade(server: Server) -> list[str]:
+    """Returns the statements that it ran."""
+    if is_current(server):
+        return []
+    import audit_migrations
+
+    with _alone(server), connected(replace(server.address, timeout=_ALTER_SECONDS), writes=True) as patient:
+        if patient.dialect == "mysql":
+            patient.execute("SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 30")
+        with _for_alembic(patient) as connection:
+            connection.exec_driver_sql(patient.begin)
+            if statements := audit_migrations.plan(connection, revision(patient)):
+                audit_migrations.upgrade("server", connection)
+            connection.commit()
+    return statements
 
 
 @contextmanager
-def _alone(connection: Connection) -> Iterator[None]:
+def _for_alembic(server: Server) -> Iterator["Connection"]:
+    from sqlalchemy import StaticPool, create_engine
+    from sqlalchemy.exc import DBAPIError
+
+    from audit_migrations.adoption import CannotAdopt
+
+    url = "mysql+pymysql://" if server.dialect == "mysql" else "sqlite://"
+    with server.errors():
+        try:
+            with create_engine(url, creator=lambda: server.driver, poolclass=StaticPool).connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise error.orig or error from None
+        except CannotAdopt as obstacles:
+            raise Failure(f"nothing was changed, because a table cannot be adopted: {obstacles}") from obstacles
+
+
+@contextmanager
+def _alone(server: Server) -> Iterator[None]:
     """SQLite needs no lock of its own: there, DDL is part of the transaction."""
-    if connection.dialect.name != "mysql":
+    if server.dialect != "mysql":
         yield
         return
-    with connection.begin():
-        if not connection.exec_driver_sql(f"SELECT GET_LOCK({_LOCK}, 20)").scalar():
-            raise Failure("another machine is upgrading the server's schema; try again later")
+    server.execute(f"SET wait_timeout = {_ALTER_SECONDS}")
+    if not server.value(f"SELECT GET_LOCK({_LOCK}, {server.address.timeout * 0.75})"):
+        raise Failure("another machine is upgrading the server's schema; try again later")
     yield
-    with connection.begin():
-        connection.exec_driver_sql(f"SELECT RELEASE_LOCK({_LOCK})")
-
-
-def _revision(connection: Connection) -> str:
-    if not inspect(connection).has_table(schema_version.name):
-        return ""
-    return connection.scalar(select(schema_version.c.version_num)) or ""
+    server.execute(f"DO RELEASE_LOCK({_LOCK})")
+    server.execute("SET wait_timeout = 120")

@@ -5,55 +5,151 @@ from its stream at some event; from there on it is a new stream, and the old one
 """
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select
-from sqlalchemy.exc import IntegrityError
+from storage.event import NO_HASH, Event, origin
+from storage.reader import Reader, Row
+from storage.server.connection import Server
+from storage.server.errors import Refused
 
-from storage.event import NO_HASH, origin
-from storage.reader import Reader
-from storage.server.tables import events, streams
+_PAGE = 200
+_EVENT_COLUMNS = ", ".join(Event._fields)
+
+
+class Stream(NamedTuple):
+    id: int
+    journal_id: str
+    parent_id: int | None
+    is_copy: bool  # it left its parent from another place, so both may live on
+    first_seq: int
+    first_hash: str
+    seq: int  # the last event shipped
+    hash: str
+    goal_seq: int  # the journal's last event at the time; while `seq` is less, rows may be ahead of their events
+    old_until: str | None  # imported calls from before this time were left to the old script's rows
+    host: str
+    user: str
+    path: str
+    synced_at: str | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.journal_id}.{self.first_hash[:6]}" if self.parent_id else self.journal_id
+
+    @property
+    def is_finished(self) -> bool:
+        return self.seq >= self.goal_seq
+
+
+class Family(NamedTuple):
+    """The streams of one journal, oldest first."""
+
+    streams: list[Stream]
+
+    @property
+    def root_id(self) -> int:
+        return self.streams[0].id
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(stream.id for stream in self.streams)
+
+    def lineage(self, stream: Stream) -> list[Stream]:
+        """The streams that the chain runs through, from its first event on."""
+        parent = next((each for each in self.streams if each.id == stream.parent_id and each.id < stream.id), None)
+        return [*self.lineage(parent), stream] if parent else [stream]
+
+    def is_superseded(self, stream: Stream) -> bool:
+        """Its machine has gone on in another stream."""
+        successors = (each for each in self.streams if each.parent_id == stream.id and not each.is_copy)
+        return any((each.synced_at or "") >= (stream.synced_at or "") for each in successors)
+
+    def pages(self, server: Server, stream: Stream) -> Iterator[list[Event]]:
+        """The stream's whole chain."""
+        lineage = self.lineage(stream)
+        sql = f"""SELECT {_EVENT_COLUMNS} FROM audit_events
+            WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE}"""
+        for each, until in zip(lineage, [*(later.first_seq - 1 for later in lineage[1:]), 2**62], strict=True):
+            after = each.first_seq - 1
+            while page := server.tuples(sql, {"id": each.id, "after": after, "until": until}):
+                yield [Event._make(row) for row in page]
+                after = page[-1][0]
+
+    def events(self, server: Server, stream: Stream, seqs: list[int]) -> Iterator[Event]:
+        lineage = self.lineage(stream)
+        sql = f"SELECT {_EVENT_COLUMNS} FROM audit_events WHERE stream_id = :id AND seq = :seq"
+        for seq in seqs:
+            holder = max((each.id for each in lineage if each.first_seq <= seq), default=None)
+            yield from map(Event._make, server.tuples(sql, {"id": holder, "seq": seq}))
 
 
 class Position(NamedTuple):
     """The last event that server and journal have in common."""
 
-    stream_id: int | None
+    family: Family
+    stream: Stream | None
     seq: int
     is_tip: bool  # the stream holds nothing after it
 
 
-def position(connection: Connection, reader: Reader) -> Position:
-    known = connection.execute(select(streams).where(streams.c.journal_id == reader.journal_id())).all()
-    ours = [stream for stream in known if stream.first_hash == _hash(reader, stream.first_seq)]
+def families(server: Server) -> list[Family]:
+    found: dict[str, Family] = {}
+    for stream in _streams(server, "ORDER BY id", {}):
+        found.setdefault(stream.journal_id, Family([])).streams.append(stream)
+    return list(found.values())
+
+
+def position(server: Server, reader: Reader, *, lock: bool = False) -> Position:
+    """With `lock`, no other job can move it before the transaction ends."""
+    which = f"WHERE journal_id = :id ORDER BY id {server.for_update * lock}"
+    family = Family(_streams(server, which, {"id": reader.journal_id()}))
+    ours = [stream for stream in family.streams if stream.first_hash == _hash(reader, stream.first_seq)]
     if not ours:
-        return Position(None, 0, is_tip=False)
+        return Position(family, None, 0, is_tip=False)
     stream = max(ours, key=lambda each: each.first_seq)
     if stream.hash == _hash(reader, stream.seq):
-        return Position(stream.id, stream.seq, is_tip=True)
+        return Position(family, stream, stream.seq, is_tip=True)
 
     def differs(seq: int) -> bool:
-        theirs = select(events.c.hash).where(events.c.stream_id == stream.id, events.c.seq == seq)
-        return bool(connection.scalar(theirs) != _hash(reader, seq))
+        sql = "SELECT seq, hash FROM audit_events WHERE stream_id = :id AND seq <= :seq ORDER BY seq DESC LIMIT 1"
+        return any(hash != _hash(reader, at) for at, hash in server.tuples(sql, {"id": stream.id, "seq": seq}))
 
     departure = bisect_left(range(stream.seq), True, lo=stream.first_seq, key=differs)
-    return Position(stream.id, departure - 1, is_tip=False)
+    return Position(family, stream, departure - 1, is_tip=False)
 
 
-def branch(connection: Connection, reader: Reader, at: Position) -> None:
+def branch(server: Server, reader: Reader, at: Position) -> None:
     """Start a stream after `at`. Its first hash is unique, so of two jobs that try, one succeeds."""
+    here, parent = place(reader), at.stream
     stream = {
         "journal_id": reader.journal_id(),
-        "parent_id": at.stream_id,
+        "parent_id": parent and parent.id,
+        "is_copy": int(bool(parent and (parent.host, parent.path) != (here["host"], here["path"]))),
         "first_seq": at.seq + 1,
         "first_hash": _hash(reader, at.seq + 1),
         "seq": at.seq,
         "hash": _hash(reader, at.seq),
-        **origin(),
+        "goal_seq": at.seq + 1,
+        "old_until": parent and parent.old_until,
+        **here,
     }
-    with suppress(IntegrityError), connection.begin():
-        connection.execute(insert(streams), stream)
+    with suppress(Refused):
+        server.insert("audit_streams", list(stream), [list(stream.values())])
+
+
+def place(reader: Reader) -> Row:
+    return origin() | {"path": ascii(str(reader.path))[1:-1]}
+
+
+def open_refusals(server: Server, stream: Stream) -> list[int]:
+    sql = "SELECT seq FROM audit_refusals WHERE stream_id = :id AND is_open = 1 ORDER BY seq"
+    return [seq for (seq,) in server.tuples(sql, {"id": stream.id})]
+
+
+def _streams(server: Server, rest: str, values: Row) -> list[Stream]:
+    return list(map(Stream._make, server.tuples(f"SELECT {', '.join(Stream._fields)} FROM audit_streams {rest}", values)))
 
 
 def _hash(reader: Reader, seq: int) -> str | None:

@@ -1,99 +1,99 @@
 """Shipping, exactly once: events, contents, rows and the stream's position move in one transaction."""
 
-from collections.abc import Iterator
-
-from sqlalchemy import Connection, bindparam, insert, select, update
+from collections.abc import Callable
+from functools import cached_property, partial
 
 from storage import fold
 from storage.clock import now_us, timestamp
-from storage.errors import JournalBehind
-from storage.event import Content, Event
+from storage.errors import Failure, JournalBehind
 from storage.reader import Reader, Row
-from storage.server import schema, streams, tables
+from storage.server import schema, streams, zones
+from storage.server.batch import Batch
+from storage.server.connection import Server
+from storage.server.errors import Deadlock, Refused
+from storage.server.layout import Layout
+from storage.server.shipped import SHIPPED
+from storage.server.streams import Family, Position, Stream
 
-_BATCH_EVENTS, _BATCH_BYTES = 1000, 8 << 20
-_PIECE_BYTES = 1 << 20  # twice that on the wire, against MariaDB's default packet of 16 MiB
-
-_ROWS = """SELECT protokoll.*, :stream AS stream_id, origin_seq, origin_item, changed_seq
-    FROM calls JOIN protokoll USING (id) WHERE {}"""
-_NEW_ROWS = _ROWS.format("origin_seq > :after AND origin_seq <= :until ORDER BY origin_seq, origin_item")
-_CHANGED_ROWS = _ROWS.format(
-    "changed_seq > origin_seq AND changed_seq > :after AND changed_seq <= :until AND +origin_seq <= :after"
-)
-_ORIGIN = ("stream_id", "origin_seq", "origin_item")
+_TRIES = 5
+_RETRIES_AT_ONCE = 500
 
 
-def sync(reader: Reader, connection: Connection) -> int:
-    """Returns the number of events shipped."""
-    schema.upgrade(connection)
-    head, _ = reader.head()
-    with connection.begin():
-        at = streams.position(connection, reader)
-    if not at.is_tip and at.seq < head:
-        streams.branch(connection, reader, at)
-    shipped = 0
-    while count := _ship_next(reader, connection, head):
-        shipped += count
-    return shipped
+class Sync:
+    def __init__(self, reader: Reader, server: Server, timezone: str | None = None, ships_secrets: bool = False) -> None:
+        self._reader, self._server, self._timezone, self._ships_secrets = reader, server, timezone, ships_secrets
+        self.departure: Position | None = None  # where the journal has left the stream that it was in
+        self.refused: dict[int, Refused] = {}  # by event
 
+    def run(self, advance: Callable[[int, int], None] = lambda seq, goal: None) -> None:
+        """`advance` is told after each transaction how far the server is."""
+        schema.upgrade(self._server)
+        if not self._find_stream():
+            return
+        while (stream := self._in_transaction(self._ship_next)) and not stream.is_finished:
+            advance(stream.seq, stream.goal_seq)
+        seqs = streams.open_refusals(self._server, stream) if stream else []
+        for start in range(0, len(seqs), _RETRIES_AT_ONCE):
+            self._in_transaction(partial(self._ship_again, seqs[start : start + _RETRIES_AT_ONCE]))
 
-def _ship_next(reader: Reader, connection: Connection, head: int) -> int:
-    with connection.begin():
-        ours = tables.streams.c.journal_id == reader.journal_id()
-        connection.execute(select(tables.streams.c.id).where(ours).with_for_update())
-        with reader.snapshot():
-            if not fold.is_current(reader):
-                raise JournalBehind(reader.path)
-            at = streams.position(connection, reader)
-            progress: Row = {"synced_at": timestamp(now_us())}
-            events, contents = _next_batch(reader, at.seq, head) if at.is_tip else ([], {})
-            if events:
-                _ship_events(connection, at, events, contents)
-                _ship_rows(reader, connection, at, events[-1].seq)
-                progress |= {"seq": events[-1].seq, "hash": events[-1].hash}
-        connection.execute(update(tables.streams).where(tables.streams.c.id == at.stream_id).values(progress))
-    return len(events)
+    def _find_stream(self) -> bool:
+        """False where the journal has only lost events, and has none yet to go on with."""
+        at = streams.position(self._server, self._reader)
+        if at.is_tip:
+            return True
+        self.departure = at if at.stream else None
+        if at.seq == self._reader.head()[0]:
+            return False
+        streams.branch(self._server, self._reader, at)
+        if not streams.position(self._server, self._reader).is_tip:
+            raise Failure("the server holds another chain under this journal's id; run `audit verify --server`")
+        return True
 
+    def _in_transaction(self, step: Callable[[Family, Stream], Stream]) -> Stream | None:
+        """None where a copy of this journal has just moved the stream on; the next sync branches off."""
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                with self._server.transaction():
+                    at = streams.position(self._server, self._reader, lock=True)
+                    with self._reader.snapshot():
+                        return step(at.family, at.stream) if at.stream and at.is_tip else None
+            except Deadlock:
+                if not tries_left:
+                    raise
+        return None
 
-def _next_batch(reader: Reader, after: int, head: int) -> tuple[list[Event], dict[str, Content]]:
-    events, contents, size = [], {}, 0
-    for event in reader.events(after, min(head, after + _BATCH_EVENTS)):
-        events.append(event)
-        for content in filter(None, map(reader.content, event.digests())):
-            contents[content.digest] = content
-            size += len(content.data)
-        if size > _BATCH_BYTES:
-            break
-    return events, contents
+    def _ship_next(self, family: Family, stream: Stream) -> Stream:
+        if fold.is_outdated(self._reader):
+            raise JournalBehind(self._reader.path)
+        goal = self._reader.value("SELECT seq FROM fold")
+        news: Row = streams.place(self._reader) | {"synced_at": timestamp(now_us()), "goal_seq": goal}
+        if goal > stream.seq:
+            news["old_until"] = max(filter(None, (stream.old_until, self._layouts[0].newest_old_time())), default=None)
+            batch = self._batch(family, stream._replace(old_until=news["old_until"]))
+            last = batch.ship(goal)
+            self._note_refusals(stream, batch)
+            news |= {"seq": last.seq, "hash": last.hash}
+        self._server.update("audit_streams", news, {"id": stream.id})
+        return stream._replace(**news)
 
+    def _ship_again(self, seqs: list[int], family: Family, stream: Stream) -> Stream:
+        batch = self._batch(family, stream)
+        batch.ship_again(filter(None, map(self._reader.event, seqs)))
+        sql = "UPDATE audit_refusals SET is_open = 0 WHERE stream_id = :id AND seq IN :seqs"
+        self._server.execute(sql, {"id": stream.id, "seqs": tuple(set(seqs) - batch.refused.keys())})
+        self.refused |= batch.refused
+        return stream
 
-def _ship_events(
-    connection: Connection, at: streams.Position, events: list[Event], contents: dict[str, Content]
-) -> None:
-    connection.execute(insert(tables.events), [{"stream_id": at.stream_id, **event._asdict()} for event in events])
-    stored = tables.contents.c
-    held = set(
-        connection.scalars(select(stored.digest).where(stored.stream_id == at.stream_id, stored.digest.in_(contents)))
-    )
-    if pieces := [piece for digest in contents.keys() - held for piece in _pieces(at, contents[digest])]:
-        connection.execute(insert(tables.contents), pieces)
+    def _batch(self, family: Family, stream: Stream) -> Batch:
+        if adopted := next((layout for layout in self._layouts if layout.is_adopted), None):
+            zones.note_use(self._server, adopted.zone)
+        return Batch(self._reader, self._server, family, stream, self._layouts, self._ships_secrets)
 
+    def _note_refusals(self, stream: Stream, batch: Batch) -> None:
+        for seq in batch.refused:
+            if not self._server.update("audit_refusals", {"is_open": 1}, {"stream_id": stream.id, "seq": seq}):
+                self._server.insert("audit_refusals", ("stream_id", "seq", "is_open"), [(stream.id, seq, 1)])
 
-def _pieces(at: streams.Position, content: Content) -> Iterator[Row]:
-    for piece, start in enumerate(range(0, len(content.data) or 1, _PIECE_BYTES)):
-        data = content.data[start : start + _PIECE_BYTES]
-        yield {**content._asdict(), "stream_id": at.stream_id, "piece": piece, "data": data}
-
-
-def _ship_rows(reader: Reader, connection: Connection, at: streams.Position, until: int) -> None:
-    """A row goes with the event that created it, so that the server's ids follow the journal's order."""
-    table, span = tables.protokoll, {"stream": at.stream_id, "after": at.seq, "until": until}
-    change = update(table).where(*(table.c[name] == bindparam(f"its_{name}") for name in _ORIGIN))
-    from_before_the_branch = []
-    for row in reader.rows(_CHANGED_ROWS, span):
-        del row["id"]
-        if not connection.execute(change, row | {f"its_{name}": row[name] for name in _ORIGIN}).rowcount:
-            from_before_the_branch.append(row)
-    new = [{name: row[name] for name in table.c.keys()} for row in reader.rows(_NEW_ROWS, span)]  # noqa: SIM118
-    if rows := from_before_the_branch + new:
-        connection.execute(insert(table), rows)
+    @cached_property
+    def _layouts(self) -> list[Layout]:
+        return [Layout(self._server, table, self._timezone) for table in SHIPPED]

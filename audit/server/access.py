@@ -1,0 +1,90 @@
+"""Which server the user means, and a quick way to ask it."""
+
+import os
+from collections.abc import Mapping
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from audit.home import Home
+from audit.server.settings import ServerSettings
+from storage.errors import Failure
+from storage.event import login
+from storage.reader import Row
+from storage.server.address import Address, MysqlAddress, parse_url
+from storage.server.connection import connected
+
+_URL = "AUDIT_SERVER_URL"
+_PARTS = ("CLAUDE_DB_HOST", "CLAUDE_DB_PORT", "CLAUDE_DB_USER", "CLAUDE_DB_PASSWORD", "CLAUDE_DB_NAME")
+
+
+def server_address(home: Home, settings: ServerSettings, env: Mapping[str, str] = os.environ) -> Address | None:
+    variables = _env_file(home.env_file) | {name: env[name] for name in (_URL, *_PARTS) if env.get(name)}
+    address: Address
+    if url := variables.get(_URL) or settings.url:
+        address = parse_url(url.strip(), login())
+    elif any(map(variables.get, _PARTS)):
+        address = _from_parts(*map(variables.get, _PARTS))
+    else:
+        return None
+    if isinstance(address, MysqlAddress):
+        ca = home.config / Path(settings.ca).expanduser() if settings.ca else None
+        address = replace(address, tls=settings.tls, ca=ca)
+    return replace(address, timeout=settings.timeout)
+
+
+def required_address(home: Home, settings: ServerSettings) -> Address:
+    if address := server_address(home, settings):
+        return address
+    raise Failure(f"no server is configured; set {_URL}=mysql://user:password@host/database in {home.env_file}")
+
+
+def quick_rows(
+    home: Home, settings: ServerSettings, env: Mapping[str, str], sql: str, values: Mapping[str, Any], seconds: float
+) -> list[Row] | None:
+    """One query for a rule, or None where no server is configured. A name lookup has no timeout, hence the thread."""
+    from concurrent.futures import Future
+    from threading import Thread
+
+    if not (address := server_address(home, replace(settings, timeout=seconds), env)):
+        return None
+    answer: Future[list[Row]] = Future()
+
+    def ask() -> None:
+        try:
+            with connected(address) as server:
+                answer.set_result(list(server.rows(sql, values)))
+        except Exception as error:
+            answer.set_exception(error)
+
+    Thread(target=ask, daemon=True).start()
+    try:
+        return answer.result(seconds)
+    except TimeoutError:
+        raise Failure(f"the server {address} did not answer within {seconds:g} s; check that it runs") from None
+
+
+def _env_file(path: Path) -> dict[str, str | None]:
+    if not path.exists():
+        return {}
+    from dotenv.parser import parse_stream
+
+    try:
+        lines = list(parse_stream(StringIO(path.read_text(encoding="utf-8-sig"))))
+    except UnicodeDecodeError as error:
+        raise Failure(f"{path} is not UTF-8; save it as UTF-8") from error
+    for line in lines:
+        if line.error and any(name in line.original.string for name in (_URL, *_PARTS)):
+            raise Failure(f"{path}, line {line.original.line}: this cannot be read; write NAME='value'")
+    return {line.key: line.value for line in lines if line.key}
+
+
+def _from_parts(
+    host: str | None, port: str | None, user: str | None, password: str | None, database: str | None
+) -> MysqlAddress:
+    port = port or "3306"
+    if not port.isdecimal() or int(port) > 0xFFFF:
+        raise Failure("CLAUDE_DB_PORT is no port; write a number such as 3306")
+    return MysqlAddress(host or "localhost", int(port), user or login(), password or "", database or "ki_dev")

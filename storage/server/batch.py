@@ -1,0 +1,125 @@
+"""What one transaction ships: a stretch of events with their contents, erasures and rows."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from storage.erasure_facts import erasure_of
+from storage.event import Content, Event
+from storage.reader import Reader
+from storage.server import contents
+from storage.server.connection import Inserter, Server
+from storage.server.errors import Refused
+from storage.server.layout import Layout
+from storage.server.rows import RowShipper
+from storage.server.shipped import SHIPPED
+from storage.server.streams import Family, Stream
+
+_MAX_EVENTS, _MAX_BYTES = 4000, 12 << 20
+
+
+class Batch:
+    def __init__(
+        self,
+        reader: Reader,
+        server: Server,
+        family: Family,
+        stream: Stream,
+        layouts: Sequence[Layout],
+        ships_secrets: bool,
+    ) -> None:
+        self._reader, self._server, self._family, self._stream = reader, server, family, stream
+        self._ships_secrets = ships_secrets
+        self.refused: dict[int, Refused] = {}
+        refuse = self._refuse
+        self._events = Inserter(server, "audit_events", ("stream_id", *Event._fields), refuse)
+        self._contents = Inserter(server, "audit_contents", contents.COLUMNS, refuse)
+        self._rows = [RowShipper(server, family, stream, layout, self._text_of, refuse) for layout in layouts]
+        self._seen: set[str] = set()
+        self._texts: dict[str, bytes] = {}
+        self._size = 0
+
+    def ship(self, goal: int) -> Event:
+        """Returns the last event shipped."""
+        after = self._stream.seq
+        for event in self._reader.events(after, min(goal, after + _MAX_EVENTS)):
+            self._add_event(event)
+            self._add_parts(event, may_be_there=False)
+            if self._size > _MAX_BYTES:
+                break
+        self._flush()
+        for rows in self._rows:
+            rows.ship(self._reader, after, event.seq)
+        return event
+
+    def ship_again(self, events: Iterable[Event]) -> None:
+        """Make up for whatever the server refused of these events, and leave the rest as it is."""
+        for event in events:
+            if not any(self._family.events(self._server, self._stream, [event.seq])):
+                self._add_event(event)
+            self._add_parts(event, may_be_there=True)
+            self._flush()
+            for rows in self._rows:
+                rows.ship_again(self._reader, event.seq)
+            self._texts.clear()
+
+    def _add_event(self, event: Event) -> None:
+        self._events.add(event.seq, (self._stream.id, *event), len(event.facts))
+        self._size += len(event.facts)
+
+    def _add_parts(self, event: Event, may_be_there: bool) -> None:
+        for digest in event.digests():
+            if digest not in self._seen and (content := self._reader.content(digest)):
+                self._seen.add(digest)
+                self._add_content(event.seq, content, may_be_there)
+        if (erasure := erasure_of(event)) and erasure.why == "forget":
+            self._flush()
+            self._seen.difference_update(erasure.erased)
+            try:
+                self._erase(erasure.erased)
+            except Refused as refusal:
+                self._refuse(event.seq, refusal)
+
+    def _add_content(self, seq: int, content: Content, may_be_there: bool) -> None:
+        """A text is salted, and so all but never shipped before; a file may well be."""
+        root, is_file = self._family.root_id, not content.salt
+        if is_file and self._is_withheld(content.digest):
+            return
+        if not is_file:
+            self._texts[content.digest] = content.plain()
+        held = contents.held_pieces(self._server, root, [content.digest]) if is_file or may_be_there else ()
+        for piece in contents.pieces(root, content):
+            if piece[1:3] not in held:
+                self._contents.add(seq, piece, len(piece[-1]))
+        self._size += content.size
+
+    def _erase(self, digests: Iterable[str]) -> None:
+        remaining = iter(digests)
+        while some := tuple(islice(remaining, 500)):
+            contents.erase(self._server, self._family.root_id, some)
+            for table in SHIPPED:
+                for text, digest in table.texts.items():
+                    sql = f"UPDATE {table.name} SET {text} = NULL WHERE stream_id IN :ids AND {digest} IN :digests"
+                    self._server.execute(sql, {"ids": self._family.ids, "digests": some})
+
+    def _text_of(self, digest: str) -> bytes | None:
+        """What was pruned here after it was shipped is taken from the server."""
+        if text := self._texts.get(digest):
+            return text
+        if self._is_withheld(digest):
+            return None
+        content = self._reader.content(digest) or next(contents.fetch(self._server, self._family.root_id, [digest]), None)
+        return content.plain() if content and content.is_intact() else None
+
+    def _is_withheld(self, digest: str) -> bool:
+        return not self._ships_secrets and is_secret(self._reader, digest)
+
+    def _refuse(self, seq: int, refusal: Refused) -> None:
+        self.refused.setdefault(seq, refusal)
+
+    def _flush(self) -> None:
+        self._events.flush()
+        self._contents.flush()
+
+
+def is_secret(reader: Reader, digest: str) -> bool:
+    return bool(reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (digest,)))

@@ -1,0 +1,46 @@
+"""Contents on the server: in pieces, and apart for each journal, so that an erasure touches no other machine's."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from typing import Any
+
+from storage.event import Content
+from storage.server.connection import Server
+
+COLUMNS = ("root_id", "digest", "piece", "size", "codec", "salt", "data")
+
+_PIECE_BYTES = 1 << 19
+_SMALL_BYTES, _AT_ONCE = 1 << 16, 300
+_HELD = "FROM audit_contents WHERE digest IN :digests AND salt IS NOT NULL AND root_id = COALESCE(:root, root_id)"
+
+
+def pieces(root_id: int, content: Content) -> Iterator[tuple[Any, ...]]:
+    digest, salt, size, codec, data = content
+    for piece, start in enumerate(range(0, len(data) or 1, _PIECE_BYTES)):
+        yield root_id, digest, piece, size, codec, salt, data[start : start + _PIECE_BYTES]
+
+
+def held_pieces(server: Server, root_id: int, digests: Iterable[str]) -> set[tuple[str, int]]:
+    values = {"digests": tuple(digests), "root": root_id}
+    return set(server.tuples(f"SELECT digest, piece {_HELD}", values))
+
+
+def fetch(server: Server, root_id: int | None, digests: Iterable[str]) -> Iterator[Content]:
+    """Those that the server holds, of one journal or of any. Small ones come in bulk, and large ones one by one."""
+    sql = f"SELECT digest, salt, size, codec, piece, CASE WHEN size <= :limit THEN data END {_HELD}"
+    remaining = iter(digests)
+    while some := tuple(islice(remaining, _AT_ONCE)):
+        limit = _SMALL_BYTES if len(some) > 1 else 2**62
+        found = server.tuples(sql, {"digests": some, "root": root_id, "limit": limit})
+        for digest, group in groupby(sorted(found, key=lambda row: (row[0], row[4])), lambda row: row[0]):
+            rows = list({row[4]: row for row in group}.values())  # a piece may have been shipped twice
+            _, salt, size, codec, _, _ = rows[0]
+            if size > limit:
+                yield from fetch(server, root_id, [digest])
+            else:
+                yield Content(digest, salt, size, codec, b"".join(row[5] or b"" for row in rows))
+
+
+def erase(server: Server, root_id: int, digests: tuple[str, ...]) -> None:
+    sql = "UPDATE audit_contents SET salt = NULL, data = NULL WHERE digest IN :digests AND root_id = :root"
+    server.execute(sql, {"digests": digests, "root": root_id})

@@ -1,0 +1,19 @@
+"""What can go wrong with a server. No message holds the password."""
+
+from storage.errors import Failure
+
+
+class NoSuchTable(Failure):
+    """Or no such column."""
+
+
+class Refused(Failure):
+    """The server will not store these values. Only the one statement is undone, so its transaction can go on."""
+
+
+class Deadlock(Failure):
+    """The server has undone the whole transaction, which may simply be tried again."""
+
+
+class BadQuery(Failure):
+    """The server found fault with the statement."""

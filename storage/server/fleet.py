@@ -1,0 +1,32 @@
+"""The server as a `Source`: every machine's rows and the old scripts', under the journal's names and in UTC."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from storage.event import Content
+from storage.reader import Row
+from storage.server import contents, schema
+from storage.server.connection import NO_VALUES, Server, Values
+from storage.server.layout import Layout
+from storage.server.shipped import CALLS, SHIPPED
+
+_VIEWS = {table.name: (table, table.public) for table in SHIPPED} | {"calls": (CALLS, (*CALLS.columns, "stream_id"))}
+
+
+class Fleet:
+    def __init__(self, server: Server, timezone: str | None) -> None:
+        schema.require_current(server)
+        self.server = server
+        self._view = cache(lambda name: Layout(server, _VIEWS[name][0], timezone).view(_VIEWS[name][1]))
+
+    def rows(self, sql: str, parameters: Values = NO_VALUES, /) -> Iterator[Row]:
+        """A WITH clause puts a view in the place of each table, which needs no right beyond SELECT."""
+        views = [f"{name} AS ({self._view(name)})" for name in _VIEWS if re.search(rf"(FROM|JOIN)\s+{name}\b", sql)]
+        if views:
+            own, is_continued = re.subn(r"^\s*WITH\b", ",", sql)
+            sql = f"WITH {', '.join(views)}{' ' * (not is_continued)}{own}"
+        return self.server.rows(sql, parameters)
+
+    def content(self, digest: str) -> Content | None:
+        return next(contents.fetch(self.server, None, [digest]), None)

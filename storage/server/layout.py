@@ -1,0 +1,59 @@
+"""A shipped table as one server has it: made by us, or adopted with the old script's types and time zone."""
+
+from functools import cached_property
+
+from storage.reader import Row
+from storage.server.connection import Server
+from storage.server.shipped import Shipped
+from storage.server.zones import Zone, current_zone
+
+_NO_TIME = "TIMESTAMP'1970-01-01 00:00:00'"
+_NEWEST_OLD = """SELECT MAX(time) FROM (SELECT {time} AS time FROM {table}
+    WHERE stream_id IS NULL AND origin_seq IS NULL AND origin_item IS NULL ORDER BY id DESC LIMIT 1000) AS newest"""
+
+
+class Layout:
+    def __init__(self, server: Server, table: Shipped, timezone: str | None) -> None:
+        self.table, self._server, self._timezone = table, server, timezone
+        self.types = server.columns(table.name)
+        self.is_adopted = "time_utc" in self.types
+        names = (*table.columns, "stream_id", *["time_utc"] * self.is_adopted)
+        self.written = tuple(name for name in names if not (name in self.types and self.types[name].is_generated))
+
+    @cached_property
+    def zone(self) -> Zone:
+        return current_zone(self._server, self._timezone)
+
+    def stored(self, row: Row) -> Row:
+        """The row with its times as this table holds them: in its zone, and cut to its precision."""
+        if not self.is_adopted:
+            return row
+        stored = row | {"time_utc": row[self.table.times[0]]}
+        for name in self.table.times:
+            if time := row[name]:
+                kind, fraction, _ = self.types[name]
+                time = time if kind == "timestamp" else self.zone.local(time)
+                stored[name] = time[: len("2027-01-01 00:00:00.") + (fraction or -1)]
+        return stored
+
+    def view(self, columns: tuple[str, ...]) -> str:
+        """A SELECT in which old rows and ours look like the journal's."""
+        sql = {}
+        if self.is_adopted:
+            sql = {**self.table.of_old_rows, **{name: self._in_utc(name) for name in self.table.times}}
+            sql[self.table.times[0]] = f"COALESCE(time_utc, {self._old_time()}, {_NO_TIME})"
+        listed = ", ".join(f"{sql.get(name, name)} AS {name}" for name in ("id", *columns))
+        return f"SELECT {listed} FROM {self._server.qualified(self.table.name)}"
+
+    def newest_old_time(self) -> str | None:
+        if not self.is_adopted:
+            return None
+        newest: str | None = self._server.value(_NEWEST_OLD.format(time=self._old_time(), table=self.table.name))
+        return newest
+
+    def _old_time(self) -> str:
+        return f"COALESCE({', '.join(map(self._in_utc, self.table.times[1::-1]))})"
+
+    def _in_utc(self, column: str) -> str:
+        """A TIMESTAMP follows the session, which is in UTC. The arithmetic turns a zero date into NULL."""
+        return f"{column} + INTERVAL 0 SECOND" if self.types[column].name == "timestamp" else self.zone.utc_sql(column)

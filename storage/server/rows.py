@@ -1,0 +1,108 @@
+"""Shipping the rows of one derived table."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from operator import itemgetter
+
+from storage.reader import Reader, Row
+from storage.server.connection import Inserter, Server
+from storage.server.errors import Refused
+from storage.server.layout import Layout
+from storage.server.shipped import CALLS, VERSIONS
+from storage.server.siblings import Siblings
+from storage.server.streams import Family, Stream
+
+_NEW = "origin_seq > :after AND origin_seq <= :until ORDER BY origin_seq, origin_item"
+_CHANGED = "changed_seq > origin_seq AND changed_seq > :after AND changed_seq <= :until AND +origin_seq <= :after"
+_LATEST_VERSIONS = "SELECT file_path, MAX(version) FROM file_backup_history WHERE file_path IN :paths GROUP BY 1"
+_AT_ONCE = 2000
+
+
+def is_left_to_old_rows(row: Row, old_until: str | None) -> bool:
+    """The old script has logged the calls of that time already."""
+    return bool(old_until and row.get("source") == "import" and row["timestamp"] <= old_until)
+
+
+class RowShipper:
+    def __init__(
+        self,
+        server: Server,
+        family: Family,
+        stream: Stream,
+        layout: Layout,
+        text_of: Callable[[str], bytes | None],
+        on_refusal: Callable[[int, Refused], None],
+    ) -> None:
+        self._server, self._family, self._stream, self._layout = server, family, stream, layout
+        self._table, self._text_of, self._on_refusal = layout.table, text_of, on_refusal
+
+    def ship(self, reader: Reader, after: int, until: int) -> None:
+        """A row goes with the event that created it, so that the server's ids follow the journal's order."""
+        span = {"after": after, "until": until}
+        if self._table is not VERSIONS:
+            self.renew(reader.rows(f"{self._table.selection} WHERE {_CHANGED}", span))
+        self._add(reader.rows(f"{self._table.selection} WHERE {_NEW}", span))
+
+    def ship_again(self, reader: Reader, seq: int) -> None:
+        self.renew(reader.rows(f"{self._table.selection} WHERE origin_seq = ? ORDER BY origin_item", (seq,)))
+
+    def renew(self, rows: Iterable[Row]) -> None:
+        """Update the rows, and add those that this stream does not have."""
+        origin = itemgetter("origin_seq", "origin_item")
+        keys = ("stream_id", "origin_seq", "origin_item")
+        self._add(
+            row for row in rows if not self._update(row, dict(zip(keys, (self._stream.id, *origin(row)), strict=True)))
+        )
+
+    def _update(self, row: Row, where: Row) -> bool:
+        stored, _ = self._stored(row)
+        changes = {name: stored[name] for name in self._layout.written if name != "version"}
+        try:
+            return bool(self._server.update(self._table.name, changes, where))
+        except Refused as refusal:
+            self._on_refusal(row["origin_seq"], refusal)
+            return True
+
+    def _add(self, rows: Iterator[Row]) -> None:
+        values = itemgetter(*self._layout.written)
+        inserter = Inserter(self._server, self._table.name, self._layout.written, self._on_refusal)
+        while some := list(islice(rows, _AT_ONCE)):
+            if self._table is CALLS:
+                some = [row for row in some if not is_left_to_old_rows(row, self._stream.old_until)]
+            if len(self._family.streams) > 1:
+                some = list(self._not_held_by_siblings(some))
+            if self._table is VERSIONS:
+                self._number(some)
+            for row in some:
+                stored, size = self._stored(row)
+                inserter.add(row["origin_seq"], values(stored), size)
+            inserter.flush()
+
+    def _not_held_by_siblings(self, rows: list[Row]) -> Iterator[Row]:
+        siblings = Siblings(self._server, self._family, self._stream, self._table, rows)
+        for row in rows:
+            twin = siblings.twin_of(row)
+            if twin and siblings.is_outdated_by(twin, row):
+                self._update(row, {"id": twin["id"]})
+            elif not siblings.stand_in_for(row):
+                yield row
+
+    def _number(self, rows: list[Row]) -> None:
+        """Versions go on from the server's latest, one machine at a time. MySQL ignores spaces that end a path."""
+        self._server.execute(f"SELECT 1 FROM audit_settings WHERE name = 'server_id' {self._server.for_update}")
+        latest: dict[str, int] = {}
+        paths = iter({row["file_path"] for row in rows})
+        while some := tuple(islice(paths, 50)):
+            latest |= {path.rstrip(" "): last for path, last in self._server.tuples(_LATEST_VERSIONS, {"paths": some})}
+        for row in rows:
+            path = row["file_path"].rstrip(" ")
+            row["version"] = latest[path] = latest.get(path, 0) + 1
+
+    def _stored(self, row: Row) -> tuple[Row, int]:
+        """The row as the server is to hold it, and the size of its texts."""
+        stored, size = self._layout.stored(row) | {"stream_id": self._stream.id}, 0
+        for name, digest in self._table.texts.items():
+            if row[digest] and (data := self._text_of(row[digest])) is not None:
+                stored[name] = data if self._table is VERSIONS else data.decode()
+                size += len(data)
+        return stored, size
