@@ -1,4 +1,4 @@
-"""How commands get at the journal and the configuration."""
+"""How commands get at the journal, the server and the configuration."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -8,11 +8,12 @@ from audit.home import Home
 from cli.output import say
 from storage.errors import JournalError, JournalMissing
 from storage.journal import Journal
-from storage.reader import Reader
+from storage.reader import Reader, Source
 from storage.schema import bring_up_to_date
 
 if TYPE_CHECKING:
     from audit.config.schema import Config
+    from storage.server.connection import Server
 
 
 def config() -> "Config":
@@ -47,3 +48,25 @@ def reading() -> Iterator[Reader]:
             reader.head()
             say(f"audit: the latest events may be missing, because {problem}")
         yield reader
+
+
+@contextmanager
+def server(*, writes: bool = False) -> Iterator["Server"]:
+    from audit.server.access import required_address
+    from storage.server.connection import connected
+
+    with connected(required_address(Home.locate(), config().server), writes=writes) as connection:
+        yield connection
+
+
+@contextmanager
+def source(from_server: bool) -> Iterator[Source]:
+    """The journal's `Reader`, or the server's `Fleet`, which needs no journal."""
+    if not from_server:
+        with reading() as reader:
+            yield reader
+        return
+    from storage.server.fleet import Fleet
+
+    with server() as connection:
+        yield Fleet(connection, config().server.timezone)

@@ -21,6 +21,8 @@ class Source(Protocol):
 
     def rows(self, sql: str, parameters: Mapping[str, Any] = ..., /) -> Iterator[Row]: ...
 
+    def content(self, digest: str) -> Content | None: ...
+
 
 def connect(path: Path, mode: str, patience: float) -> sqlite3.Connection:
     if not path.exists():

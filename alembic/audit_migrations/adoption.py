@@ -108,7 +108,9 @@ class _OldTable:
             yield f"`{self._name}.file_content` has a FULLTEXT key and must hold bytes; drop the key"
         for key in self._keys:
             parts = set(re.findall("`([^`]+)`", key["parts"].lower()))
-            is_safe = parts & {"id", "stream_id"} or parts - self._wanted.keys() or parts >= {*self._shape.unique} > set()
+            is_safe = (
+                parts & {"id", "stream_id"} or parts - self._wanted.keys() or parts >= {*self._shape.unique} > set()
+            )
             if key["kind"] != "KEY" and not is_safe:
                 yield f"the unique key `{key['name']}` of `{self._name}` would refuse rows; drop it"
 
@@ -155,7 +157,9 @@ class _OldTable:
         for key in self._keys:
             parts = key["parts"]
             for name in long:
-                parts = re.sub(rf"(?i)`{name}`(?!\()", f"`{name}`({_KEY_CHARS if key['kind'] != 'KEY' else 255})", parts)
+                parts = re.sub(
+                    rf"(?i)`{name}`(?!\()", f"`{name}`({_KEY_CHARS if key['kind'] != 'KEY' else 255})", parts
+                )
             if parts != key["parts"]:
                 yield f"DROP KEY `{key['name']}`, ADD {key['kind']} `{key['name']}` ({parts})"
 

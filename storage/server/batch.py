@@ -107,7 +107,9 @@ class Batch:
             return text
         if self._is_withheld(digest):
             return None
-        content = self._reader.content(digest) or next(contents.fetch(self._server, self._family.root_id, [digest]), None)
+        content = self._reader.content(digest) or next(
+            contents.fetch(self._server, self._family.root_id, [digest]), None
+        )
         return content.plain() if content and content.is_intact() else None
 
     def _is_withheld(self, digest: str) -> bool:

@@ -48,7 +48,7 @@ class Mysql(Server):
                 autocommit=True,
                 client_flag=CLIENT.FOUND_ROWS,
                 conv=conversions | {FIELD_TYPE.NEWDECIMAL: _number},
-                connect_timeout=min(10, address.timeout),  # type: ignore[arg-type]  # the sockets take fractions
+                connect_timeout=min(10, address.timeout),
                 read_timeout=address.timeout,
                 write_timeout=address.timeout,
                 **_encryption(address),

@@ -149,7 +149,9 @@ def open_refusals(server: Server, stream: Stream) -> list[int]:
 
 
 def _streams(server: Server, rest: str, values: Row) -> list[Stream]:
-    return list(map(Stream._make, server.tuples(f"SELECT {', '.join(Stream._fields)} FROM audit_streams {rest}", values)))
+    return list(
+        map(Stream._make, server.tuples(f"SELECT {', '.join(Stream._fields)} FROM audit_streams {rest}", values))
+    )
 
 
 def _hash(reader: Reader, seq: int) -> str | None:

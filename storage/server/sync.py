@@ -20,7 +20,9 @@ _RETRIES_AT_ONCE = 500
 
 
 class Sync:
-    def __init__(self, reader: Reader, server: Server, timezone: str | None = None, ships_secrets: bool = False) -> None:
+    def __init__(
+        self, reader: Reader, server: Server, timezone: str | None = None, ships_secrets: bool = False
+    ) -> None:
         self._reader, self._server, self._timezone, self._ships_secrets = reader, server, timezone, ships_secrets
         self.departure: Position | None = None  # where the journal has left the stream that it was in
         self.refused: dict[int, Refused] = {}  # by event
