@@ -1,43 +1,57 @@
-"""Secrets that a name announces: in assignments, options, headers, URLs, configuration files and code."""
+"""Secrets that a name announces: in assignments, options, headers, URLs, configuration files, code and prose."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from audit.redact.detector import Span, compiled, is_reference, quoted
-from audit.redact.names import Names, Secrecy, looks_random
+from audit.redact import values
+from audit.redact.detector import MARGIN, QUOTED, Span, compiled, fits, line_before
+from audit.redact.names import Names, Secrecy
+from audit.redact.site import Site
+from audit.redact.unquoted import unquoted_secret
 
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _MAX_NAME_BYTES = 80
-_REST_OF_NAME = r"[\w\x80-\xff-]*+"
 
-# What stands between a name and its value. The group's name is the form.
-_SEPARATOR = r"""(?x)
-    (?P<pair> \\?["']? [ \t]*+ ,? \s{1,40}+ \\?["']? [vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+ )
-  | (?P<typed> : [ ]* \w{1,20} [ ]* = [ ]* (?=["']) )
-  | (?P<tight> = (?![=>~\s]) )
-  | (?P<loose> \\?["']? \]? [ \t]{0,40}+ (?: => | := | \?= | =(?![=~]) | :(?![:/]) ) [ \t]{0,40}+ )
-  | (?P<argument> ["'] , [ ]? (?=["']) )
-  | (?P<element> > (?=[^<\s]) )
-  | (?P<blank> [ \t]{1,40}+ (?:is:?[ ]|ist:?[ ]|lautet:?[ ])? (?![-<>|&;]) )"""
-_SCHEME = r"(?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot)[ ]+"
-_BARE = {
-    "word": r"""(?:[^\s"'`&;\\]|\\[^nrt"'\s]|[&;](?![\w.-]{1,40}=)(?=[^\s&"'])){1,4000}+""",
-    "line": r"(?:[^\s\\]|\\[^nr\n]|[ ]++(?=[^\s#])(?![\w.-]{1,40}[:=])){1,4000}+",
-    "element": r"[^<\n]{1,4000}+(?=</)",
-    "cookies": r"""[^\r\n"'\\]{1,8000}+""",
+# The rest of a name, and what stands between it and its value. The name of that group is the form.
+_SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
+    # name: PASSWORD, value: x        variable "password" { default = "x" }
+    (?P<pair> \\?["']? [ \t]*+ ,? \s{0,40}+ (?<!\w) \\?["']? (?:Parameter)?[vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+
+            | " [ ] \{ [^{}]{0,300}? \b default [ ]*+ = [ ]*+ )
+    # <password>x        <property name="password">x        <key>Password</key><string>x
+  | (?P<element> (?: " | </(?:key|name)> \s{0,40}+ <(?:string|value) | [ ]\w++="[^"<>\n]{0,80}+" )? >
+                 (?: <!\[CDATA\[ | \s{0,40}+ (?=[^<]) ) )
+    # password: str = "x"
+  | (?P<typed> : [ ]*+ [&\w]{1,20}+ [ ]*+ = [ ]*+ (?=["']) )
+    # ${PASSWORD:-x}        env.PASSWORD || "x"
+  | (?P<fallback> :[-=] (?=[^\s}]{1,200}+\}) | ["']? [)\]]? [ ] (?:\|\||\?\?|\?:|or) [ ] (?=["']) )
+    # PASSWORD=x
+  | (?P<tight> = (?![=>~\s]) | %3[Dd] )
+    # password = x        "password": x        **Password:** x        ['password'] => x
+  | (?P<loose> (?:[ ]\d)? (?:\*\*|`|\\?["'])? \]? [ \t]{0,40}+ (?: => | := | \?= | =(?![=~]) | :(?![:/]) (?:\*\*)? )
+               [ \t]{0,40}+ )
+    # define("PASSWORD", "x")        setPassword("x")
+  | (?P<argument> ["'] , [ ]*+ (?:default=)? (?=["']) | \( (?=["']) )
+    # the password for the backup user is x
+  | (?P<sentence> (?: (?:[ ]is[ ]generated)? [ ](?:for|of|für) (?:[ ][\w@.-]{1,40}+){1,3}? )?
+                  (?: [ ](?:is|ist|lautet|to)(?:[ ]now)?:? | : ) [ ] )
+    # --password x        | password | x |        secret 0 x
+  | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )?"""
+_TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header)\( ?."
+
+# What a value can be.
+_SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws) [ ]+
+    | (?:P\w\wAPIToken=)? [\w.-]{1,80}+ @\w{1,20}+ ! [\w.-]{1,80}+ [=:]"""
+_STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?:[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`)"""
+_COLLECTION = r"\[[^\[\](]{1,4000}+\]|\{[^{}(]{1,4000}+\}|\([^()]{1,400}+\)"
+_YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
+_YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
+
+_ABOUT_A_SECRET = r"(?:required|nullable|sometimes)\|.*|[A-Z_]+_(?:PASSWORD|TOKEN|SECRET|KEY)|Password:?"
+_EVIDENCE_NEEDED: dict[Secrecy, Callable[[bytes], bool]] = {
+    Secrecy.IF_RANDOM: values.looks_random,
+    Secrecy.LIKELY: values.looks_like_password,
+    Secrecy.ALWAYS: bool,
 }
-_BLOCK = r"[|>][-+]?[ ]*\r?\n([ \t]++)(\S.*+(?:\n\1.*+)*+)"
-_LIST = r"\[[^\[\]]{1,4000}+\]|\{[^{}]{1,4000}+\}"
-_CODE = r"""(?x)
-    (?i: true|false|yes|no|on|off|none|null|nil|undefined|required|optional|str|string|int|bool|boolean|bytes|any
-       | number|write|read ) (?: \W.* )?
-  | (?: await[ ] | new[ ] | lambda | not[ ] | function | [!&*(\[{] [\s"'\w]*$ ) .*
-  | [$@\\]? [A-Za-z_][\w.:>\\-]* [(\[<] (?: ["'$\s)\]].* | [\w.,=|\s$"'-]* [)\]>].* | [a-z_.]* )
-  | \$\w+ (?:->|\[) .*
-  | (?: self|this|os|process|env|args|options|opts|config|settings|request|req|res|data|params|user|var|secrets )
-    \.[\w.]+ .*
-  | (?:~|\.{0,2})/ [a-z_.-]+ (?:/[\w.-]+)* | [^\w]+"""
-_DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk"}
 
 
 class Assignments:
@@ -46,86 +60,78 @@ class Assignments:
         self.anchors: Sequence[str] = names.anchors
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
-        end = _match(_REST_OF_NAME, data, at).end()  # type: ignore[union-attr]
-        before = data[max(0, at - _MAX_NAME_BYTES) : at]
-        start = at - len(before) + len(before.rstrip(_NAME_BYTES))
-        if end - at > _MAX_NAME_BYTES:
+        separator = compiled(_SEPARATOR).match(data, at)
+        assert separator
+        end = separator.end(1)
+        if not separator.lastgroup or end - at > _MAX_NAME_BYTES:
             return (), end
+        before = data[max(0, at - _MAX_NAME_BYTES) : at].rstrip(_NAME_BYTES)
+        start = max(0, at - _MAX_NAME_BYTES) + len(before)
+        if before.endswith(b"\\") and data[start] in b"nrt":  # an escaped line break
+            start += 1
         name = data[start:end].decode(errors="replace")
-        if data[start - 1 : start] == b"\\" and name[0] in "nrt":  # an escaped line break
-            start, name = start + 1, name[1:]
-        secrecy = self._names.secrecy(name)
-        separator = secrecy and _match(_SEPARATOR, data, end)
-        if not separator:
+        if not (secrecy := self._names.secrecy(name)):
             return (), end
-        spans = self._values(data, name, start, separator)
-        if secrecy is Secrecy.IF_RANDOM:
-            spans = [(a, b) for a, b in spans if looks_random(data[a:b].decode(errors="replace"))]
+        spans = _secrets(Site(name, secrecy, start, separator))
         return spans, spans[-1][1] if spans else end
 
-    def _values(self, data: bytes, name: str, start: int, separator: re.Match[bytes]) -> list[Span]:
-        form, at = separator.lastgroup, separator.end()
-        lead = data[max(0, start - 40) : start].rpartition(b"\n")[2]
-        if not _can_announce(name, form, lead):
-            return []
-        if form == "loose" and (block := _match(_BLOCK, data, at)):
-            return [block.span(2)]
-        if form == "loose" and (group := _match(_LIST, data, at)):
-            return _strings_in(group)
-        if string := _match(f"[bfru]?(?:{quoted()})", data, at):
-            begin, end = string.span(string.lastindex or 0)
-            begin = scheme.end() if (scheme := _match(_SCHEME, data, begin)) else begin
-            return [] if is_reference(data[begin:end]) else [(begin, end)]
-        return self._bare(data, name, form, lead, at)
 
-    def _bare(self, data: bytes, name: str, form: str | None, lead: bytes, at: int) -> list[Span]:
-        scheme = _match(_SCHEME, data, at)
-        is_whole_line = form == "loose" and not scheme and not lead.strip(b" \t-+#")
-        extent = "element" if form == "element" else "line" if is_whole_line else "word"
-        at = scheme.end() if scheme else at + (data[at : at + 1] in (b'"', b"'"))  # a quote that never closes
-        match = _match(_BARE["cookies" if name.lower().endswith("cookie") else extent], data, at)
-        if not match:
-            return []
-        value = match[0].rstrip(b",;)}" if form == "loose" else b",)")
-        if is_reference(match[0]) or is_reference(value) or compiled(_CODE).fullmatch(value):
-            return []
-        text = value.decode(errors="replace")
-        if form == "blank" and not _is_directive(name, lead) and not _looks_like_password(text):
-            return []
-        names_a_variable = re.fullmatch(r"[A-Za-z_.]+", text) and self._names.secrecy(text) and not name.isupper()
-        return [] if names_a_variable and not name.startswith("-") else [(at, at + len(value))]
+def _secrets(site: Site) -> list[Span]:
+    is_too_short = site.secrecy is Secrecy.IF_RANDOM and not site.value_matches(r"""["']\S{12}|\W{0,4}[^\s(.]{12}""")
+    if is_too_short or not _announces(site):
+        return []
+    is_secret = _EVIDENCE_NEEDED[site.secrecy]
+    return [(start, end) for start, end in _value(site) if is_secret(site.data[start:end])]
 
 
-def _match(pattern: str, data: bytes, at: int) -> re.Match[bytes] | None:
-    return compiled(pattern).match(data, at)
+def _announces(site: Site) -> bool:
+    if site.form == "tight":
+        return not site.lead.endswith(b"alias ")
+    if site.form == "element":
+        return site.lead.endswith((b"<", b":", b'name="', b'key="', b">", b"."))
+    if site.separator == b"(":
+        return site.name.lower().startswith(("set", "with"))
+    if site.form == "argument":  # but no list of words
+        return site.name.startswith("--") or fits(_TAKES_NAME_AND_VALUE, site.lead)
+    if site.form == "sentence" and b" to" in site.separator:
+        return site.name.lower() != "pass"
+    is_test_result = site.name == "PASS"
+    return site.form == "fallback" or not (is_test_result or site.lead.endswith((b"/", b"${", b":param ")))
 
 
-def _can_announce(name: str, form: str | None, lead: bytes) -> bool:
-    if name == "PASS" and form != "tight":  # a test's result
-        return False
-    if form == "argument":  # define('DB_PASSWORD', 'x') and ["--password", "x"], but no list of words
-        return lead.rstrip(b"\"'").rstrip().endswith(b"(") or name.startswith("--")
-    if form == "element":
-        return lead.endswith((b"<", b":"))
-    return not lead.endswith((b"/", b"${")) or form == "tight"
+def _value(site: Site) -> list[Span]:
+    if site.form == "loose" and (block := site.value_matches(_YAML_BLOCK)):
+        return [block.span(2)]
+    if site.form == "loose" and site.is_password and (items := site.value_matches(_YAML_LIST)):
+        return [items.span(2)]
+    if site.form in ("loose", "tight") and (collection := site.value_matches(_COLLECTION)):
+        strings = compiled(QUOTED + r"(\s*(?::|=>))?").finditer(site.data, *collection.span())
+        if values_of_collection := [string for string in strings if not string[4]]:
+            return [span for string in values_of_collection for span in _quoted_secret(site, string)]
+    if site.form != "element" and (string := site.value_matches(_STRING)):
+        return _quoted_secret(site, string)
+    scheme = site.value_matches(_SCHEME)
+    if skipped := scheme or site.value_matches(r"""["'](?=\w)"""):  # a quote that never closes
+        site.value_start = skipped.end()
+    return unquoted_secret(site, has_scheme=bool(scheme))
 
 
-def _is_directive(name: str, lead: bytes) -> bool:
-    """Whether a mere blank separates name and value, as after an option."""
-    is_option = name.startswith("-") and lead[-1:] in b" \t\"'" and not name.startswith(("--no-", "--ask-"))
-    return is_option or name in _DIRECTIVES or (name.isupper() and lead.endswith((b"ENV ", b"SetEnv ")))
+def _quoted_secret(site: Site, string: re.Match[bytes]) -> list[Span]:
+    start, end = string.span(string.lastindex or 0)
+    opening = site.data[string.start() : start]
+    if _closes_a_string(site.data, start - 1) or (opening == b"`" and site.form in ("tight", "blank")):
+        return []
+    if scheme := compiled(_SCHEME).match(site.data, start, end):
+        start = scheme.end()
+    value = site.data[start:end]
+    if site.form in ("blank", "sentence") and not (site.is_password or site.is_option):
+        return [(start, end)] if values.looks_like_password(value) else []
+    is_template = b"f" in opening and b"{" in value
+    is_sentence = b" " in value and value[:1].isupper() and values.is_prose(value)
+    is_code = is_template or values.is_keyword(value) or fits(_ABOUT_A_SECRET, value)
+    return [] if is_code or is_sentence or values.is_harmless(value) else [(start, end)]
 
 
-def _looks_like_password(word: str) -> bool:
-    mixes = re.search(r"\d", word) and re.search(r"[A-Za-z]{2}", word)
-    return len(word) >= 8 and bool(mixes) and not re.search(r"[/=(]|\.[a-z]{2,4}\b", word)
-
-
-def _strings_in(group: re.Match[bytes]) -> list[Span]:
-    """The values, but not the keys, of a flat list or object."""
-    data = group.string
-    return [
-        string.span(string.lastindex or 0)
-        for string in compiled(quoted()).finditer(data, *group.span())
-        if not _match(r"\s*(?::|=>)", data, string.end()) and not is_reference(string[string.lastindex or 0])
-    ]
+def _closes_a_string(data: bytes, quote: int) -> bool:
+    """As in `read -p "Password: " answer`."""
+    return data[quote + 1] in b" ),;.+\"'" and line_before(data, quote).count(data[quote]) % 2 == 1

@@ -1,4 +1,4 @@
-"""What a detector of secrets is, and how it tells a secret from a reference to one."""
+"""What a detector of secrets is, and the pieces that its patterns are made of."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,14 @@ from functools import cache
 from typing import Protocol
 
 MASK = "[REDACTED]"
+MAX_JUDGED_BYTES = 200
 
 Span = tuple[int, int]
+
+# A quoted string, also inside another one. The group that matches is what the quotes hold.
+QUOTED = r"""(?:\\"((?:[^"\\\n]++|\\[^"\n])*+)\\"|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\n]++|'')*+)')"""
+# What `cat -n`, the Read tool, `grep -n` and `diff` put before a line of a file.
+MARGIN = r"(?:[ ]*+\d++(?:\t|→|:)|[+<>-])?"
 
 
 class Detector(Protocol):
@@ -23,29 +29,10 @@ def compiled(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode())
 
 
-def quoted(max_chars: int = 4000) -> str:
-    """A pattern for a quoted string, also inside another one; the group that matches is what the quotes hold."""
-    return "|".join(
-        (
-            rf'\\"((?:[^"\\\n]|\\[^"\n]){{0,{max_chars}}}+)\\"',
-            rf'"((?:[^"\\\n]|\\.){{0,{max_chars}}}+)"',
-            rf"'((?:[^'\n]|''){{0,{max_chars}}}+)'",
-        )
-    )
+def fits(pattern: str, text: bytes) -> bool:
+    """Only the start of a long text is judged, so that no pattern's backtracking can grow with it."""
+    return compiled(pattern).fullmatch(text[:MAX_JUDGED_BYTES]) is not None
 
 
-_REFERENCE = r"""(?x)
-    \\?\$ (?: [A-Z_][A-Z0-9_]* | [a-z_]+ | [a-z]+(?:[A-Z][a-z]+)+ | \d | env:\w+ | \{[^}]*\}+ | \(.* )
-  | \$\{.* | \{\{.* | \{[\w.\[\]'"]*\} | <[\w -]+> | %\w+% | %(?:\(\w+\))?s | %env\(.* | `.* | \*+ | \.{3} | \?
-  | \[REDACTED\]? |"""
-
-
-def is_reference(value: bytes) -> bool:
-    """A variable, a substitution or a placeholder gives nothing away, and says where the secret came from."""
-    return compiled(_REFERENCE).fullmatch(value) is not None
-
-
-def secret_of(match: re.Match[bytes]) -> list[Span]:
-    """The last group that matched or else the whole match, unless it is a mere reference."""
-    group = match.lastindex or 0
-    return [] if is_reference(match[group]) else [match.span(group)]
+def line_before(data: bytes, at: int, max_bytes: int = MAX_JUDGED_BYTES) -> bytes:
+    return data[max(0, at - max_bytes) : at].rpartition(b"\n")[2]

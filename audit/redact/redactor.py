@@ -2,8 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -12,30 +14,41 @@ from ahocorasick_rs import BytesAhoCorasick
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
 from audit.redact.detector import MASK, Detector, Span
-from audit.redact.names import Names, Secrecy, looks_random
+from audit.redact.formats import FORMATS
+from audit.redact.names import Names, Secrecy
 from audit.redact.settings import RedactSettings, linear_pattern
 from audit.redact.shapes import SHAPES
+from audit.redact.values import looks_random
 
 MAX_CHARS = 10_000
 MAX_DEPTH = 24  # MariaDB accepts 31 levels
+
+_COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 
 
 class Redactor:
     def __init__(self, settings: RedactSettings) -> None:
         self._names = Names(settings.keys)
         self._patterns = [linear_pattern(pattern, "patterns") for pattern in settings.patterns]
-        detectors: list[Detector] = [*SHAPES, *COMMANDS, Assignments(self._names)]
+        detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self._names)]
         anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
         self._anchors = BytesAhoCorasick([anchor for anchor, _ in anchored])
         self._detectors = [detector for _, detector in anchored]
 
     def text(self, text: str) -> str:
-        try:
-            data = text.encode()
-        except UnicodeEncodeError:
-            return self.text(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-        spans = sorted(self.secrets(data))
-        return _masked(data, spans).decode(errors="replace") if spans else text
+        data = _encoded(text)
+        return _masked(data, sorted(self.secrets(data)))
+
+    def lines(self, lines: Sequence[str], separators: Sequence[bytes] = (b"\n",)) -> list[str]:
+        """As many lines as were given, redacted as one text: a private key's body does not say what it is."""
+        encoded = [_encoded(line) for line in lines]
+        starts = list(accumulate((len(line) + 1 for line in encoded), initial=0))
+        spans: list[list[Span]] = [[] for _ in encoded]
+        for start, end in sorted(span for separator in separators for span in self.secrets(separator.join(encoded))):
+            for at in range(bisect(starts, start) - 1, bisect(starts, end - 1)):
+                within = max(0, start - starts[at]), min(len(encoded[at]), end - starts[at])
+                spans[at] += [within] if within[0] < within[1] else []
+        return list(map(_masked, encoded, spans))
 
     def secrets(self, data: bytes) -> Iterator[Span]:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
@@ -53,11 +66,11 @@ class Redactor:
 
     def value(self, value: Any) -> Any:
         """A redacted copy of parsed JSON, not yet truncated."""
-        return self._value(value, Secrecy.NONE, 0, {})
+        return self._value(value, "", Secrecy.NONE, 0, {})
 
-    def _value(self, value: Any, secrecy: Secrecy, depth: int, seen: dict[str, str]) -> Any:
+    def _value(self, value: Any, key: str, secrecy: Secrecy, depth: int, seen: dict[str, str]) -> Any:
         if isinstance(value, str):
-            if secrecy and value and (secrecy is Secrecy.ALWAYS or looks_random(value)):
+            if secrecy and value and (secrecy >= Secrecy.LIKELY or looks_random(_encoded(value))):
                 return MASK
             if value not in seen:
                 seen[value] = self.text(value)
@@ -65,14 +78,19 @@ class Redactor:
         if not isinstance(value, dict | list):
             return _scalar(value, secrecy)
         if depth >= MAX_DEPTH:
-            return self._value(_as_text(value), secrecy, depth, seen)
-        if isinstance(value, list):
-            return [self._value(item, secrecy, depth + 1, seen) for item in value]
+            return self._value(_as_text(value), key, secrecy, depth, seen)
+        if isinstance(value, dict):
+            return self._object(value, secrecy, depth + 1, seen)
+        if not secrecy and len(value) > 1 and all(isinstance(item, str) for item in value):
+            return self.lines(value, (b"\n", b" ") if key.lower() in _COMMAND_KEYS else (b"\n",))
+        return [self._value(item, key, secrecy, depth + 1, seen) for item in value]
+
+    def _object(self, fields: dict[str, Any], secrecy: Secrecy, depth: int, seen: dict[str, str]) -> dict[str, Any]:
         copy: dict[str, Any] = {}
-        for key, item in value.items():
-            name = self.text(key)
+        for key, item in fields.items():
+            name = self._value(key, "", Secrecy.NONE, depth, seen)
             name = f"{name} {len(copy)}" if name in copy else name
-            copy[name] = self._value(item, max(secrecy, self._names.in_object(key, value)), depth + 1, seen)
+            copy[name] = self._value(item, key, max(secrecy, self._names.in_object(key, fields)), depth, seen)
         return copy
 
 
@@ -94,7 +112,7 @@ def _truncated(value: Any) -> Any:
 def _scalar(value: Any, secrecy: Secrecy) -> Any:
     if value is None or isinstance(value, bool):
         return value
-    if secrecy is Secrecy.ALWAYS:
+    if secrecy >= Secrecy.LIKELY:
         return MASK
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
@@ -110,11 +128,18 @@ def _as_text(value: Any) -> str:
         return "[NESTED TOO DEEPLY]"
 
 
-def _masked(data: bytes, spans: list[Span]) -> bytes:
+def _encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:  # half of a cut emoji
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _masked(data: bytes, spans: list[Span]) -> str:
     kept: list[bytes] = []
     position = 0
     for start, end in spans:
         if start > position or not kept:
             kept.append(data[position:start])
         position = max(position, end)
-    return MASK.encode().join([*kept, data[position:]])
+    return MASK.encode().join([*kept, data[position:]]).decode(errors="replace")

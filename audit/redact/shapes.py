@@ -1,8 +1,9 @@
-"""Secrets that their own shape gives away."""
+"""Secrets that their own shape gives away: vendors' tokens, private keys and password hashes."""
 
 from collections.abc import Sequence
 
-from audit.redact.detector import Span, compiled, quoted, secret_of
+from audit.redact.detector import MARGIN, Span, compiled
+from audit.redact.values import secret_of
 
 
 class Shape:
@@ -25,10 +26,7 @@ def _token(prefixes: str, body: str) -> Shape:
 
 _MIXED = r"(?=[\w-]{0,60}?[A-Za-z0-9]{12})(?=[\w-]{0,60}?[A-Z0-9])"  # as branch names and identifiers are not
 _NEWLINE = r"(?:\r?\n|(?:\\{1,2}r)?\\{1,2}n)"
-_LINE_NUMBER = r"(?:[ ]*\d+(?:\t|\xe2\x86\x92))?"
-_KEY_LINE = (
-    rf"{_NEWLINE}++{_LINE_NUMBER}[ \t+>#-]*+(?:[A-Za-z0-9+/=]{{16,}}+|[\w+/]*=+|(?:Proc-Type|DEK-Info):[ \w,-]*+)"
-)
+_KEY_LINE = rf"{_NEWLINE}++{MARGIN}[ \t+>#-]*+(?:[A-Za-z0-9+/=]{{16,}}+|[\w+/]*=+|(?:Proc-Type|DEK-Info):[ \w,-]*+)"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 SHAPES = (
@@ -50,11 +48,18 @@ SHAPES = (
     _token(
         "ATATT3 ATBB PMAK- NRAK- sq0atp- sq0csp- xkeysib- dp.pt. dp.st. pscale_ fm2_ EAACEdEose0cBA", r"[\w+/=-]{20,}"
     ),
+    _token(
+        "SWMTKN-1- sb_secret_ lsv2_ hcaik_ dt0c01. cfut_ rnd_ tvly- nvapi- pcsk_ sgp_ sqp_ squ_",
+        _MIXED + r"[\w.-]{24,}",
+    ),
     _token("SG.", r"[\w-]{16,64}\.[\w-]{16,}"),
     _token("AGE-SECRET-KEY-", r"[A-Z0-9]{50,}"),
     _token("eyJ", r"(?<![_-]eyJ)[\w-]{8,}+(?:\.[\w-]*+){2,4}"),
+    _token("eyJhdXRocyI6 eyJhIjoi", r"[\w+/=-]{40,}"),  # Docker's logins and a Cloudflare tunnel's token, in base64
     _token("LS0tLS1CRUdJTi", r"(?:BSU0Eg|BFQyBQ|BQUklW|BPUEVO)[A-Za-z0-9+/=]{40,}"),  # a private key, in base64 again
     Shape([":AA"], r"(?<=\d{8}):(AA[\w-]{30,})"),  # Telegram
+    Shape(["::server:", "::node:"], r"(?<=[0-9a-f]{32})::\w+:(\w{16,})"),  # k3s
+    Shape(["{SHA}", "{SSHA"], r"\{\w{3,8}\}([A-Za-z0-9+/=]{20,})"),
     Shape([".atlasv1."], r"\.atlasv1\.([\w=-]{40,})"),
     Shape(["hooks.slack.com/"], r"hooks\.slack\.com/\w{1,20}/([\w/]{20,})"),
     Shape(["/api/webhooks/"], r"/api/webhooks/\d{1,30}/([\w-]{40,})"),
@@ -65,11 +70,12 @@ SHAPES = (
         r"((?:(?!-----)[\s\S]){16,20000}+(?=-----END)"
         rf"|(?:{_KEY_LINE})++(?:{_NEWLINE}[A-Za-z0-9+/]+\Z)?|[ A-Za-z0-9+/=]{{40,}})",
     ),
+    Shape(["-----BEGIN OpenVPN"], rf"-----BEGIN OpenVPN [\w -]{{1,30}}?-----((?:{_KEY_LINE})++)"),
+    Shape(  # the first line of a private key, without its header
+        ["b3BlbnNzaC1rZXktdjE", "IBAAKC", "IBADANBgkqhkiG9w0BAQEFAASC"],
+        rf"(?:b3BlbnNzaC1rZXktdjE|(?<=MII...)IBA[AD])[A-Za-z0-9+/=]{{32,}}+(?:{_KEY_LINE})*+",
+    ),
     Shape(["Private-Lines:"], rf"Private-Lines: \d+((?:{_KEY_LINE})++)"),
-    Shape(["://"], r"""://[^\s:/?#"'\[]{0,200}+:(?!\d{1,5}[/?#])([^\s/"'\\]{1,300}|[^\s@"'\\]{1,100})@[\w\[$%{/]"""),
-    Shape(["://"], r"://((?=[A-Za-z]{0,60}\d)[A-Za-z0-9]{32,200}+)@"),
-    Shape(["@pve!", "@pam!", "@pbs!"], rf"@\w+![\w.-]{{1,80}}+[=:]({_UUID})"),
-    Shape(["full-tokenid"], rf"full-tokenid[\s\S]{{0,600}}?value\W{{1,80}}?({_UUID})"),
-    Shape(["identified "], rf"(?i:identified (?:(?:with|via) \w+ )?(?:by|as|using)(?: password)?)[ (]+(?:{quoted()})"),
-    Shape(["password("], rf"(?i:password)\((?:{quoted()})\)"),
+    Shape(["@pve!", "@pam!", "@pbs!"], rf"@\w+![\w.-]{{1,80}}+[=: ]({_UUID})"),
+    Shape(["full-tokenid"], rf"full-tokenid[\s\S]{{0,600}}?value\W{{1,200}}?({_UUID})"),
 )

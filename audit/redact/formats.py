@@ -1,0 +1,73 @@
+"""Secrets that their place gives away: in a URL, a connection string, SQL, a function's arguments or a manifest."""
+
+from collections.abc import Sequence
+
+from audit.redact.detector import MARGIN, QUOTED, Span, compiled, line_before
+from audit.redact.shapes import Shape
+from audit.redact.values import secret_of
+
+_ARGUMENT = r"""\s*+(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|[\w$.>-]{1,80}+)\s*+,"""
+
+
+class Line:
+    """A pattern with an anchor in its middle, so it is sought from the start of the anchor's line."""
+
+    def __init__(self, anchors: Sequence[str], pattern: str) -> None:
+        self.anchors, self._pattern = anchors, pattern
+
+    def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
+        start = at - len(line_before(data, at))
+        matches = compiled(self._pattern).finditer(data, start, at + 300)
+        return [span for match in matches if match.start() < at for span in secret_of(match)], at + 1
+
+
+class KubernetesSecret:
+    """Every value under `data` and `stringData`, which kubectl prints before `kind` and people write after it."""
+
+    anchors: Sequence[str] = ("kind: Secret", '"kind": "Secret"', '"kind":"Secret"')
+    _END = r'\n---|\n- apiVersion|\bkind: |"kind": |\Z'
+    _BLOCK = rf"""(?mx) ^{MARGIN}([ ]*+)(?:data|stringData):[ ]*\r?\n ((?:{MARGIN}\1[ ].*+\n?)++)
+        | "(?:data|stringData)":[ ]?\{{ ([^{{}}]++)"""
+    _VALUE = rf"""(?mx) ":[ ]?{QUOTED} | ^{MARGIN}[ ]++ (?: [\w.-]++:[ ]++ (?:[|>]-?$|{QUOTED}|(\S++)) | (\S.*+) )"""
+
+    def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
+        if not compiled(r'"?kind"?: ?"?Secret\b').match(data, at):
+            return (), at
+        ending = compiled(self._END).search(data, at + 6)
+        end = ending.start() if ending else len(data)
+        start = max(0, data.rfind(b"kind", 0, at))
+        start = max(start, data.rfind(b"apiVersion", start, at), data.rfind(b"\n---", start, at))
+        blocks = compiled(self._BLOCK).finditer(data, start, end)
+        values = (
+            value
+            for block in blocks
+            for value in compiled(self._VALUE).finditer(data, *block.span(block.lastindex or 0))
+        )
+        return [span for value in values if value.lastindex for span in secret_of(value)], end
+
+
+def _argument(functions: str, position: int) -> Shape:
+    names = functions.split()
+    pattern = rf"(?:{'|'.join(names)})\((?:{_ARGUMENT}){{{position - 1}}}\s*+{QUOTED}"
+    return Shape([f"{name}(" for name in names], pattern)
+
+
+FORMATS = (
+    Shape(
+        ["://"],
+        r"""://[^\s:/?#"'\[]{0,200}+:(?!\d{1,5}[/?#,]|x-oauth-basic@)([^\s/"'\\]{1,300}|[^\s@"'\\]{1,100})@[\w\[$%{/]""",
+    ),
+    Shape(["://"], r"://((?=[A-Za-z]{0,60}\d)[A-Za-z0-9]{32,200}+)(?::|:x-oauth-basic)?@"),
+    Shape([":thin:"], r":thin:\w{1,80}+/([^\s@]{1,200}+)@"),
+    Line(["@tcp(", "@unix("], r"""(?<![\w.-])[\w.-]++:([^\s"']{1,100}?)@(?:tcp|unix)\("""),
+    Line(  # .pgpass
+        [":5432:", ":5433:", ":6432:", ":*:"],
+        r"""(?<![\w.*-])[\w.*-]++:(?:[56]43\d|\*):[A-Za-z_*][\w.-]*+:[A-Za-z_*][\w.@-]*+:(?!\*)([^\s"']++)""",
+    ),
+    Shape(["identified "], rf"(?i:identified (?:by|(?:with|via) \w+ (?:by|as|using))(?: password)?)[ (]+{QUOTED}"),
+    Shape(["password("], rf"(?<![\w.>])(?:PASSWORD|password)\({QUOTED}\)"),
+    Shape(["community "], r"(?:(?<=\br[ow])|(?<=snmp-server ))community ++([^\s\"']++)"),
+    _argument("PDO mysqli mysqli_connect mysql_connect getConnection ftp_login ldap_bind ssh2_auth_password", 3),
+    _argument("BasicAuth DigestAuth login NetworkCredential PasswordCredentials", 2),
+    KubernetesSecret(),
+)

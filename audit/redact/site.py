@@ -1,0 +1,51 @@
+"""A name that may announce a secret, and what its surroundings say about it."""
+
+import re
+from functools import cached_property
+
+from audit.redact.detector import MARGIN, compiled, fits, line_before
+from audit.redact.names import Secrecy
+
+_NEIGHBOURHOOD_BYTES = 240
+_CODE_NEARBY = r"""(?mx) \b (?: def[ ]\w+\( | return\b | self\. | this(?:\.|->) | function\b | const[ ] | import[ ] )
+    | \) [ ]? [:;{] \r? $ | \w \( \r? $"""
+_GREP_PREFIX = r"(?:[\w./-]++:(?:\d++:)?)?"
+_SWITCHES = ("--no-", "--ask-", "--with-", "--show-", "--skip-", "--use-", "--reset-")
+
+
+class Site:
+    def __init__(self, name: str, secrecy: Secrecy, start: int, separator: re.Match[bytes]) -> None:
+        self.data, self.name, self.secrecy, self.start = separator.string, name, secrecy, start
+        self.form = separator.lastgroup
+        self.separator = self.data[separator.end(1) : separator.end()]
+        self.value_start = separator.end()
+
+    def value_matches(self, pattern: str) -> re.Match[bytes] | None:
+        return compiled(pattern).match(self.data, self.value_start)
+
+    @cached_property
+    def lead(self) -> bytes:
+        """What stands before the name in its line."""
+        return line_before(self.data, self.start)
+
+    @property
+    def starts_line(self) -> bool:
+        return fits(rf"{MARGIN}{_GREP_PREFIX}[ \t#;*-]*+[\w.]*+", self.lead)
+
+    @property
+    def is_in_code(self) -> bool:
+        around = max(0, self.start - _NEIGHBOURHOOD_BYTES), self.value_start + _NEIGHBOURHOOD_BYTES
+        return compiled(_CODE_NEARBY).search(self.data, *around) is not None
+
+    @property
+    def is_password(self) -> bool:
+        """People choose these, so a plain word may be one. Nobody chooses a token."""
+        return any(word in self.name.lower() for word in ("passw", "passphrase", "kennwort"))
+
+    @property
+    def is_environment_variable(self) -> bool:
+        return self.form == "tight" and self.name.isupper()
+
+    @property
+    def is_option(self) -> bool:
+        return self.name.startswith("-") and self.lead[-1:] in b" \t\"'" and not self.name.startswith(_SWITCHES)

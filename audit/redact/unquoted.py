@@ -1,0 +1,95 @@
+"""A value without quotes: a secret in `password = swordfish`, code in `token = next(tokens)`, and often mere prose."""
+
+from audit.redact import values
+from audit.redact.detector import MARGIN, Span, compiled, fits
+from audit.redact.site import Site
+
+# How far a value reaches.
+_WORD = r"""(?x) (?: [^\s"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
+    | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
+_LINE = r"(?:[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
+_ELEMENT = r"(?:[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
+_DEFAULT = r"[^\s}]++"
+_COOKIES = r"""[\w.-]{1,80}+=[^\r\n"'\\]++"""
+
+_EXPRESSION = r"""(?x) (?: await | new | lambda | not | function | async | yield | typeof ) \b .*
+  | [!&*]? [$@\\]? [A-Za-z_][\w.:>\\?-]* [(\[<] (?: ["'$\s)\]].* | [\w.,:=|\s$"'\[-]* [)\]>].* | [a-z_.]*,? )
+  | (?: self|this|os|process|env|args|options|opts|config|settings|request|req|res|data|params|user|var|local|secrets )
+    \.[\w.]+ .* | !? [(\[{] [\s"'\w.]* (?:[ ].*)?"""
+_STARTS_LIKE_CODE = r"[!&*:-]?[A-Za-z_][\w.]*+(?:[ ,;)\[(<?:!-].*)?|[(\[{/].*|0x\w+|\d+ .*"
+_NAME_OF_A_SECRET = r"(?:\w+[._])?(?:password|passwd|token|secret|key)|[a-z]+(?:Password|Token|Secret|Key)"
+_ASSIGNS_VARIABLE = r".*(?:\$|self\.|this\.|exports\.|->|\b(?:const|let|var) )"
+
+# Where a mere blank separates name and value: .netrc, a Dockerfile, redis.conf, a switch's configuration.
+_DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk", "wifi-sec.psk"}
+_BEFORE_DIRECTIVE = r"""(?x) .* (?: \b(?: login[ ]\S+ | ENV | SetEnv | enable | stats | connect[ ]\S+
+    | username[ ]\S+(?:[ ]privilege[ ]\d+)? | (?:config|configure)[ ]set ) [ ] | _password[ ] | wifi-sec\. )"""
+_ADJECTIVE = r".*(?:ed|ing|ly|ble|ent|ive|ic|al|en|ory|less)|.{,5}"
+
+
+def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
+    match = site.value_matches(_WORD if has_scheme else _extent(site))
+    if not match or values.is_reference(match[0]):
+        return []
+    value = match[0] if site.form == "element" else match[0].rstrip(_punctuation(site))
+    first = value.partition(b" ")[0]
+    is_count = not site.is_password and fits(r"-?\d{1,3}", first.rstrip(b","))
+    if is_count or values.is_harmless(value) or values.is_keyword(first.partition(b"|")[0].rstrip(b".,;")):
+        return []
+    if values.looks_like_password(first) and values.is_prose(value):  # `password: hunter22 is the old one`
+        value = first
+    end = match.start() + len(value)
+    if site.form in ("blank", "sentence"):
+        is_secret = values.looks_like_password(value) or _is_stated(site, value, end)
+    else:
+        is_secret = site.form in ("element", "fallback") or not (
+            _is_code(site, value, end) or _is_prose(site, value, end)
+        )
+    return [(match.start(), end)] if is_secret else []
+
+
+def _extent(site: Site) -> str:
+    if site.form == "loose":
+        return _COOKIES if site.name.lower().endswith("cookie") else _LINE if site.starts_line else _WORD
+    return _ELEMENT if site.form == "element" else _DEFAULT if site.form == "fallback" else _WORD
+
+
+def _punctuation(site: Site) -> bytes:
+    return b".,;:)?" if site.form in ("blank", "sentence") else b",)" if site.form == "tight" else b",;)]}"
+
+
+def _is_stated(site: Site, word: bytes, end: int) -> bool:
+    """Whether a plain word, after a mere blank or after `is`, is the secret itself."""
+    if site.is_option or site.name in _DIRECTIVES:
+        return not values.is_prose(word)
+    if site.form == "sentence":
+        ends_clause = compiled(r"[.,;]|\s*(?:\n|\Z)| (?:and|und) ").match(site.data, end)
+        is_plain = values.is_prose(word) or fits(_ADJECTIVE, word)
+        return site.is_password and b" to" not in site.separator and bool(ends_clause) and not is_plain
+    fills_line = fits(rf"{MARGIN}[ \t]*", site.lead) and compiled(r"[ \t\r]*(?:\n|\Z)").match(site.data, end)
+    is_directive = (fills_line and site.name == "password") or fits(_BEFORE_DIRECTIVE, site.lead)
+    return bool(is_directive) and not values.is_prose(word)
+
+
+def _is_code(site: Site, value: bytes, end: int) -> bool:
+    if fits(_EXPRESSION, site.data[site.value_start : end + 1].rstrip()) or fits(_EXPRESSION, value):
+        return not values.looks_random(value)
+    is_password = values.looks_like_password(value) and b"_" not in value and b"." not in value
+    is_literal = site.is_environment_variable or site.is_option or is_password or values.looks_random(value)
+    if is_literal or not fits(_STARTS_LIKE_CODE, value):
+        return False
+    if fits(_ASSIGNS_VARIABLE, site.lead):
+        return True
+    is_argument = compiled(r"[,;)]| ?\}").match(site.data, end) is not None
+    if site.form == "tight":
+        return site.lead.endswith((b"(", b", ")) or (is_argument and site.lead.isspace())
+    if fits(_NAME_OF_A_SECRET, value) and (is_argument or b"=" in site.separator):
+        return True
+    if is_argument:
+        return site.lead.isspace() or site.is_in_code
+    return site.is_in_code and not (site.is_password and value.isalpha() and value.islower())
+
+
+def _is_prose(site: Site, value: bytes, end: int) -> bool:
+    goes_on = value.isalpha() and not site.is_password and compiled(r" [a-z]+\b(?![:=])").match(site.data, end)
+    return b":" in site.separator and bool(goes_on or values.is_prose(value))

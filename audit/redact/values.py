@@ -1,0 +1,77 @@
+"""What a value looks like: a secret, a reference to one, code or prose."""
+
+import re
+
+from audit.redact.detector import MAX_JUDGED_BYTES, Span, compiled, fits
+
+_REFERENCE = r"""(?x)
+    \\?\$ (?: (?:[A-Z_][A-Z0-9_]*+ | [a-z_]++(?:[A-Z][a-z]++)*+\d?) (?:[/:$\[{].*|->.*)? | \d | env:\w+ | [{(].* )
+  | [#]?\{[{$%].* | [#]?\{[\w.\[\]'"!]*\} | <[\w .:<>-]+> | <%.* | %[\w.]+% | %(?:\(\w+\))?s | %\{.* | %env\(.* | @[\w.]+@
+  | `\S*[ ].* | \[(?i:redacted|filtered|hidden)\]? | \((?:sensitive|hidden|none).* | (?:op|vault)://.* | !\w+[ ].*
+  | \W{0,3} | \*+ |"""
+_PATH = r"(?:~|\.{0,2})/[a-z_.-]++(?:/[\w.@-]++)*+/?|[\w./-]+\.(?:pem|key|txt|json|ya?ml|conf|env|php|py|js|ts|sh|md)"
+_ALGORITHM = (
+    r"(?i)(?:[a-z]+[-_])*(?:sha|md|aes|rsa|[hre]s|utf|base|oauth|argon|pbkdf|ed|x|v|tlsv?|python)-?\d[\w.-]{0,6}"
+)
+_VERSION = r"[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.\d{1,2}"
+_MIXED_WORD = r"(?=.*[A-Za-z]{2})(?=.*(?:\d|\w[!@#$%^&*]))[^\s/=(\[{\\]{7,}"
+_TOKEN_CHARACTERS = r"[\w+/=.:~%|!@#$^&*-]+"
+_UNBROKEN_RUN = r"(?=.*\d)(?=.*[A-Za-z])(?:[a-z\d]+|[A-Z\d]+=*|[\da-f-]{36}|[A-Za-z\d+]{32,}|[A-Za-z\d+/]{32,}=+)"
+_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w./:=-]"
+
+# Words that no one takes for a password, and that follow `password:` in code, settings and messages.
+_KEYWORDS = set(
+    b"""true false yes no on off none null nil undefined required optional enabled disabled str string int integer bool
+    boolean bytes any number object text varchar write read include omit same-origin inherit hashed value
+    files compat""".split()
+)
+_PROSE = set(
+    b"""a an the this that these your our its it is are was be been has have not to of for from in with by and or if
+    when updated unchanged please enter must should can cannot will use see no only also now still here there set same empty blank wrong
+    right correct incorrect invalid valid expired missing unknown ok okay failed error denied permission command weak
+    strong short long fine good bad secure safe new old
+    der die das ein eine ist nicht und oder bitte falsch""".split()
+)
+
+
+def is_reference(value: bytes) -> bool:
+    """A variable, a substitution or a placeholder gives nothing away, and says where the secret came from."""
+    return fits(_REFERENCE, value)
+
+
+def secret_of(match: re.Match[bytes]) -> list[Span]:
+    """The last group that matched or else the whole match, unless it is a mere reference."""
+    group = match.lastindex or 0
+    return [] if is_reference(match[group]) else [match.span(group)]
+
+
+def is_keyword(value: bytes) -> bool:
+    return value.lower() in _KEYWORDS
+
+
+def is_harmless(value: bytes) -> bool:
+    return is_reference(value) or fits(_PATH, value) or fits(_VERSION, value)
+
+
+def is_prose(value: bytes) -> bool:
+    """A common word, or words of which some are common, as those of `correct horse battery staple` are not."""
+    words = [word.strip(b".,:;!?()") for word in value[:MAX_JUDGED_BYTES].lower().split()]
+    common = sum(word in _PROSE for word in words)
+    return common * 4 > len(words) or (common > 0 and (value[:1].isupper() or len(words) > 4))
+
+
+def looks_random(value: bytes) -> bool:
+    """Long, and changing between letters, digits and signs more often than words, paths and code do."""
+    value = value[:MAX_JUDGED_BYTES]
+    if len(value) < 16:
+        return False
+    if not fits(_TOKEN_CHARACTERS, value):  # such as a salt of WordPress
+        return len(set(value)) >= 36 and len(set(value)) * 2 > len(value) and value.count(b" ") < 5
+    pieces = compiled(_PIECE).findall(value)
+    is_choppy = len(pieces) >= 6 and sum(map(len, pieces)) < 3.2 * len(pieces)
+    return (is_choppy or fits(_UNBROKEN_RUN, value)) and b"://" not in value and not fits(_PATH, value)
+
+
+def looks_like_password(value: bytes) -> bool:
+    """One word that mixes letters with digits or signs, as people make passwords, or a random one."""
+    return looks_random(value) or (fits(_MIXED_WORD, value) and not fits(_PATH, value) and not fits(_ALGORITHM, value))

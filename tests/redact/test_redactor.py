@@ -1,0 +1,136 @@
+import hashlib
+import json
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from audit.config.section import BadValue
+from audit.redact.detector import MASK
+from audit.redact.redactor import MAX_CHARS, Redactor, serialize
+from audit.redact.settings import RedactSettings
+
+redactor = Redactor(RedactSettings())
+TOKEN = "ghp_" + "a1B" * 12
+KEY_BODY = ["Qw3r" * 16, "Zx9c" * 16]
+
+PIECES = """password token key --secret mysql -p curl -u kind: Secret data: value Bearer :// @ = : " ' \\ ` ( ) [ ] { }
+    < > | $ ; , - x hunter22 ä → \ud83d -----BEGIN PRIVATE KEY----- echo chpasswd :5432: is""".split()
+hostile_text = st.lists(st.sampled_from([*PIECES, " ", " ", "\n", "\r\n"]), max_size=30).map("".join)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | hostile_text,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(hostile_text, inner, max_size=4),
+)
+
+
+def stored(value, redactor=redactor):
+    return json.loads(serialize(redactor.value(value))[0])
+
+
+@pytest.mark.parametrize(
+    "key",
+    """password PASSWORD pass DB_PASS dbPassword PGPASSWORD apiKey api_key APIKEY X-Api-Key secret clientSecret token
+    refresh_token auth auth_code Authorization bearer credential private_key Cookie db.password TOKEN_2""".split(),
+)
+def test_a_secret_key_takes_all_that_is_below_it(key):
+    given = {key: {"a": "plain", "b": [7, None, True, ""]}, "beside": "stays"}
+    assert stored(given) == {key: {"a": MASK, "b": [MASK, None, True, ""]}, "beside": "stays"}
+
+
+@pytest.mark.parametrize(
+    "key", "input_tokens token_count author passed bypass tokenizer secretary key public_key token_type".split()
+)
+def test_a_similar_key_takes_nothing(key):
+    assert stored({key: ["ui.theme", 184213]}) == {key: ["ui.theme", 184213]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "secret"),
+    [
+        ({"name": "DB_PASSWORD", "value": "plain"}, "value"),
+        ({"Name": "/shop/db", "Type": "SecureString", "Value": "plain"}, "Value"),
+        ({"full-tokenid": "root@pam!ops", "value": "plain"}, "value"),
+        ({"kind": "Secret", "data": "plain"}, "data"),
+    ],
+)
+def test_siblings_can_mark_a_secret(fields, secret):
+    assert stored(fields) == fields | {secret: MASK}
+
+
+def test_a_private_key_in_the_lines_of_a_patch():
+    lines = [" a", "+-----BEGIN " + "PRIVATE KEY-----", *(f"+{line}" for line in KEY_BODY), " b"]
+    assert stored({"structuredPatch": [{"lines": lines}]})["structuredPatch"][0]["lines"] == [
+        *lines[:2],
+        MASK,
+        MASK,
+        " b",
+    ]
+
+
+def test_a_private_key_without_its_header():
+    assert redactor.text("\n".join(["b3BlbnNzaC1rZXktdjE" + "A" * 51, *KEY_BODY, "done"])) == f"{MASK}\ndone"
+
+
+def test_a_command_as_a_list_of_words():
+    assert stored({"args": ["mysql", "-phunter", "--password", "two", "shop"]}) == {
+        "args": ["mysql", f"-p{MASK}", "--password", MASK, "shop"]
+    }
+
+
+def test_keys_that_are_secrets_stay_apart():
+    assert list(stored({TOKEN: 1, TOKEN + "x": 2}).values()) == [1, 2]
+    assert TOKEN not in str(stored({TOKEN: 1}))
+
+
+def test_the_users_keys_and_patterns():
+    own = Redactor(RedactSettings(keys=("door pin",), patterns=(r"ACME-\d+", r"Größe (\w+)")))
+    given = {"doorPin": 1234, "pin": 1, "text": "DOOR_PIN=4711 ACME-42 Größe xl"}
+    assert stored(given, own) == {"doorPin": MASK, "pin": 1, "text": f"DOOR_PIN={MASK} {MASK} Größe {MASK}"}
+
+
+@pytest.mark.parametrize("settings", [{"keys": ("--",)}, {"patterns": ("(?<=a)b",)}, {"patterns": ("(",)}])
+def test_a_setting_that_cannot_work_is_refused(settings):
+    with pytest.raises(BadValue):
+        RedactSettings(**settings)
+
+
+def test_truncation_comes_after_redaction():
+    start, end = "ö" * (MAX_CHARS - 11) + " ", " and more"
+    whole = start + MASK + end
+    mark = hashlib.sha256(whole.encode()).hexdigest()[:8]
+    assert stored(start + TOKEN + end) == f"{whole[:MAX_CHARS]}... [TRUNCATED-{mark}]"
+    assert stored("ö" * MAX_CHARS) == "ö" * MAX_CHARS
+
+
+def test_a_secret_of_any_length_goes_whole():
+    assert redactor.text(f'token="{"a b" * 5000}" x secret={"ab" * 5000} y') == f'token="{MASK}" x secret={MASK} y'
+
+
+def test_deep_nesting_hides_no_secret():
+    value = {"password": "plain-one"}
+    for _ in range(200):
+        value = [value]
+    text = json.dumps(stored(value))
+    assert "plain-one" not in text
+    assert "password" in text
+
+
+@given(json_values)
+def test_any_value_becomes_strict_json(value):
+    json.loads(serialize(redactor.value(value))[0].decode(), parse_constant=pytest.fail)
+
+
+@given(hostile_text, hostile_text)
+def test_no_neighbour_hides_a_token(before, after):
+    assert TOKEN[4:] not in redactor.text(f"{before} {TOKEN} {after}")
+
+
+@given(st.lists(hostile_text, max_size=6))
+def test_lines_stay_as_many(lines):
+    assert len(redactor.lines(lines)) == len(lines)
+
+
+@given(st.text(string.ascii_letters + string.digits + "!#%&()*+,-./:;=?@^_|~ ", min_size=4), st.sampled_from("\"'"))
+def test_a_quoted_password_goes_whatever_it_holds(rest, quote):
+    assert redactor.text(f"DB_PASSWORD={quote}x7{rest}{quote} ./run") == f"DB_PASSWORD={quote}{MASK}{quote} ./run"
