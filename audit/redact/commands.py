@@ -52,7 +52,8 @@ _NO_PASSWORD = r"(?!(?:rint[0f]?|rune|erm|ath|\d+:\d+)\b)"  # options of find an
 
 COMMANDS = (
     Command(
-        "mysql |mysqld|mysqla|mysqlc|mysqli|mysqlp|mysqls|mysqlb|mysql.exe|mariadb|mariabackup|mycli|7z |7za |rar |unrar ",
+        "mysql |mysql.exe|mysqldump|mysqladmin|mysqlcheck|mysqlimport|mysqlpump|mysqlsh|mysqlbinlog|mysql_"
+        "|mariadb|mariabackup|mycli|7z |7za |rar |unrar ",
         rf"\s-p{_NO_PASSWORD}{_WORD}",
     ),
     Command("mysql\"|mysqldump\"|mysql'|mysqldump'", r"""[ ,]["']-p([^"']++)"""),

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 import orjson
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
@@ -32,7 +32,7 @@ class Redactor:
         self._patterns = [linear_pattern(pattern, "patterns") for pattern in settings.patterns]
         detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self._names)]
         anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
-        self._anchors = BytesAhoCorasick([anchor for anchor, _ in anchored])
+        self._anchors = BytesAhoCorasick([anchor for anchor, _ in anchored], implementation=Implementation.DFA)
         self._detectors = [detector for _, detector in anchored]
 
     def text(self, text: str) -> str:

@@ -6,9 +6,9 @@ from audit.redact.detector import MAX_JUDGED_BYTES, Span, compiled, fits
 
 _REFERENCE = r"""(?x)
     \\?\$ (?: (?:[A-Z_][A-Z0-9_]*+ | [a-z_]++(?:[A-Z][a-z]++)*+\d?) (?:[/:$\[{].*|->.*)? | \d | env:\w+ | [{(].* )
-  | [#]?\{[{$%].* | [#]?\{[\w.\[\]'"!]*\} | <[\w .:<>-]+> | <%.* | %[\w.]+% | %(?:\(\w+\))?s | %\{.* | %env\(.* | @[\w.]+@
+  | [#]?\{[{$%].* | [#]?\{[\w.\[\]'"!]*\} | <[\w .:<>-]+> | <%.* | %[\w.]+% | %\{.* | %env\(.*
   | `\S*[ ].* | \[(?i:redacted|filtered|hidden)\]? | \((?:sensitive|hidden|none).* | (?:op|vault)://.* | !\w+[ ].*
-  | \W{0,3} | \*+ |"""
+  | (?: (?:%(?:\(\w+\))?[sr] | \{\w*\}) :? )++ | @[\w.]+@ | \W{0,3} | \*+ |"""
 _PATH = r"(?:~|\.{0,2})/[a-z_.-]++(?:/[\w.@-]++)*+/?|[\w./-]+\.(?:pem|key|txt|json|ya?ml|conf|env|php|py|js|ts|sh|md)"
 _ALGORITHM = (
     r"(?i)(?:[a-z]+[-_])*(?:sha|md|aes|rsa|[hre]s|utf|base|oauth|argon|pbkdf|ed|x|v|tlsv?|python)-?\d[\w.-]{0,6}"
@@ -21,16 +21,16 @@ _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w./:=-]"
 
 # Words that no one takes for a password, and that follow `password:` in code, settings and messages.
 _KEYWORDS = set(
-    b"""true false yes no on off none null nil undefined required optional enabled disabled str string int integer bool
-    boolean bytes any number object text varchar write read include omit same-origin inherit hashed value
-    files compat""".split()
+    b"""true false yes no on off none null nil undefined required optional enabled disabled str string int integer
+    bool boolean bytes any number object text varchar write read include omit same-origin inherit hashed value files
+    compat""".split()
 )
 _PROSE = set(
     b"""a an the this that these your our its it is are was be been has have not to of for from in with by and or if
-    when updated unchanged please enter must should can cannot will use see no only also now still here there set same empty blank wrong
-    right correct incorrect invalid valid expired missing unknown ok okay failed error denied permission command weak
-    strong short long fine good bad secure safe new old
-    der die das ein eine ist nicht und oder bitte falsch""".split()
+    when updated unchanged please enter must should can cannot will use see no only also now still here there set same
+    empty blank wrong right correct incorrect invalid valid expired missing unknown ok okay failed error denied
+    permission command weak strong short long fine good bad secure safe new old der die das ein eine ist nicht und
+    oder bitte falsch""".split()
 )
 
 
