@@ -11,7 +11,7 @@ CONTENTS = "FileContents"  # carries the contents of a large save ahead of the e
 OPERATION = "FileOperation"  # one before and one after each `audit restore` and `audit undo`
 
 Kind = Literal["absent", "file", "link", "folder", "special", "unknown"]
-Skip = Literal["excluded", "outside", "large", "special", "unreadable", "unsteady", "count", "bytes", "time"]
+Skip = Literal["excluded", "outside", "large", "special", "unreadable", "unsteady", "count", "bytes", "time", "name"]
 
 _URI = "file://"
 
@@ -26,6 +26,7 @@ class State(Struct, omit_defaults=True, gc=False):
     gid: int | None = None
     secret: bool = False  # by name or content; such a content stays on this machine
     tentative: bool = False  # it becomes a version only if the call changes it
+    whole: bool = False  # of a folder: all that it holds has a state too
     skipped: Skip | None = None  # why it was not saved
     inode: int | None = None  # where it is skipped or has hard links
     mtime_ns: int | None = None  # where it is skipped
@@ -38,6 +39,10 @@ class State(Struct, omit_defaults=True, gc=False):
 
     def equals(self, other: "State") -> bool:
         return self.holds_the_same_as(other) and self.mode == other.mode
+
+    def is_partly_listed(self) -> bool:
+        """A folder in which files may have changed that no state names."""
+        return self.kind == "folder" and self.skipped in ("count", "time")
 
     def stamp(self) -> tuple[object, ...]:
         return self.kind, self.inode, self.size, self.mtime_ns

@@ -1,0 +1,69 @@
+"""The rule `git-discard`: uncommitted work is saved, and Git is stopped only where that cannot be done."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from audit.files.discards import Discard
+from audit.files.wording import SKIP_REASONS
+from audit.files.work import Work, effects_of, work_before
+from audit.hook.context import Hook
+from audit.rules.model import Verdict
+from storage.file_state import State
+
+_COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well
+
+
+def check(hook: Hook) -> Iterator[Verdict]:
+    if hook.message.command and hook.shared(effects_of).discarding and (work := hook.shared(work_before)):
+        yield from objections(work)
+
+
+def objections(work: Work) -> Iterator[Verdict]:
+    for discard in work.discards:
+        if problem := discard.problem or next(_problems(work, discard), None):
+            command = discard.call.command
+            reason = (
+                f"`{' › '.join([*command.place.way, str(command)])}` would discard uncommitted work "
+                f"that cannot all be saved: {problem} (rule git-discard). "
+                "Commit it or copy it aside first, or have the user confirm that it may go."
+            )
+            yield Verdict("ask", "git-discard", reason, "data-loss")
+
+
+def saved_from_index(work: Work) -> Iterator[State]:
+    """What was staged and then edited again exists only in Git's index."""
+    for discard in work.discards:
+        for path in discard.staged:
+            file = work.survey.states.get(path)
+            data = None if work.clock.is_up() else discard.repository.staged(path, work.scope.max_bytes)
+            if not file or file.skipped or data is None:
+                discard.problem = f"the staged content of {path} could not be read"
+            else:
+                yield work.saver.keep(State(file.path, "file", size=len(data), mode=file.mode), data)
+
+
+def _problems(work: Work, discard: Discard) -> Iterator[str]:
+    modified, untracked = set(discard.modified), set(discard.untracked)
+    size = 0
+    for path, state in work.survey.states.items():
+        is_work = path in modified or (_lies_in(untracked, path) and not _is_generated(work, path, state))
+        if is_work and state.skipped and state.skipped != "special":
+            yield f"{state.path} {SKIP_REASONS[state.skipped]}"
+        size += (state.size or 0) if is_work and not state.skipped else 0
+    if not (modified | untracked) <= work.survey.states.keys():
+        yield f"it {SKIP_REASONS['count']}"
+    with suppress(OSError):
+        disk = os.statvfs(work.journal_folder)
+        if size and disk.f_bavail * disk.f_frsize < size * _COPIES_ON_DISK + _SPARE_BYTES:
+            yield f"the disk of {work.journal_folder} is too full"
+
+
+def _lies_in(roots: set[str], path: str) -> bool:
+    while roots and path not in roots and path != "/":
+        path = os.path.dirname(path)
+    return path in roots
+
+
+def _is_generated(work: Work, path: str, state: State) -> bool:
+    return work.scope.is_generated(path if state.kind == "folder" else os.path.dirname(path))

@@ -1,0 +1,131 @@
+"""The real file names behind a command's words: what a glob matches, and what `find` or `grep -l` would print."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, takewhile
+
+from msgspec.structs import replace
+
+from audit.files.programs import names_in, output
+from audit.shell.find import read_find
+from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, Redirect, is_known
+from audit.shell.options import split
+
+_MAX_NAMES = 20_000
+
+# `find` is run with these alone, so that it can do nothing but list.
+_FIND_WORDS = frozenset(
+    """( ) ! -not -a -and -o -or -depth -xdev -mount -follow -noleaf -daystart -prune -empty -true -false
+    -readable -writable -executable -nouser -nogroup""".split()
+)
+_FIND_TESTS = frozenset(
+    """-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -type -xtype -maxdepth
+    -mindepth -size -perm -user -group -uid -gid -links -inum -samefile -newer -newermt -anewer -cnewer
+    -mtime -mmin -atime -amin -ctime -cmin""".split()
+)
+_FIND_ACTIONS = frozenset("-exec -execdir -ok -okdir -delete -print -print0".split())
+
+
+def matches(word: str, cwd: str) -> list[str]:
+    """A word as the shell passes it on. One that is not known gives nothing."""
+    if not is_known(word) or not (word.startswith("/") or is_known(cwd)) or "\0" in word:
+        return []
+    if not isinstance(word, Glob):
+        return [word]
+    from wcmatch import glob
+
+    found = glob.iglob(word.pattern.replace("\\", "\\\\"), flags=glob.GLOBSTAR | glob.EXTGLOB, root_dir=cwd)
+    return sorted(islice(found, _MAX_NAMES)) or [str(word)]
+
+
+def found_by_find(command: Command, env: Mapping[str, str]) -> list[str] | None:
+    """All that its actions would get, and perhaps more. None where that cannot be told."""
+    args = [name for word in command.args for name in matches(word, command.cwd) or [word]]
+    options = list(takewhile(lambda word: word in ("-H", "-L", "-P", "-E"), args))
+    starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args[len(options) :]))
+    expression: list[str] = []
+    words = iter(args[len(options) + len(starts) :])
+    for word in words:
+        if word in _FIND_ACTIONS:
+            expression.append("-print0")
+            if word.startswith(("-exec", "-ok")):
+                list(takewhile(lambda each: each not in (";", "+"), words))
+        elif word in _FIND_TESTS:
+            expression += [word, next(words, "")]
+        elif word in _FIND_WORDS:
+            expression.append(word)
+        else:
+            return None
+    if "-print0" not in expression:
+        expression = ["(", *(expression or ["-true"]), ")", "-print0"]
+    if "-delete" in args:
+        expression.insert(0, "-depth")
+    return _listed(["find", *options, *(starts or ["."]), *expression], command.cwd, env)
+
+
+def with_real_names(
+    commands: Sequence[Command], wanted: Sequence[Command], env: Mapping[str, str]
+) -> Iterator[Command]:
+    """The wanted commands, once for each name that an earlier `find` or `grep -l` feeds them."""
+    stand_ins: dict[str, tuple[Command, str]] = {}
+    listings: dict[int, list[str] | None] = {}
+    ids = set(map(id, wanted))
+    for command in commands:
+        if id(command) in ids:
+            stand_in = next((each for each in stand_ins if _holds(command, each)), None)
+            lister, start = stand_ins[stand_in] if stand_in else (None, "")
+            if lister and id(lister) not in listings:
+                listings[id(lister)] = (found_by_find if lister.program == "find" else _found_by_grep)(lister, env)
+            names = listings.get(id(lister))
+            if stand_in and names is not None:
+                own = names if isinstance(start, Glob) else [name for name in names if name.startswith(start)]
+                yield from (_filled(command, stand_in, name) for name in own)
+            else:
+                yield command
+        if command.is_local and command.program == "find":
+            find = read_find(command.args)
+            stand_ins |= {each: (command, start) for each, start in zip(find.found, find.starts, strict=True)}
+        elif command.is_local and _lists_files(command):
+            stand_ins |= dict.fromkeys((SOMETHING, UNKNOWN), (command, ""))
+
+
+def _lists_files(command: Command) -> bool:
+    return command.program in ("grep", "egrep", "fgrep") and split(command.args, "-e -f").has(
+        "-l -L --files-with-matches --files-without-match"
+    )
+
+
+def _found_by_grep(command: Command, env: Mapping[str, str]) -> list[str] | None:
+    if command.stdin or (command.place.parent and command.place.parent.program in ("find", "xargs")):
+        return None
+    args = [name for word in command.args for name in matches(word, command.cwd) or [word]]
+    return _listed([command.program, "--null", "--devices=skip", *args], command.cwd, env)
+
+
+def _listed(argv: list[str], cwd: str, env: Mapping[str, str]) -> list[str] | None:
+    if not all(map(is_known, argv)):
+        return None
+    locale = {name: env[name] for name in ("LANG", "LC_ALL", "LC_CTYPE", "TZ") if name in env}
+    data = output(argv, cwd, locale, fine=(0, 1, 2))  # an unreadable folder is no reason to doubt the rest
+    return None if data is None else names_in(data)[:_MAX_NAMES]
+
+
+def _holds(command: Command, stand_in: str) -> bool:
+    """A `find` without tests is represented by its folder, which is a stand-in only for what `find` feeds."""
+    if is_known(stand_in):
+        parent = command.place.parent
+        return stand_in in command.args and bool(parent and parent.program in ("find", "xargs"))
+    return any(_fill(word, stand_in, "") != word for word in (*command.args, *(r.target for r in command.redirects)))
+
+
+def _fill(word: str, stand_in: str, name: str) -> str:
+    if word == stand_in:
+        return name
+    is_distinct = not is_known(stand_in) and len(stand_in) > 1
+    return word.replace(stand_in, name) if is_distinct and stand_in in word else word
+
+
+def _filled(command: Command, stand_in: str, name: str) -> Command:
+    name = os.path.join(".", name) if name.startswith("-") else name
+    redirects = tuple(Redirect(r.operator, _fill(r.target, stand_in, name), r.descriptor) for r in command.redirects)
+    return replace(command, words=tuple(_fill(word, stand_in, name) for word in command.words), redirects=redirects)

@@ -1,0 +1,85 @@
+"""After a call: owner and mode for what it created or changed below a `[[permissions]]` path."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from audit.files.effects import Effects
+from audit.files.ownership import Trees
+from audit.files.steps import start_of
+from audit.files.survey import Clock
+from audit.hook.context import Hook
+from storage.errors import Failure
+from storage.file_state import path_of, path_text
+
+_UNKNOWN_START_US = 2_000_000  # without the journal, how far back a command's changes are looked for
+
+Found = Iterator[tuple[str, os.stat_result]]
+
+
+def apply(hook: Hook) -> None:
+    """It follows `save_after`, whose states say what changed, and corrects those states."""
+    if not hook.config.permissions or not (hook.message.edited_path or hook.message.command):
+        return
+    trees = Trees(hook.config.permissions)
+    states = {state["path"]: state for state in hook.event.facts.get("files", {}).get("after", ())}
+    try:
+        for path, status in _Search(hook, trees).changed(list(states.values())):
+            fixed = trees.fix(path, status)
+            if fixed and (state := states.get(path_text(path))):
+                state["uid"], state["gid"], state["mode"] = fixed
+    except Failure as failure:
+        hook.tell(str(failure))
+    if trees.problems:
+        others = f" (and {len(trees.problems) - 1:,} more)" if trees.problems[1:] else ""
+        hook.tell(f"owner and mode were not set for {trees.problems[0]}{others}; see `audit permissions fix`")
+
+
+class _Search:
+    def __init__(self, hook: Hook, trees: Trees) -> None:
+        self._hook, self._trees, self._clock = hook, trees, Clock(hook.allow_seconds)
+        self._start = hook.shared(start_of)
+
+    def changed(self, states: list[dict[str, str]]) -> Found:
+        message = self._hook.message
+        for state in states:
+            path = path_of(state["path"])
+            before = self._start and self._start.states.get(path)
+            if state["kind"] != "folder":
+                yield from _itself(path)
+            elif before and before.kind == "folder":
+                yield from self._touched_in(path) if before.skipped else ()
+            else:
+                yield from self._walk(path) if "skipped" in state else _itself(path)
+        if message.edited_path and message.event == "PostToolUse":
+            yield from _itself(os.path.realpath(message.edited_path))
+        elif message.command and self._has_unknown_effects(message.command):
+            for root in self._trees.roots():
+                yield from self._touched_in(root)
+
+    def _has_unknown_effects(self, command: str) -> bool:
+        effects = Effects(command, self._start.cwd if self._start else self._hook.message.cwd, self._hook.env)
+        return not effects.is_understood_here() or bool(effects.writing and not self._start)
+
+    def _touched_in(self, folder: str) -> Found:
+        """A folder counts only if it is new: its time also moves whenever a file comes or goes."""
+        from audit.files.novelty import is_new, was_touched
+
+        since = self._start.time_us if self._start else self._hook.event.time_us - _UNKNOWN_START_US
+        for path, status in self._walk(folder):
+            if was_touched(status, since) and (not stat.S_ISDIR(status.st_mode) or is_new(path, since)):
+                yield path, status
+
+    def _walk(self, folder: str) -> Found:
+        for found in self._trees.walk(folder) if self._trees.tree_of(folder) else ():
+            if self._clock.is_up():
+                self._trees.problems.append(f"{folder}: it is too large to search in the hook's time")
+                return
+            yield found
+
+
+def _itself(path: str) -> Found:
+    with suppress(OSError, ValueError):
+        status = os.lstat(path)
+        yield path, status

@@ -1,0 +1,78 @@
+"""Which files get versions."""
+
+import os
+import re
+from fnmatch import fnmatchcase, translate
+from functools import cache
+
+from audit.config.schema import Config
+from audit.config.section import covers, expand
+from audit.files.settings import MEGABYTE
+from audit.home import Home
+from storage.file_state import Skip
+
+_GENERATED = frozenset(
+    """vendor node_modules .git .venv venv site-packages .tox .nox
+    __pycache__ .cache .mypy_cache .pytest_cache .ruff_cache .phpunit.cache""".split()
+)
+_MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
+_KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block or consume
+_SECRET_NAMES = """.env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.keytab
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key .netrc .pgpass .my.cnf .htpasswd .npmrc .pypirc
+    .git-credentials credentials credentials.* .credentials.* secret secret.* secrets secrets.* *.secret
+    shadow shadow- gshadow gshadow- *.tfstate *.tfvars""".split()
+
+
+class Scope:
+    def __init__(self, config: Config, home: Home, project: str) -> None:
+        settings, self.redacted = config.backup, config.redactor.text
+        self.max_bytes = int(settings.max_mb * MEGABYTE)
+        self.project = os.path.realpath(project)
+        self._paths, self._exclude = _with_real_paths(settings.paths), _with_real_paths(settings.exclude)
+        # Closing any descriptor of the journal would drop SQLite's locks on it.
+        self._own = os.path.realpath(home.data) + "/"
+        self._generated: dict[str, bool] = {}
+
+    def refusal(self, path: str, *, is_folder: bool) -> Skip | None:
+        if path.startswith(_KERNEL):
+            return "special"
+        if f"{path}/".startswith(self._own) or self.is_generated(path if is_folder else os.path.dirname(path)):
+            return "excluded"
+        if any(covers(pattern, path) for pattern in self._exclude):
+            return "excluded"
+        if self._paths and not any(covers(pattern, path) for pattern in self._paths):
+            return None if is_folder and any(_may_lie_below(each, path) for each in self._paths) else "outside"
+        return None
+
+    def is_generated(self, folder: str) -> bool:
+        """The folders that lead to the project do not count: it may well lie in /srv/vendor."""
+        if folder not in self._generated:
+            parent, name = os.path.split(folder)
+            self._generated[folder] = not f"{self.project}/".startswith(f"{folder.rstrip('/')}/") and (
+                name in _GENERATED
+                or self.is_generated(parent)
+                or any(os.access(f"{folder}/{mark}", os.F_OK) for mark in _MARKS_OF_GENERATED)
+            )
+        return self._generated[folder]
+
+
+def has_secret_name(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    return _secret_names().match(name) is not None
+
+
+@cache
+def _secret_names() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, _SECRET_NAMES)))
+
+
+def _with_real_paths(patterns: tuple[str, ...]) -> set[str]:
+    """Files are known by their real paths, and a setting may name them through a symlink."""
+    expanded = set(map(expand, patterns))
+    return expanded | {os.path.realpath(pattern) for pattern in expanded if os.path.isabs(pattern)}
+
+
+def _may_lie_below(pattern: str, folder: str) -> bool:
+    if not os.path.isabs(pattern) or "{" in pattern:
+        return True
+    return all(map(fnmatchcase, folder.split("/"), pattern.partition("**")[0].rstrip("/").split("/")))

@@ -1,0 +1,57 @@
+"""One call's changes to files, for `audit show` and the HTML report. No secret from a version is in them."""
+
+from itertools import islice
+
+from audit.files.diffs import hunks, is_binary
+from audit.files.wording import SKIP_REASONS
+from audit.redact.redactor import Redactor
+from storage.file_state import State
+from storage.projections.files import read_state
+from storage.reader import Reader, Row
+
+_CHANGES = """SELECT file_path, before_version, after_version, before_state, after_state FROM file_changes
+    WHERE call_id = ? AND changed ORDER BY file_path"""
+_MAX_DIFF_BYTES, _MAX_LINE_CHARS = 1_000_000, 500
+
+
+def file_changes(reader: Reader, call_id: int, redactor: Redactor, max_diff_lines: int = 400) -> list[Row]:
+    """Rows of `path`, `change`, `from_version`, `to_version`, `diff` (lines) and `note` (why lines are missing).
+
+    `max_diff_lines` is for all files together.
+    """
+    rows = []
+    for path, from_version, to_version, *texts in list(reader.tuples(_CHANGES, (call_id,))):
+        before, after = (read_state(text) if text else State(path, "unknown") for text in texts)
+        diff, note = _diff(reader, redactor, (before, after), max_diff_lines)
+        max_diff_lines -= len(diff)
+        change = "created" if before.kind == "absent" else "deleted" if after.kind == "absent" else "edited"
+        versions = {"from_version": from_version, "to_version": to_version}
+        rows.append({"path": redactor.text(path), "change": change, **versions, "diff": diff, "note": note})
+    return rows
+
+
+def _diff(reader: Reader, redactor: Redactor, states: tuple[State, State], room: int) -> tuple[list[str], str | None]:
+    if note := next(filter(None, (_obstacle(reader, state) for state in states)), None):
+        return [], note
+    if states[0].digest == states[1].digest:
+        return [], f"mode {states[0].mode or 0:o} became {states[1].mode or 0:o}"
+    if room <= 0 or any((state.size or 0) > _MAX_DIFF_BYTES for state in states):
+        return [], "`audit diff` shows the change"
+    texts = []
+    for state in states:
+        content = reader.content(state.digest) if state.digest else None
+        if state.digest and not (content and content.is_intact()):
+            return [], "content erased"
+        if is_binary(data := content.plain() if content else b""):
+            return [], "binary"
+        texts.append(redactor.text(data.decode(errors="replace")))
+    lines = [line[:_MAX_LINE_CHARS] for line in islice(hunks(*texts), room + 1)]
+    return lines[:room], "`audit diff` shows the rest" if lines[room:] else None
+
+
+def _obstacle(reader: Reader, state: State) -> str | None:
+    if state.skipped:
+        return f"skipped: it {SKIP_REASONS[state.skipped]}"
+    if reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (state.digest,)):
+        return "looks secret; `audit diff` shows the change"
+    return {"folder": "folder", "link": "symlink", "unknown": "its earlier state was not recorded"}.get(state.kind)

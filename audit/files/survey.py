@@ -1,0 +1,163 @@
+"""What lies at the paths that a call names, and how much of it can be saved. No file is opened here."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from audit.files.scope import Scope
+from audit.files.settings import MAX_FILES, MAX_MB, MEGABYTE
+from storage.file_state import Kind, Skip, State, path_text
+
+_MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
+_MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
+_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
+
+
+class Target(NamedTuple):
+    path: str  # absolute
+    follow: bool = True  # the write goes through a symlink, and does not replace it
+    tree: bool = False  # a folder is meant with all that it holds
+    tentative: bool = False
+
+
+class Clock:
+    """The time that one hook may spend on files. While work goes on, it keeps the launcher waiting."""
+
+    def __init__(self, allow_seconds: Callable[[float], None]) -> None:
+        self._allow_seconds = allow_seconds
+        self._renewal = time.monotonic() + _RENEWAL_SECONDS / 10
+        self._deadline = time.monotonic() + _MAX_SECONDS
+
+    def is_up(self) -> bool:
+        if (now := time.monotonic()) > self._renewal:
+            self._renewal = now + _RENEWAL_SECONDS
+            self._allow_seconds(_MAX_SECONDS)
+        return now > self._deadline
+
+
+def look(path: str) -> State:
+    """The state of a path, short of its content."""
+    try:
+        return state_of(path, os.lstat(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return State(path_text(path), "absent")
+    except OSError:
+        return State(path_text(path), "unknown", skipped="unreadable")
+
+
+def state_of(path: str, status: os.stat_result) -> State:
+    kind = _KINDS.get(stat.S_IFMT(status.st_mode), "special")
+    return State(
+        path_text(path),
+        kind,
+        size=None if kind == "folder" else status.st_size,
+        mode=stat.S_IMODE(status.st_mode),
+        uid=status.st_uid,
+        gid=status.st_gid,
+        skipped="special" if kind == "special" else None,
+        inode=status.st_ino,
+        mtime_ns=status.st_mtime_ns,
+    )
+
+
+def look_again(path: str, real_folder: Callable[[str], str] = os.path.realpath) -> State:
+    """For a path that was real once. If a folder in it has become a symlink, what lies behind is another file."""
+    folder = os.path.dirname(path)
+    return look(path) if real_folder(folder) == folder else State(path_text(path), "absent")
+
+
+class Survey:
+    def __init__(self, scope: Scope, clock: Clock) -> None:
+        self.states: dict[str, State] = {}
+        self._scope, self._clock = scope, clock
+        self._real_folder = cache(os.path.realpath)
+        self._files = self._bytes = 0
+        self._room = _MAX_LISTED
+        self._walked: set[str] = set()
+
+    def add(self, targets: Iterable[Target]) -> None:
+        """All named paths come before what their folders hold, so that a huge folder crowds none of them out."""
+        trees = []
+        for target in targets:
+            if (path := self.resolve(target)) and self._has_room_for([path]):
+                self.note(path, tentative=target.tentative)
+                trees += [path] * target.tree
+                while not os.path.lexists(path := os.path.dirname(path)):
+                    self.note(path)  # the call will have to create this folder
+        for path in trees:
+            self.walk(path)
+
+    def revisit(self, earlier: Mapping[str, State], *, with_news: bool) -> None:
+        """After the call. `with_news` adds what has appeared where the earlier states say that nothing was."""
+        for path, state in earlier.items():
+            self.note(path)
+            if state.kind == "unknown" or (state.kind == "folder" and (state.skipped or not state.whole)):
+                self._walked.add(path)
+        self._room = len(self.states) + _MAX_LISTED
+        for path in earlier if with_news else ():
+            self.walk(path)
+
+    def resolve(self, target: Target) -> str | None:
+        """None for what can be no file's name."""
+        try:
+            folder, name = os.path.split(target.path)
+            path = os.path.join(self._real_folder(folder), name)
+            is_indirect = name in ("", ".", "..") or (target.follow and os.path.islink(path))
+            return None if b"\0" in os.fsencode(path) else os.path.realpath(path) if is_indirect else path
+        except ValueError:
+            return None
+
+    def note(self, path: str, *, tentative: bool = False) -> State:
+        if state := self.states.get(path):
+            state.tentative &= tentative
+            return state
+        state = self.states[path] = look_again(path, self._real_folder)
+        state.tentative = tentative
+        if (name := self._scope.redacted(state.path)) != state.path:  # facts are never erased
+            state = self.states[path] = State(name, "unknown", skipped="name")
+        if state.kind in ("file", "folder", "link"):
+            state.skipped = self._scope.refusal(path, is_folder=state.kind == "folder")
+        if state.kind == "file" and not state.skipped:
+            state.skipped = self._admit(path, state.size or 0)
+        return state
+
+    def walk(self, root: str) -> None:
+        """Note all that lies below a noted path, if that is a folder."""
+        waiting, tentative = [root], self.states[root].tentative
+        while waiting and self._has_room_for(waiting):
+            path = waiting.pop()
+            state = self.note(path, tentative=tentative)
+            if state.kind == "folder" and not state.skipped and path not in self._walked:
+                self._walked.add(path)
+                state.whole = True
+                try:
+                    waiting += [os.path.join(path, name) for name in sorted(os.listdir(path), reverse=True)]
+                except OSError:
+                    state.skipped = "unreadable"
+
+    def _has_room_for(self, waiting: list[str]) -> bool:
+        """If there is none for the last of these paths, the folders of all of them are marked as skipped."""
+        if waiting[-1] in self.states or (len(self.states) < self._room and not self._clock.is_up()):
+            return True
+        for folder in set(map(os.path.dirname, waiting)):
+            while folder not in self.states and len(self.states) > self._room + _SPARE and folder != "/":
+                folder = os.path.dirname(folder)
+            state = self.note(folder)
+            state.skipped = state.skipped or ("time" if self._clock.is_up() else "count")
+        return False
+
+    def _admit(self, path: str, size: int) -> Skip | None:
+        if size >= self._scope.max_bytes:
+            return "large"
+        if not os.access(path, os.R_OK):
+            return "unreadable"
+        if self._files >= MAX_FILES:
+            return "count"
+        if self._bytes + size > MAX_MB * MEGABYTE:
+            return "bytes"
+        self._files += 1
+        self._bytes += size
+        return None

@@ -1,0 +1,17 @@
+"""Why something was not saved, in words that follow "it"."""
+
+from audit.files.settings import MAX_FILES, MAX_MB
+from storage.file_state import Skip
+
+SKIP_REASONS: dict[Skip, str] = {
+    "excluded": "is excluded from backups",
+    "outside": "lies outside [backup] paths",
+    "large": "is too large to save ([backup] max_mb)",
+    "special": "is no regular file",
+    "unreadable": "could not be read",
+    "unsteady": "kept changing while it was read",
+    "count": f"went past the {MAX_FILES:,} files that one call saves",
+    "bytes": f"went past the {MAX_MB} MB that one call saves",
+    "name": "has a secret in its name",
+    "time": "could not be saved in the hook's time",
+}

@@ -1,0 +1,47 @@
+"""`audit diff`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from audit.files.diffs import hunks, is_binary
+from audit.files.versions import History
+from cli import opening, options
+from cli.files import PathArgument, diff_line, size
+from cli.output import say
+from cli.table import styled
+from cli.text import printable
+
+app = options.new_app()
+
+
+@app.command(rich_help_panel="Undo")
+def diff(
+    path: PathArgument,
+    old: Annotated[
+        int | None, typer.Option("--from", metavar="N", min=0, help="By default the one before --to; 0 is no file.")
+    ] = None,
+    new: Annotated[int | None, typer.Option("--to", metavar="N", min=0, help="By default the latest version.")] = None,
+    server: options.ServerFlag = False,
+) -> None:
+    """Show the difference between two versions of a file; by default its last change.
+
+    Example: `audit diff src/Controller.php --from 1`
+    """
+    with opening.source(server) as source:
+        file = History(source, path)
+        if old is None and new is None:
+            old, new = file.last_change()
+        new = file.version(None)["version"] if new is None else new
+        old = file.previous(new) if old is None else old
+        before, after = (file.content(number) if number else b"" for number in (old, new))
+    if before == after:
+        say(f"Versions {old} and {new} hold the same bytes.")
+    elif is_binary(before) or is_binary(after):
+        print(f"Binary versions {old} ({size(len(before))}) and {new} ({size(len(after))}) differ")
+    else:
+        for mark, number in (("---", old), ("+++", new)):
+            print(styled(f"{mark} {printable(file.path)}\tversion {number}" if number else f"{mark} /dev/null", "bold"))
+        texts = (data.decode(errors="backslashreplace") for data in (before, after))
+        sys.stdout.writelines(f"{diff_line(line)}\n" for line in hunks(*texts))
