@@ -79,6 +79,12 @@ class Journal:
     def is_behind(self) -> bool:
         return bool(self.spool.waiting()) or not fold.is_current(self.reader())
 
+    def is_migrated(self, reader: Reader) -> bool:
+        revision: str = reader.value("SELECT version_num FROM audit_schema_version")
+        if revision > REVISION:
+            raise JournalError(f"{self.path} was written by a newer hook-audit; upgrade this one")
+        return revision == REVISION
+
     def rebuild(self) -> None:
         with self.transaction() as reader:
             fold.reset(reader)
@@ -115,7 +121,7 @@ class Journal:
             reader.db.execute(f"PRAGMA busy_timeout = {int(left * 10) * 100}")
             with reader.db:
                 reader.db.execute("BEGIN IMMEDIATE")
-                if reader.value("SELECT version_num FROM audit_schema_version") != REVISION:
+                if not self.is_migrated(reader):
                     raise JournalBehind(self.path)
                 yield reader
 

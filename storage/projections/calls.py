@@ -29,6 +29,9 @@ class CallFact(TypedDict):
     answered_us: NotRequired[int]  # where that is not the event's own time
     tool_ms: NotRequired[int]
     rule: NotRequired[str]
+    ids: NotRequired[dict[str, int]]  # the numeric ids in the input, which outlast its erasure
+    uuid: NotRequired[str]  # of an imported prompt's line in the transcript
+    path: NotRequired[str]  # of the file that an imported call edited
 
 
 class TurnFact(TypedDict):
@@ -44,7 +47,7 @@ SCHEMA = (
         id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, response_timestamp TEXT, duration_ms INTEGER, tool_ms INTEGER,
         tokens_input INTEGER NOT NULL DEFAULT 0, tokens_output INTEGER NOT NULL DEFAULT 0, status TEXT NOT NULL,
         session_id TEXT, tool_use_id TEXT, tool_name TEXT, agent_id TEXT, project TEXT, host TEXT, user TEXT,
-        rule TEXT, source TEXT NOT NULL, prompt_id TEXT, cwd TEXT, fingerprint TEXT,
+        rule TEXT, source TEXT NOT NULL, prompt_id TEXT, cwd TEXT, fingerprint TEXT, uuid TEXT, edited_path TEXT,
         request_digest TEXT, response_digest TEXT, request_chars INTEGER,
         was_requested INTEGER NOT NULL, needed_permission INTEGER NOT NULL DEFAULT 0,
         origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL,
@@ -54,6 +57,12 @@ SCHEMA = (
     "CREATE INDEX calls_by_time ON calls (timestamp)",
     "CREATE INDEX calls_by_origin ON calls (origin_seq)",
     "CREATE INDEX calls_by_change ON calls (changed_seq) WHERE changed_seq > origin_seq",
+    "CREATE INDEX calls_by_uuid ON calls (uuid) WHERE uuid IS NOT NULL",
+    "CREATE INDEX calls_by_prompt ON calls (prompt_id) WHERE tool_name IS NULL",
+    "CREATE INDEX calls_left_open ON calls (timestamp) WHERE source = 'import' AND status = 'pending'",
+    "CREATE INDEX calls_blocked ON calls (timestamp) WHERE status = 'blocked'",
+    "CREATE INDEX calls_permitted ON calls (timestamp) WHERE needed_permission = 1",
+    "CREATE INDEX calls_editing ON calls (timestamp, edited_path, status) WHERE edited_path IS NOT NULL",
     """CREATE VIEW protokoll AS SELECT
         id, timestamp,
         (SELECT CAST(data AS TEXT) FROM contents WHERE digest = request_digest) AS request,
@@ -119,6 +128,8 @@ def _select(db: Connection, entry: Entry, condition: str, **parameters: Any) -> 
 def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
     if "id" in call:
         found = _select(db, entry, _BY_ID, id=call["id"])
+    elif "uuid" in call:
+        found = _select(db, entry, "uuid = :uuid", uuid=call["uuid"])
     elif "tool" in call and call["stage"] in _WITHOUT_ID:
         condition = f"{_WITHOUT_ID[call['stage']]} LIMIT 1"
         likeness = {"digest": None, "chars": None, **call.get("request", {}), "fingerprint": call.get("fingerprint")}
@@ -142,6 +153,8 @@ def _add(db: Connection, entry: Entry, item: int, call: CallFact) -> None:
         "prompt_id": facts.get("prompt_id"),
         "cwd": facts.get("cwd"),
         "fingerprint": call.get("fingerprint"),
+        "uuid": call.get("uuid"),
+        "edited_path": call.get("path"),
         "rule": call.get("rule"),
         "origin_seq": entry.seq,
         "origin_item": item,

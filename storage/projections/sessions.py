@@ -14,8 +14,9 @@ def fold(db: Connection, entry: Entry) -> None:
         db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)", (session, project, timestamp(entry.time_us)))
 
 
-def project_of(db: Connection, entry: Entry) -> str | None:
-    known = db.execute("SELECT project FROM sessions WHERE session_id = ?", (entry.facts.get("session"),)).fetchone()
+def project_of(db: Connection, entry: Entry, session: str | None = None) -> str | None:
+    session = session or entry.facts.get("session")
+    known = db.execute("SELECT project FROM sessions WHERE session_id = ?", (session,)).fetchone()
     return known[0] if known else entry.facts.get("project")
 
 
