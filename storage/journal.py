@@ -24,6 +24,7 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
+_BULK_SLICE_SECONDS = 0.025  # its commit, and now and then a checkpoint, take as long again
 
 _PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
 
@@ -57,15 +58,13 @@ class Journal:
             raise fault
 
     def append_all(self, events: Iterable[NewEvent]) -> None:
-        """Append any number of events, in slices that let hooks through."""
-        self.catch_up()
-        batch: list[NewEvent] = []
-        for event in events:
-            batch.append(event)
-            if len(batch) == 100:
-                self._append_patiently(batch)
-                batch = []
-        self._append_patiently(batch)
+        """Append any number of events, in slices that let hooks through.
+
+        Each is asked for under the lock, once the one before it is folded: it may depend on the tables, but must be quick.
+        """
+        remaining = iter(events)
+        while not self._append_slice(remaining):
+            time.sleep(PAUSE_SECONDS)
 
     def catch_up(self) -> None:
         """Take in the spool and bring the derived tables up to the last event."""
@@ -171,14 +170,24 @@ class Journal:
                 insert_new(reader, [event])
         return waiting, True
 
-    def _append_patiently(self, events: list[NewEvent]) -> None:
-        while events:
-            try:
-                self.append(*events)
-                events = []
-            except JournalBehind:
-                self.catch_up()
-            time.sleep(PAUSE_SECONDS)
+    def _append_slice(self, events: Iterator[NewEvent]) -> bool:
+        """True once all are appended."""
+        self.catch_up()
+        fault = None
+        with self.transaction() as reader:
+            deadline = time.monotonic() + _BULK_SLICE_SECONDS
+            if self.is_behind():
+                return False
+            for event in events:
+                insert_new(reader, [event])
+                fault = fold.advance(reader, deadline, at_least=1)
+                if fault or time.monotonic() > deadline:
+                    break
+            else:
+                return True
+        if fault:
+            raise fault
+        return False
 
 
 def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:

@@ -1,60 +1,85 @@
-"""Calls, durations and estimated tokens, grouped."""
+"""Real usage, cost, calls and durations, grouped."""
 
-from collections import Counter, defaultdict
-from datetime import tzinfo
-from itertools import accumulate
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
+from typing import Literal, NamedTuple
 
+from audit.reports.figures import CallFigures, UsageFigures
+from audit.reports.sums import COLUMNS, sums
+from audit.usage.prices import Prices
 from storage.clock import parse_timestamp
 from storage.listing import Filters
 from storage.reader import Row, Source
 
-Grouping = Literal["day", "week", "month", "session", "project", "tool", "host", "user"]
+Grouping = Literal["day", "week", "month", "session", "project", "model", "tool", "host", "user"]
 
-_COLUMNS = {"session": "session_id", "project": "project", "tool": "tool_name", "host": "host", "user": "user"}
-_PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
-_MINUTE = "SUBSTR(timestamp, 1, 16)"
+PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+PROMPTS, UNKNOWN = "(prompts)", "(unknown)"
 
-
-class Figures:
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.durations: Counter[int] = Counter()
-
-    def add(self, row: Row) -> None:
-        self.counts["estimated_tokens"] += int(row["tokens"])
-        if row["is_call"]:
-            self.counts.update({"calls": row["n"], row["status"]: row["n"]})
-            if row["ms"] is not None and row["status"] in ("completed", "failed"):
-                self.durations[row["ms"]] += row["n"]
-
-    def percentile(self, share: float) -> int | None:
-        ordered = sorted(self.durations)
-        ranks = accumulate(self.durations[ms] for ms in ordered)
-        wanted = share * self.durations.total()
-        return next((ms for ms, rank in zip(ordered, ranks, strict=True) if rank >= wanted), None)
-
-    def as_row(self) -> Row:
-        return {
-            **{name: self.counts[name] for name in ("calls", "failed", "blocked", "estimated_tokens")},
-            "p50_ms": self.percentile(0.5),
-            "p95_ms": self.percentile(0.95),
-            "max_ms": self.percentile(1),
-            "total_ms": sum(ms * count for ms, count in self.durations.items()),
-        }
+_PRICED_BY = ("model", "speed", "context_over")
 
 
-def report(source: Source, by: Grouping, filters: Filters, zone: tzinfo | None) -> tuple[list[Row], Row]:
-    """The rows and their totals."""
-    where, parameters = filters.where()
-    sql = f"""SELECT {_COLUMNS.get(by, _MINUTE)} AS name, tool_name IS NOT NULL AS is_call, status,
-        COALESCE(tool_ms, duration_ms) AS ms, COUNT(*) AS n, SUM(tokens_total) AS tokens
-        FROM protokoll WHERE {where} GROUP BY 1, 2, 3, 4"""
-    groups: dict[str, Figures] = defaultdict(Figures)
-    totals = Figures()
-    for row in source.rows(sql, parameters):
-        name = row["name"] or ("(prompts)" if by == "tool" else "(unknown)")
-        key = parse_timestamp(name).astimezone(zone).strftime(_PERIODS[by]) if by in _PERIODS else name
-        groups[key].add(row)
-        totals.add(row)
-    return [{"key": key, **groups[key].as_row()} for key in sorted(groups)], totals.as_row()
+class Report(NamedTuple):
+    rows: list[Row]  # periods in order of time, all else with the dearest or the busiest first
+    totals: Row
+
+
+def report(source: Source, by: Grouping, filters: Filters, zone: tzinfo | None, prices: Prices) -> Report:
+    """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
+    keys = [] if by in PERIODS else [COLUMNS.get(by, by)]
+    cuts = _midnights(source, zone) if by in PERIODS else None
+    parts: list[tuple[type[UsageFigures | CallFigures], Iterator[Row]]] = []
+    if by != "tool":
+        parts.append((UsageFigures, _priced(source, keys, filters, cuts or (), prices)))
+    if by != "model":
+        parts.append((CallFigures, sums(source, "calls", keys, filters, cuts)))
+
+    key_of = _namer(by, zone)
+    groups = defaultdict[str, list[UsageFigures | CallFigures]](lambda: [kind() for kind, _ in parts])
+    totals = [kind() for kind, _ in parts]
+    for at, (_, rows) in enumerate(parts):
+        for row in rows:
+            if any(row.get(name) != 0 for name in ("calls", "prompts")):  # a roll-up keeps a span that has emptied
+                groups[key_of(row)][at].add(row)
+                totals[at].add(row)
+    listed = [{"key": key, **_as_row(groups[key])} for key in sorted(groups)]
+    if by not in PERIODS:
+        listed.sort(key=lambda row: (-(row.get("cost_usd") or 0), -row.get("calls", 0)))
+    return Report(listed, _as_row(totals))
+
+
+def usage_in_all(source: Source, filters: Filters, prices: Prices) -> Row:
+    figures = UsageFigures()
+    for row in _priced(source, [], filters, (), prices):
+        figures.add(row)
+    return figures.as_row()
+
+
+def _priced(source: Source, keys: list[str], filters: Filters, cuts: Sequence[str], prices: Prices) -> Iterator[Row]:
+    if filters.tool is None and filters.status is None:
+        for row in sums(source, "token_usage", [*keys, *_PRICED_BY], filters, cuts):
+            row["cost_usd"] = prices.cost(row)
+            yield row
+
+
+def _as_row(figures: Sequence[UsageFigures | CallFigures]) -> Row:
+    return {name: value for each in figures for name, value in each.as_row().items()}
+
+
+def _namer(by: Grouping, zone: tzinfo | None) -> Callable[[Row], str]:
+    if by not in PERIODS:
+        column, nameless = COLUMNS.get(by, by), PROMPTS if by == "tool" else UNKNOWN
+        return lambda row: row[column] or nameless
+    period = cache(lambda day: day.strftime(PERIODS[by]))
+    return lambda row: period(parse_timestamp(row["earliest"]).astimezone(zone).date())
+
+
+def _midnights(source: Source, zone: tzinfo | None) -> list[str]:
+    """The UTC times at which the zone's days have begun since the first row; most zones have two."""
+    sql = "SELECT MIN(timestamp) AS earliest FROM calls UNION ALL SELECT MIN(timestamp) FROM token_usage"
+    firsts = [date.fromisoformat(row["earliest"][:10]) for row in source.rows(sql) if row["earliest"]]
+    end = date.today() + timedelta(366)
+    days = (end - timedelta(weeks=weeks) for weeks in range((end - min([*firsts, date.today()])).days // 7 + 2))
+    return sorted({f"{datetime.combine(day, time(), zone).astimezone(UTC):%H:%M}" for day in days} - {"00:00"})

@@ -19,7 +19,7 @@ Counts = Counter[tuple[str, str]]  # by model and field of `Tokens`
 
 # Of the cache writes, the totals do not reliably say how long they are kept.
 _FIELDS = ("input", "output", "cache_write", "cache_read", "web_searches")
-_END_OF_TIME = "9999"
+_END_OF_TIME, _INCLUSIVE = "9999", "~"  # they sort after any time, and after any digit
 
 _FAMILY = """WITH RECURSIVE family(id) AS (
     SELECT ? UNION SELECT relative_id FROM family JOIN forks ON session_id = family.id
@@ -64,12 +64,11 @@ def _unexplained(db: Connection, family: list[str], totals: list[_Total]) -> Ite
     counted_until = dict.fromkeys(family, "")
 
     def take_off(session: str, until: str) -> None:
-        for model, *sums in db.execute(_RESPONSES, (session, counted_until[session], until)):
-            balance.subtract({(_plain(model), field): sum for field, sum in zip(_FIELDS, sums, strict=True)})
+        balance.subtract(_responses(db, session, counted_until[session], until))
         counted_until[session] = max(counted_until[session], until)
 
     for at, total in enumerate(totals):
-        balance.update(total.counts - _start_of(db, total, totals[:at]))
+        balance.update(total.counts - _start_of(db, family, total, totals[:at]))
         # A subagent may write after the last line before the total, so its end is where the session goes on.
         take_off(total.session, _next_response(db, total.session, timestamp(total.time_us)) or _END_OF_TIME)
         sql = "SELECT relative_id, shared_until FROM forks WHERE session_id = ?"
@@ -78,7 +77,7 @@ def _unexplained(db: Connection, family: list[str], totals: list[_Total]) -> Ite
         yield _settled(balance)
 
 
-def _start_of(db: Connection, total: _Total, earlier: list[_Total]) -> Counts:
+def _start_of(db: Connection, family: list[str], total: _Total, earlier: list[_Total]) -> Counts:
     """The total that this one went on from: the session's last, or what its parent had when it was forked."""
     if own := [each for each in earlier if each.session == total.session]:
         was_reset = own[-1].started_ms != total.started_ms and not own[-1].counts <= total.counts
@@ -86,7 +85,10 @@ def _start_of(db: Connection, total: _Total, earlier: list[_Total]) -> Counts:
     (shared_until,) = db.execute("SELECT MIN(shared_until) FROM forks WHERE session_id = ?", (total.session,)).fetchone()
     forked = _next_response(db, total.session, shared_until or "") or _END_OF_TIME
     inherited = (each.counts for each in earlier if each.counts <= total.counts and timestamp(each.time_us) < forked)
-    return max(inherited, key=Counter.total, default=Counter())
+    start = max(inherited, key=Counter.total, default=Counter())
+    if earlier and shared_until:  # the parent may have written no total before the fork
+        start = start | sum((_responses(db, id, "", shared_until + _INCLUSIVE) for id in family), Counter())
+    return start
 
 
 def _settled(balance: Counts) -> Counts:
@@ -98,6 +100,13 @@ def _settled(balance: Counts) -> Counts:
                 surplus[key] -= min(amount, shortfall)
                 shortfall -= min(amount, shortfall)
     return +surplus
+
+
+def _responses(db: Connection, session: str, since: str, until: str) -> Counts:
+    counts: Counts = Counter()
+    for model, *sums in db.execute(_RESPONSES, (session, since, until)):
+        counts.update({(_plain(model), field): amount for field, amount in zip(_FIELDS, sums, strict=True)})
+    return counts
 
 
 def _next_response(db: Connection, session: str, after: str) -> str | None:

@@ -1,0 +1,56 @@
+"""The figures of one row of a report."""
+
+from collections import Counter
+from math import ceil
+
+from storage.projections.rollups import SUMS, duration_of
+from storage.reader import Row
+
+_USAGE = [name for name in SUMS["token_usage"] if name != "cache_write_1h_tokens"]
+
+
+class UsageFigures:
+    def __init__(self) -> None:
+        self._sums = dict.fromkeys(_USAGE, 0)
+        self._cost = 0.0
+        self._unpriced_models: set[str] = set()
+
+    def add(self, row: Row) -> None:
+        """Takes a row of `sums`, with its `cost_usd`."""
+        for name in _USAGE:
+            self._sums[name] += row[name]
+        if row["cost_usd"] is None:
+            self._unpriced_models.add(row["model"])
+        elif row["cost_usd"]:
+            self._cost += row["cost_usd"]
+
+    def as_row(self) -> Row:
+        cost = round(self._cost, 8) if self._cost or not self._unpriced_models else None
+        return {**self._sums, "cost_usd": cost, "unpriced_models": sorted(self._unpriced_models)}
+
+
+class CallFigures:
+    def __init__(self) -> None:
+        self._sums = dict.fromkeys(SUMS["calls"], 0)
+        self._max_ms = 0
+        self._durations: Counter[str] = Counter()
+
+    def add(self, row: Row) -> None:
+        for name in self._sums:
+            self._sums[name] += row[name]
+        self._max_ms = max(self._max_ms, row["max_ms"] or 0)
+        self._durations.update(row["durations"])
+
+    def as_row(self) -> Row:
+        p50, p95, longest = self._percentiles(0.5, 0.95, 1) if self._durations else (None, None, None)
+        return {**self._sums, "p50_ms": p50, "p95_ms": p95, "max_ms": longest}
+
+    def _percentiles(self, *shares: float) -> list[int]:
+        """By nearest rank."""
+        classes, total = iter(sorted(self._durations)), self._durations.total()
+        found, passed, current = [], 0, ""
+        for rank in (ceil(round(share * total, 6)) for share in shares):
+            while passed < rank:
+                passed += self._durations[current := next(classes)]
+            found.append(self._max_ms if rank == total else min(self._max_ms, duration_of(ord(current))))
+        return found
