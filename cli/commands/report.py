@@ -1,46 +1,92 @@
 """`audit report`."""
 
-from typing import Annotated
+from datetime import datetime, time, timedelta, tzinfo
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from msgspec.structs import replace
 
+from audit.home import Home
 from audit.reports import statistics
+from audit.reports.overview import overview
+from audit.usage.prices import Prices
 from cli import opening, options
-from cli.output import Column, emit, emit_json
-from cli.text import duration
+from cli.output import Format, emit, emit_json, say
+from storage.listing import Filters
+from storage.reader import Source
 
 app = options.new_app()
 
-
-def _columns(by: str) -> list[Column]:
-    def figure(name: str) -> Column:
-        if name.endswith("_ms"):
-            return Column(name.removesuffix("_ms"), lambda row: duration(row[name]), is_number=True)
-        return Column(name.replace("_", " "), lambda row: f"{row[name]:,}", is_number=True)
-
-    names = ("calls", "failed", "blocked", "estimated_tokens", "p50_ms", "p95_ms", "max_ms", "total_ms")
-    return [Column(by, lambda row: row["key"], overflow="cut"), *map(figure, names)]
+_DAYS = 30
 
 
 @app.command(rich_help_panel="Look")
 def report(
-    by: Annotated[statistics.Grouping, typer.Option(help="What a row stands for.")] = "day",
+    by: Annotated[
+        statistics.Grouping | None, typer.Option(help="One table over all time, with a row for each of these.")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write one page that works offline.")] = None,
     session: options.Session = None,
     project: options.Project = None,
+    host: options.Host = None,
+    user: options.User = None,
     since: options.Since = None,
     until: options.Until = None,
     tz: options.ZoneOption = None,
+    server: options.ServerFlag = False,
     format: options.FormatOption = "table",
 ) -> None:
-    """Sum up calls, failures, durations and tokens.
+    """Sum up tokens, cost, calls and durations. With no option: the last 30 days on one screen.
 
     Example: `audit report --by tool --since 7d`
     """
-    zone = options.zone_of(tz)
-    filters = options.filters_of(zone, session=session, project=project, since=since, until=until)
-    with opening.reading() as reader:
-        rows, totals = statistics.report(reader, by, filters, zone)
+    if html and (by or format != "table"):
+        raise typer.BadParameter("the page has its own tables; leave out --by and --format", param_hint="--html")
+    home, zone = Home.locate(), options.zone_of(tz)
+    asked = options.filters_of(zone, session=session, project=project, host=host, user=user, since=since, until=until)
+    filters = asked if by else _recent(asked, zone)
+    prices = Prices(home, opening.config().prices if home.config_file.exists() else {})
+    with opening.source(server) as source:
+        if html:
+            from cli.html.page import write_page
+
+            write_page(html, source, filters, zone)
+        elif by:
+            _print_grouped(statistics.report(source, by, filters, zone, prices), by, format)
+        else:
+            _print_overview(source, filters, zone, prices, format, f"The last {_DAYS} days" if filters != asked else "")
+
+
+def _recent(filters: Filters, zone: tzinfo | None) -> Filters:
+    if filters.since or filters.until or filters.session:
+        return filters
+    first_day = datetime.now(zone).date() - timedelta(_DAYS - 1)
+    return replace(filters, since=datetime.combine(first_day, time(), zone).astimezone(zone))
+
+
+def _print_grouped(report: statistics.Report, by: str, format: Format, **more: Any) -> None:
     if format == "json":
-        emit_json({"rows": rows, "totals": totals})
+        emit_json(report._asdict() | more)
+    elif format != "table":
+        emit(report.rows, format, names=["key", *report.totals])
+    elif report.rows:
+        from cli.reports import grouped
+
+        print(*grouped.lines(report, by), sep="\n")
     else:
-        emit([*rows, {"key": "total", **totals}] if format == "table" else rows, format, _columns(by))
+        say("Nothing is recorded for that. `audit import` reads in Claude Code's history.")
+
+
+def _print_overview(source: Source, filters: Filters, zone: tzinfo | None, prices: Prices, format: Format, title: str) -> None:
+    figures = overview(source, filters, zone, prices)
+    if format != "table":
+        more = figures._asdict() | {"tools": figures.tools.rows}
+        _print_grouped(more.pop("days"), "day", format, **more)
+    elif days := figures.days.rows:
+        from cli.reports import screen
+
+        print(*screen.lines(figures, title or " to ".join(dict.fromkeys((days[0]["key"], days[-1]["key"])))), sep="\n")
+    else:
+        print(f"{title or 'That selection'}: nothing is recorded.")
+        say("`audit import` reads in Claude Code's history, and `audit report --by month` covers all time.")
