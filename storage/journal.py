@@ -60,7 +60,7 @@ class Journal:
     def append_all(self, events: Iterable[NewEvent]) -> None:
         """Append any number of events, in slices that let hooks through.
 
-        Each is asked for under the lock, once the one before it is folded: it may depend on the tables, but must be quick.
+        Each is asked for under the lock, after the last is folded: it may depend on the tables, but must be quick.
         """
         remaining = iter(events)
         while not self._append_slice(remaining):

@@ -16,7 +16,7 @@ from storage.projections.calls import CallFact, Status, TurnFact
 
 Payload = dict[str, Any]
 
-_MAX_ID_CHARS, _MAX_PATH_CHARS, _MAX_MS = 255, 4096, 10**12
+_MAX_ID_CHARS, MAX_PATH_CHARS, _MAX_MS = 255, 4096, 10**12
 _IDS = {"session": "session_id", "agent": "agent_id", "prompt_id": "prompt_id"}
 
 # For each event about one tool call: its stage, the status it gives the row, and the fields of its response.
@@ -60,7 +60,7 @@ def describe(event: NewEvent, redacted: Payload, recorded: Recorded) -> None:
     rest, facts = dict(redacted), event.facts
     facts |= {fact: value for fact, name in _IDS.items() if (value := identifier(rest, name))}
     if cwd := text_of(rest, "cwd"):
-        facts["cwd"] = cwd[:_MAX_PATH_CHARS]
+        facts["cwd"] = cwd[:MAX_PATH_CHARS]
 
     if event.type in _CALL_EVENTS and identifier(rest, "tool_name"):
         facts["calls"] = [_call(event, rest, recorded, *_CALL_EVENTS[event.type])]

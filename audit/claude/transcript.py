@@ -166,7 +166,9 @@ class Stretch:
             nested.agent_id, nested.is_sidechain, nested.cwd = line.data.agent_id, True, line.cwd
             yield from self._said(nested)
         elif line.type in _READ_TYPES:
-            yield Said(line, line.message if isinstance(line.message, Message) else Message(), self.session, self.time_us)
+            yield Said(
+                line, line.message if isinstance(line.message, Message) else Message(), self.session, self.time_us
+            )
 
 
 _decode = msgspec.json.Decoder(Line).decode

@@ -13,7 +13,9 @@ COLUMNS = {"session": "session_id", "tool": "tool_name"}  # where a grouping or 
 DAY = "SUBSTR(timestamp, 1, 10)"
 
 
-def sums(source: Source, table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> Iterator[Row]:
+def sums(
+    source: Source, table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None
+) -> Iterator[Row]:
     """Rows with the keys and the table's figures; one group may come as several.
 
     With `cuts`, no row spans a UTC midnight or one of these UTC times of day, and each has its `day` and `earliest`.
@@ -46,14 +48,18 @@ def _rounded(moment: datetime | None, rollup: Rollup, *, up: bool) -> datetime |
     return datetime.fromtimestamp((spans + (up and rest > 0)) * rollup.seconds, UTC)
 
 
-def _rolled_up(source: Source, rollup: Rollup, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> Iterator[Row]:
+def _rolled_up(
+    source: Source, rollup: Rollup, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None
+) -> Iterator[Row]:
     figures = {name: f"SUM({name})" for name in SUMS[rollup.table]}
     if rollup.table == "calls":
         figures |= {"max_ms": "MAX(max_ms)", "durations": "GROUP_CONCAT(durations, '')"}
     return _grouped(source, rollup.name, {key: key for key in keys}, figures, filters, cuts)
 
 
-def _row_by_row(source: Source, table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> Iterator[Row]:
+def _row_by_row(
+    source: Source, table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None
+) -> Iterator[Row]:
     groups = {key: COMPUTED_KEYS.get(key, key) for key in keys}
     figures = {name: f"SUM({value})" for name, value in SUMS[table].items()}
     if table == "calls":
@@ -66,10 +72,17 @@ def _row_by_row(source: Source, table: str, keys: Sequence[str], filters: Filter
 
 
 def _grouped(
-    source: Source, table: str, groups: dict[str, str], figures: dict[str, str], filters: Filters, cuts: Sequence[str] | None
+    source: Source,
+    table: str,
+    groups: dict[str, str],
+    figures: dict[str, str],
+    filters: Filters,
+    cuts: Sequence[str] | None,
 ) -> Iterator[Row]:
     if cuts is not None:
-        groups = groups | {"day": DAY} | {f"cut_{at}": f"SUBSTR(timestamp, 12, 5) >= '{cut}'" for at, cut in enumerate(cuts)}
+        groups = (
+            groups | {"day": DAY} | {f"cut_{at}": f"SUBSTR(timestamp, 12, 5) >= '{cut}'" for at, cut in enumerate(cuts)}
+        )
         figures = figures | {"earliest": "MIN(timestamp)"}
     where, parameters = filters.where()
     columns = ", ".join(f"{value} AS {name}" for name, value in (groups | figures).items())

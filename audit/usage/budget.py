@@ -32,11 +32,12 @@ def check(hook: Hook) -> Iterator[Verdict]:
         elif cost >= limit * _WARNING_SHARE and not _has_warned(hook, key, today):
             warning = f"{state} Past `[budget] {key}` every call needs the user's consent, so finish what matters most."
             yield Verdict("warn", "budget", warning, "budget")
-            hook.tell(state) if hook.config.rules.mode != "observe" else None
+            yield Verdict("warn", "budget", state, "budget", for_user=True)
 
 
 def _has_warned(hook: Hook, key: str, today: datetime) -> bool:
     """Each limit warns a session once a day."""
     sql = """SELECT 1 FROM verdicts JOIN contents ON digest = reason_digest
-        WHERE session_id IS ? AND rule = 'budget' AND decision = 'warn' AND timestamp >= ? AND INSTR(CAST(data AS TEXT), ?)"""
+        WHERE session_id IS ? AND rule = 'budget' AND decision = 'warn' AND timestamp >= ?
+        AND INSTR(CAST(data AS TEXT), ?)"""
     return bool(hook.reader().first(sql, (hook.message.session, timestamp(microseconds(today)), key)))

@@ -4,7 +4,9 @@ from audit.rules.model import Check, Group
 
 _BUDGET = "A session or a day has cost more than its limit"
 
-GROUPS = (Group("budget", "Limits on the cost of a session and a day", lambda _: {"budget": _BUDGET}, sections=("budget",)),)
+GROUPS = (
+    Group("budget", "Limits on the cost of a session and a day", lambda _: {"budget": _BUDGET}, sections=("budget",)),
+)
 CHECKS = (Check("audit.usage.budget:check", ("PreToolUse",), ("budget",)),)
 STEPS = (
     Check("audit.usage.following:read_usage", ("Stop", "StopFailure", "SubagentStop", "SessionEnd")),

@@ -31,7 +31,9 @@ def _after_the_answer(hook: Hook) -> None:
     with suppress(JournalError):
         pieces = list(unread(hook.reader(), transcripts_of(paths), "usage"))
         if sum(piece.end - piece.start for piece in pieces) <= _QUICK_BYTES:
-            if events := [event for piece in pieces for event in harvest(piece, hook.config.redactor, "usage").readings]:
+            if events := [
+                event for piece in pieces for event in harvest(piece, hook.config.redactor, "usage").readings
+            ]:
                 hook.journal.append(*events, patience=_QUICK_PATIENCE)
             return
     from audit.background import detach

@@ -31,7 +31,11 @@ class Summary(Struct):
 
 
 def import_history(
-    journal: Journal, config: Config, folder: Path | None = None, since_install: bool = False, track: Track | None = None
+    journal: Journal,
+    config: Config,
+    folder: Path | None = None,
+    since_install: bool = False,
+    track: Track | None = None,
 ) -> Summary:
     """Prompts, calls and usage from a Claude Code folder, by default the user's."""
     journal.catch_up()
@@ -59,7 +63,11 @@ def read_in(
             problems.extend(filter(None, [harvest.problem]))
             for event in novel(journal.reader(), harvest):
                 added["skipped_lines"] += event.facts.get("reading", {}).get("skipped_lines", 0)
-                added.update("calls" if "tool" in call else "prompts" for call in event.facts.get("calls", ()) if "request" in call)
+                added.update(
+                    "calls" if "tool" in call else "prompts"
+                    for call in event.facts.get("calls", ())
+                    if "request" in call
+                )
                 yield event
 
     first_seq, _ = journal.reader().head()

@@ -42,7 +42,9 @@ def novel(reader: Reader, harvest: Harvest) -> Iterator[NewEvent]:
         if row := _known(reader, event, call):
             if row.awaits_answer and "response" in call:
                 yield _answer(event, call, row)
-        elif call["stage"] == "answer" or reader.first("SELECT 1 FROM recorded_prompts WHERE uuid = ?", (call.get("uuid"),)):
+        elif call["stage"] == "answer" or reader.first(
+            "SELECT 1 FROM recorded_prompts WHERE uuid = ?", (call.get("uuid"),)
+        ):
             continue
         elif event.type == PROMPT and _was_hooked(reader, event, call):
             recorded_prompts.append(call["uuid"])

@@ -51,7 +51,9 @@ def unread(reader: Reader, paths: Iterable[str], scope: Scope, since_us: int = 0
         main = files.get(file.path.partition("/subagents/")[0] + ".jsonl", file)
         return "/agent-" in main.path, main.modified_us, file.path
 
-    changed = (file._replace(start=_read_up_to(reader, file, scope)) for file in files.values() if file.modified_us >= since_us)
+    changed = (
+        file._replace(start=_read_up_to(reader, file, scope)) for file in files.values() if file.modified_us >= since_us
+    )
     for file in sorted((file for file in changed if file.start < file.end), key=age):
         with suppress(OSError):
             yield from _cut(file)

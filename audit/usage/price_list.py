@@ -37,6 +37,9 @@ def listed(model: str, speed: str) -> list[Period]:
 def _tiers(price: Any) -> dict[str, list[tuple[int, float]]]:
     rates = {name: rate for name, theirs in _NAMES.items() if (rate := getattr(price, theirs, None)) is not None}
     return {
-        name: [(0, float(getattr(rate, "base", rate))), *((tier.start, float(tier.price)) for tier in getattr(rate, "tiers", ()))]
+        name: [
+            (0, float(getattr(rate, "base", rate))),
+            *((tier.start, float(tier.price)) for tier in getattr(rate, "tiers", ())),
+        ]
         for name, rate in rates.items()
     }

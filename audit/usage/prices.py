@@ -75,7 +75,9 @@ class Prices:
         period = max((each for each in self._periods(model, speed) if each.since <= day), default=Period("", {}))
         key = model, speed, period.since, context_over
         if key not in self._tariffs:
-            rates = {name: max(tier for tier in tiers if tier[0] <= context_over)[1] for name, tiers in period.tiers.items()}
+            rates = {
+                name: max(tier for tier in tiers if tier[0] <= context_over)[1] for name, tiers in period.tiers.items()
+            }
             if own := self._override(model):
                 rates |= _given(own) | (_given(own.fast) if speed == "fast" else {})
             for name, fallback in _FALLBACKS.items():
@@ -106,4 +108,6 @@ def _given(rates: Rates) -> dict[str, float]:
 
 def _edition() -> str:
     specs = find_spec("genai_prices"), find_spec("audit.usage.price_list")
-    return " ".join(f"{(status := os.stat(spec.origin)).st_ino}:{status.st_mtime_ns}" for spec in specs if spec and spec.origin)
+    return " ".join(
+        f"{(status := os.stat(spec.origin)).st_ino}:{status.st_mtime_ns}" for spec in specs if spec and spec.origin
+    )

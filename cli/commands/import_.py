@@ -20,7 +20,9 @@ app = options.new_app()
 
 @app.command(rich_help_panel="Set up")
 def import_(
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A Claude Code folder other than yours.")] = None,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="A Claude Code folder other than yours.")
+    ] = None,
 ) -> None:
     """Read prompts, tool calls and token usage from Claude Code's transcripts.
 

@@ -78,11 +78,13 @@ def _print_grouped(report: statistics.Report, by: str, format: Format, **more: A
         say("Nothing is recorded for that. `audit import` reads in Claude Code's history.")
 
 
-def _print_overview(source: Source, filters: Filters, zone: tzinfo | None, prices: Prices, format: Format, title: str) -> None:
+def _print_overview(
+    source: Source, filters: Filters, zone: tzinfo | None, prices: Prices, format: Format, title: str
+) -> None:
     figures = overview(source, filters, zone, prices)
     if format != "table":
-        more = figures._asdict() | {"tools": figures.tools.rows}
-        _print_grouped(more.pop("days"), "day", format, **more)
+        more = {name: value for name, value in figures._asdict().items() if name != "days"}
+        _print_grouped(figures.days, "day", format, **more | {"tools": figures.tools.rows})
     elif days := figures.days.rows:
         from cli.reports import screen
 

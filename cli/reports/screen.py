@@ -63,7 +63,9 @@ def _days(days: list[Row], width: int) -> list[str]:
     tokens = Column("tokens", lambda row: words.short(words.tokens(row)), is_number=True)
     cost = Column("cost", words.cost, is_number=True)
     if not any(map(words.tokens, days)):
-        return list(table_lines(days, [day, _number("calls"), _bars(days, lambda row: row["calls"], width // 2, "cyan")]))
+        return list(
+            table_lines(days, [day, _number("calls"), _bars(days, lambda row: row["calls"], width // 2, "cyan")])
+        )
     room = width - max(map(_shown_width, table_lines(days, [day, tokens, cost]))) - 2
     sizes = {"cyan": words.tokens, "green": lambda row: row["cost_usd"] or 0}
     if room < 20:
@@ -107,7 +109,9 @@ def _ranking(title: str, field: str, rows: list[Row], figures: list[Column], wid
         text = printable(row[field] or "")
         if cell_len(text) <= room:
             return text
-        return "…" + next(text[-length:] for length in range(max(room, 1), 0, -1) if cell_len(text[-length:]) < max(room, 3))
+        return "…" + next(
+            text[-length:] for length in range(max(room, 1), 0, -1) if cell_len(text[-length:]) < max(room, 3)
+        )
 
     return list(table_lines(rows, [Column(title, name), *figures]))
 

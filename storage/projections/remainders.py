@@ -43,7 +43,8 @@ class _Total(NamedTuple):
 def remainders(db: Connection, session: str) -> Iterator[Response]:
     """For each total of the session's family and each of its models, what it adds to the responses."""
     family = [id for (id,) in db.execute(_FAMILY, (session,))]
-    totals = [_Total(*row[:3], _counts(row[3])) for id in family for row in db.execute(_TOTALS, (id,))]
+    stored = (row for id in family for row in db.execute(_TOTALS, (id,)))
+    totals = [_Total(time_us, id, started_ms, _counts(models)) for time_us, id, started_ms, models in stored]
     totals.sort(key=lambda total: (total.time_us, total.counts.total(), total.session))
     if not totals:
         return
@@ -82,7 +83,9 @@ def _start_of(db: Connection, family: list[str], total: _Total, earlier: list[_T
     if own := [each for each in earlier if each.session == total.session]:
         was_reset = own[-1].started_ms != total.started_ms and not own[-1].counts <= total.counts
         return Counter() if was_reset else own[-1].counts
-    (shared_until,) = db.execute("SELECT MIN(shared_until) FROM forks WHERE session_id = ?", (total.session,)).fetchone()
+    (shared_until,) = db.execute(
+        "SELECT MIN(shared_until) FROM forks WHERE session_id = ?", (total.session,)
+    ).fetchone()
     forked = _next_response(db, total.session, shared_until or "") or _END_OF_TIME
     inherited = (each.counts for each in earlier if each.counts <= total.counts and timestamp(each.time_us) < forked)
     start = max(inherited, key=Counter.total, default=Counter())

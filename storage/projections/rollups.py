@@ -81,7 +81,11 @@ def _schema(rollup: Rollup) -> Iterator[str]:
     figures = ", ".join(_figures(rollup, "+"))
     yield f"CREATE TABLE {name} ({keys}, {figures}, PRIMARY KEY ({keys})) WITHOUT ROWID"
     change = f"UPDATE OF {_INPUTS[table]}"
-    for trigger, moment, sign in (("new", "AFTER INSERT", "+"), ("old", f"BEFORE {change}", "-"), ("now", f"AFTER {change}", "+")):
+    for trigger, moment, sign in (
+        ("new", "AFTER INSERT", "+"),
+        ("old", f"BEFORE {change}", "-"),
+        ("now", f"AFTER {change}", "+"),
+    ):
         yield f"CREATE TRIGGER {name}_{trigger} {moment} ON {table} BEGIN {_tally(rollup, sign)}; END"
 
 
@@ -109,7 +113,8 @@ def _figures(rollup: Rollup, sign: str) -> Mapping[str, tuple[str, str]]:
     if sign == "-":
         same = " AND ".join(f"{value} = excluded.{key}" for key, value in _keys(rollup).items())
         longest = f"""CASE WHEN excluded.max_ms = 0 THEN max_ms ELSE (SELECT COALESCE(MAX({DURATION}), 0) FROM calls
-            WHERE timestamp >= excluded.timestamp AND timestamp < datetime(excluded.timestamp, '+{rollup.seconds} seconds')
+            WHERE timestamp >= excluded.timestamp
+            AND timestamp < datetime(excluded.timestamp, '+{rollup.seconds} seconds')
             AND id != NEW.id AND {same}) END"""
         at = "INSTR(durations, excluded.durations)"
         durations = f"""CASE WHEN excluded.durations = '' THEN durations
