@@ -18,7 +18,7 @@ from storage.usage_facts import Scope
 
 Track = Callable[[Iterable[Harvest], str, int], Iterable[Harvest]]
 
-_BATCH_EVENTS, _BATCH_BYTES = 1000, 8 << 20
+_BATCH_EVENTS, _BATCH_BYTES = 300, 4 << 20
 
 
 class Summary(Struct):
