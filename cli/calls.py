@@ -15,10 +15,11 @@ _TELLING_FIELDS = ("command", "file_path", "notebook_path", "pattern", "url", "q
 _MAX_SUMMARY_CHARS = 400
 
 
-def call_columns(zone: tzinfo | None) -> list[Column]:
+def call_columns(zone: tzinfo | None, *, with_origin: bool = False) -> list[Column]:
     return [
         Column("id", lambda row: row["id"], is_number=True, style=lambda _: "dim"),
         Column("time", lambda row: local_time(row["timestamp"], zone)),
+        *[Column("by", origin, overflow="cut")] * with_origin,
         Column(
             "tool",
             lambda row: row["tool_name"] or "prompt",
@@ -29,6 +30,10 @@ def call_columns(zone: tzinfo | None) -> list[Column]:
         Column("took", lambda row: duration(row["duration_ms"]), is_number=True),
         Column("what", summary, style=lambda row: "" if row["tool_name"] else "bold", overflow="cut"),
     ]
+
+
+def origin(row: Row) -> str:
+    return "@".join(filter(None, (row["user"], row["host"]))) or "(old script)"
 
 
 def parsed(text: str | None) -> Any:

@@ -23,6 +23,8 @@ class Source(Protocol):
 
     def content(self, digest: str) -> Content | None: ...
 
+    def events_of_call(self, id: int) -> list[Event]: ...
+
 
 def connect(path: Path, mode: str, patience: float) -> sqlite3.Connection:
     if not path.exists():
@@ -85,6 +87,11 @@ class Reader:
 
     def event(self, seq: int) -> Event | None:
         return next(self.events(seq - 1, seq), None)
+
+    def events_of_call(self, id: int) -> list[Event]:
+        """Those that made or changed a row of `protokoll`."""
+        seqs = self.value("SELECT event_seqs FROM calls WHERE id = ?", (id,))
+        return list(filter(None, map(self.event, map(int, seqs.split(","))))) if seqs else []
 
     def content(self, digest: str) -> Content | None:
         """None once it is erased."""

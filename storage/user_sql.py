@@ -4,7 +4,12 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 
 from storage.errors import Failure
+from storage.projections.files import expose_contents
 from storage.reader import Reader, Row
+
+Result = tuple[list[str], Iterator[Row]]  # the column names and the rows
+
+ONLY_READS = "`audit query` only reads; write a SELECT"
 
 # `mode=ro` alone would still let ATTACH and VACUUM INTO write other files.
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
@@ -17,11 +22,15 @@ def _authorize(action: int, subject: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_OK if reads or declares_virtual_table else sqlite3.SQLITE_DENY
 
 
-def run(reader: Reader, sql: str, parameters: Mapping[str, str]) -> tuple[list[str], Iterator[Row]]:
-    """The column names and the rows."""
-    reader.db.set_authorizer(_authorize)
+def run(reader: Reader, sql: str, parameters: Mapping[str, str]) -> Result:
+    expose_contents(reader.db)
+    return run_in_sqlite(reader.db, sql, parameters)
+
+
+def run_in_sqlite(db: sqlite3.Connection, sql: str, parameters: Mapping[str, str]) -> Result:
+    db.set_authorizer(_authorize)
     try:
-        cursor = reader.db.execute(sql, parameters)
+        cursor = db.execute(sql, parameters)
     except (sqlite3.Error, UnicodeEncodeError) as error:
         raise _failure(error) from error
     names = distinct([column[0] for column in cursor.description or ()])
@@ -44,7 +53,11 @@ def _rows(cursor: sqlite3.Cursor, names: list[str]) -> Iterator[Row]:
 def _failure(error: Exception) -> Failure:
     cause = str(error).rstrip(".")
     if "authoriz" in cause or "it is a view" in cause:
-        return Failure("`audit query` only reads; write a SELECT")
+        return Failure(ONLY_READS)
     if "binding" in cause:
         return Failure(f"the query needs a value ({cause}); give it with --param NAME=VALUE")
+    return failed(cause)
+
+
+def failed(cause: str) -> Failure:
     return Failure(f"the query failed ({cause}); correct it, or run `audit query` for the named queries")

@@ -1,5 +1,6 @@
 """`audit query`."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -24,9 +25,10 @@ def query(
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of a `:NAME` in the SQL.")
     ] = None,
+    server: options.ServerFlag = False,
     format: options.FormatOption = "table",
 ) -> None:
-    """Run read-only SQL, or a named query, on the journal. Its times are UTC.
+    """Run read-only SQL, or a named query, on the journal or the server. Its times are UTC.
 
     Example: `audit query "SELECT tool_name, COUNT(*) FROM protokoll GROUP BY 1"`
     """
@@ -40,6 +42,12 @@ def query(
         raise Failure(f"there is no query named `{sql}`; the names are {', '.join(named)}")
     if not all("=" in each for each in param or ()):
         raise typer.BadParameter("write NAME=VALUE", param_hint="--param")
-    with opening.reading() as reader:
-        names, rows = user_sql.run(reader, named.get(sql, sql), dict(each.split("=", 1) for each in param or ()))
+    sql, values = named.get(sql, sql), dict(each.split("=", 1) for each in param or ())
+    with ExitStack() as stack:
+        if server:
+            from storage.server.user_sql import run
+
+            names, rows = run(stack.enter_context(opening.server()), sql, values)
+        else:
+            names, rows = user_sql.run(stack.enter_context(opening.reading()), sql, values)
         emit(rows, format, names=names)

@@ -7,24 +7,21 @@ from typing import Annotated, Any
 import typer
 
 from cli import opening, options
-from cli.calls import STATUS_STYLES, parsed
+from cli.calls import STATUS_STYLES, origin, parsed
 from cli.output import emit, plain
 from cli.table import styled
 from cli.text import duration, local_time, printable
 from storage.errors import Failure
-from storage.listing import by_id
-from storage.reader import Reader, Row
+from storage.listing import by_id, verdicts_of
+from storage.reader import Row, Source
 
 app = options.new_app()
-
-_VERDICTS = """SELECT decision, rule, observed, JSON_EXTRACT(CAST(data AS TEXT), '$.reason') AS reason,
-    JSON_EXTRACT(CAST(data AS TEXT), '$.tool_input') AS rewritten_input
-    FROM verdicts LEFT JOIN contents ON digest = reason_digest WHERE call_id = ? ORDER BY id"""
 
 
 @app.command(rich_help_panel="Look")
 def show(
     id: Annotated[int, typer.Argument(min=0, max=2**62, help="The id that `audit log` shows.")],
+    server: options.ServerFlag = False,
     tz: options.ZoneOption = None,
     format: options.FormatOption = "table",
 ) -> None:
@@ -33,18 +30,18 @@ def show(
     Example: `audit show 42`
     """
     zone = options.zone_of(tz)
-    with opening.reading() as reader:
-        row = _in_full(reader, id)
+    with opening.source(server) as source:
+        row = _in_full(source, id)
     if format == "table":
         print("\n".join(_page(row, zone)))
     else:
         emit([row], format)
 
 
-def _in_full(reader: Reader, id: int) -> Row:
-    if not (row := by_id(reader, id)):
+def _in_full(source: Source, id: int) -> Row:
+    if not (row := by_id(source, id)):
         raise Failure(f"there is no prompt or call {id}; `audit log` shows the ids")
-    return row | {"verdicts": list(reader.rows(_VERDICTS, (id,)))}
+    return row | {"verdicts": verdicts_of(source, id)}
 
 
 def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
@@ -56,7 +53,7 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
         "took": duration(row["duration_ms"]) + tool_alone,
         "tokens": f"about {row['tokens_input'] or 0:,} in, {row['tokens_output'] or 0:,} out",
         "project": row["project"],
-        "by": f"{row['user']}@{row['host']} ({row['source']})",
+        "by": f"{origin(row)} ({row['source']})",
         "session": row["session_id"],
         "agent": row["agent_id"],
         "call": row["tool_use_id"],

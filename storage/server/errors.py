@@ -3,7 +3,15 @@
 from storage.errors import Failure
 
 
-class NoSuchTable(Failure):
+class StatementFailure(Failure):
+    """The server found fault with one statement."""
+
+    def __init__(self, message: str, said: str) -> None:
+        super().__init__(message)
+        self.said = said  # in the server's own words
+
+
+class NoSuchTable(StatementFailure):
     """Or no such column."""
 
 
@@ -13,7 +21,3 @@ class Refused(Failure):
 
 class Deadlock(Failure):
     """The server has undone the whole transaction, which may simply be tried again."""
-
-
-class BadQuery(Failure):
-    """The server found fault with the statement."""

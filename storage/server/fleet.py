@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from storage.event import Content
+from storage.event import Content, Event
 from storage.reader import Row
-from storage.server import contents, schema
+from storage.server import contents, schema, streams
 from storage.server.connection import NO_VALUES, Server, Values
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED
@@ -30,3 +30,15 @@ class Fleet:
 
     def content(self, digest: str) -> Content | None:
         return next(contents.fetch(self.server, None, [digest]), None)
+
+    def events_of_call(self, id: int) -> list[Event]:
+        """An old script's row has none."""
+        sql = "SELECT stream_id, event_seqs FROM protokoll WHERE id = :id AND event_seqs IS NOT NULL"
+        return [
+            event
+            for stream_id, seqs in self.server.tuples(sql, {"id": id})
+            for family in streams.families(self.server)
+            for stream in family.streams
+            if stream.id == stream_id
+            for event in family.events(self.server, stream, list(map(int, seqs.split(","))))
+        ]

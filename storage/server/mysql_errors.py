@@ -6,7 +6,7 @@ import pymysql
 
 from storage.errors import Failure
 from storage.server.address import MysqlAddress
-from storage.server.errors import BadQuery, Deadlock, NoSuchTable, Refused
+from storage.server.errors import Deadlock, NoSuchTable, Refused, StatementFailure
 
 _RIGHTS = "grant SELECT to read, INSERT and UPDATE to sync, and CREATE, ALTER and INDEX for `audit server upgrade`"
 _WEAKER = 'name its authority with `ca` in [server], or accept less with tls = "verify-ca", "unverified" or "off"'
@@ -43,6 +43,7 @@ def failure_of(error: pymysql.Error, address: MysqlAddress) -> Failure:
         return Failure(f"the server {address} could not be verified over TLS ({said}); {_WEAKER}")
     if code in _REFUSING_CODES or (getattr(error, "sqlstate", None) or "").startswith(_REFUSING_STATES):
         return Refused(said)
-    unknown = BadQuery, "failed ({said}); see its error log"
+    unknown = StatementFailure, "failed ({said}); see its error log"
     kind, meaning = next((meaning for codes, meaning in _MEANINGS.items() if code in codes), unknown)
-    return kind(f"the server {address} {meaning.format(said=said)}")
+    message = f"the server {address} {meaning.format(said=said)}"
+    return kind(message, said) if issubclass(kind, StatementFailure) else kind(message)

@@ -63,6 +63,7 @@ class Sqlite(Server):
             if isinstance(error, sqlite3.IntegrityError | sqlite3.DataError) and self.driver.in_transaction:
                 raise Refused(str(error)) from error
             if str(error).startswith("no such "):
-                raise NoSuchTable(f"the server {self.address} has {error}; run `audit server upgrade`") from error
+                message = f"the server {self.address} has {error}; run `audit server upgrade`"
+                raise NoSuchTable(message, str(error)) from error
             remedy = "check the file, its folder's permissions and the free space"
             raise Failure(f"the server {self.address} cannot be used ({error}); {remedy}") from error
