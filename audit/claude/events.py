@@ -13,6 +13,7 @@ from audit.claude.message import text_of
 from audit.redact.redactor import serialize
 from storage.event import Content, Facts, NewEvent, Part
 from storage.projections.calls import CallFact, Status, TurnFact
+from storage.projections.workflow import ids_of
 
 Payload = dict[str, Any]
 
@@ -107,6 +108,8 @@ def _call(
     elif stage != "permission":
         # Enough to tell a session's open calls apart, and too little to give erased text away.
         call["fingerprint"] = f"{crc32(orjson.dumps(request, option=orjson.OPT_SORT_KEYS)) & 0xFFFF:04x}"
+    if ids := ids_of(request["tool_input"]):
+        call["ids"] = ids
     if answer:
         call["response"] = attach(event, _taken(rest, answer))
     tool_ms = rest.get("duration_ms")

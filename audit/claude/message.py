@@ -9,8 +9,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from storage.projections.workflow import EDITING_TOOLS as EDITING_TOOLS
+
 SHELL_TOOLS = frozenset({"Bash", "Monitor", "PowerShell"})
-EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
 
 _MAX_PARSED_DEPTH = 100
 _STRING_OR_BRACKET = r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]'

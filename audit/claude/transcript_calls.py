@@ -10,6 +10,7 @@ from audit.redact.redactor import Redactor
 from storage.clock import now_us
 from storage.event import NewEvent, origin
 from storage.projections.calls import CallFact, Status
+from storage.projections.workflow import ids_of
 
 PROMPT, CALL = "ImportedPrompt", "ImportedCall"
 SETTLED_AFTER_US = 3600 * 10**6  # what has had no answer for this long is abandoned, until one comes
@@ -94,6 +95,8 @@ class CallReader:
         call = CallFact(stage="request", status="pending", tool=tool, id=use.id)
         self._calls[use.id] = event = self._request(CALL, said, call)
         call["request"] = attach(event, tool_request(tool, given))
+        if ids := ids_of(given):
+            call["ids"] = ids
         is_edit = tool in EDITING_TOOLS and isinstance(given, dict)
         if is_edit and (path := text_of(given, "file_path") or text_of(given, "notebook_path")):
             call["path"] = path[:MAX_PATH_CHARS]
