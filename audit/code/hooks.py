@@ -34,7 +34,8 @@ def run_linters(hook: Hook) -> Iterator[Verdict]:
 
 
 def _plan(hook: Hook, stage: Stage) -> tuple[Run, str, list[CodeCheck]]:
-    run, path = Run(hook.config, hook.env, hook.message.project, hook.allow_seconds), hook.message.edited_path
+    run = Run(hook.config, hook.env, hook.message.project, hook.allow_seconds, hook.fault)
+    path = hook.message.edited_path
     return run, path or "", checks_for(run, path, stage) if path and "\0" not in path else []
 
 

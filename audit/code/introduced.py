@@ -10,7 +10,7 @@ from audit.code.model import Finding
 
 def introduced(now: Sequence[Finding], earlier: Sequence[Finding], text: str, before: str) -> list[Finding]:
     """A finding that only moved is old. Of several equal ones, those in the changed lines are the new ones."""
-    lines, old_lines = text.split("\n"), before.split("\n")
+    lines, old_lines = ([line.strip() for line in each.split("\n")] for each in (text, before))
     span, known = _changed_span(lines, old_lines), set(old_lines)
 
     def novelty(finding: Finding) -> int:

@@ -17,6 +17,7 @@ class Run(Struct, eq=False):
     env: Mapping[str, str]
     folder: str  # where the session or the command started
     allow_seconds: Callable[[float], None] = lambda _: None
+    fault: Callable[[str, Exception], None] | None = None  # with it, a bug in one check stops no other
     _derived: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, derive: Callable[..., T], *arguments: Hashable) -> T:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from audit.code.introduced import introduced
-from audit.code.model import Finding, Run, Source
+from audit.code.model import UNPARSED, Finding, Run, Source
 from audit.config.schema import Config
 from audit.config.section import covers
 
@@ -78,12 +79,28 @@ def is_skipped(run: Run, path: str) -> bool:
 
 def examine(checks: Sequence[CodeCheck], source: Source, before: str | None) -> Iterator[tuple[str, Finding]]:
     """What `source` has and the text `before` had not, each finding with its group."""
-    policy = source.run.config.policy
-    for check, started in [(check, check.start(source)) for check in checks]:
-        findings = list(started)
-        if before and any(policy.is_on(check.group, finding.rule) for finding in findings if finding.rule):
-            earlier = list(check.start(replace(source, text=before)))
-            findings = introduced(findings, earlier, source.text, before)
-        for finding in findings:
-            if finding.rule and policy.is_on(check.group, finding.rule):
-                yield check.group, finding
+    started = {}
+    for check in checks:
+        with _isolated(check, source.run):
+            started[check] = check.start(source)
+    for check, pending in started.items():
+        with _isolated(check, source.run):
+            findings = list(pending)
+            if before and _shown(check, source.run, findings):
+                earlier = list(check.start(replace(source, text=before)))
+                findings = introduced(findings, earlier, source.text, before)
+            yield from ((check.group, finding) for finding in _shown(check, source.run, findings))
+
+
+def _shown(check: CodeCheck, run: Run, findings: list[Finding]) -> list[Finding]:
+    return [each for each in findings if each is not UNPARSED and run.config.policy.is_on(check.group, each.rule)]
+
+
+@contextmanager
+def _isolated(check: CodeCheck, run: Run) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not run.fault:
+            raise
+        run.fault(check.function, error)

@@ -17,17 +17,18 @@ def _leaves_domain(reference: Reference, php: PhpSettings) -> bool:
     is_domain = is_in_layer(reference.namespace, php.domain) and not is_in_layer(
         reference.namespace, php.infrastructure
     )
-    target = reference.name if reference.use == "import" else namespace_of(reference.name)
-    return is_domain and is_in_layer(target, php.infrastructure)
+    return is_domain and is_in_layer(
+        reference.name if reference.use == "import" else namespace_of(reference.name), php.infrastructure
+    )
 
 
 def _connects_outside_factory(reference: Reference, _: PhpSettings) -> bool:
     if reference.use == "call":
         is_pdo = reference.name.lower() == "pdo" and field(reference.holder, "name").lower() == "connect"
         connects = is_pdo or short(reference.name).lower() == "databasefactory"
-    else:
+    elif connects := reference.use == "new":
         meant = reference.name if reference.is_imported else text_of(reference.node).lstrip("\\")
-        connects = reference.use == "new" and meant.lower() in _CONNECTIONS
+        connects = meant.lower() in _CONNECTIONS
     return connects and not any(
         node.type in DECLARATIONS and field(node, "name").endswith("Factory") for node in ancestors(reference.holder)
     )

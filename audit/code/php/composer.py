@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from audit.claude.edits import read_text
 from audit.code.model import Run, Source
-from audit.code.php.names import short
+from audit.code.php.names import namespace_of, short
 from audit.code.php.scanning import Folder, Stamp, declared_in, folders_below, stamp
 
 Prefixes = dict[str, str | list[str]] | list[None]  # PHP writes an empty object as `[]`
@@ -98,15 +98,16 @@ class Project:
 
     def _scan_for(self, name: str) -> str | None:
         """The generated class map is as old as the last `composer dump-autoload`."""
-        likely = (file for folder in self._scanned_folders for file in folder.files.get(short(name).lower(), ()))
-        found = next((file for file in likely if name.lower() in declared_in(file)), None)
-        return found or self._all_scanned.get(name.lower())
+        wanted = name.lower()
+        return next((file for file in self._may_declare(wanted) if wanted in declared_in(file)), None)
 
-    @cached_property
-    def _all_scanned(self) -> dict[str, str]:
-        files = [*self._scanned, *(path for paths in self._generated["files"].values() for path in paths)]
-        files += [file for folder in self._scanned_folders for group in folder.files.values() for file in group]
-        return {name: file for file in files for name in declared_in(file)}
+    def _may_declare(self, name: str) -> Iterator[str]:
+        stem, namespace = short(name), namespace_of(name)
+        yield from (file for folder in self._scanned_folders for file in folder.files.get(stem, ()))
+        yield from self._scanned
+        yield from (path for paths in self._generated["files"].values() for path in paths)
+        for key in (namespace, None):
+            yield from (file for folder in self._scanned_folders for file in folder.by_namespace.get(key, ()))
 
     @cached_property
     def _scanned_folders(self) -> list[Folder]:

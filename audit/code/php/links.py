@@ -11,7 +11,7 @@ from tree_sitter import Node
 from audit.code.php.tree import CALLS, Tree, arguments, callee, literal, parts, text_of
 
 _COMPUTED = b"\0"
-_BLANKED = bytes(byte if byte == ord("\n") else _COMPUTED[0] for byte in range(256))
+_BLANKED = bytes(byte if byte in b" \t\n" else _COMPUTED[0] for byte in range(256))
 _PRINTED_PARTS = frozenset(
     "echo_statement print_intrinsic sequence_expression binary_expression parenthesized_expression "
     "string encapsed_string heredoc heredoc_body nowdoc nowdoc_body".split()

@@ -14,7 +14,7 @@ from audit.code.php.scanning import declared_in
 from audit.code.php.tree import arguments, callee, text_of
 
 _PROBES = "class_exists interface_exists trait_exists enum_exists method_exists function_exists class_alias".split()
-_EXTENSIONS = r"couchbase* zookeeper* rdkafka* mongodb\* swoole\* openswoole\* relay\* ds\* zmq* solr* gmagick*".split()
+_EXTENSIONS = "couchbase ds gmagick mongodb openswoole rdkafka relay solr swoole zmq zookeeper".split()
 _INCLUDES = ("require_expression", "require_once_expression", "include_expression", "include_once_expression")
 _LARAVEL_ALIASES = ("Illuminate\\Support\\Facades\\", "Illuminate\\Support\\")
 _MAX_SUGGESTIONS = 3
@@ -42,15 +42,15 @@ class Lookup:
         return name in self._namespaces or self.project.has_namespace(name)
 
     def exists(self, name: str) -> bool:
-        lower, run = name.lower(), self.source.run
+        lower, known = name.lower(), self.source.run.config.php.known_classes
         return bool(
             lower in self._in_file
             or lower in interpreter.builtin_classes()
             or self.project.locate(name)
-            or any(fnmatchcase(lower, pattern) for pattern in self._taken_on_trust)
+            or any(fnmatchcase(lower, pattern.lstrip("\\").lower()) for pattern in known)
             or lower in self._provided
             or ("\\" not in name and any(self.project.locate(prefix + name) for prefix in _LARAVEL_ALIASES))
-            or (not self.project.owns(name) and lower in interpreter.installed(run).classes)
+            or (not self.project.owns(name) and self._is_of_an_extension(lower))
         )
 
     def namesakes(self, name: str) -> list[str]:
@@ -66,11 +66,13 @@ class Lookup:
         found = [builtin, *own] if builtin else own or self.project.classes_named(short(name), in_packages=True)
         return [other for other in found if other != name][:_MAX_SUGGESTIONS]
 
-    @cached_property
-    def _taken_on_trust(self) -> list[str]:
-        required = [f"{name.removeprefix('ext-')}*" for name in self.project.requires if name.startswith("ext-")]
-        known = self.source.run.config.php.known_classes
-        return [pattern.lstrip("\\").lower() for pattern in (*_EXTENSIONS, *required, *known)]
+    def _is_of_an_extension(self, name: str) -> bool:
+        """One that this machine has, that the project requires, or that is common; the last two by their names."""
+        required = (package.removeprefix("ext-") for package in self.project.requires if package.startswith("ext-"))
+        first, in_namespace, _ = name.partition("\\")
+        extensions = (*_EXTENSIONS, *required)
+        is_named_after_one = first in extensions if in_namespace else name.startswith(extensions)
+        return is_named_after_one or name in interpreter.installed(self.source.run).classes
 
     @cached_property
     def _namespaces(self) -> set[str]:
@@ -92,4 +94,4 @@ class Lookup:
         if found := re.search(r"""['"]/?([^'"]+)['"][\s)]*$""", statement):
             folder = os.path.dirname(self.source.path)
             bases = (folder, os.path.dirname(folder), self.project.root, "")
-            yield from (f"{base}/{found[1]}" for base in bases)
+            yield from (os.path.normpath(f"{base}/{found[1]}") for base in bases)

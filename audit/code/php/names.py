@@ -112,8 +112,10 @@ def short(name: str) -> str:
     return name.rpartition("\\")[2]
 
 
+@lru_cache(maxsize=1024)
 def is_in_layer(namespace: str, layer: tuple[str, ...]) -> bool:
-    return any(f"\\{each.strip(chr(92))}\\".lower() in f"\\{namespace}\\".lower() for each in layer)
+    wanted = (each.strip("\\") for each in layer)
+    return any(f"\\{each}\\".lower() in f"\\{namespace}\\".lower() for each in wanted)
 
 
 def namespace_of(name: str) -> str:

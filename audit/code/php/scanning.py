@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import chain
 
 from audit.claude.edits import read_text
+from audit.code.php.names import namespace_of
 
 Stamp = tuple[int, int, int]
 
@@ -21,9 +22,25 @@ _DECLARATION = re.compile(
 _ALIAS = re.compile(r"""class_alias\([^,()]{1,300},\s*['"]\\*([\w\\]+)['"]""")
 
 
-class Folder(NamedTuple):
-    folders: list[str]
-    files: dict[str, list[str]]  # by the lower-case name up to the first dot
+class Folder:
+    def __init__(self, path: str) -> None:
+        self.folders: list[str] = []
+        self.files: dict[str, list[str]] = {}  # by the lower-case name up to the first dot
+        with suppress(OSError, ValueError), os.scandir(path) as entries:
+            for entry in entries:
+                if entry.name.endswith(_SUFFIXES):
+                    self.files.setdefault(entry.name.partition(".")[0].lower(), []).append(entry.path)
+                elif entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_ENTERED:
+                    self.folders.append(entry.path)
+
+    @cached_property
+    def by_namespace(self) -> dict[str | None, list[str]]:
+        """The files, under None where they had no class."""
+        found: dict[str | None, list[str]] = {}
+        for file in chain.from_iterable(self.files.values()):
+            for namespace in {*map(namespace_of, declared_in(file))} or [None]:
+                found.setdefault(namespace, []).append(file)
+        return found
 
 
 def stamp(path: str) -> Stamp | None:
@@ -37,12 +54,9 @@ def stamp(path: str) -> Stamp | None:
 def folders_below(path: str) -> Iterator[Folder]:
     waiting = [path]
     while waiting:
-        yield (found := folder(waiting.pop()))
+        path = waiting.pop()
+        yield (found := _folder(path, stamp(path)))
         waiting += found.folders
-
-
-def folder(path: str) -> Folder:
-    return _folder(path, stamp(path))
 
 
 def declared_in(path: str) -> dict[str, str]:
@@ -52,14 +66,7 @@ def declared_in(path: str) -> dict[str, str]:
 
 @lru_cache(maxsize=20_000)
 def _folder(path: str, _: Stamp | None) -> Folder:
-    found = Folder([], {})
-    with suppress(OSError, ValueError), os.scandir(path) as entries:
-        for entry in entries:
-            if entry.name.endswith(_SUFFIXES):
-                found.files.setdefault(entry.name.partition(".")[0].lower(), []).append(entry.path)
-            elif entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_ENTERED:
-                found.folders.append(entry.path)
-    return found
+    return Folder(path)
 
 
 @lru_cache(maxsize=50_000)

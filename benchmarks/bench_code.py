@@ -1,0 +1,75 @@
+"""What the checks before an edit add to `php -l`, for a file of 500 lines in small and large projects."""
+
+import json
+import subprocess
+
+from benchmarks.timing import command, medians, seconds, show
+
+ROUNDS, LINES, CLASSES_PER_FOLDER = 40, 500, 20
+HEAD = "<?php\n\ndeclare(strict_types=1);\n\n"
+METHOD = """
+    public function step{n}(Item{a} $item, ?int $limit = null): array
+    {{
+        $lines = array_filter($item->lines(), fn ($line) => $line instanceof Item{b} && $line->total() > {n});
+        if (count($lines) > ($limit ?? Item{a}::LIMIT)) {{
+            throw new \\OverflowException(sprintf('%d lines are too many', count($lines)));
+        }}
+        return ['item' => new Item{b}($item->id()), 'lines' => $lines, 'at' => Item{a}::now()];
+    }}
+"""
+
+
+def build(machine, name, classes, autoload):
+    machine.write(f"{name}/composer.json", json.dumps({"autoload": autoload}))
+    for n in range(classes):
+        module = f"Module{n // CLASSES_PER_FOLDER}"
+        machine.write(f"{name}/src/{module}/Item{n}.php", f"{HEAD}namespace App\\{module};\n\nclass Item{n} {{}}\n")
+
+
+def service(classes, round):
+    """No two rounds have the same text, so no cache of trees helps."""
+    used = [(round + n * classes // 20) % classes for n in range(20)]
+    imports = "".join(f"use App\\Module{n // CLASSES_PER_FOLDER}\\Item{n};\n" for n in used)
+    methods = "".join(METHOD.format(n=n, a=used[n % 20], b=used[n * 7 % 20]) for n in range(LINES // 9 - 2))
+    return f"{HEAD}namespace App\\Service;\n\n{imports}\nfinal class Orders\n{{{methods}}}\n"
+
+
+def measure(machine, name, classes):
+    def edit(file, old, new, decision="pass", spoil=lambda text: text):
+        def timer(round):
+            path = machine.write(f"{name}/src/Service/{file}", spoil(service(classes, round)))
+            given = {"file_path": str(path), "old_string": old, "new_string": f"{new} // {round}\n"}
+            reply = machine.before("Edit", given)
+            assert reply.decision == decision, reply
+            return reply.seconds
+
+        return timer
+
+    def php_alone(round):
+        text = service(classes, round).encode()
+        return seconds(subprocess.run, ["php", "-l"], input=text, capture_output=True, env=machine.env, check=True)
+
+    anchor, first_import = "final class Orders", "use App\\Module0\\Item0;"
+    unchecked, php, *checked = medians(
+        ROUNDS,
+        edit("Orders.txt", anchor, anchor),
+        php_alone,
+        edit("Orders.php", anchor, anchor),
+        edit("Orders.php", anchor, anchor, spoil=lambda text: text.replace("declare(strict_types=1);", "")),
+        edit("Orders.php", anchor, f"{anchor} extends Item0", "deny", lambda text: text.replace(first_import, "")),
+    )
+    for what, took in zip(("clean", "old findings", "denied"), checked, strict=True):
+        note = f"hook {took * 1e3:.1f} ms, unchecked {unchecked * 1e3:.1f} ms, php -l {php * 1e3:.1f} ms"
+        added = (took - unchecked - php) * 1e3
+        show(f"{name}, {classes:,} classes, {what}: added to php -l", added, "ms", at_most=10, note=note)
+
+
+def run(machine):
+    machine.configure("[php]\n")
+    machine.worker()
+    psr4, classmap = {"psr-4": {"App\\": "src/"}}, {"classmap": ["src/"]}
+    for name, classes, autoload in (("small", 40, psr4), ("large", 10_000, psr4), ("classmap", 10_000, classmap)):
+        build(machine, name, classes, autoload)
+        measure(machine, name, classes)
+    took, _ = command(machine, "lint", *(f"large/src/Module{n}" for n in range(10)))
+    show("audit lint, for each of 200 small files", took * 1e3 / 200, "ms")
