@@ -21,6 +21,7 @@ Count = Annotated[int, Meta(ge=0, lt=10**12)] | None
 Id = Annotated[str, Meta(max_length=255)] | None
 
 _READ_TYPES = ("user", "assistant", "progress", "cost-state")
+_TIMESTAMP, _LOOK_BACK_BYTES = rb'"timestamp": ?"([^"]{10,40})"', 1 << 16
 _YEARS = range(1971, 9000)
 
 
@@ -137,7 +138,7 @@ class Stretch:
         self.folders: dict[str, str] = {}  # where each session was first seen to work
 
     def __iter__(self) -> Iterator[Said]:
-        self._file.seek(self.offset)
+        self._look_back()
         while self.offset < self._end and (read := self._next_line()):
             self.offset = self._file.tell()
             try:
@@ -146,6 +147,12 @@ class Stretch:
                 yield from () if read == "other" else self._said(read)
             except (ValueError, OverflowError):
                 self.skipped_lines += 1
+
+    def _look_back(self) -> None:
+        """A line without a time of its own has that of the one before it, wherever a read begins."""
+        start = self._file.seek(max(0, self.offset - _LOOK_BACK_BYTES))
+        with suppress(IndexError, ValueError):
+            self.time_us = _time_us(re.findall(_TIMESTAMP, self._file.read(self.offset - start))[-1].decode())
 
     def _next_line(self) -> Line | Literal["other", "unreadable"] | None:
         data = self._file.readline(MAX_LINE_BYTES)

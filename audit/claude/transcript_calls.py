@@ -57,8 +57,9 @@ class CallReader:
             self._take_text(said, _text(blocks))
 
     def events(self) -> list[NewEvent]:
-        if self._closing and (self._closing[-1].message.stop_reason or self._closing[-1].time_us < self._settled_us):
-            self._end_turn()
+        for last in self._closing[-1:]:
+            if (last.message.stop_reason and _text(last.message.blocks())) or last.time_us < self._settled_us:
+                self._end_turn()
         return self._events
 
     def _take_text(self, said: Said, text: str) -> None:

@@ -24,7 +24,11 @@ def check(hook: Hook) -> Iterator[Verdict]:
     for spender, key, limit, filters in budgets:
         if limit is None:
             continue
-        cost = usage_in_all(hook.reader(), filters, prices)["cost_usd"] or 0
+        usage = usage_in_all(hook.reader(), filters, prices)
+        if (unpriced := usage["unpriced_models"]) and not _has_warned(hook, "[prices]", today):
+            gap = f"The budget cannot count the unpriced {', '.join(unpriced)}; add it to `[prices]` in config.toml."
+            yield Verdict("warn", "budget", gap, "budget", for_user=True)
+        cost = usage["cost_usd"] or 0
         state = f"{spender} cost about ${cost:,.2f} at list prices, {cost / limit:.0%} of the budget of ${limit:,.2f}."
         if cost > limit:
             remedy = f"Go on only if the user agrees; raising `[budget] {key}` in config.toml ends these questions."
@@ -35,9 +39,9 @@ def check(hook: Hook) -> Iterator[Verdict]:
             yield Verdict("warn", "budget", state, "budget", for_user=True)
 
 
-def _has_warned(hook: Hook, key: str, today: datetime) -> bool:
-    """Each limit warns a session once a day."""
+def _has_warned(hook: Hook, topic: str, today: datetime) -> bool:
+    """A session gets each warning once a day."""
     sql = """SELECT 1 FROM verdicts JOIN contents ON digest = reason_digest
         WHERE session_id IS ? AND rule = 'budget' AND decision = 'warn' AND timestamp >= ?
         AND INSTR(CAST(data AS TEXT), ?)"""
-    return bool(hook.reader().first(sql, (hook.message.session, timestamp(microseconds(today)), key)))
+    return bool(hook.reader().first(sql, (hook.message.session, timestamp(microseconds(today)), topic)))

@@ -81,8 +81,8 @@ def _unexplained(db: Connection, family: list[str], totals: list[_Total]) -> Ite
 def _start_of(db: Connection, family: list[str], total: _Total, earlier: list[_Total]) -> Counts:
     """The total that this one went on from: the session's last, or what its parent had when it was forked."""
     if own := [each for each in earlier if each.session == total.session]:
-        was_reset = own[-1].started_ms != total.started_ms and not own[-1].counts <= total.counts
-        return Counter() if was_reset else own[-1].counts
+        continued = (each.counts for each in own if each.started_ms == total.started_ms or each.counts <= total.counts)
+        return max(continued, key=Counter.total, default=Counter())
     (shared_until,) = db.execute(
         "SELECT MIN(shared_until) FROM forks WHERE session_id = ?", (total.session,)
     ).fetchone()

@@ -33,7 +33,7 @@ SCHEMA = (
     "CREATE INDEX token_usage_by_change ON token_usage (changed_seq) WHERE changed_seq > origin_seq",
     """CREATE TABLE session_totals (
         session_id TEXT NOT NULL, time_us INTEGER NOT NULL, started_ms INTEGER, models TEXT NOT NULL,
-        UNIQUE (session_id, time_us, models))""",
+        UNIQUE (session_id, models))""",
     "CREATE INDEX session_totals_by_start ON session_totals (started_ms)",
     # Two sessions that hold the same responses, up to that time. Each pair stands here in both directions.
     """CREATE TABLE forks (
