@@ -58,7 +58,7 @@ class CallReader:
 
     def events(self) -> list[NewEvent]:
         for last in self._closing[-1:]:
-            if (last.message.stop_reason and _text(last.message.blocks())) or last.time_us < self._settled_us:
+            if _text(last.message.blocks()) and (last.message.stop_reason or last.time_us < self._settled_us):
                 self._end_turn()
         return self._events
 

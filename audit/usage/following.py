@@ -1,5 +1,6 @@
 """Reading a session's usage when a turn, a subagent or the session ends. Run as a module, it is the detached job."""
 
+import os
 import sys
 from contextlib import closing, suppress
 from functools import partial
@@ -25,7 +26,7 @@ def _after_the_answer(hook: Hook) -> None:
     from audit.usage.pieces import harvest, unread
 
     named = [hook.message.payload.get(name) for name in ("transcript_path", "agent_transcript_path")]
-    paths = [path for path in named if isinstance(path, str) and path.endswith(".jsonl") and Path(path).is_file()]
+    paths = [path for path in named if isinstance(path, str) and path.endswith(".jsonl") and os.path.isfile(path)]
     if not paths:
         return
     with suppress(JournalError):

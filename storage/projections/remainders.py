@@ -25,6 +25,7 @@ _FAMILY = """WITH RECURSIVE family(id) AS (
     SELECT ? UNION SELECT relative_id FROM family JOIN forks ON session_id = family.id
     UNION SELECT theirs.session_id FROM family JOIN session_totals ours ON ours.session_id = family.id
         JOIN session_totals theirs ON theirs.started_ms = ours.started_ms) SELECT id FROM family"""
+_RELATIVES = "SELECT relative_id, shared_until FROM forks WHERE session_id = ?"
 _TOTALS = "SELECT time_us, session_id, started_ms, models FROM session_totals WHERE session_id = ? ORDER BY rowid"
 _NEXT_RESPONSE = """SELECT MIN(timestamp) FROM token_usage
     WHERE session_id = ? AND timestamp > ? AND agent_id IS NULL AND kind = 'response'"""
@@ -71,10 +72,9 @@ def _unexplained(db: Connection, family: list[str], totals: list[_Total]) -> Ite
     for at, total in enumerate(totals):
         balance.update(total.counts - _start_of(db, family, total, totals[:at]))
         # A subagent may write after the last line before the total, so its end is where the session goes on.
-        take_off(total.session, _next_response(db, total.session, timestamp(total.time_us)) or _END_OF_TIME)
-        sql = "SELECT relative_id, shared_until FROM forks WHERE session_id = ?"
-        for relative, shared_until in db.execute(sql, (total.session,)).fetchall():
-            take_off(relative, _next_response(db, relative, shared_until) or _END_OF_TIME)
+        take_off(total.session, _next_response(db, total.session, timestamp(total.time_us)))
+        for relative, shared_until in db.execute(_RELATIVES, (total.session,)).fetchall():
+            take_off(relative, _next_response(db, relative, shared_until))
         yield _settled(balance)
 
 
@@ -83,14 +83,17 @@ def _start_of(db: Connection, family: list[str], total: _Total, earlier: list[_T
     if own := [each for each in earlier if each.session == total.session]:
         continued = (each.counts for each in own if each.started_ms == total.started_ms or each.counts <= total.counts)
         return max(continued, key=Counter.total, default=Counter())
-    (shared_until,) = db.execute(
-        "SELECT MIN(shared_until) FROM forks WHERE session_id = ?", (total.session,)
-    ).fetchone()
-    forked = _next_response(db, total.session, shared_until or "") or _END_OF_TIME
-    inherited = (each.counts for each in earlier if each.counts <= total.counts and timestamp(each.time_us) < forked)
-    start = max(inherited, key=Counter.total, default=Counter())
-    if earlier and shared_until:  # the parent may have written no total before the fork
-        start = start | sum((_responses(db, id, "", shared_until + _INCLUSIVE) for id in family), Counter())
+    shared = dict(db.execute(_RELATIVES, (total.session,)).fetchall())
+    common_past = min(shared.values(), default="")
+    forked = _next_response(db, total.session, common_past)
+
+    def is_inherited(other: _Total) -> bool:
+        parted = _next_response(db, other.session, shared.get(other.session, common_past)) if shared else forked
+        return other.counts <= total.counts and timestamp(other.time_us) < min(forked, parted)
+
+    start = max((each.counts for each in earlier if is_inherited(each)), key=Counter.total, default=Counter())
+    if earlier and shared:  # the parent may have written no total before the fork
+        start |= sum((_responses(db, id, "", common_past + _INCLUSIVE) for id in family), Counter())
     return start
 
 
@@ -112,9 +115,8 @@ def _responses(db: Connection, session: str, since: str, until: str) -> Counts:
     return counts
 
 
-def _next_response(db: Connection, session: str, after: str) -> str | None:
-    time: str | None = db.execute(_NEXT_RESPONSE, (session, after)).fetchone()[0]
-    return time
+def _next_response(db: Connection, session: str, after: str) -> str:
+    return db.execute(_NEXT_RESPONSE, (session, after)).fetchone()[0] or _END_OF_TIME
 
 
 def _counts(models: str) -> Counts:

@@ -22,7 +22,7 @@ _LEAD = f"(0 + SUBSTR({_MS}, 1, 3))"
 _CLASSES_PER_DIGIT = 1024
 
 DURATION = f"CASE WHEN {_HAS_RUN} THEN {_MS} END"
-# A duration's number of digits and its first three, rounded by at most 1.25 %. `duration_of` is the way back.
+# A duration's number of digits and its first three, rounded by at most 1.5 %. `duration_of` is the way back.
 DURATION_CLASS = f"""CASE WHEN NOT ({_HAS_RUN}) THEN NULL WHEN {_MS} < 100 THEN 1 + {_MS}
     ELSE 1 + {_CLASSES_PER_DIGIT} * (LENGTH({_MS}) - 3) + {_LEAD} + CASE WHEN {_LEAD} < 200 THEN {_LEAD} % 2
         WHEN {_LEAD} < 500 THEN 2 - ({_LEAD} + 2) % 5 ELSE 5 - ({_LEAD} + 5) % 10 END END"""

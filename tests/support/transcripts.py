@@ -70,7 +70,9 @@ class Transcript:
     def total(self, output, model=None):
         """The line that the client writes when it exits."""
         models = {model or self.model: {"outputTokens": output}}
-        self.lines.append({"type": "cost-state", "sessionId": self.session, "startTime": self.started_ms, "modelUsage": models})
+        self.lines.append(
+            {"type": "cost-state", "sessionId": self.session, "startTime": self.started_ms, "modelUsage": models}
+        )
         return self
 
     def subagent(self, name, model=None):

@@ -36,7 +36,9 @@ def test_the_overview_and_the_tables_fit_a_terminal(machine):
 
 def test_caveats_are_shown_and_names_stay_text(machine):
     name = "=1+[red]\x1b[2J"
-    Transcript(machine.claude, at=datetime.now(UTC), model=name).respond(usage(output=5), stop=None).call(name, {}).save()
+    Transcript(machine.claude, at=datetime.now(UTC), model=name).respond(usage(output=5), stop=None).call(
+        name, {}
+    ).save()
     machine.audit("import")
     for arguments in ((), ("--by", "model")):
         shown = machine.audit("report", *arguments).stdout
@@ -53,5 +55,10 @@ def test_the_server_gives_the_same_report(machine, database):
     machine.audit("import")
     machine.write_by_tool("a.txt", "new")
     machine.audit("sync")
-    for arguments in (("--tz", "Asia/Kolkata"), ("--by", "model"), ("--by", "session"), ("--by", "week", "--since", "9d")):
+    for arguments in (
+        ("--tz", "Asia/Kolkata"),
+        ("--by", "model"),
+        ("--by", "session"),
+        ("--by", "week", "--since", "9d"),
+    ):
         assert machine.json("report", *arguments, "--server") == machine.json("report", *arguments)

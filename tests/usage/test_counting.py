@@ -32,7 +32,9 @@ def test_without_a_request_id_a_response_counts_per_session(desk, request_id, ex
 
 def test_subagents_count_wherever_they_are_written(desk):
     main = desk.transcript()
-    in_folder, flat, nested = (main.subagent(name).respond(out(size)) for name, size in (("a", 1), ("b", 20), ("c", 300)))
+    in_folder, flat, nested = (
+        main.subagent(name).respond(out(size)) for name, size in (("a", 1), ("b", 20), ("c", 300))
+    )
     flat.path = main.path.with_name("agent-b.jsonl")
     for line in (*nested.lines, *in_folder.lines):
         main.add("progress", data={"type": "agent_progress", "agentId": line["agentId"], "message": line})
@@ -151,7 +153,7 @@ def test_a_transcript_may_shrink_be_rewritten_and_vanish(desk):
 def test_where_reads_end_changes_nothing(new_desk, monkeypatch, cuts, piece_bytes):
     whole, cut = new_desk(), new_desk()
     main = whole.transcript().prompt("Größe?").call("Bash", {"command": "du"}, used=out(4))
-    main.respond(out(1), id="a", stop=None).respond(out(30), id="a").total(40)
+    main.respond(out(1), {"type": "thinking"}, id="a", stop=None).respond(out(30), id="a").total(40)
     main.prompt("Again", seconds=86_400).call("Read", {}, error=True).respond(out(500), model=HAIKU).total(42)
     whole.read(main)
     monkeypatch.setattr(pieces, "_PIECE_BYTES", piece_bytes)

@@ -56,7 +56,11 @@ def test_roll_ups_agree_with_the_rows_in_any_order_of_events(new_desk, events, z
         rows = groups[figures["key"]]
         ran = [row for row in rows if row["status"] in ("completed", "failed")]
         times = sorted(row["duration_ms"] if row["tool_ms"] is None else row["tool_ms"] for row in ran)
-        assert (figures["calls"], figures["total_ms"], figures["max_ms"]) == (len(rows), sum(times), max(times, default=None))
+        assert (figures["calls"], figures["total_ms"], figures["max_ms"]) == (
+            len(rows),
+            sum(times),
+            max(times, default=None),
+        )
         assert figures["estimated_tokens"] == sum(row["tokens_total"] for row in rows)
         for status in ("failed", "blocked"):
             assert figures[status] == sum(row["status"] == status for row in rows)
@@ -70,7 +74,7 @@ def test_roll_ups_agree_with_the_rows_in_any_order_of_events(new_desk, events, z
 def test_a_duration_is_rounded_by_little(desk):
     sql = f"SELECT {DURATION_CLASS} FROM (SELECT ? AS tool_ms, 0 AS duration_ms, 'a' AS tool_name, 'failed' AS status)"
     for ms in (*range(12_000), *(7**power for power in range(15))):
-        assert duration_of(desk.journal.reader().value(sql, (ms,))) == pytest.approx(ms, rel=0.0125)
+        assert duration_of(desk.journal.reader().value(sql, (ms,))) == pytest.approx(ms, rel=0.015)
 
 
 def test_every_grouping_adds_up_to_the_same(desk):

@@ -32,7 +32,12 @@ def test_rows_have_their_own_times_and_outcomes(desk):
         {"error": "Exit code 1"},
     ]
     assert texts(rows)[1] == {"event": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
-    expected = {"timestamp": "2026-03-02 10:00:02.000000", "duration_ms": 2500, "source": "import", "project": "/srv/shop"}
+    expected = {
+        "timestamp": "2026-03-02 10:00:02.000000",
+        "duration_ms": 2500,
+        "source": "import",
+        "project": "/srv/shop",
+    }
     assert rows[1].items() >= expected.items()
 
 
@@ -66,7 +71,11 @@ def test_a_fork_that_is_read_first_leaves_its_copies_to_their_session(desk):
 def test_a_running_call_is_pending_then_abandoned_and_still_completed(desk, monkeypatch):
     main = desk.transcript(at=datetime.now(UTC)).prompt("Wait").use("Bash", {"command": "make"}, "t1")
     statuses = []
-    for step in (main.save, lambda: monkeypatch.setattr(novelty, "now_us", lambda: now_us() + 10**10), lambda: main.result("t1").respond()):
+    for step in (
+        main.save,
+        lambda: monkeypatch.setattr(novelty, "now_us", lambda: now_us() + 10**10),
+        lambda: main.result("t1").respond(),
+    ):
         step()
         desk.read(main)
         statuses.append([row["status"] for row in desk.rows()])
@@ -138,4 +147,8 @@ def test_the_command_says_what_it_found(machine, tmp_path):
     assert "is no folder" in machine.failure("import", tmp_path / "absent")
     Transcript(tmp_path, at=datetime.now(UTC) - timedelta(1)).call("Bash", {"command": "ls"}).save().write(b"{\n")
     assert "Skipped 1 unreadable line." in machine.audit("import", tmp_path).stdout
-    assert machine.events()[1]["payload"] == {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "ok"}
+    assert machine.events()[1]["payload"] == {
+        "tool_name": "Bash",
+        "tool_input": {"command": "ls"},
+        "tool_response": "ok",
+    }

@@ -28,7 +28,9 @@ def test_list_prices_follow_size_date_and_speed(desk, model, at, read, speed):
     used = usage(1000, 700, write=5000, read=read, speed=speed)
     desk.read(desk.transcript(at=at, model=model).respond(used).respond(used))
     theirs = genai_prices.calc_price(
-        genai_prices.Usage(input_tokens=6000 + read, output_tokens=700, cache_write_tokens=5000, cache_read_tokens=read),
+        genai_prices.Usage(
+            input_tokens=6000 + read, output_tokens=700, cache_write_tokens=5000, cache_read_tokens=read
+        ),
         model,
         provider_id="aws" if model.startswith("us.") else None,
         genai_request_timestamp=datetime.fromisoformat(at),
