@@ -7,11 +7,13 @@ from typing import Any
 
 import msgspec
 
+from storage.listing import Condition
 from storage.reader import Row
 
 _TERM = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 _ENVELOPE = ("event", "tool_name")
 _MAX_LIKE_CONDITIONS = 8
+_EXCERPT_CHARS, _CHARS_BEFORE_TERM = 120, 20
 
 
 class Query:
@@ -25,14 +27,24 @@ class Query:
         text = folded(text_of(row["request"], row["response"]))
         return all(term in text for term in self.terms)
 
-    def portable_condition(self) -> tuple[str, dict[str, Any]]:
+    def excerpt(self, row: Row, unless_in: str = "") -> str:
+        """The line in which a term stands, from shortly before it."""
+        term = max((term for term in self.terms if term not in folded(unless_in)), key=len, default=None)
+        lines = text_of(row["request"], row["response"]).split("\n")
+        if not (line := term and next((line for line in lines if term in folded(line)), None)):
+            return ""
+        at = folded(line).index(term)
+        start = 0 if at <= _CHARS_BEFORE_TERM else line.find(" ", at - _CHARS_BEFORE_TERM, at) + 1 or at
+        return "…" * bool(line[:start].strip()) + " ".join(line[start : start + _EXCERPT_CHARS].split())
+
+    def portable_condition(self) -> Condition:
         """SQL that every matching row meets, for a source without an index.
 
-        It asks only for runs of ASCII, which no JSON escape, collation or `ß` changes.
+        It asks only for runs of ASCII, which no JSON escape or collation changes. `ss` may be `ß`, and `i` `İ`.
         """
         runs = {run for term in self.terms for run in re.findall(r"[a-z0-9]+", re.sub("ss+", " ", term))}
         longest = sorted(runs, key=len, reverse=True)[:_MAX_LIKE_CONDITIONS]
-        parameters = {f"run{at}": f"%{run[:200]}%" for at, run in enumerate(longest)}
+        parameters = {f"run{at}": f"%{run[:200]}%".replace("i", "_") for at, run in enumerate(longest)}
         conditions = (f"(LOWER(request) LIKE :{name} OR LOWER(response) LIKE :{name})" for name in parameters)
         return " AND ".join(conditions) or "1 = 1", parameters
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from storage import fold
 from storage.disk import file_lock, open_private
-from storage.errors import Failure, journal_errors
+from storage.errors import JournalError, journal_errors
+from storage.listing import Condition
 from storage.reader import Reader, connect
 from storage.search import Query, folded, text_of
 
@@ -34,6 +35,10 @@ _CANDIDATES = """SELECT json_group_array(call_id) FROM trigrams JOIN documents O
 Progress = Callable[[Sequence[int]], Iterable[int]]
 
 
+class Unavailable(Exception):
+    """The disk is full or read-only, or this SQLite has no FTS5 with trigrams."""
+
+
 class _Outdated(Exception):
     """The index was made from another journal or by another version."""
 
@@ -45,24 +50,22 @@ def purge(journal: Path) -> None:
             Path(f"{_path(journal)}{leftover}").unlink(missing_ok=True)
 
 
-def candidates(reader: Reader, query: Query, progress: Progress = iter) -> str | None:
-    """A JSON array with the id of every row that matches, and of some that do not. None where any row may."""
+def condition(reader: Reader, query: Query, progress: Progress = iter) -> Condition:
+    """SQL that every matching row meets, and few others. Not within a snapshot, which may still hold erased text."""
     trigrams = dict.fromkeys(term[at : at + 3] for term in query.terms for at in range(len(term) - 2))
     if not trigrams:
-        return None
+        return query.portable_condition()
     match = " ".join('"{}"'.format(each.replace('"', '""')) for each in list(trigrams)[:_MAX_TRIGRAMS])
     try:
         try:
-            return _look_up(reader, match, progress)
+            ids = _look_up(reader, match, progress)
         except (_Outdated, sqlite3.DatabaseError):
             purge(reader.path)
-            return _look_up(reader, match, progress)
-    except (_Outdated, sqlite3.Error, OSError) as error:
-        raise Unavailable(f"{_path(reader.path)} cannot be used ({error})") from error
-
-
-class Unavailable(Failure):
-    """The disk is full or read-only, or this SQLite has no FTS5 with trigrams."""
+            ids = _look_up(reader, match, progress)
+    except (_Outdated, sqlite3.Error, OSError, JournalError) as error:
+        raise Unavailable(f"{_path(reader.path)} cannot be used ({error.__cause__ or error})") from error
+    # With the plus, SQLite walks the rows in order of time and stops at the limit, instead of reading all to sort them.
+    return "+id IN (SELECT value FROM json_each(:ids))", {"ids": ids}
 
 
 def _look_up(reader: Reader, match: str, progress: Progress) -> str:

@@ -51,7 +51,8 @@ def report(
         if html:
             from cli.html.page import write_page
 
-            write_page(html, source, filters, zone)
+            write_page(html, source, filters, zone, prices, opening.config().redactor)
+            say(f"Wrote {html}.")
         elif by:
             _print_grouped(statistics.report(source, by, filters, zone, prices), by, format)
         else:

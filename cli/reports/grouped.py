@@ -12,7 +12,7 @@ from cli.reports import words
 from cli.table import table_lines
 from cli.text import duration
 
-_TITLES = {
+TITLES = {
     "input_tokens": "input",
     "output_tokens": "output",
     "cache_write_tokens": "cache write",
@@ -35,11 +35,11 @@ def lines(report: Report, by: str) -> Iterator[str]:
     total = {"key": "total", **report.totals}
     rows = [*report.rows, total]
     key = Column(by, lambda row: row["key"], style=lambda row: "bold" * (row is total), overflow="cut")
-    names = [name for name in _TITLES if name in total]
+    names = [name for name in TITLES if name in total]
     width = shutil.get_terminal_size((sys.maxsize, 0)).columns
 
     def columns(number: Callable[[int], str]) -> list[Column]:
-        return [key, *(_column(name, number)._replace(style=key.style) for name in names)]
+        return [key, *(figure_column(name, number)._replace(style=key.style) for name in names)]
 
     def fits(columns: list[Column]) -> bool:
         widths = (max(len(each.title), *(cell_len(str(each.text(row))) for row in rows)) for each in columns)
@@ -56,8 +56,8 @@ def lines(report: Report, by: str) -> Iterator[str]:
         yield from ("", *notes)
 
 
-def _column(name: str, number: Callable[[int], str]) -> Column:
+def figure_column(name: str, number: Callable[[int], str]) -> Column:
     if name == "cost_usd":
-        return Column(_TITLES[name], words.cost, is_number=True)
+        return Column(TITLES[name], words.cost, is_number=True)
     text = duration if name.endswith("_ms") else number if name.endswith("_tokens") else "{:,}".format
-    return Column(_TITLES[name], lambda row: text(row[name]), is_number=True)
+    return Column(TITLES[name], lambda row: text(row[name]), is_number=True)

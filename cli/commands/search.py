@@ -1,0 +1,64 @@
+"""`audit search`."""
+
+import re
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from cli import opening, options
+from cli.calls import call_columns, summary
+from cli.filters import Selection, filtered
+from cli.output import Column, emit, progress, say
+from storage import search_index
+from storage.listing import Condition
+from storage.reader import Reader, Row, Source
+from storage.search import Query
+
+app = options.new_app()
+
+_SURELY_SHOWN_CHARS = 24
+
+
+class _TakesAnyText(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """What is none of this command's options is text, also `--force` and `-name`."""
+        names = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+        end = args.index("--") if "--" in args else len(args)
+        text = [arg for arg in args[:end] if arg.startswith("-") and re.sub(r"=.*|(?<=^-n)\d+", "", arg) not in names]
+        return super().parse_args(ctx, [*(arg for arg in args[:end] if arg not in text), "--", *text, *args[end + 1 :]])
+
+
+@app.command(rich_help_panel="Look", cls=_TakesAnyText)
+@filtered
+def search(
+    text: Annotated[list[str], typer.Argument(help='Words that must all occur, and "phrases in double quotes".')],
+    selection: Selection,
+    format: options.FormatOption = "table",
+) -> None:
+    """Find prompts and calls by any text in them or in their responses, in any letter case.
+
+    Example: `audit search "permission denied" --since 7d`
+    """
+    query = Query(" ".join(text))
+    with opening.source(selection.server) as source:
+        rows = selection.latest(source, where=_narrowing(source, query), keep=query.matches)
+    *columns, what = call_columns(selection.zone)
+    found = Column("found", lambda row: _found(row, query), style=lambda _: "dim", overflow="cut")
+    emit(rows, format, [*(column for column in columns if column.title != "took"), what, found])
+    if not rows and format == "table":
+        say(f"No prompt or call contains {' and '.join(f'`{term}`' for term in query.terms) or 'that'}.")
+
+
+def _narrowing(source: Source, query: Query) -> Condition:
+    if isinstance(source, Reader):
+        try:
+            return search_index.condition(source, query, lambda batches: progress(batches, "Indexing", len(batches)))
+        except search_index.Unavailable as problem:
+            say(f"audit: searching without the index, because {problem}")
+    return query.portable_condition()
+
+
+def _found(row: Row, query: Query) -> str:
+    """What the summary does not show already."""
+    return query.excerpt(row, unless_in=summary(row)[:_SURELY_SHOWN_CHARS])
