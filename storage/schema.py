@@ -5,9 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from storage.disk import open_private, rename_durably
-from storage.errors import JournalError
 from storage.event import CREATED, NewEvent
-from storage.journal import REVISION, Journal, insert_new
+from storage.journal import Journal, insert_new
 from storage.reader import Reader, connect
 
 _MIGRATION_PATIENCE = 600
@@ -39,10 +38,7 @@ def bring_up_to_date(journal: Journal) -> None:
     """Migrate, take in the spool and fold. With nothing to do, it takes no lock."""
     if journal.spool.waiting():
         create(journal)
-    revision = journal.reader().value("SELECT version_num FROM audit_schema_version")
-    if revision > REVISION:
-        raise JournalError(f"{journal.path} was written by a newer hook-audit; upgrade this one")
-    if revision != REVISION:
+    if not journal.is_migrated(journal.reader()):
         with journal.locked(_MIGRATION_PATIENCE):
             _migrate(journal.path)
     journal.catch_up()

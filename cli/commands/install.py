@@ -9,6 +9,7 @@ from audit.home import Home
 from audit.install import prepare, with_hooks
 from audit.rules.catalog import GROUPS
 from cli import opening, options
+from cli.commands.import_ import run_import
 from cli.text import printable
 
 app = options.new_app()
@@ -36,6 +37,10 @@ def install(
     }
     for label, text in lines.items():
         print(f"{label:10} {printable(text)}")
+    if import_ and not dry_run:
+        print()
+        with opening.writing() as journal:
+            run_import(journal)
     print(
         "\nNext: run this again without --dry-run."
         if dry_run

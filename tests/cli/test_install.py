@@ -106,3 +106,13 @@ def test_the_doctor_runs_no_command_of_a_cloned_project(machine):
     machine.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [{"hooks": [impostor]}]}}))
     assert "another journal or installation" in machine.failure("doctor")
     assert not (machine.root / "ran").exists()
+
+
+@pytest.mark.parametrize(("arguments", "rows"), [([], 1), (["--no-import"], 0)])
+def test_the_install_ends_with_the_import(new_machine, arguments, rows):
+    machine = new_machine()
+    line = {"type": "user", "uuid": "u1", "sessionId": "s1", "timestamp": "2026-12-01T12:00:00Z", "cwd": "/srv/shop"}
+    machine.transcripts.mkdir(parents=True)
+    (machine.transcripts / "s1.jsonl").write_text(json.dumps(line | {"message": {"content": "hello"}}) + "\n")
+    machine.audit("install", *arguments)
+    assert len(machine.rows()) == rows

@@ -10,7 +10,7 @@ from audit_migrations import configuration
 from storage import journal
 from storage.event import Content, Event, NewEvent
 from storage.reader import Reader
-from storage.server import tables
+from storage.server import schema
 from storage.verify import verify
 
 
@@ -94,6 +94,6 @@ def test_the_hash_recipe_never_changes():
     assert event.hash_after("0" * 64) == "c4a4291cf2ab9253e0e1ecf7f7063d3b27da397185768e2e3fe0b5dcf50b2ac9"
 
 
-@pytest.mark.parametrize(("target", "revision"), [("journal", journal.REVISION), ("server", tables.REVISION)])
+@pytest.mark.parametrize(("target", "revision"), [("journal", journal.REVISION), ("server", schema.REVISIONS[-1])])
 def test_the_code_expects_the_latest_migration(target, revision):
     assert ScriptDirectory.from_config(configuration(target)).get_current_head() == revision
