@@ -30,7 +30,7 @@ def writing() -> Iterator[Journal]:
 
 
 @contextmanager
-def reading() -> Iterator[Reader]:
+def reading(*, warn: bool = True) -> Iterator[Reader]:
     """A journal that cannot be brought up to date is still shown, with a warning."""
     home = Home.locate()
     if home.config_file.exists():
@@ -46,6 +46,7 @@ def reading() -> Iterator[Reader]:
     with closing(Reader.open(home.journal)) as reader:
         if problem:
             reader.head()
+        if problem and warn:
             say(f"audit: the latest events may be missing, because {problem}")
         yield reader
 

@@ -1,5 +1,6 @@
 """What an erasure says about itself. Its event keeps the chain whole where contents are gone."""
 
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
@@ -15,7 +16,11 @@ class Erasure(msgspec.Struct, omit_defaults=True):
     row: int | None = None  # forget: the id in the journal
     origin: tuple[int, int] | None = None  # forget: its `origin_seq` and `origin_item`, which find it on the server
     before: str | None = None  # prune
-    kept_by: str | None = None  # prune: the id of the server that holds all of it
+    spares: str | None = None  # the id of a server on which it excuses no missing content
+
+    def excuses_on(self, server_id: str | None) -> bool:
+        """None stands for the journal."""
+        return server_id is None or self.spares != server_id
 
 
 def erasure_of(event: Event) -> Erasure | None:
@@ -26,3 +31,7 @@ def erasure_of(event: Event) -> Erasure | None:
         return msgspec.json.decode(event.facts, type=Erasure)
     except msgspec.DecodeError:
         return None
+
+
+def erasures_in(events: Iterable[Event]) -> Iterator[tuple[Event, Erasure]]:
+    return ((event, erasure) for event in events if (erasure := erasure_of(event)))

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from storage.clock import microseconds, timestamp
+from storage.errors import Failure
 from storage.reader import Row, Source
 
 Condition = tuple[str, dict[str, Any]]  # SQL and its parameters
@@ -67,6 +68,12 @@ def latest(
 
 def by_id(source: Source, id: int) -> Row | None:
     return next(_by_ids(source, [id]), None)
+
+
+def required_row(source: Source, id: int) -> Row:
+    if row := by_id(source, id):
+        return row
+    raise Failure(f"there is no prompt or call {id}; `audit log` shows the ids")
 
 
 def verdicts_of(source: Source, id: int) -> list[Row]:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import orjson
-
-from storage.event import CREATED, ERASURE, FORMAT, NO_HASH, Content, Event
+from storage.erasure_facts import erasure_of
+from storage.event import CREATED, FORMAT, NO_HASH, Event
 from storage.reader import Reader
 
 
@@ -13,27 +12,38 @@ class Flaw(NamedTuple):
     seq: int
     what: str
 
+    def __str__(self) -> str:
+        return f"event {self.seq} {self.what}"
 
-def first_flaw(events: Iterable[Event], content: Callable[[str], Content | None]) -> Flaw | None:
-    """Check a whole chain. A content may be missing only where a later erasure names it."""
-    missing: dict[str, int] = {}
-    seq, previous = 0, NO_HASH
-    for seq, event in enumerate(events, 1):
-        if flaw := _flaw_of_link(event, seq, previous):
-            return Flaw(seq, flaw)
-        previous = event.hash
+
+class Chain:
+    """Checks events one after the other. A content may be missing only where a later erasure names it."""
+
+    def __init__(self, server_id: str | None = None) -> None:
+        self.seq, self.hash = 0, NO_HASH  # of the last event that was in order
+        self.missing: dict[str, int] = {}  # digests, each with the first event that needs it
+        self._server_id = server_id
+
+    def add(self, event: Event, is_intact: Callable[[str], bool | None]) -> Flaw | None:
+        """`is_intact` gives None for a digest without a content."""
+        if flaw := _flaw_of_link(event, self.seq + 1, self.hash):
+            return Flaw(self.seq + 1, flaw)
         for digest in event.digests():
-            stored = content(digest)
-            if stored is None:
-                missing.setdefault(digest, seq)
-            elif not stored.is_intact():
-                return Flaw(seq, f"has a content that was changed ({digest[:12]})")
-        if event.type == ERASURE:
-            for digest in orjson.loads(event.facts)["erased"]:
-                missing.pop(digest, None)
-    for digest, needed_by in missing.items():
-        return Flaw(needed_by, f"has a content that is gone without an erasure ({digest[:12]})")
-    return None if seq else Flaw(1, "is missing")
+            state = is_intact(digest)
+            if state is None:
+                self.missing.setdefault(digest, event.seq)
+            elif not state:
+                return Flaw(event.seq, f"has a content that was changed ({digest[:12]})")
+        if (erasure := erasure_of(event)) and erasure.excuses_on(self._server_id):
+            for digest in erasure.erased:
+                self.missing.pop(digest, None)
+        self.seq, self.hash = event.seq, event.hash
+        return None
+
+    def flaw_at_the_end(self) -> Flaw | None:
+        for digest, needed_by in self.missing.items():
+            return Flaw(needed_by, f"has a content that is gone without an erasure ({digest[:12]})")
+        return None if self.seq else Flaw(1, "is missing")
 
 
 def _flaw_of_link(event: Event, seq: int, previous: str) -> str | None:
@@ -48,8 +58,15 @@ def _flaw_of_link(event: Event, seq: int, previous: str) -> str | None:
 
 def verify(reader: Reader, track: Callable[[Iterator[Event]], Iterable[Event]] = iter) -> Flaw | None:
     reader.db.text_factory = lambda data: data.decode(errors="surrogateescape")  # damage need not be UTF-8
+    chain = Chain()
+
+    def is_intact(digest: str) -> bool | None:
+        content = reader.content(digest)
+        return content.is_intact() if content else None
+
     with reader.snapshot():
-        if flaw := first_flaw(track(reader.events(after=-(2**63))), reader.content):
+        flaws = (chain.add(event, is_intact) for event in track(reader.events(after=-(2**63))))
+        if flaw := next(filter(None, flaws), None) or chain.flaw_at_the_end():
             return flaw
         head, _ = reader.head()
         folded = reader.value("SELECT seq FROM fold")

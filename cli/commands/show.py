@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 from datetime import tzinfo
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
 
 from cli import opening, options
 from cli.calls import STATUS_STYLES, origin, parsed
+from cli.files import diff_line
 from cli.output import emit, plain
 from cli.table import styled
 from cli.text import duration, local_time, printable
-from storage.errors import Failure
-from storage.listing import by_id, verdicts_of
-from storage.reader import Row, Source
+from storage.listing import required_row, verdicts_of
+from storage.reader import Reader, Row, Source
 
 app = options.new_app()
+
+_VERSIONS = """SELECT file_path AS path, version AS to_version, reason AS note FROM file_backup_history
+    WHERE session_id = :session_id AND tool_use_id = :tool_use_id AND host = :host ORDER BY 1, 2"""
 
 
 @app.command(rich_help_panel="Look")
@@ -39,9 +43,17 @@ def show(
 
 
 def _in_full(source: Source, id: int) -> Row:
-    if not (row := by_id(source, id)):
-        raise Failure(f"there is no prompt or call {id}; `audit log` shows the ids")
-    return row | {"verdicts": verdicts_of(source, id)}
+    row = required_row(source, id)
+    return row | {"verdicts": verdicts_of(source, id), "files": _files(source, row)}
+
+
+def _files(source: Source, row: Row) -> list[Row]:
+    """The journal knows what a call changed; the server knows the versions that it saved."""
+    if not isinstance(source, Reader):
+        return list(source.rows(_VERSIONS, row))
+    from audit.files.summary import file_changes
+
+    return file_changes(source, row["id"], opening.config().redactor)
 
 
 def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
@@ -68,6 +80,16 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
         if value:
             yield f"\n{styled(title, 'bold')}"
             yield from _outline(value, "  ")
+    if row["files"]:
+        yield f"\n{styled('Files', 'bold')}"
+        yield from chain.from_iterable(map(_file_lines, row["files"]))
+
+
+def _file_lines(file: Row) -> Iterator[str]:
+    versions = " to ".join(str(number) for number in (file.get("from_version"), file["to_version"]) if number)
+    remarks = filter(None, (file.get("change"), versions and f"version {versions}", file["note"]))
+    yield f"  {styled(printable(file['path']), 'cyan')}: {printable(', '.join(remarks))}"
+    yield from (f"    {diff_line(line.removesuffix(chr(13)))}" for line in file.get("diff", ()))
 
 
 def _without_wrapping(value: Any) -> Any:

@@ -1,5 +1,10 @@
 """`audit verify`."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from cli import opening, options
 from cli.output import progress
 from cli.text import count
@@ -10,12 +15,41 @@ app = options.new_app()
 
 
 @app.command(rich_help_panel="Maintain")
-def verify() -> None:
-    """Check the hash chain and every stored content."""
+def verify(
+    server: Annotated[bool, typer.Option("--server", help="Also compare the journal with what it shipped.")] = False,
+    all: Annotated[bool, typer.Option("--all", help="Check every machine's chain, on the server alone.")] = False,
+    heads: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --all: keep the heads here, and check against them.")
+    ] = None,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="With --server: record that the journal was replaced on purpose.")
+    ] = False,
+    tz: options.ZoneOption = None,
+    format: options.FormatOption = "table",
+) -> None:
+    """Check the hash chain and every stored content.
+
+    Example: `audit verify --server --all --heads ~/audit-heads.json`
+    """
+    for option, is_wrong, needs in (
+        ("--all", all and not server, "--server"),
+        ("--heads", heads and not all, "--server --all"),
+        ("--format", format != "table" and not all, "--server --all"),
+        ("--accept", accept and (all or not server), "--server, without --all"),
+    ):
+        if is_wrong:
+            raise typer.BadParameter(f"it goes with {needs}", param_hint=option)
+    if not all:
+        _verify_journal()
+    if server:
+        from cli.proof import verify_fleet, verify_shipped
+
+        verify_fleet(heads, options.zone_of(tz), format) if all else verify_shipped(accept)
+
+
+def _verify_journal() -> None:
     with opening.reading() as reader:
         seq, hash_ = reader.head()
         if flaw := verify_journal(reader, lambda events: progress(events, "Verifying", seq)):
-            raise Failure(
-                f"event {flaw.seq} {flaw.what}; trust the journal only up to there, and compare it with a copy"
-            )
+            raise Failure(f"{flaw}; trust the journal only up to there, and compare it with a copy")
     print(f"The journal is intact: {count(seq, 'event')}, ending in {hash_}.")

@@ -40,6 +40,10 @@ def require_current(server: Server) -> None:
         raise Failure(f"the server {server.address} is not set up for this hook-audit; run `audit server upgrade`")
 
 
+def server_id(server: Server) -> str:
+    return str(server.value("SELECT value FROM audit_settings WHERE name = 'server_id'"))
+
+
 def plan(server: Server) -> list[str]:
     """The statements that `upgrade` would run."""
     import audit_migrations

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from storage.clock import now_us, timestamp
 from storage.event import NO_HASH, Event, origin
 from storage.reader import Reader, Row
 from storage.server.connection import Server
@@ -22,7 +23,6 @@ class Stream(NamedTuple):
     id: int
     journal_id: str
     parent_id: int | None
-    is_copy: bool  # it left its parent from another place, so both may live on
     first_seq: int
     first_hash: str
     seq: int  # the last event shipped
@@ -32,11 +32,15 @@ class Stream(NamedTuple):
     host: str
     user: str
     path: str
-    synced_at: str | None
+    synced_at: str
 
     @property
     def name(self) -> str:
         return f"{self.journal_id}.{self.first_hash[:6]}" if self.parent_id else self.journal_id
+
+    @property
+    def place(self) -> Row:
+        return {"host": self.host, "user": self.user, "path": self.path}
 
     @property
     def is_finished(self) -> bool:
@@ -60,11 +64,6 @@ class Family(NamedTuple):
         """The streams that the chain runs through, from its first event on."""
         parent = next((each for each in self.streams if each.id == stream.parent_id and each.id < stream.id), None)
         return [*self.lineage(parent), stream] if parent else [stream]
-
-    def is_superseded(self, stream: Stream) -> bool:
-        """Its machine has gone on in another stream."""
-        successors = (each for each in self.streams if each.parent_id == stream.id and not each.is_copy)
-        return any((each.synced_at or "") >= (stream.synced_at or "") for each in successors)
 
     def pages(self, server: Server, stream: Stream) -> Iterator[list[Event]]:
         """The stream's whole chain."""
@@ -101,6 +100,12 @@ def families(server: Server) -> list[Family]:
     return list(found.values())
 
 
+def replaced(everyone: list[Family]) -> set[Stream]:
+    """The streams whose place ships to another one by now: their journal was restored from a backup, or lost."""
+    by_age = sorted((stream for family in everyone for stream in family.streams), key=lambda each: each.synced_at)
+    return set(by_age) - set({tuple(stream.place.values()): stream for stream in by_age}.values())
+
+
 def position(server: Server, reader: Reader, *, lock: bool = False) -> Position:
     """With `lock`, no other job can move it before the transaction ends."""
     which = f"WHERE journal_id = :id ORDER BY id {server.for_update * lock}"
@@ -122,18 +127,18 @@ def position(server: Server, reader: Reader, *, lock: bool = False) -> Position:
 
 def branch(server: Server, reader: Reader, at: Position) -> None:
     """Start a stream after `at`. Its first hash is unique, so of two jobs that try, one succeeds."""
-    here, parent = place(reader), at.stream
+    parent = at.stream
     stream = {
         "journal_id": reader.journal_id(),
         "parent_id": parent and parent.id,
-        "is_copy": int(bool(parent and (parent.host, parent.path) != (here["host"], here["path"]))),
         "first_seq": at.seq + 1,
         "first_hash": _hash(reader, at.seq + 1),
         "seq": at.seq,
         "hash": _hash(reader, at.seq),
         "goal_seq": at.seq + 1,
         "old_until": parent and parent.old_until,
-        **here,
+        "synced_at": timestamp(now_us()),
+        **place(reader),
     }
     with suppress(Refused):
         server.insert("audit_streams", list(stream), [list(stream.values())])

@@ -61,7 +61,7 @@ table(
     "audit_streams",
     *key(id=ID),
     *required(journal_id=HASH, first_seq=NUMBER, first_hash=HASH, seq=NUMBER, hash=HASH, goal_seq=NUMBER),
-    *optional(parent_id=NUMBER, is_copy=SMALL, host=NAME, user=NAME, path=TEXT, synced_at=TIME, old_until=TIME),
+    *optional(parent_id=NUMBER, host=NAME, user=NAME, path=TEXT, synced_at=TIME, old_until=TIME),
     sa.Index("audit_streams_start", "first_hash", unique=True),
     sa.Index("audit_streams_journal", "journal_id"),
 )

@@ -1,0 +1,124 @@
+"""What `audit verify --server` shows."""
+
+from datetime import tzinfo
+from pathlib import Path
+
+from cli import opening
+from cli.output import Column, Format, emit, say
+from cli.progress import progress_bar
+from cli.text import count, local_time, printable
+from storage.errors import Failure
+from storage.reader import Row
+from storage.server import proof, schema, streams
+from storage.server.connection import Server
+from storage.server.proof import Finding
+from storage.server.streams import Family, Stream
+
+_TAMPERED = "find out who can write to the server, and compare it with its backup"
+
+
+def verify_shipped(accept: bool) -> None:
+    with opening.server() as server, opening.reading() as reader:
+        schema.require_current(server)
+        with server.transaction():
+            at = streams.position(server, reader)
+            losses = proof.losses(reader, streams.families(server), at)
+            findings = [_examine(server, at.family, stream) for stream in at.family.streams]
+            flaws = [*(flaw for finding in findings for flaw in finding.flaws), *proof.orphans(server)]
+        waiting = reader.head()[0] - at.seq
+    if losses and accept:
+        with opening.writing() as journal:
+            journal.append(*map(proof.acceptance, losses))
+        print(f"Recorded that the journal has left {', '.join(stream.name for stream in losses)}.")
+    elif losses:
+        remedy = "if you restored or replaced it yourself, record that with `audit verify --server --accept`"
+        raise Failure(f"{'; '.join(losses.values())}; {remedy}")
+    _fail_on(flaws)
+    if not at.stream:
+        raise Failure("the server holds nothing of this journal; run `audit sync`")
+    rows = sum(finding.rows for finding in findings)
+    print(f"The server agrees: {count(at.seq, 'event')} and {count(rows, 'row')}.")
+    if at.stream.parent_id:
+        print(f"From event {at.stream.first_seq:,} on, this journal is the branch {at.stream.name}.")
+    if waiting:
+        print(f"Not shipped yet, and so not covered: {count(waiting, 'event')}.")
+
+
+def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -> None:
+    heads = proof.read_heads(heads_file) if heads_file else {}
+    with opening.server() as server:
+        schema.require_current(server)
+        with server.transaction():
+            members = [(family, stream) for family in streams.families(server) for stream in family.streams]
+            findings = [_examine(server, *member) for member in members]
+            erasures = [list(proof.listed_erasures(server, *member)) for member in members]
+            flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
+    if heads_file:
+        proof.write_heads(heads_file, heads, findings)
+    emit(map(_row, findings, erasures), format, _COLUMNS)
+    if format == "table" and any(erasures):
+        print("\nErasures")
+        emit((each for listed in erasures for each in listed), format, _erasure_columns(zone))
+    if not members:
+        say("No journal has been shipped to this server yet.")
+    _fail_on([f"{_called(each.stream)}: {flaw}" for each in findings for flaw in each.flaws] + flaws)
+
+
+def _examine(server: Server, family: Family, stream: Stream) -> Finding:
+    with progress_bar(f"Verifying {stream.name[:8]}") as advance:
+        finding = proof.examine(server, family, stream, advance)
+    if not stream.is_finished:
+        rest = f"{finding.unproved:,} of its rows and contents cannot be proved until it is"
+        say(f"audit: the sync of {_called(stream)} is not finished; {rest}")
+    return finding
+
+
+def _fail_on(flaws: list[str]) -> None:
+    if len(flaws) > 1:
+        say("\n".join(map(printable, flaws)))
+        raise Failure(f"the server has {len(flaws):,} flaws; {_TAMPERED}")
+    if flaws:
+        raise Failure(f"on the server, {flaws[0]}; {_TAMPERED}")
+
+
+def _called(stream: Stream) -> str:
+    return f"{stream.name} ({stream.user}@{stream.host})"
+
+
+def _row(finding: Finding, erasures: list[Row]) -> Row:
+    stream = finding.stream
+    return {
+        "journal": stream.name,
+        "host": stream.host,
+        "user": stream.user,
+        "events": stream.seq,
+        "rows": finding.rows,
+        "head": stream.hash,
+        "result": "flawed" if finding.flaws else "intact" if stream.is_finished else "unfinished",
+        "flaws": finding.flaws,
+        "erasures": erasures,
+    }
+
+
+_COLUMNS = [
+    Column("journal", lambda row: row["journal"]),
+    Column("by", lambda row: f"{row['user']}@{row['host']}", overflow="cut"),
+    Column("events", lambda row: f"{row['events']:,}", is_number=True),
+    Column("rows", lambda row: f"{row['rows']:,}", is_number=True),
+    Column("result", lambda row: row["result"], style=lambda row: "red" if row["flaws"] else "green"),
+]
+
+
+def _erasure_columns(zone: tzinfo | None) -> list[Column]:
+    def what(row: Row) -> str:
+        if row["command"] == "forget":
+            return f"row {row['row'] or '(not shipped)'}, which is row {row['journal_row']} in its journal"
+        return f"before {local_time(row['before'], zone)}, in its journal" if row["before"] else "withheld or lost"
+
+    return [
+        Column("time", lambda row: local_time(row["time"], zone)),
+        Column("by", lambda row: f"{row['user']}@{row['host']}", overflow="cut"),
+        Column("command", lambda row: row["command"]),
+        Column("contents", lambda row: f"{row['contents']:,}", is_number=True),
+        Column("what", what, overflow="wrap"),
+    ]

@@ -1,5 +1,0 @@
-"""The tables for erasures."""
-
-from storage.projections.projection import Projection
-
-PROJECTION = Projection(1, (), lambda db, entry: None)

@@ -1,0 +1,115 @@
+"""Comparing a stream's rows on the server with those that its events give."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from storage.reader import Reader, Row
+from storage.server import contents, zones
+from storage.server.connection import Server
+from storage.server.layout import Layout
+from storage.server.rows import is_left_to_old_rows
+from storage.server.shipped import VERSIONS, Shipped
+from storage.server.siblings import Siblings
+from storage.server.streams import Family, Stream
+
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 500, 8 << 20
+_BETWEEN = """stream_id = :id AND origin_seq BETWEEN :first_seq AND :last_seq
+    AND (origin_seq > :first_seq OR origin_item >= :first_item)
+    AND (origin_seq < :last_seq OR origin_item <= :last_item)"""
+
+
+class RowCheck:
+    def __init__(
+        self, server: Server, family: Family, stream: Stream, table: Shipped, may_lack: Callable[[str], bool]
+    ) -> None:
+        """`may_lack` says whether a content may be absent from the server."""
+        self._server, self._family, self._stream, self._table, self._may_lack = server, family, stream, table, may_lack
+        self._layouts = [Layout(server, table, zone) for zone in zones.used_zones(server) or ["+00:00"]]
+        self._compared = [
+            name for name in self._layouts[0].written if name not in {*table.texts, "version", "stream_id"}
+        ]
+        self.checked = 0
+        self.in_flight = 0  # rows whose latest events are not shipped yet
+
+    def flaws(self, derived: Reader) -> Iterator[str]:
+        name = self._table.name
+        for page in _pages(derived.rows(f"{self._table.selection} ORDER BY origin_seq, origin_item")):
+            held = self._held(page[0], page[-1])
+            digests = {row[digest] for row in held.values() for digest in self._table.texts.values()} - {None}
+            found = contents.fetch(self._server, self._family.root_id, digests)
+            texts = {content.digest: content.plain() for content in found if content.is_intact()}
+            for row in page:
+                if (theirs := held.get(_origin(row))) and (column := self._difference(row, theirs, texts)):
+                    yield f"row {theirs['id']} of {name} was changed ({column})"
+            for row in self._missed([row for row in page if _origin(row) not in held]):
+                yield f"the row of {name} from event {row['origin_seq']} ({row[self._table.times[0]]} UTC) was deleted"
+            self.checked += sum(_origin(row) in held for row in page)
+        count = self._server.value(f"SELECT COUNT(*) FROM {name} WHERE stream_id = :id", {"id": self._stream.id})
+        if count != self.checked:
+            yield f"{name} has rows that no event made ({count - self.checked:,})"
+
+    def _held(self, first: Row, last: Row) -> dict[tuple[int, int], Row]:
+        names = ("first_seq", "first_item", "last_seq", "last_item", "id")
+        values = dict(zip(names, (*_origin(first), *_origin(last), self._stream.id), strict=True))
+        sql = f"SELECT id, {', '.join(self._layouts[0].written)} FROM {self._table.name} WHERE {_BETWEEN}"
+        return {_origin(row): row for row in self._server.rows(sql, values)}
+
+    def _missed(self, absent: list[Row]) -> list[Row]:
+        """A row from before the stream began is its parent's business, unless it has changed since."""
+        stream = self._stream
+        since = "changed_seq" if stream.is_finished else "origin_seq"
+        due = [row for row in absent if row[since] >= stream.first_seq]
+        siblings = Siblings(self._server, self._family, stream, self._table, due)
+        return [row for row in due if not is_left_to_old_rows(row, stream.old_until) and not siblings.stand_in_for(row)]
+
+    def _difference(self, ours: Row, theirs: Row, texts: dict[str, bytes]) -> str | None:
+        is_in_flight = not self._stream.is_finished and theirs["changed_seq"] != ours["changed_seq"]
+        self.in_flight += is_in_flight
+        compared = self._table.steady if is_in_flight else self._compared
+        versions = [layout.stored(ours) for layout in self._layouts]
+        differences = [[name for name in compared if stored[name] != theirs[name]] for stored in versions]
+        texts_that_differ = (
+            name
+            for name, digest in self._table.texts.items()
+            if not (is_in_flight and theirs[digest] not in texts)
+            and not self._is_same_text(name, theirs[name], theirs[digest], texts)
+        )
+        return next(chain(min(differences, key=len), texts_that_differ), None)
+
+    def _is_same_text(self, name: str, theirs: str | bytes | None, digest: str | None, texts: dict[str, bytes]) -> bool:
+        if theirs is None or digest not in texts:
+            return theirs is None and (digest is None or self._may_lack(digest))
+        if self._table is VERSIONS or not isinstance(theirs, str):
+            return theirs == texts[digest]
+        is_reformatted = self._layouts[0].types[name].name == "json"
+        return _meaning(theirs) == _meaning(texts[digest]) if is_reformatted else theirs.encode() == texts[digest]
+
+
+def _origin(row: Row) -> tuple[int, int]:
+    return row["origin_seq"], row["origin_item"]
+
+
+def _pages(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    page: list[Row] = []
+    size = 0
+    for row in rows:
+        page.append(row)
+        size += row.get("file_size") or 4 * row.get("tokens_total", 0)
+        if len(page) == _ROWS_AT_ONCE or size > _BYTES_AT_ONCE:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page
+
+
+def _meaning(text: str | bytes) -> object:
+    """MySQL's JSON type sorts keys, and rounds fractions and whole numbers beyond 64 bits."""
+
+    def rounded(number: str) -> tuple[str]:
+        return (f"{float(number):.12g}",)
+
+    def whole(number: str) -> tuple[str]:
+        return (str(int(number)),) if -(2**63) <= int(number) < 2**64 else rounded(number)
+
+    return json.loads(text, parse_float=rounded, parse_int=whole)
