@@ -75,7 +75,8 @@ class RowCheck:
             if not (is_in_flight and theirs[digest] not in texts)
             and not self._is_same_text(name, theirs[name], theirs[digest], texts)
         )
-        return next(chain(min(differences, key=len), texts_that_differ), None)
+        fewest = min(differences, key=len)
+        return next(chain(fewest, texts_that_differ), None)
 
     def _is_same_text(self, name: str, theirs: str | bytes | None, digest: str | None, texts: dict[str, bytes]) -> bool:
         if theirs is None or digest not in texts:
