@@ -1,7 +1,7 @@
 """Secrets that a name announces: in assignments, options, headers, URLs, configuration files, code and prose."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from audit.redact import values
 from audit.redact.detector import MARGIN, QUOTED, Span, compiled, fits, line_before
@@ -21,37 +21,32 @@ _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
   | (?P<element> (?: " | </(?:key|name)> \s{0,40}+ <(?:string|value) | [ ]\w++="[^"<>\n]{0,80}+" )? >
                  (?: <!\[CDATA\[ | \s{0,40}+ (?=[^<]) ) )
     # password: str = "x"
-  | (?P<typed> : [ ]*+ [&\w]{1,20}+ [ ]*+ = [ ]*+ (?=["']) )
+  | (?P<typed> (?: : [ ]*+ [&\w]{1,20}+ | [ ]string ) [ ]*+ = [ ]*+ (?=["']) )
     # ${PASSWORD:-x}        env.PASSWORD || "x"
   | (?P<fallback> :[-=] (?=[^\s}]{1,200}+\}) | ["']? [)\]]? [ ] (?:\|\||\?\?|\?:|or) [ ] (?=["']) )
     # PASSWORD=x
   | (?P<tight> = (?![=>~\s]) | %3[Dd] )
     # password = x        "password": x        **Password:** x        ['password'] => x
-  | (?P<loose> (?:[ ]\d)? (?:\*\*|`|\\?["'])? \]? [ \t]{0,40}+ (?: => | := | \?= | =(?![=~]) | :(?![:/]) (?:\*\*)? )
-               [ \t]{0,40}+ )
+  | (?P<loose> (?: [ ]\d | [ ][(\[][\w *]{1,30}+[)\]](?=:) | \*\* | ` | \\{0,7}+["'] | &quot; )? \]? [ \t]{0,40}+
+               (?: => | := | \?= | =(?![=~]) | ::[ ] | :(?![:/]) (?:\*\*)? ) [ \t]{0,40}+ )
     # define("PASSWORD", "x")        setPassword("x")
   | (?P<argument> ["'] , [ ]*+ (?:default=)? (?=["']) | \( (?=["']) )
     # the password for the backup user is x
   | (?P<sentence> (?: (?:[ ]is[ ]generated)? [ ](?:for|of|für) (?:[ ][\w@.-]{1,40}+){1,3}? )?
-                  (?: [ ](?:is|ist|lautet|to)(?:[ ]now)?:? | : ) [ ] )
+                  (?: [ ](?:is|are|ist|lautet|to)(?:[ ]now)?:? | : ) [ ] )
     # --password x        | password | x |        secret 0 x
   | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )?"""
 _TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header)\( ?."
 
 # What a value can be.
-_SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws) [ ]+
+_SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws) [ ]+ | pass:
     | (?:P\w\wAPIToken=)? [\w.-]{1,80}+ @\w{1,20}+ ! [\w.-]{1,80}+ [=:]"""
-_STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?:[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`)"""
+_STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?:[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`|&quot;([^&\n]++)&quot;)"""
 _COLLECTION = r"\[[^\[\](]{1,4000}+\]|\{[^{}(]{1,4000}+\}|\([^()]{1,400}+\)"
 _YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 _YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 
 _ABOUT_A_SECRET = r"(?:required|nullable|sometimes)\|.*|[A-Z_]+_(?:PASSWORD|TOKEN|SECRET|KEY)|Password:?"
-_EVIDENCE_NEEDED: dict[Secrecy, Callable[[bytes], bool]] = {
-    Secrecy.IF_RANDOM: values.looks_random,
-    Secrecy.LIKELY: values.looks_like_password,
-    Secrecy.ALWAYS: bool,
-}
 
 
 class Assignments:
@@ -70,7 +65,9 @@ class Assignments:
         if before.endswith(b"\\") and data[start] in b"nrt":  # an escaped line break
             start += 1
         name = data[start:end].decode(errors="replace")
-        if not (secrecy := self._names.secrecy(name)):
+        is_key = name.lower() == "key" and before.endswith(b" ")  # `API key` and `public key` are names too
+        kind = (before.split() or [b""])[-1].decode(errors="replace") if is_key else ""
+        if not (secrecy := self._names.secrecy(f"{kind} {name}" if kind.isalpha() else name)):
             return (), end
         spans = _secrets(Site(name, secrecy, start, separator))
         return spans, spans[-1][1] if spans else end
@@ -80,8 +77,7 @@ def _secrets(site: Site) -> list[Span]:
     is_too_short = site.secrecy is Secrecy.IF_RANDOM and not site.value_matches(r"""["']\S{12}|\W{0,4}[^\s(.]{12}""")
     if is_too_short or not _announces(site):
         return []
-    is_secret = _EVIDENCE_NEEDED[site.secrecy]
-    return [(start, end) for start, end in _value(site) if is_secret(site.data[start:end])]
+    return [(start, end) for start, end in _value(site) if site.admits(site.data[start:end])]
 
 
 def _announces(site: Site) -> bool:
@@ -100,9 +96,10 @@ def _announces(site: Site) -> bool:
 
 
 def _value(site: Site) -> list[Span]:
-    if site.form == "loose" and (block := site.value_matches(_YAML_BLOCK)):
+    may_go_on_below = site.form == "loose" and site.secrecy is Secrecy.ALWAYS
+    if may_go_on_below and (block := site.value_matches(_YAML_BLOCK)):
         return [block.span(2)]
-    if site.form == "loose" and site.is_password and (items := site.value_matches(_YAML_LIST)):
+    if may_go_on_below and site.is_password and (items := site.value_matches(_YAML_LIST)):
         return [items.span(2)]
     if site.form in ("loose", "tight") and (collection := site.value_matches(_COLLECTION)):
         strings = compiled(QUOTED + r"(\s*(?::|=>))?").finditer(site.data, *collection.span())
@@ -110,6 +107,8 @@ def _value(site: Site) -> list[Span]:
             return [span for string in values_of_collection for span in _quoted_secret(site, string)]
     if site.form != "element" and (string := site.value_matches(_STRING)):
         return _quoted_secret(site, string)
+    if site.value_matches(r"<[\w -]{1,40}>"):  # a placeholder of several words
+        return []
     scheme = site.value_matches(_SCHEME)
     if skipped := scheme or site.value_matches(r"""["'](?=\w)"""):  # a quote that never closes
         site.value_start = skipped.end()

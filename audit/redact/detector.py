@@ -11,7 +11,7 @@ MAX_JUDGED_BYTES = 200
 Span = tuple[int, int]
 
 # A quoted string, also inside another one. The group that matches is what the quotes hold.
-QUOTED = r"""(?:\\"((?:[^"\\\n]++|\\[^"\n])*+)\\"|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\n]++|'')*+)')"""
+QUOTED = r"""(?:\\{1,7}+"((?:[^"\\\n]++|\\++[^"\n])*+)\\++"|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\n]++|'')*+)')"""
 # What `cat -n`, the Read tool, `grep -n` and `diff` put before a line of a file.
 MARGIN = r"(?:[ ]*+\d++(?:\t|→|:)|[+<>-])?"
 

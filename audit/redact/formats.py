@@ -67,7 +67,11 @@ FORMATS = (
     Shape(["identified "], rf"(?i:identified (?:by|(?:with|via) \w+ (?:by|as|using))(?: password)?)[ (]+{QUOTED}"),
     Shape(["password("], rf"(?<![\w.>])(?:PASSWORD|password)\({QUOTED}\)"),
     Shape(["community "], r"(?:(?<=\br[ow])|(?<=snmp-server ))community ++([^\s\"']++)"),
+    Shape(['"SecureString"'], rf'"SecureString",\s{{0,40}}+"Value": ?{QUOTED}'),
+    Shape(["]:587 ", "]:465 "], r"\]:\d++ ++[\w.@+-]++:(\S++)"),  # sasl_passwd
+    Shape([" on >"], r" on >([^\s>&/]\S*+)(?= [~+&])"),  # an ACL of Redis
+    Line([" as the password", " as password"], r"\b(?i:use) ((?=\S*\d)\S{6,}+) as (?:the )?password"),
     _argument("PDO mysqli mysqli_connect mysql_connect getConnection ftp_login ldap_bind ssh2_auth_password", 3),
-    _argument("BasicAuth DigestAuth login NetworkCredential PasswordCredentials", 2),
+    _argument("BasicAuth DigestAuth db.auth login NetworkCredential PasswordCredentials", 2),
     KubernetesSecret(),
 )

@@ -24,7 +24,7 @@ _WORDS = {
     *"pass pw pwd passcode auth authorization bearer psk cookie creds passwords secrets credentials apikeys".split(),
     *"dbpass dbpw dbpwd sshpass adminpass rootpass userpass bindpass smtppass storepass keypass authpass".split(),
     *"requirepass masterauth rootpw bindpw privatekey privkey secretkey accesskey accountkey presharedkey".split(),
-    *"authkey masterkey".split(),
+    *"authkey authtok masterkey".split(),
 }
 _KINDS_OF_KEY = set("api private secret access account shared preshared master encryption signing license".split())
 _KINDS_OF_KEY |= set("client auth app unseal recovery subscription".split())
@@ -46,7 +46,7 @@ _ABOUT = {
 _HARMLESS = {(word, "pass") for word in "proxy fastcgi uwsgi scgi grpc memcached first second last render".split()}
 _HARMLESS |= {
     (word, key)
-    for word in "cache idempotency primary foreign sort partition object recv host gpg pub".split()
+    for word in "cache idempotency primary foreign sort partition object recv host gpg pub rsa".split()
     for key in ("key", "keys")
 }
 _NAMING_KEYS = ("name", "key", "Name", "Key", "ParameterKey")

@@ -77,5 +77,6 @@ SHAPES = (
     ),
     Shape(["Private-Lines:"], rf"Private-Lines: \d+((?:{_KEY_LINE})++)"),
     Shape(["@pve!", "@pam!", "@pbs!"], rf"@\w+![\w.-]{{1,80}}+[=: ]({_UUID})"),
+    Shape(["PVE:", "PBS:"], r"P\w\w:[\w.@!-]{1,80}+:[0-9A-F]{8}::([\w+/=%]{20,})"),
     Shape(["full-tokenid"], rf"full-tokenid[\s\S]{{0,600}}?value\W{{1,200}}?({_UUID})"),
 )

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from audit.redact.detector import MARGIN, compiled, fits, line_before
 from audit.redact.names import Secrecy
+from audit.redact.values import looks_like_password, looks_random
 
 _NEIGHBOURHOOD_BYTES = 240
 _CODE_NEARBY = r"""(?mx) \b (?: def[ ]\w+\( | return\b | self\. | this(?:\.|->) | function\b | const[ ] | import[ ] )
@@ -23,6 +24,12 @@ class Site:
     def value_matches(self, pattern: str) -> re.Match[bytes] | None:
         return compiled(pattern).match(self.data, self.value_start)
 
+    def admits(self, value: bytes) -> bool:
+        """The less a name says, the more the value itself must look like a secret."""
+        if self.secrecy is Secrecy.IF_RANDOM:
+            return looks_random(value)
+        return self.secrecy is Secrecy.ALWAYS or looks_like_password(value)
+
     @cached_property
     def lead(self) -> bytes:
         """What stands before the name in its line."""
@@ -40,7 +47,7 @@ class Site:
     @property
     def is_password(self) -> bool:
         """People choose these, so a plain word may be one. Nobody chooses a token."""
-        return any(word in self.name.lower() for word in ("passw", "passphrase", "kennwort"))
+        return any(word in self.name.lower() for word in ("passw", "passphrase", "kennwort", "psk"))
 
     @property
     def is_environment_variable(self) -> bool:

@@ -4,11 +4,13 @@ from audit.redact import values
 from audit.redact.detector import MARGIN, Span, compiled, fits
 from audit.redact.site import Site
 
+_MOST_BYTES_JUDGED = 1000
+
 # How far a value reaches.
 _WORD = r"""(?x) (?: [^\s"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
 _LINE = r"(?:[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
-_ELEMENT = r"(?:[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
+_ELEMENT = r"(?:[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}(?:</|\Z)|\]\]>)"
 _DEFAULT = r"[^\s}]++"
 _COOKIES = r"""[\w.-]{1,80}+=[^\r\n"'\\]++"""
 
@@ -22,13 +24,15 @@ _ASSIGNS_VARIABLE = r".*(?:\$|self\.|this\.|exports\.|->|\b(?:const|let|var) )"
 
 # Where a mere blank separates name and value: .netrc, a Dockerfile, redis.conf, a switch's configuration.
 _DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk", "wifi-sec.psk"}
-_BEFORE_DIRECTIVE = r"""(?x) .* (?: \b(?: login[ ]\S+ | ENV | SetEnv | enable | stats | connect[ ]\S+
+_BEFORE_DIRECTIVE = r"""(?x) .* (?: \b(?: login[ ]\S+ | ENV | [Ss]et[Ee]nv | \w+_param | enable | stats | connect[ ]\S+
     | username[ ]\S+(?:[ ]privilege[ ]\d+)? | (?:config|configure)[ ]set ) [ ] | _password[ ] | wifi-sec\. )"""
 _ADJECTIVE = r".*(?:ed|ing|ly|ble|ent|ive|ic|al|en|ory|less)|.{,5}"
 
 
 def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
-    match = site.value_matches(_WORD if has_scheme else _extent(site))
+    """A long value is judged by its start, and read to its end only if it is a secret: that keeps the time linear."""
+    extent, horizon = compiled(_WORD if has_scheme else _extent(site)), site.value_start + _MOST_BYTES_JUDGED
+    match = extent.match(site.data, site.value_start, horizon)
     if not match or values.is_reference(match[0]):
         return []
     value = match[0] if site.form == "element" else match[0].rstrip(_punctuation(site))
@@ -45,7 +49,10 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
         is_secret = site.form in ("element", "fallback") or not (
             _is_code(site, value, end) or _is_prose(site, value, end)
         )
-    return [(match.start(), end)] if is_secret else []
+    if not is_secret or not site.admits(value):
+        return []
+    whole = extent.match(site.data, site.value_start) if end > horizon - _MOST_BYTES_JUDGED // 10 else None
+    return [(match.start(), whole.end() if whole else end)]
 
 
 def _extent(site: Site) -> str:

@@ -8,12 +8,13 @@ _REFERENCE = r"""(?x)
     \\?\$ (?: (?:[A-Z_][A-Z0-9_]*+ | [a-z_]++(?:[A-Z][a-z]++)*+\d?) (?:[/:$\[{].*|->.*)? | \d | env:\w+ | [{(].* )
   | [#]?\{[{$%].* | [#]?\{[\w.\[\]'"!]*\} | <[\w .:<>-]+> | <%.* | %[\w.]+% | %\{.* | %env\(.*
   | `\S*[ ].* | \[(?i:redacted|filtered|hidden)\]? | \((?:sensitive|hidden|none).* | (?:op|vault)://.* | !\w+[ ].*
-  | (?: (?:%(?:\(\w+\))?[sr] | \{\w*\}) :? )++ | @[\w.]+@ | \W{0,3} | \*+ |"""
+  | (?: (?:%(?:\(\w+\))?[sr] | \{\w*\}) :? )++ | @[\w.]+@
+  | \W{0,3} | \*+ | \.[*+].* | [xX]{3,} | (?i:your)[_-].* |"""
 _PATH = r"(?:~|\.{0,2})/[a-z_.-]++(?:/[\w.@-]++)*+/?|[\w./-]+\.(?:pem|key|txt|json|ya?ml|conf|env|php|py|js|ts|sh|md)"
 _ALGORITHM = (
     r"(?i)(?:[a-z]+[-_])*(?:sha|md|aes|rsa|[hre]s|utf|base|oauth|argon|pbkdf|ed|x|v|tlsv?|python)-?\d[\w.-]{0,6}"
 )
-_VERSION = r"[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.\d{1,2}"
+_VERSION_OR_DATE = r"\d{4}-\d\d-\d\d(?:T.*)?|[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.\d{1,2}"
 _MIXED_WORD = r"(?=.*[A-Za-z]{2})(?=.*(?:\d|\w[!@#$%^&*]))[^\s/=(\[{\\]{7,}"
 _TOKEN_CHARACTERS = r"[\w+/=.:~%|!@#$^&*-]+"
 _UNBROKEN_RUN = r"(?=.*\d)(?=.*[A-Za-z])(?:[a-z\d]+|[A-Z\d]+=*|[\da-f-]{36}|[A-Za-z\d+]{32,}|[A-Za-z\d+/]{32,}=+)"
@@ -23,12 +24,12 @@ _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w./:=-]"
 _KEYWORDS = set(
     b"""true false yes no on off none null nil undefined required optional enabled disabled str string int integer
     bool boolean bytes any number object text varchar write read include omit same-origin inherit hashed value files
-    compat""".split()
+    compat basic bearer digest oauth oauth2 ldap jwt latest return secretstr""".split()
 )
 _PROSE = set(
     b"""a an the this that these your our its it is are was be been has have not to of for from in with by and or if
-    when updated unchanged please enter must should can cannot will use see no only also now still here there set same
-    empty blank wrong right correct incorrect invalid valid expired missing unknown ok okay failed error denied
+    when updated unchanged please enter must should can cannot will use see no only too also now still here there set
+    same empty blank wrong right correct incorrect invalid valid expired missing unknown ok okay failed error denied
     permission command weak strong short long fine good bad secure safe new old der die das ein eine ist nicht und
     oder bitte falsch""".split()
 )
@@ -50,7 +51,7 @@ def is_keyword(value: bytes) -> bool:
 
 
 def is_harmless(value: bytes) -> bool:
-    return is_reference(value) or fits(_PATH, value) or fits(_VERSION, value)
+    return is_reference(value) or fits(_PATH, value) or fits(_VERSION_OR_DATE, value)
 
 
 def is_prose(value: bytes) -> bool:
