@@ -10,7 +10,7 @@ _MOST_BYTES_JUDGED = 1000
 _WORD = r"""(?x) (?: [^\s"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
 _LINE = r"(?:[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
-_ELEMENT = r"(?:[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}(?:</|\Z)|\]\]>)"
+_ELEMENT = r"(?:[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
 _DEFAULT = r"[^\s}]++"
 _COOKIES = r"""[\w.-]{1,80}+=[^\r\n"'\\]++"""
 
@@ -31,7 +31,8 @@ _ADJECTIVE = r".*(?:ed|ing|ly|ble|ent|ive|ic|al|en|ory|less)|.{,5}"
 
 def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     """A long value is judged by its start, and read to its end only if it is a secret: that keeps the time linear."""
-    extent, horizon = compiled(_WORD if has_scheme else _extent(site)), site.value_start + _MOST_BYTES_JUDGED
+    extent = compiled(_WORD if has_scheme else _extent(site))
+    horizon = len(site.data) if site.form == "element" else site.value_start + _MOST_BYTES_JUDGED  # a tag ends it
     match = extent.match(site.data, site.value_start, horizon)
     if not match or values.is_reference(match[0]):
         return []
@@ -51,7 +52,7 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
         )
     if not is_secret or not site.admits(value):
         return []
-    whole = extent.match(site.data, site.value_start) if end > horizon - _MOST_BYTES_JUDGED // 10 else None
+    whole = extent.match(site.data, site.value_start) if len(value) > _MOST_BYTES_JUDGED // 2 else None
     return [(match.start(), whole.end() if whole else end)]
 
 

@@ -41,6 +41,15 @@ def test_it_works_where_no_index_can_be_written(day):
     assert "without the index" in done.stderr
 
 
+def test_forgotten_text_leaves_the_index(machine):
+    machine.call("Bash", {"command": "echo 龘靐齉"})
+    assert ids(machine, "龘靐齉") == [1]
+    assert "靐齉".encode() in (machine.data / "search.db").read_bytes()
+    machine.audit("forget", 1, "--yes")
+    assert "靐齉".encode() not in machine.stored_bytes()
+    assert ids(machine, "龘靐齉") == []
+
+
 @pytest.mark.parametrize("database", ["sqlite", "mariadb"], indirect=True)
 def test_the_server_finds_the_same(database, day):
     day.audit("sync")
