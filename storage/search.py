@@ -13,7 +13,7 @@ from storage.reader import Row
 _TERM = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 _ENVELOPE = ("event", "tool_name")
 _MAX_LIKE_CONDITIONS = 8
-_EXCERPT_CHARS, _CHARS_BEFORE_TERM = 120, 20
+_EXCERPT_CHARS, _CHARS_BEFORE_TERM = 120, 10
 
 
 class Query:

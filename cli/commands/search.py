@@ -43,10 +43,12 @@ def search(
     query = Query(" ".join(text))
     with opening.source(selection.server) as source:
         rows = selection.latest(source, where=_narrowing(source, query), keep=query.matches)
-    *columns, what = call_columns(selection.zone)
+    columns = [column for column in call_columns(selection.zone) if column.title != "took"]
     found = Column("found", lambda row: _found(row, query), style=lambda _: "dim", overflow="cut")
-    emit(rows, format, [*(column for column in columns if column.title != "took"), what, found])
-    if not rows and format == "table":
+    emit(rows, format, [*columns, found])
+    if format == "table" and len(rows) == selection.limit:
+        say(f"These are the latest {selection.limit:,}; --limit shows more.")
+    elif format == "table" and not rows:
         say(f"No prompt or call contains {' and '.join(f'`{term}`' for term in query.terms) or 'that'}.")
 
 

@@ -30,7 +30,7 @@ def test_the_filters_of_log_and_text_that_looks_like_options(day):
 
 
 def test_the_table_shows_where_the_text_stands(day):
-    assert "the disk is \\x1b[31mfull" in day.audit("search", "full").stdout
+    assert "…is \\x1b[31mfull" in day.audit("search", "full").stdout
     assert day.audit("search", "--", "--since").stderr == "No prompt or call contains `--since`.\n"
 
 
