@@ -25,7 +25,7 @@ _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
     # ${PASSWORD:-x}        env.PASSWORD || "x"
   | (?P<fallback> :[-=] (?=[^\s}]{1,200}+\}) | ["']? [)\]]? [ ] (?:\|\||\?\?|\?:|or) [ ] (?=["']) )
     # PASSWORD=x
-  | (?P<tight> = (?![=>~\s]) | %3[Dd] )
+  | (?P<tight> = (?![=>~\s]) | (?<=[A-Z]) = (?=[=>][^\s$"']{11}) | = (?=~[^\s/]) | %3[Dd] )
     # password = x        "password": x        **Password:** x        ['password'] => x
   | (?P<loose> (?: [ ]\d | [ ][(\[][\w *]{1,30}+[)\]](?=:) | \*\* | ` | \\{0,7}+["'] | &quot; )? \]? [ \t]{0,40}+
                (?: => | := | \?= | =(?![=~]) | ::[ ] | :(?![:/]) (?:\*\*)? ) [ \t]{0,40}+ )
@@ -43,6 +43,7 @@ _SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws)
     | (?:P\w\wAPIToken=)? [\w.-]{1,80}+ @\w{1,20}+ ! [\w.-]{1,80}+ [=:]"""
 _STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?:[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`|&quot;([^&\n]++)&quot;)"""
 _COLLECTION = r"\[[^\[\](]{1,4000}+\]|\{[^{}(]{1,4000}+\}|\([^()]{1,400}+\)"
+_REST_OF_LINE = r"(?:(?![&;,][A-Za-z][a-z]{2,20}=)[^\s<>]){12,128}+(?=\r?(?:\n|\Z))"
 _YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 _YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 
@@ -101,6 +102,9 @@ def _value(site: Site) -> list[Span]:
         return [block.span(2)]
     if may_go_on_below and site.is_password and (items := site.value_matches(_YAML_LIST)):
         return [items.span(2)]
+    scheme, rest = site.value_matches(_SCHEME), site.value_matches(_REST_OF_LINE)
+    if rest and not scheme and site.starts_line and values.looks_generated(rest[0]):
+        return [rest.span()]
     if site.form in ("loose", "tight") and (collection := site.value_matches(_COLLECTION)):
         strings = compiled(QUOTED + r"(\s*(?::|=>))?").finditer(site.data, *collection.span())
         if values_of_collection := [string for string in strings if not string[4]]:
@@ -109,7 +113,6 @@ def _value(site: Site) -> list[Span]:
         return _quoted_secret(site, string)
     if site.value_matches(r"<[\w -]{1,40}>"):  # a placeholder of several words
         return []
-    scheme = site.value_matches(_SCHEME)
     if skipped := scheme or site.value_matches(r"""["'](?=\w)"""):  # a quote that never closes
         site.value_start = skipped.end()
     return unquoted_secret(site, has_scheme=bool(scheme))

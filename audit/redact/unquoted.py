@@ -46,10 +46,10 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     end = match.start() + len(value)
     if site.form in ("blank", "sentence"):
         is_secret = values.looks_like_password(value) or _is_stated(site, value, end)
+    elif site.form in ("element", "fallback"):
+        is_secret = True
     else:
-        is_secret = site.form in ("element", "fallback") or not (
-            _is_code(site, value, end) or _is_prose(site, value, end)
-        )
+        is_secret = not _is_code(site, value, end) and not _is_prose(site, value, end)
     if not is_secret or not site.admits(value):
         return []
     whole = extent.match(site.data, site.value_start) if len(value) > _MOST_BYTES_JUDGED // 2 else None
@@ -90,7 +90,8 @@ def _is_code(site: Site, value: bytes, end: int) -> bool:
         return True
     is_argument = compiled(r"[,;)]| ?\}").match(site.data, end) is not None
     if site.form == "tight":
-        return site.lead.endswith((b"(", b", ")) or (is_argument and site.lead.isspace())
+        is_in_list = site.lead.endswith((b"(", b", ")) and (b"(" in site.lead or site.is_in_code)
+        return is_in_list or (site.lead.isspace() and site.data.startswith((b",", b")"), end))
     if fits(_NAME_OF_A_SECRET, value) and (is_argument or b"=" in site.separator):
         return True
     if is_argument:

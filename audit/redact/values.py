@@ -18,7 +18,9 @@ _VERSION_OR_DATE = r"\d{4}-\d\d-\d\d(?:T.*)?|[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.
 _MIXED_WORD = r"(?=.*[A-Za-z]{2})(?=.*(?:\d|\w[!@#$%^&*]))[^\s/=(\[{\\]{7,}"
 _TOKEN_CHARACTERS = r"[\w+/=.:~%|!@#$^&*-]+"
 _UNBROKEN_RUN = r"(?=.*\d)(?=.*[A-Za-z])(?:[a-z\d]+|[A-Z\d]+=*|[\da-f-]{36}|[A-Za-z\d+]{32,}|[A-Za-z\d+/]{32,}=+)"
+_SIGNS_AND_BOTH_CASES = r"""(?=.*[a-z])(?=.*[A-Z])(?=.*\W)[^\s"'`\\\x80-\xff]{12,128}"""
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w./:=-]"
+_PIECE_OR_SIGN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|."
 
 # Words that no one takes for a password, and that follow `password:` in code, settings and messages.
 _KEYWORDS = set(
@@ -37,7 +39,7 @@ _PROSE = set(
 
 def is_reference(value: bytes) -> bool:
     """A variable, a substitution or a placeholder gives nothing away, and says where the secret came from."""
-    return fits(_REFERENCE, value)
+    return fits(_REFERENCE, value) and not looks_generated(value)
 
 
 def secret_of(match: re.Match[bytes]) -> list[Span]:
@@ -61,9 +63,16 @@ def is_prose(value: bytes) -> bool:
     return common * 4 > len(words) or (common > 0 and (value[:1].isupper() or len(words) > 4))
 
 
+def looks_generated(value: bytes) -> bool:
+    """As from a password manager: so choppy that its brackets and dollar signs cannot be code."""
+    return fits(_SIGNS_AND_BOTH_CASES, value) and len(compiled(_PIECE_OR_SIGN).findall(value)) * 1.75 > len(value)
+
+
 def looks_random(value: bytes) -> bool:
     """Long, and changing between letters, digits and signs more often than words, paths and code do."""
     value = value[:MAX_JUDGED_BYTES]
+    if looks_generated(value):
+        return True
     if len(value) < 16:
         return False
     if not fits(_TOKEN_CHARACTERS, value):  # such as a salt of WordPress

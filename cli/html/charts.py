@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pygal
 from markupsafe import Markup
+from pygal.style import Style
 
 from audit.reports.overview import Overview
 from cli.reports import words
@@ -16,6 +17,7 @@ from storage.reader import Row
 
 _FEWEST_BARS, _MOST_BARS, _MOST_DATES, _MOST_TOOLS, _LONGEST_TOOL_NAME = 7, 62, 5, 7, 16
 _SIZE = {"width": 520, "height": 200, "margin": 8, "margin_right": 24, "spacing": 6}
+_ROOM_FOR_LABELS = Style(label_font_size=13, major_label_font_size=13)  # which are larger on a phone
 _PLAIN = {"js": [], "css": [], "show_legend": False, "disable_xml_declaration": True, "max_scale": 6, "min_scale": 3}
 
 Figure = Callable[[Row], float]
@@ -62,7 +64,7 @@ def _over_time(title: str, days: Sequence[Row], series: Mapping[str, Figure], wo
     step = 1 if span <= _MOST_BARS else 7 * ceil(span / 7 / _MOST_BARS)
     starts = [first + timedelta(offset) for offset in range(0, span, step)]
     labels = [f"{start:%b} {start.day}" if span < 360 else start.isoformat() for start in starts]
-    chart = pygal.StackedBar(**_SIZE, **_PLAIN, show_minor_x_labels=False, truncate_label=-1)
+    chart = pygal.StackedBar(**_SIZE, **_PLAIN, style=_ROOM_FOR_LABELS, show_minor_x_labels=False, truncate_label=-1)
     chart.x_labels, chart.x_labels_major = labels, labels[:: ceil(len(labels) / _MOST_DATES)]
     for name, figure in series.items():
         sums = [0.0] * len(starts)
@@ -78,7 +80,7 @@ def _durations(tools: Sequence[Row]) -> Chart | None:
     if not timed:
         return None
     names = [printable(tool["key"]) for tool in timed]
-    chart = pygal.HorizontalBar(**_SIZE, **_PLAIN, truncate_label=-1)
+    chart = pygal.HorizontalBar(**_SIZE, **_PLAIN, style=_ROOM_FOR_LABELS, truncate_label=-1)
     chart.x_labels = [
         name if len(name) <= _LONGEST_TOOL_NAME else f"…{name[1 - _LONGEST_TOOL_NAME :]}" for name in names
     ]

@@ -99,3 +99,10 @@ def test_a_private_key_goes_however_it_is_printed(label, line_break, is_cut):
 def test_a_certificate_stays():
     text = f"-----BEGIN CERTIFICATE-----\n{Fake(1).chars(64)}\n-----END CERTIFICATE-----\n"
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("line", ["DB_PASSWORD={}\n", "password = {}\n", "  password: {}\n", "mysql -p'{}' shop"])
+def test_the_signs_in_a_generated_password_are_hardly_ever_taken_for_code(line):
+    fake = Fake(line)
+    passwords = [fake.chars(16, ALNUM + "!#$%&()*+,-./:=?@[]^_{|}~") for _ in range(1000)]
+    assert sum(password[5:11] in redact(line.format(password)) for password in passwords) <= 10
