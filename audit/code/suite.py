@@ -49,7 +49,8 @@ class CodeCheck(NamedTuple):
 # All start before the first is read, so `php -l` works while the checks above it do.
 CODE_CHECKS = (
     CodeCheck("php.classes:check", "before", "php", ("php-class",), _is_php),
-    CodeCheck("php.architecture:check", "before", "php", ("H1", "H2", "H3", "H4", "H5"), _is_php),
+    CodeCheck("php.strict_types:check", "before", "php", ("H1",), _is_php),
+    CodeCheck("php.layers:check", "before", "php", ("H2", "H3", "H4", "H5"), _is_php),
     CodeCheck("php.syntax:check", "before", "php", ("php-syntax",), _is_php),
     CodeCheck("python_pipeline:check", "before", "python-pipeline", ("PP1.1", "PP1.2"), _is_in_pipeline),
     CodeCheck("php.routing:check", "after", "php", ("php-route",), _is_php),

@@ -35,6 +35,7 @@ class Reference(NamedTuple):
     holder: Node  # the expression or clause that has the name
     namespace: str
     is_imported: bool = False
+    in_class: str = ""  # the named class around it
 
 
 class Names:
@@ -44,6 +45,7 @@ class Names:
         self.declared: dict[str, Node] = {}
         self._namespace = ""
         self._aliases: dict[str, str] = {}
+        self._class: tuple[str, int] = "", 0  # the latest one, and the byte at which it ends
         for node in tree.nodes(*_SCOPES, *DECLARATIONS, *_USES):
             if node.type in _USES:
                 self._refer(node)
@@ -53,6 +55,7 @@ class Names:
                 self._import(node)
             else:
                 self.declared[self._in_namespace(field(node, "name"))] = node
+                self._class = field(node, "name"), node.end_byte
         self._by_holder = {reference.holder: reference for reference in self.references}
 
     def declaration(self, name: str) -> Node | None:
@@ -87,7 +90,8 @@ class Names:
         for node in _class_nodes(holder, use):
             if node.type in NAMES and (written := text_of(node)).lower() not in _RESERVED and written:
                 name, is_imported = self._resolve(written)
-                self.references.append(Reference(name, use, node, holder, self._namespace, is_imported))
+                in_class = self._class[0] if node.start_byte < self._class[1] else ""
+                self.references.append(Reference(name, use, node, holder, self._namespace, is_imported, in_class))
 
     def _resolve(self, written: str) -> tuple[str, bool]:
         first, separator, rest = written.partition("\\")

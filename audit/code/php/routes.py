@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from audit.code.php.names import Names, names_in
-from audit.code.php.tree import CALLS, ancestors, arguments, callee, items, literal, parts, text_of
+from audit.code.php.tree import CALLS, arguments, callee, contains, items, literal, parts, text_of
 from audit.config.section import BadValue
 from audit.redact.settings import linear_pattern
 
@@ -33,10 +33,10 @@ class Action(NamedTuple):
 class Route:
     def __init__(self, path: str, *, is_constrained: bool = False) -> None:
         self.path, self._segment = path, ".*" if is_constrained else "[^/]+"
+        self._literal_start = re.split(r"[{\[:@<(*.]", path, maxsplit=1)[0].rstrip("/")
 
     def matches(self, path: str) -> bool:
-        literal_start = re.split(r"/?[{\[:@<(*.]", self.path, maxsplit=1)[0].rstrip("/")
-        return path.startswith(literal_start) and bool(self._is_match(path) or self._is_match(f"{path}/"))
+        return path.startswith(self._literal_start) and bool(self._is_match(path) or self._is_match(f"{path}/"))
 
     def _is_match(self, path: str) -> object:
         return self._pattern is None or self._pattern.fullmatch(path)
@@ -69,16 +69,16 @@ class RouteFile(NamedTuple):
 @lru_cache(maxsize=32)
 def routes_in(text: str, implied_prefix: str) -> RouteFile:
     names, found = names_in(text), RouteFile([], [])
-    for call in names.tree.nodes(*CALLS):
+    calls = names.tree.nodes(*CALLS)
+    constrained = {call.child_by_field_name("object") for call in calls if callee(call) == "where"}
+    for call, prefix in _with_prefixes(calls):
         verb, given = callee(call), arguments(call)
         at = _place_of_path(verb, given)
         if at is None:
             continue
-        chain = call.parent if call.parent and call.parent.type in CALLS else None
-        is_constrained = bool(chain and callee(chain) == "where")
-        path = _joined(*_prefixes(call), _path(given[at]), "[/*]" if verb in _RESOURCES else "")
-        for prefix in {"", implied_prefix}:
-            found.routes.append(Route(_joined(prefix, path), is_constrained=is_constrained))
+        path = _joined(prefix, _path(given[at]), "[/*]" if verb in _RESOURCES else "")
+        paths = {path, _joined(implied_prefix, path)}
+        found.routes.extend(Route(each, is_constrained=call in constrained) for each in paths)
         if verb not in _WITHOUT_ACTION:
             found.actions.extend(_actions(names, given[at + 1 :]))
     return found
@@ -103,24 +103,26 @@ def _path(node: Node) -> str:
     return _UNKNOWN if (text := literal(node)) is None else text
 
 
-def _prefixes(call: Node) -> list[str]:
-    """Of the groups around a route and the calls chained before it, outermost first."""
-    prefixes = _chained_prefixes(call)
-    for node in ancestors(call):
-        if node.type == "arguments" and (group := node.parent) and callee(group) in _GROUPS:
-            first, *others = arguments(group)
-            options = [item[1] for item in items(first) if len(item) == 2 and literal(item[0]) == "prefix"]
-            own = options if first.type == "array_creation_expression" or not others else [first]
-            prefixes = [*_chained_prefixes(group), *map(_path, own), *prefixes]
-    return prefixes
+def _with_prefixes(calls: list[Node]) -> Iterator[tuple[Node, str]]:
+    """Each call with the prefix from the groups around it and from the calls chained before it."""
+    chained: dict[Node | None, str] = {}
+    for call in reversed(calls):
+        own = map(_path, arguments(call)) if callee(call) == "prefix" else ()
+        chained[call] = _joined(chained.get(call.child_by_field_name("object"), ""), *own)
+    groups: list[tuple[Node, str]] = []
+    for call in sorted(calls, key=lambda call: call.children[-1].start_byte):
+        while groups and not contains(groups[-1][0], call):
+            groups.pop()
+        prefix = _joined(groups[-1][1] if groups else "", chained[call])
+        if callee(call) in _GROUPS and (given := arguments(call)):
+            groups.append((call.children[-1], _joined(prefix, _group_prefix(given))))
+        yield call, prefix
 
 
-def _chained_prefixes(call: Node) -> list[str]:
-    prefixes: list[str] = []
-    while (earlier := call.child_by_field_name("object")) and earlier.type in CALLS:
-        if callee(call := earlier) == "prefix":
-            prefixes[:0] = map(_path, arguments(call))
-    return prefixes
+def _group_prefix(given: list[Node]) -> str:
+    if given[0].type == "array_creation_expression":
+        return "".join(_path(item[-1]) for item in items(given[0]) if literal(item[0]) == "prefix")
+    return _path(given[0]) if len(given) > 1 else ""
 
 
 def _joined(*pieces: str) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import cache, partial
 from glob import glob
 from pathlib import Path
 
@@ -41,12 +42,13 @@ def _read(path: str, text: str) -> RouteFile:
 
 
 def _broken_routes(lookup: Lookup, file: RouteFile) -> Iterator[Finding]:
+    lacks = cache(partial(lacks_method, lookup))
     for action in file.actions:
         controller = _controller(lookup, action)
         if controller and lookup.is_missing(controller):
             text = f"The route's controller `{controller}` does not exist. Create it, or correct the name."
             yield Finding(RULE, action.line, text)
-        elif controller and action.method and lacks_method(lookup, controller, action.method):
+        elif controller and action.method and lacks(controller, action.method):
             text = f"The route's method `{controller}::{action.method}` does not exist. Add it, or correct the name."
             yield Finding(RULE, action.line, text)
 

@@ -47,11 +47,9 @@ def _newer_version_needed(source: Source) -> str | None:
 
 def _by_parser(source: Source) -> Iterator[Finding]:
     tree = parse(source.text)
-    node = tree.root
-    if not node.has_error:
+    if not tree.errors:
         return
-    while faulty := next((child for child in node.children if child.has_error), None):
-        node = faulty
+    node = min(tree.errors, key=lambda error: error.end_byte)
     near = text_of(node).partition("\n")[0][:40]
     problem = f"syntax error, `{node.type}` is missing" if node.is_missing else f"syntax error at `{near}`"
     yield Finding(

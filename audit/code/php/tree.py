@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 
 import tree_sitter_php
@@ -18,6 +17,7 @@ CALLS = (
 )
 
 _PHP = Language(tree_sitter_php.language_php())
+_MAX_DEBRIS = 2000  # a query takes quadratic time over the loose tokens of one error
 _PLAIN_PARTS = {"string_content", "escape_sequence"}
 
 
@@ -28,8 +28,21 @@ class Tree:
 
     def nodes(self, *types: str) -> list[Node]:
         """All of these types, in the order of the text."""
+        if any(node.child_count > _MAX_DEBRIS for node in self.errors):
+            return []
         found = QueryCursor(_query(types)).captures(self.root).get("node", [])
         return sorted(found, key=lambda node: node.start_byte)
+
+    @cached_property
+    def errors(self) -> list[Node]:
+        """What the parser could not place or had to make up, in the order of the text."""
+        found, waiting = [], [self.root]
+        while waiting:
+            if (node := waiting.pop()).has_error:
+                waiting += reversed(node.children)
+            if node.is_error or node.is_missing:
+                found.append(node)
+        return found
 
     def line(self, node: Node) -> int:
         return bisect_left(self._line_ends, node.start_byte) + 1
@@ -59,9 +72,8 @@ def parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
-def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield (node := parent)
+def contains(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte < outer.end_byte
 
 
 def callee(call: Node) -> str:

@@ -1,16 +1,14 @@
-"""H1 to H5: strict types, and the borders between the layers."""
+"""H2 to H5: the borders between the layers."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from audit.code.model import UNPARSED, Finding, Source
-from audit.code.php.names import Names, Reference, is_in_layer, names_in, namespace_of, short
-from audit.code.php.tree import DECLARATIONS, ancestors, field, text_of
+from audit.code.php.names import Reference, is_in_layer, names_in, namespace_of, short
+from audit.code.php.tree import field, text_of
 from audit.code.settings import PhpSettings
 
 _CONNECTIONS = ("pdo", "mysqli")
-_SHEBANG = re.compile(r"\A#!.*")
 
 
 def _leaves_domain(reference: Reference, php: PhpSettings) -> bool:
@@ -29,9 +27,7 @@ def _connects_outside_factory(reference: Reference, _: PhpSettings) -> bool:
     elif connects := reference.use == "new":
         meant = reference.name if reference.is_imported else text_of(reference.node).lstrip("\\")
         connects = meant.lower() in _CONNECTIONS
-    return connects and not any(
-        node.type in DECLARATIONS and field(node, "name").endswith("Factory") for node in ancestors(reference.holder)
-    )
+    return connects and not reference.in_class.endswith("Factory")
 
 
 def _is_built_by_controller(reference: Reference, php: PhpSettings) -> bool:
@@ -66,24 +62,9 @@ def check(source: Source) -> Iterator[Finding]:
     names, config = names_in(source.text), source.run.config
     if names.tree.root.has_error:
         yield UNPARSED
-    yield from _strict_types(names)
     borders = [border for border in _BORDERS if config.policy.is_on("php", border.rule)]
     for reference in names.references:
         crossed = {border.rule: border for border in borders if border.is_crossed(reference, config.php)}
         for border in crossed.values():
             if border.yields_to not in crossed:
                 yield Finding(border.rule, names.tree.line(reference.node), border.message.format(reference.name))
-
-
-def _strict_types(names: Names) -> Iterator[Finding]:
-    tree = names.tree
-    for directive in tree.nodes("declare_directive"):
-        if text_of(directive.children[0]).lower() == "strict_types" and text_of(directive.children[-1]) == "1":
-            return
-    pieces = tree.nodes("php_tag", "text")
-    tags = [node for node in pieces if node.type == "php_tag"]
-    prints = any(
-        text_of(node) == "<?=" if node.type == "php_tag" else _SHEBANG.sub("", text_of(node)).strip() for node in pieces
-    )
-    if tags and (names.declared or not prints):
-        yield Finding("H1", tree.line(tags[0]), "`declare(strict_types=1);` is missing. Put it right after `<?php`.")
