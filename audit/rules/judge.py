@@ -13,29 +13,51 @@ from storage.errors import JournalError
 def judge(hook: Hook) -> list[Verdict]:
     """The verdicts, strictest first. After a rewrite `hook.message` has the new input, which is judged as well."""
     verdicts = run(catalog.CHECKS, hook)
-    rewrite = next((verdict for verdict in verdicts if verdict.new_input is not None and not verdict.observed), None)
-    if rewrite and rewrite.new_input is not None:
+    rewrites: list[Verdict] = []
+    latest = verdicts
+    while rewrite := next((each for each in latest if _is_due(each, rewrites)), None):
+        rewrites.insert(0, rewrite)  # the last one holds the input that runs
         hook.message = replace(hook.message, input=rewrite.new_input)
-        again = run(catalog.CHECKS, hook)
-        verdicts += [verdict for verdict in again if verdict.decision != "rewrite" and verdict not in verdicts]
-    return strictest_first(verdicts)
+        latest = run(catalog.CHECKS, hook)
+        known = {(verdict.rule, verdict.decision) for verdict in verdicts}
+        verdicts = verdicts + [verdict for verdict in latest if (verdict.rule, verdict.decision) not in known]
+    return strictest_first([each for each in verdicts if each.new_input is None or each.observed] + rewrites)
+
+
+def _is_due(verdict: Verdict, done: Iterable[Verdict]) -> bool:
+    """Each rule rewrites a call once."""
+    return verdict.new_input is not None and not verdict.observed and all(each.rule != verdict.rule for each in done)
 
 
 def run(checks: Iterable[Check], hook: Hook) -> list[Verdict]:
     """A check that fails keeps what it has found so far, and stops no other."""
-    policy, verdicts = hook.config.policy, []
+    policy, verdicts, said = hook.config.policy, [], set()
     for check in policy.active(checks):
         if hook.message.event not in check.events:
             continue
         try:
             for found in check.load()(hook) or ():
-                if verdict := policy.apply(found):
-                    verdicts.append(verdict)  # noqa: PERF401
+                if found.command and (found.rule, found.decision) in said:
+                    continue  # one command is enough to show what a rule objects to
+                if verdict := _in_force(found, hook):
+                    verdicts.append(verdict)
+                    said.add((verdict.rule, verdict.decision))
         except JournalError as error:
-            hook.tell(f"{', '.join(check.groups) or check.function} was skipped, because {error}")
+            hook.tell(skipped(check, error))
         except Exception as error:
             hook.fault(check.function, error)
     return verdicts
+
+
+def skipped(check: Check, error: JournalError) -> str:
+    return f"{', '.join(check.groups) or check.function} was skipped, because {error}"
+
+
+def _in_force(found: Verdict, hook: Hook) -> Verdict | None:
+    from audit.rules.circumstances import weighed
+
+    verdict = weighed(found, hook)
+    return verdict and hook.config.policy.apply(verdict)
 
 
 def strictest_first(verdicts: Iterable[Verdict]) -> list[Verdict]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 if TYPE_CHECKING:
     from audit.config.schema import Config
     from audit.hook.context import Hook
+    from audit.shell.model import Command
 
 Decision = Literal["rewrite", "warn", "ask", "deny"]
 STRICTNESS: dict[Decision, int] = {"rewrite": 0, "warn": 1, "ask": 2, "deny": 3}
@@ -24,6 +25,7 @@ class Verdict(Struct, frozen=True):
     for_user: bool = False  # a warning for the user, where others go to the assistant
     new_input: dict[str, Any] | None = None  # of a rewrite
     observed: bool = False
+    command: "Command | None" = None  # the one that was found, for exceptions to match
 
 
 class Group(Struct, frozen=True):

@@ -12,6 +12,11 @@ from audit.rules.model import Check, Group, Verdict
 if TYPE_CHECKING:
     from audit.config.schema import Config
 
+_UNATTENDED = {
+    "deny": "\nNobody can be asked in this session, so it is denied. `audit handover new` prepares it for the user.",
+    "warn": "\nNobody can be asked in this session, so it goes ahead. Mention it in your report.",
+}
+
 
 class Policy:
     def __init__(self, config: "Config") -> None:
@@ -34,17 +39,24 @@ class Policy:
     def apply(self, verdict: Verdict) -> Verdict | None:
         if not self.is_on(verdict.group, verdict.rule):
             return None
-        decision = self._settings.ask if verdict.decision == "ask" else verdict.decision
-        return replace(verdict, decision=decision, observed=self._settings.mode == "observe")
+        if verdict.decision == "ask" and self._settings.ask != "ask":
+            verdict = replace(
+                verdict, decision=self._settings.ask, reason=verdict.reason + _UNATTENDED[self._settings.ask]
+            )
+        return replace(verdict, observed=self._settings.mode == "observe")
 
     def unknown_names(self) -> Iterator[tuple[str, str]]:
         """The keys of `[rules]` that name no group and no rule, each with its problem."""
-        groups = {group.name for group in catalog.GROUPS}
         for key in ("enable", "disable"):
-            for name in set(getattr(self._settings, key)) - groups:
-                known = groups.union(*(group.rules(self._config) for group in catalog.GROUPS))
-                if name not in known:
-                    yield key, f"there is no rule or group `{name}`; {suggestion(name, known)}"
+            yield from ((key, problem) for name in getattr(self._settings, key) if (problem := self.unknown(name)))
+
+    def unknown(self, name: str) -> str | None:
+        """What to say if no group and no rule has this name."""
+        groups = {group.name for group in catalog.GROUPS}
+        if name in groups or any(name in group.rules(self._config) for group in catalog.GROUPS):
+            return None
+        known = groups.union(*(group.rules(self._config) for group in catalog.GROUPS))
+        return f"there is no rule or group `{name}`; {suggestion(name, known)}"
 
     def _is_wanted(self, group: Group) -> bool:
         is_written = not self._config.written.isdisjoint(group.sections)

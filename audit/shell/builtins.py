@@ -25,7 +25,9 @@ def _cd(command: Command, shell: Shell) -> None:
     if target == "-":
         target = (shell.variables.get("OLDPWD") and shell.text("OLDPWD")) or SOME_FOLDER
     shell.variables["OLDPWD"] = shell.cwd
-    shell.cwd = absolute(target, shell.cwd) if is_known(target[:1]) else f"{SOME_FOLDER}/{target}"
+    if not is_known(target[:1]):  # deep enough for `..`; if the value is empty, `cd` goes home or below the root
+        target = "/".join(["" if emptied(target) else shell.home, target[0], target[0], target])
+    shell.cwd = absolute(target, shell.cwd)
 
 
 def _pushd(command: Command, shell: Shell) -> None:

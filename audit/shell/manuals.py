@@ -155,6 +155,14 @@ VALUED: dict[str, str] = spelled_out(
         "--user",
         "psql": "-c -d -f -h -o -p -U -v -F -P --command --dbname --file --host --port --username --set",
         "redis-cli|valkey-cli": "-a -h -n -p -s -u --user --pass",
+        "mongo|mongosh": "-u -p --eval --host --port --username --password",
+        "sqlcmd|clickhouse|clickhouse-client": "-q -Q -S -U -P -d -h -u --query --host --user --database",
+        "mycli|mysqlsh|cockroach|cqlsh": "-e -h -u --execute --host --user",
+        "sqlite3|sqlite|duckdb": "-c -cmd -init -separator -nullvalue",
+        "mke2fs|mkfs.ext2|mkfs.ext3|mkfs.ext4|mkfs.xfs": "-b -d -E -i -I -J -L -m -M -O -t -T -U",
+        "pv": "-o -s -L -N -B --output --size --rate-limit",
+        "tar": "-C -f --directory --file",
+        "audit": "--to --why --rollback",
         "mktemp": "-p --suffix",
     }
 )

@@ -3,6 +3,7 @@
 import re
 
 from audit.shell.model import MAX_LAYERS, UNKNOWN, LimitReached
+from audit.shell.parser import parse
 from audit.shell.scanner import TOO_DEEP, BadSyntax
 from audit.shell.syntax import (
     Assignment,
@@ -29,17 +30,20 @@ _TOKEN = r"""(?sx)
   | \$(?P<variable>[\w:]+|\{[^}]*\}) | `(?P<escaped>.?) | (?P<text>[^\s'"`$;|&(){}>]+|\$|\s)
 """
 _IN_STRING = r"(?s)`(.)|\$\(((?:[^()]|\([^()]*\))*+)\)|\$([\w:]+)|([^`$]+|.)"
+_CMDLET = r"\b[A-Z][a-z]++-[A-Z][A-Za-z]+\b"
 _RUNS_ITS_BLOCK = ("invoke-command", "icm")
 _CONSTANTS = {"true": "$true", "false": "$false", "null": "/dev/null", "env:systemdrive": "C:"}
 _CONSTANTS |= dict.fromkeys(("env:systemroot", "env:windir"), "C:\\Windows")
 _CONSTANTS |= {"env:userprofile": "C:\\Users\\user"}
 
 
-def looks_like_powershell(text: str) -> bool:
-    """A remote login shell has no name in the command line, but a cmdlet or a drive letter gives it away."""
-    start = r"\A\s*(?:\$\w+\s+=\s|[A-Z]:\\|(?i:rd|rmdir|del) /|(?:if|foreach|try) ?[({] ?[$(A-Z])"
-    cmdlet = r"\A[\s(&{]*[A-Z][a-z]+-[A-Z][A-Za-z]+\b"
-    return re.match(f"{start}|{cmdlet}", text) is not None
+def parse_for_login_shell(text: str) -> list[Node]:
+    """A remote user's shell has no name in the command line, but a cmdlet or a drive letter gives PowerShell away."""
+    if re.match(rf"\s*(?:\$\w+\s+=\s|[A-Z]:\\|(?i:rd|rmdir|del) /[a-zA-Z] |[(&{{ ]*{_CMDLET})", text):
+        return parse_powershell(text)
+    nodes = parse(text)
+    is_no_posix = bool(nodes) and isinstance(nodes[-1], Unparsed) and re.search(_CMDLET, text)
+    return parse_powershell(text) if is_no_posix else nodes
 
 
 def parse_powershell(text: str, depth: int = 0) -> list[Node]:
@@ -70,7 +74,8 @@ class _Parser:
             if not is_nested and not stages:
                 self.statement_start = self._at
             words, end = self._words(depth)
-            stages += [_command(words)] * bool(words)
+            if words:
+                stages.append(_command(words))
             if end != "|" and stages:
                 nodes.append(Pipeline(stages) if len(stages) > 1 else stages[0])
                 stages = []

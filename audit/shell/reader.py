@@ -26,7 +26,7 @@ from audit.shell.model import (
 from audit.shell.options import split
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
-from audit.shell.powershell import looks_like_powershell, parse_cmd, parse_powershell
+from audit.shell.powershell import parse_cmd, parse_for_login_shell, parse_powershell
 from audit.shell.scanner import TOO_DEEP
 from audit.shell.state import Shell, inside
 from audit.shell.syntax import Node
@@ -45,7 +45,7 @@ _PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
     "posix": parse,
     "powershell": parse_powershell,
     "cmd": parse_cmd,
-    "login": lambda text: parse_powershell(text) if looks_like_powershell(text) else parse(text),
+    "login": parse_for_login_shell,
 }
 
 

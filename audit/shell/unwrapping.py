@@ -97,7 +97,8 @@ def _shell(command: Command) -> Iterator[Start]:
     if given.has("-n --help --version") or "noexec" in given.values("-o"):
         return
     if given.has("-c"):
-        yield Start(f"{command.program} -c", operands[2:], text="".join(operands[:1]))
+        name = [f"0={word}" for word in operands[1:2]]
+        yield Start(f"{command.program} -c", operands[2:], text="".join(operands[:1]), variables=name)
     elif given.has("-s") or not operands:
         yield Start(command.program, operands, text=command.stdin, stdin="")
     else:

@@ -1,5 +1,31 @@
-"""The tables for handovers."""
+"""`handovers`: for each hand-over script, when it was written and how its latest run ended."""
 
-from storage.projections.projection import Projection
+from sqlite3 import Connection
+from typing import NotRequired, TypedDict
 
-PROJECTION = Projection(1, (), lambda db, entry: None)
+from storage.clock import timestamp
+from storage.projections.projection import Entry, Projection
+
+
+class HandoverFact(TypedDict):
+    """The fact `handover`: a script was written or, with an exit code, run."""
+
+    path: str
+    sha256: str
+    exit_code: NotRequired[int]
+    by: NotRequired[str]
+
+
+SCHEMA = ("CREATE TABLE handovers (path TEXT PRIMARY KEY, created TEXT, ran TEXT, ran_by TEXT, exit_code INTEGER)",)
+
+_RAN = """INSERT INTO handovers (path, ran, ran_by, exit_code) VALUES (:path, :time, :by, :exit_code)
+    ON CONFLICT (path) DO UPDATE SET ran = :time, ran_by = :by, exit_code = :exit_code"""
+_CREATED = "REPLACE INTO handovers (path, created) VALUES (:path, :time)"
+
+
+def fold(db: Connection, entry: Entry) -> None:
+    if fact := entry.facts.get("handover"):
+        db.execute(_RAN if "exit_code" in fact else _CREATED, {**fact, "time": timestamp(entry.time_us)})
+
+
+PROJECTION = Projection(1, SCHEMA, fold)

@@ -1,0 +1,100 @@
+"""The check that holds each command of a call against the built-in tables."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from audit.guard import backup_window, data_loss, destructive, disks, messages, self_protection
+from audit.guard.matching import fits
+from audit.guard.rule import Rule
+from audit.guard.settings import BackupWindow, CallPattern, each
+from audit.hook.context import Hook
+from audit.rules.model import Decision, Verdict
+from audit.shell.model import Command, Gap
+from audit.shell.reader import read_call
+
+TABLES: dict[str, tuple[Decision, tuple[Rule, ...]]] = {
+    "destructive": ("deny", destructive.RULES),
+    "data-loss": ("ask", data_loss.RULES),
+    "backup-window": ("deny", backup_window.RULES),
+    "self-protection": ("deny", self_protection.RULES),
+}
+UNREADABLE = "unreadable"
+
+_TOO_COMMON = f"{data_loss.LAUNCHERS}|cp|curl|wget|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
+
+
+class _Entry(NamedTuple):
+    group: str
+    rule: Rule
+    pattern: CallPattern
+
+
+def check_commands(hook: Hook) -> Iterator[Verdict]:
+    reading, policy = hook.shared(read_call), hook.config.policy
+    home = hook.env.get("HOME", "").rstrip("/") or "/"
+    for command in reading.commands:
+        for group, rule, pattern in _rules_for(command.program):
+            if policy.is_on(group, rule.id):
+                for offence in rule.offences(pattern, command, home):
+                    yield from _verdict(hook, group, rule, offence)
+        for target in [command.path(redirect.target) for redirect in command.redirects if redirect.writes]:
+            if disks.is_disk(target) or disks.may_be_disk(target):
+                rule = destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
+                yield from _verdict(hook, "destructive", rule, command)
+    for gap in reading.gaps:
+        yield from _unreadable(hook, gap)
+
+
+@lru_cache(maxsize=512)
+def _rules_for(program: str) -> list[_Entry]:
+    return [entry for name, entry in _by_initials().get(program[:2], ()) if fnmatchcase(program, name)]
+
+
+@cache
+def _by_initials() -> dict[str, list[tuple[str, _Entry]]]:
+    """No program's glob starts with a wildcard, so a hook without a worker compiles only a few of them."""
+    index: dict[str, list[tuple[str, _Entry]]] = {}
+    for group, (_, rules) in TABLES.items():
+        for entry in [_Entry(group, rule, pattern) for rule in rules for pattern in rule.patterns]:
+            for name in str(entry.pattern.program).split("|"):
+                index.setdefault(name[:2], []).append((name, entry))
+    return index
+
+
+def _verdict(hook: Hook, group: str, rule: Rule, command: Command) -> Iterator[Verdict]:
+    decision = rule.decision or TABLES[group][0]
+    advice = messages.hand_over(hook.config.handover) if decision == "deny" else messages.IF_REFUSED
+    if group == "backup-window":
+        end = backup_window.end_of_window(hook.config.backup_window or [BackupWindow()], hook.event.time_us / 1e6)
+        if end is None:
+            return
+        advice = f"The backup window is open until {end}; after that the command passes. If it cannot wait:\n{advice}"
+    elif rule.id == "remove-if-empty":
+        advice = f'Write the path out, or write "${{name:?}}", which stops the shell where the value is empty. {advice}'
+    yield Verdict(
+        decision, rule.id, f"{messages.finding(rule.id, command, rule.does)}\n{advice}", group, command=command
+    )
+
+
+def _unreadable(hook: Hook, gap: Gap) -> Iterator[Verdict]:
+    if gap.cause == "limit":
+        does, advice = f"{gap.problem}, so it was not checked", "Split it into smaller, plainer commands."
+    elif program := _guarded_name(hook, gap.text):
+        does, advice = f"cannot be parsed ({gap.problem}), and names `{program}`", "Correct its syntax."
+    else:
+        return
+    reason = f"{messages.finding(UNREADABLE, 'the command', does, gap.place)}\n{advice}"
+    yield Verdict("ask", UNREADABLE, reason, "destructive", command=Command("", (), hook.message.cwd, gap.place))
+
+
+def _guarded_name(hook: Hook, text: str) -> str | None:
+    own = tuple(name for rule in hook.config.rule for name in each(rule.program))
+    for word in dict.fromkeys(re.findall(r"[\w./-]+", re.sub(r"""['"]|\\\n?""", "", text))):
+        name = word.rpartition("/")[2].lower()
+        is_guarded = any(hook.config.policy.is_on(group, rule.id) for group, rule, _ in _rules_for(name))
+        if disks.is_disk(word) or fits(own, [name]) or (is_guarded and not fits(_TOO_COMMON, [name])):
+            return str(word[:80])
+    return None

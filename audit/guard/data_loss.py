@@ -1,0 +1,110 @@
+"""The group `data-loss`: what is often meant, and costly where it is not."""
+
+from audit.guard import databases, removal
+from audit.guard.rule import Rule, call
+from audit.shell.manuals import ENGINES
+
+LAUNCHERS = "php|php[0-9]*|python|python[0-9]*|node|ruby|yarn|pnpm|bun"  # whose first operand names the real program
+
+_KUBERNETES_DATA = "ns|namespace|namespaces|pv|pvc|persistentvolume|persistentvolumes|persistentvolumeclaim*"
+_ANY_OF_THEM = "|".join(form.format(kind) for kind in _KUBERNETES_DATA.split("|") for form in ("{}", "{}[/,]*", "*,{}"))
+
+RULES = (
+    Rule("remove-data", "removes a folder of data", [call(removal.REMOVERS)], removal.data_folders),
+    Rule(
+        "force-push",
+        "overwrites history on a remote",
+        [call("git", "push", "-f|--force|--mirror|+?*", unless="-n")],
+    ),
+    Rule(
+        "docker-volumes",
+        "removes Docker volumes with their data",
+        [
+            call(ENGINES, "volume rm|remove|prune"),
+            call(ENGINES, "system prune", "--volumes|--volumes=true", unless="--volumes=false"),
+            call(ENGINES, "compose down", "-v|--volumes"),
+            call("docker-compose|podman-compose", "down", "-v|--volumes"),
+            call("podman", "system reset"),
+        ],
+    ),
+    Rule("sql-drop", "drops or empties tables or a database", [call(databases.CLIENTS)], databases.dropping),
+    Rule(
+        "sql-drop",
+        "drops or empties tables or a database",
+        [
+            call("dropdb|pg_dropcluster"),
+            call("mysqladmin|mariadb-admin", "drop"),
+            call("redis-cli|valkey-cli", "[Ff][Ll][Uu][Ss][Hh][AaDd]*"),
+        ],
+    ),
+    Rule(
+        "orm-reset",
+        "resets an application's database",
+        [
+            call("prisma|prisma@*", "migrate reset"),
+            call("prisma|prisma@*", "db push", "--force-reset|--accept-data-loss"),
+            call(LAUNCHERS, "prisma migrate reset"),
+            call(LAUNCHERS, "prisma db push", "--force-reset|--accept-data-loss"),
+            call(
+                f"artisan|sail|{LAUNCHERS}",
+                "",
+                "migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
+                unless="help|--pretend",
+            ),
+            call(f"console|symfony|{LAUNCHERS}", "", "doctrine:database:drop|doctrine:schema:drop", "-f|--force"),
+            call(
+                f"rails|rake|sequelize*|{LAUNCHERS}",
+                "",
+                "db:drop*|db:reset|db:purge|db:migrate:reset|db:schema:load",
+                unless="-T|-D",
+            ),
+            call(f"typeorm*|{LAUNCHERS}", "", "schema:drop"),
+            call("manage.py|django-admin", "flush|reset_db"),
+            call(LAUNCHERS, "*manage.py flush|reset_db"),
+            call("alembic", "", "downgrade base", unless="--sql"),
+            call("mix", "ecto.drop|ecto.reset"),
+            call("flyway", "clean"),
+            call("dotnet", "ef database drop"),
+            call("supabase|wp", "db reset|drop|clean"),
+        ],
+    ),
+    Rule(
+        "infrastructure-destroy",
+        "destroys infrastructure",
+        [
+            call("terraform|tofu|terragrunt|pulumi|cdk|cdktf", "destroy", unless="-h|--preview-only"),
+            call("terraform|tofu|terragrunt", "apply", "-destroy|--destroy|-destroy=true"),
+            call("terragrunt", "run-all|run destroy"),
+        ],
+    ),
+    Rule(
+        "kubernetes-delete",
+        "deletes Kubernetes namespaces or volumes",
+        [
+            call("kubectl|oc", f"delete {_ANY_OF_THEM}", unless="-h"),
+            call("k3s|microk8s", f"kubectl delete {_ANY_OF_THEM}", unless="-h"),
+            call("oc", "delete project"),
+        ],
+    ),
+    Rule(
+        "cloud-delete",
+        "deletes a bucket or a database in the cloud",
+        [
+            call("aws", "s3 rb", unless="help"),
+            call("aws", "s3 rm", "--recursive", unless="help"),
+            call("aws", "s3api delete-bucket", unless="help"),
+            call("aws", "rds|docdb|neptune delete-db-instance|delete-db-cluster", unless="help"),
+            call("aws", "dynamodb|redshift|ec2 delete-table|delete-cluster|delete-volume", unless="help"),
+            call("gsutil", "rb"),
+            call("gsutil|gcloud", "", "rm", "-r|-R|--recursive", "gs://*"),
+            call("gcloud", "", "storage|sql|spanner|firestore", "buckets|instances|databases", "delete"),
+            call("gcloud", "projects delete"),
+            call("az", "group delete"),
+            call("az", "storage account|container delete"),
+            call("az", "sql|postgres|mysql db|server|flexible-server delete"),
+            call("az", "cosmosdb delete"),
+            call("rclone", "purge"),
+            call("s3cmd|mc", "rb"),
+        ],
+    ),
+)

@@ -1,0 +1,123 @@
+"""Recursive removal, and what a folder means to its machine."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from audit.shell.find import read_find
+from audit.shell.model import Command, Glob, absolute, emptied, is_known
+from audit.shell.options import arguments_of
+
+REMOVERS = "rm|find|remove-item|ri|rd|rmdir|del"
+
+_TOP_LEVEL = (
+    "bin boot dev etc home lib lib32 lib64 libx32 media mnt opt proc root run sbin snap srv sys usr var "
+    "Applications Library System Users Volumes private usr/bin usr/sbin usr/lib usr/lib64"
+)
+_SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
+_EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+"
+_HOMES = ("/home", "/Users")
+_DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
+_WINDOWS_SYSTEM = (
+    r"(?i)[a-z]:[\\/]*(windows([\\/]*system32)?|users([\\/]+[^\\/]+)?|program ?(files.{0,6}|data))?[\\/*.]*"
+)
+_DISPOSABLE = (
+    r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
+    r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
+)
+_FILE_NAME = (
+    r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html)|.*~"
+)
+
+
+def removed(command: Command) -> list[str]:
+    """The operands that one of `REMOVERS` removes with all that is in them."""
+    if command.program == "find":
+        find = read_find(command.args)
+        return find.found if find.deletes and not find.is_filtered else []
+    lowered = [word.lower() for word in command.args]
+    if "/s" in lowered and command.program != "rm":
+        return [word for word in command.args if len(word) > 2 or word[:1] != "/"]
+    if command.program not in ("rm", "rmdir") or "-recurse" in lowered:
+        is_recursive = any(len(word) > 1 and "-recurse".startswith(word.partition(":")[0]) for word in lowered)
+        is_filtered = not {"-include", "-filter"}.isdisjoint(lowered)
+        paths = [path for word in command.args if word[:1] != "-" for path in word.split(",") if path]
+        return [Glob(path) if "*" in path else path for path in paths] if is_recursive and not is_filtered else []
+    given, parent = arguments_of(command), command.place.parent
+    is_recursive = any(name in ("-r", "-R") or (name[2:] and "--recursive".startswith(name)) for name in given.options)
+    while parent and parent.program == "sudo":
+        parent = parent.place.parent
+    is_fed_by_find = parent is not None and parent.program in ("find", "xargs")
+    return given.operands if command.program == "rm" and (is_recursive or is_fed_by_find) else []
+
+
+def system_folders(command: Command, home: str) -> Iterator[str]:
+    for word in removed(command):
+        if _is_certain(command, word) and _is_vital(command, word, home):
+            yield word
+
+
+def system_folders_if_empty(command: Command, home: str) -> Iterator[str]:
+    at_worst = replace(command, cwd=absolute(emptied(command.cwd), "/"))
+    for word in removed(command):
+        if not _is_certain(command, word) and _is_vital(at_worst, Glob(emptied(word)), home):
+            yield word
+
+
+def data_folders(command: Command, home: str) -> Iterator[str]:
+    for word in removed(command):
+        holds_data = any(_holds_data(command, folder, home) for folder in _folders(command, word))
+        if holds_data and not (_is_certain(command, word) and _is_vital(command, word, home)):
+            yield word
+
+
+def _is_certain(command: Command, word: str) -> bool:
+    path = posixpath.join(command.cwd, word)
+    return emptied(path) == path
+
+
+def _folders(command: Command, word: str) -> list[str]:
+    """The folder that goes or is emptied, as it is named and, on this machine, as it is once links are followed."""
+    if not word or not is_known(word[0]) or word[1:2] == ":":
+        return []
+    path = folder = command.path(word)
+    is_glob = isinstance(word, Glob)
+    while is_glob and re.fullmatch(_EVERYTHING, posixpath.basename(folder)):
+        folder = posixpath.dirname(folder)
+    named = Glob(folder) if is_glob else folder
+    if not command.is_local or not folder.isprintable():
+        return [named]
+    if folder == path and not word.endswith(("/", "/.")) and folder not in _SYSTEM:
+        return [] if os.path.islink(folder) or os.path.isfile(folder) else [named]
+    return [named, os.path.realpath(folder)]
+
+
+def _is_vital(command: Command, word: str, home: str) -> bool:
+    if re.fullmatch(_WINDOWS_SYSTEM, word):
+        return True
+    vital = (*_SYSTEM, home) if command.is_local else _SYSTEM
+    return any(_is_home(folder) or folder in vital or _may_name(folder, vital) for folder in _folders(command, word))
+
+
+def _is_home(folder: str) -> bool:
+    parent, name = posixpath.split(folder)
+    return parent in _HOMES and not re.fullmatch(f"{_DISPOSABLE}|{_FILE_NAME}", name)
+
+
+def _may_name(folder: str, paths: Iterable[str]) -> bool:
+    depth = folder.count("/")
+    return isinstance(folder, Glob) and any(path.count("/") == depth and fnmatchcase(path, folder) for path in paths)
+
+
+def _holds_data(command: Command, folder: str, home: str) -> bool:
+    parent, name = posixpath.split(folder)
+    if re.fullmatch(_DISPOSABLE, name) or re.fullmatch(_FILE_NAME, name):
+        return False
+    if folder in _DATA_PARENTS or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):
+        return True
+    is_repository = name == ".git" or (command.is_local and os.path.isdir(f"{folder}/.git"))
+    return is_repository and not re.search(r"/(\.cache|node_modules|vendor)/", f"{folder}/") and is_known(parent)

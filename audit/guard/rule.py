@@ -1,0 +1,43 @@
+"""The form of a built-in rule about commands."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from audit.guard.matching import matches_command
+from audit.guard.settings import CallPattern
+from audit.shell.model import Command
+
+# For what a pattern cannot say. It gets the home folder, and gives each operand that offends.
+Test = Callable[[Command, str], Iterable[str]]
+
+
+class Rule(Struct, frozen=True):
+    id: str
+    does: str  # completes the sentence "The command ..."
+    patterns: list[CallPattern]
+    test: Test | None = None
+    decision: Literal["ask", "deny"] | None = None  # where it is not its group's
+
+    def offences(self, pattern: CallPattern, command: Command, home: str) -> Iterator[Command]:
+        """The command, once for each operand that offends, so that an exception for one lifts no other."""
+        if not matches_command(pattern, command):
+            return
+        if self.test is None:
+            yield command
+            return
+        for operand in self.test(command, home):
+            yield narrowed(command, operand)
+
+
+def narrowed(command: Command, operand: str) -> Command:
+    if command.program not in ("rm", "tee", "shred"):
+        return command
+    options = [word for word in command.words[1:9] if word[:1] == "-"]
+    return replace(command, words=(command.words[0], *options, operand))
+
+
+def call(program: str, subcommand: str = "", *args: str, unless: str = "") -> CallPattern:
+    return CallPattern(program=program, subcommand=subcommand, args=args, unless=unless)

@@ -1,0 +1,78 @@
+"""What the place of a finding makes of it: the user's exceptions, and scripts that the assistant did not write."""
+
+import os
+import posixpath
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from audit.claude.edits import read_text
+from audit.config.section import covers
+from audit.guard.handover_script import is_ours, wants_preview
+from audit.guard.matching import fits, has_arguments
+from audit.guard.settings import RuleException, each
+from audit.hook.context import Hook
+from audit.rules.model import Verdict
+from audit.shell.model import Command
+from audit.shell.reader import read_call
+from storage.errors import JournalError
+from storage.file_state import path_text
+
+_PATIENCE = 0.2
+
+
+def weighed(verdict: Verdict, hook: Hook) -> Verdict | None:
+    if any(_lifts(exception, verdict, hook) for exception in hook.config.exception):
+        return None
+    place = verdict.command.place if verdict.command else None
+    if not place or not place.script or place.script_is_new:
+        return verdict
+    if hook.shared(_previewed).intersection(place.way):
+        return None
+    if verdict.decision != "deny" or _assistant_wrote(place.script, hook):
+        return verdict
+    note = f"It stands in {place.script}, which the assistant did not write, so the user is asked. If that is refused:"
+    finding, found_in, advice = [*verdict.reason.split("\n", 2), "", ""][:3]
+    return replace(verdict, decision="ask", reason="\n".join([finding, found_in, note, advice]))
+
+
+def _lifts(exception: RuleException, verdict: Verdict, hook: Hook) -> bool:
+    if exception.rule not in (verdict.rule, verdict.group):
+        return False
+    if command := verdict.command:
+        hosts, script, cwd = command.place.hosts[-1:], command.place.script, _local_directory(command, hook)
+        given = [*command.args, *(each.target for each in command.redirects if each.writes)]
+    else:
+        hosts, script, cwd = (), None, hook.message.cwd
+        given = [value for value in hook.message.input.values() if isinstance(value, str)]
+    args = [posixpath.normpath(word) if ".." in word else word for word in given]
+    return (
+        (not exception.host or fits(exception.host, hosts, any_case=True))
+        and (not exception.cwd or any(covers(glob, cwd) for glob in each(exception.cwd)))
+        and (not exception.script or any(script and covers(glob, script) for glob in each(exception.script)))
+        and has_arguments(exception.args, args)
+    )
+
+
+def _local_directory(command: Command, hook: Hook) -> str:
+    """Of the command, or of the one that leaves this machine on the way to it."""
+    outer: Command | None = command
+    while outer and not outer.is_local:
+        outer = outer.place.parent
+    return outer.cwd if outer else hook.message.cwd
+
+
+def _previewed(hook: Hook) -> set[str]:
+    """The names of the hand-over scripts that are started for a preview only, and so run nothing."""
+    previewed, run = set[str](), set[str]()
+    for path, command in hook.shared(read_call).scripts:
+        is_preview = wants_preview(command) and is_ours(read_text(path) or "")
+        (previewed if is_preview else run).add(os.path.basename(path))
+    return previewed - run
+
+
+def _assistant_wrote(script: str, hook: Hook) -> bool:
+    sql = "SELECT 1 FROM file_changes WHERE file_path = ? AND changed AND call_id IS NOT NULL LIMIT 1"
+    with suppress(JournalError):
+        return bool(hook.journal.reader(_PATIENCE).value(sql, (path_text(os.path.realpath(script)),)))
+    return False

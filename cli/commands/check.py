@@ -1,0 +1,111 @@
+"""`audit check`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Annotated, Any
+
+import typer
+
+from audit.claude.message import parse_payload, text_of
+from audit.home import Home
+from audit.rules.trial import Outcome, Trial
+from cli import opening, options
+from cli.output import Format, emit, say
+from cli.text import count, printable
+from storage.clock import now_us
+from storage.errors import Failure
+from storage.journal import Journal
+from storage.reader import Row
+
+app = options.new_app()
+
+_ACCEPTED = {"stop": ("ask", "deny")}
+
+
+@app.command(rich_help_panel="Guard")
+def check(
+    command: Annotated[str | None, typer.Argument(help="A command line, in quotes.", show_default=False)] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="Judge it as if it were this time.")] = None,
+    cwd: Annotated[str, typer.Option(metavar="DIR", help="Judge it as if run here; DIR need not exist.")] = ".",
+    payload: Annotated[
+        typer.FileBinaryRead | None, typer.Option(metavar="FILE", help="Judge a hook's payload; `-` is stdin.")
+    ] = None,
+    batch: Annotated[
+        typer.FileBinaryRead | None,
+        typer.Option(metavar="FILE", help="Judge JSON lines with `command` and perhaps `expect`; `-` is stdin."),
+    ] = None,
+    self_test: Annotated[bool, typer.Option("--self-test", help="Judge the shipped cases.")] = False,
+    format: options.FormatOption = "table",
+) -> None:
+    """Explain the verdict on a command, layer by layer. Nothing is run or recorded.
+
+    Example: `audit check "ssh pve1 'qm destroy 105'"`
+    """
+    if sum([command is not None, bool(payload), bool(batch), self_test]) != 1:
+        raise typer.BadParameter("give one of COMMAND, --payload, --batch and --self-test")
+    if self_test:
+        raise typer.Exit(_self_test())
+    moment, home = options.time_of(at, "--at"), Home.locate()
+    time_us, cwd = int(moment.timestamp() * 1e6) if moment else now_us(), os.path.abspath(os.path.expanduser(cwd))
+    env = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR" or payload}
+    with closing(Journal(home.journal)) as journal:
+        trial = Trial(opening.config(), home, journal, env)
+        if batch:
+            differing: list[str] = []
+            emit(_batch(batch, trial, cwd, time_us, differing), "jsonl" if format == "table" else format)
+            problems = differing
+        else:
+            given = (
+                _object(payload.read(), payload.name)
+                if payload
+                else {"tool_name": "Bash", "tool_input": {"command": command}}
+            )
+            outcome, problems = trial.of_payload({"cwd": cwd} | given, time_us), []
+            _show(outcome, format)
+    for remark in (*trial.notices, *problems):
+        say(f"audit: {remark}")
+    raise typer.Exit(bool(problems) if batch else outcome.decision != "pass")
+
+
+def _show(outcome: Outcome, format: Format) -> None:
+    if format == "table":
+        from cli.explanation import explain
+
+        print(*explain(outcome), sep="\n")
+    else:
+        emit([outcome.row()], format)
+
+
+def _batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: int, differing: list[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        case = _object(line, f"{lines.name}, line {number}")
+        if not isinstance(case.get("command"), str):
+            raise Failure(f'{lines.name}, line {number} has no command; write {{"command": "ls"}}')
+        row = trial.of_command(
+            case["command"], text_of(case, "cwd") or cwd, time_us, text_of(case, "tool") or "Bash"
+        ).row()
+        if (expected := text_of(case, "expect")) and row["decision"] not in _ACCEPTED.get(expected, (expected,)):
+            differing.append(f"line {number}: expected {expected}, but the verdict is {row['decision']}")
+        yield row | {"reason": row["reason"] and row["reason"].encode(errors="replace").decode()}
+
+
+def _object(data: bytes, origin: str) -> dict[str, Any]:
+    try:
+        return parse_payload(data)
+    except ValueError as error:
+        raise Failure(f"{origin} is no JSON object ({error}); correct it, and save it as UTF-8") from error
+
+
+def _self_test() -> bool:
+    """Returns whether any case failed."""
+    from audit.guard.self_test import cases, verdict_on
+
+    results = [(case, verdict_on(case.command)) for case in cases()]
+    wrong = [(case, verdict) for case, verdict in results if verdict != case.expected]
+    for case, verdict in wrong:
+        print(printable(f"expected {case.expected}, got {verdict}: {case.command}"))
+    print(f"{len(results) - len(wrong):,} of {count(len(results), 'case')} are judged as expected.")
+    return bool(wrong)

@@ -1,0 +1,53 @@
+"""`audit replay`."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from audit.config.loading import load
+from audit.home import Home
+from audit.rules.replay import changes, shell_calls
+from audit.rules.trial import Trial
+from cli import opening, options
+from cli.explanation import STYLES
+from cli.output import Column, emit, progress, say
+from cli.text import count, local_time
+from storage.journal import Journal
+
+app = options.new_app()
+
+_NAMES = ("id", "timestamp", "command", "was", "now", "rule")
+_COLUMNS = (
+    Column("id", lambda row: row["id"], is_number=True),
+    Column("time", lambda row: local_time(row["timestamp"])),
+    Column("was", lambda row: row["was"], style=lambda row: STYLES.get(row["was"], "")),
+    Column("now", lambda row: row["now"], style=lambda row: STYLES.get(row["now"], "")),
+    Column("rule", lambda row: row["rule"]),
+    Column("command", lambda row: row["command"], overflow="cut"),
+)
+
+
+@app.command(rich_help_panel="Guard")
+def replay(
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Try this file in place of config.toml."),
+    ] = None,
+    format: options.FormatOption = "table",
+) -> None:
+    """Judge every recorded shell command again, and list those whose verdict would change.
+
+    Example: `audit replay --config new-rules.toml`
+    """
+    home = Home.locate()
+    with opening.reading() as reader, closing(Journal(home.journal)) as journal:
+        trial = Trial(load(config or home.config_file), home, journal, dict(os.environ))
+        calls, total = shell_calls(reader)
+        rows = list(changes(progress(calls, "Judging", total), reader, trial))
+    emit(rows, format, _COLUMNS, _NAMES)
+    for notice in trial.notices:
+        say(f"audit: {notice}")
+    say(f"{len(rows):,} of {count(total, 'recorded command')} would get another verdict.")

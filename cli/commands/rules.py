@@ -1,0 +1,55 @@
+"""`audit rules`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from audit.home import Home
+from audit.rules import switches
+from cli import opening, options
+from cli.output import Column, emit, say
+from storage.errors import JournalMissing
+
+app = options.new_app()
+
+Name = Annotated[str, typer.Argument(help="A group, or a rule's id.", show_default=False)]
+
+_COLUMNS = (
+    Column(
+        "rule", lambda row: "  " * bool(row["group"]) + row["name"], style=lambda row: "" if row["group"] else "bold"
+    ),
+    Column("state", lambda row: row["state"], style=lambda row: "dim" if row["state"] == "off" else "green"),
+    Column("hits", lambda row: f"{row['hits']:,}", is_number=True),
+    Column("what", lambda row: row["summary"][:1].upper() + row["summary"][1:], overflow="cut"),
+)
+
+
+@app.callback(invoke_without_command=True, rich_help_panel="Guard")
+def rules(context: typer.Context, format: options.FormatOption = "table") -> None:
+    """List the rules with their state and hits, or switch one.
+
+    Example: `audit rules enable backup-window`
+    """
+    if context.invoked_subcommand:
+        return
+    try:
+        with opening.reading() as reader:
+            hits = switches.hits(reader)
+    except JournalMissing:
+        hits = {}
+    emit(switches.listing(opening.config(), os.getcwd(), hits), format, _COLUMNS)
+
+
+@app.command()
+def enable(name: Name) -> None:
+    """Switch a group or a rule on, in config.toml."""
+    switches.switch(Home.locate().config_file, name, on=True)
+    say(f"{name} is on, from the next call.")
+
+
+@app.command()
+def disable(name: Name) -> None:
+    """Switch a group or a rule off, in config.toml."""
+    switches.switch(Home.locate().config_file, name, on=False)
+    say(f"{name} is off, from the next call.")

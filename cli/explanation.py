@@ -1,0 +1,70 @@
+"""A verdict for people: the commands layer by layer, then what each rule says."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
+
+from audit.rules.model import Verdict
+from audit.rules.trial import Outcome
+from audit.shell.model import Command
+from audit.shell.reader import read_call
+from cli.table import styled
+from cli.text import printable
+
+STYLES = {"pass": "green", "rewrite": "cyan", "warn": "yellow", "ask": "yellow", "deny": "red"}
+
+_MAX_LINES = 60
+
+
+def explain(outcome: Outcome) -> Iterator[str]:
+    lines = list(_layers(outcome))
+    yield from lines
+    yield from [""] * bool(lines)
+    if outcome.decision == "pass":
+        remark = "Rules only observe, so the call would run." if outcome.verdicts else "No rule objects."
+        yield f"{_badge('pass')} {remark}"
+    for verdict in outcome.verdicts:
+        first, *rest = printable(verdict.reason, keep_lines=True).split("\n")
+        named = first if verdict.rule in verdict.reason else f"Rule {verdict.rule}: {first}"
+        yield f"{_badge(verdict.decision)} {named}"
+        yield from (f"{'':8}{line}" for line in rest)
+        for name, value in (verdict.new_input or {}).items():
+            yield printable(f"{'':8}{name} = {value}")
+
+
+def _badge(decision: str) -> str:
+    return styled(f"{decision.upper():7}", f"bold {STYLES[decision]}")
+
+
+def _layers(outcome: Outcome) -> Iterator[str]:
+    """A wrapper is shown as the layer that it opens. Of a long call, only what a rule names is shown."""
+    commands = outcome.hook.shared(read_call).commands
+    wrappers = {id(command.place.parent) for command in commands}
+    shown = [(each, _verdicts_on(each, outcome)) for each in commands]
+    shown = [(each, verdicts) for each, verdicts in shown if verdicts or (id(each) not in wrappers and str(each))]
+    kept = [(each, verdicts) for number, (each, verdicts) in enumerate(shown) if verdicts or number < _MAX_LINES]
+    way: tuple[str, ...] = ()
+    for command, verdicts in kept:
+        shared = sum(takewhile(bool, map(eq, way, command.place.way)))
+        way = command.place.way
+        yield from (_indented(depth, styled(printable(way[depth]), "dim")) for depth in range(shared, len(way)))
+        marks = "".join(styled(f"   ◀ {each.decision}: {each.rule}", STYLES[each.decision]) for each in verdicts)
+        yield _indented(len(way), styled(printable(str(command)), "bold" if verdicts else "") + marks)
+    if len(kept) < len(shown):
+        yield styled(f"… and {len(shown) - len(kept):,} more commands", "dim")
+
+
+def _verdicts_on(command: Command, outcome: Outcome) -> list[Verdict]:
+    """A verdict's command may have fewer operands: only the one that offends."""
+    return [
+        verdict
+        for verdict in outcome.verdicts
+        if (found := verdict.command)
+        and (found.place.way, found.cwd, found.program, found.redirects)
+        == (command.place.way, command.cwd, command.program, command.redirects)
+        and set(found.words) <= set(command.words)
+    ]
+
+
+def _indented(depth: int, text: str) -> str:
+    return "  " * (depth - 1) + styled("└ ", "dim") * bool(depth) + text
