@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Literal, NamedTuple
 
+from audit.claude import legacy
 from audit.claude.settings import EVENTS, MANAGED, OLDEST_CLIENT, Handler, Settings, settings_paths
-from audit.config.loading import load
+from audit.config.loading import load, load_for_hooks
 from audit.home import Home
 from audit.hook import registration
 from audit.hook.recording import PROBE
@@ -68,6 +69,11 @@ def _settings(home: Home) -> Findings:
         deciding = next((settings for settings in reversed(files) if key in settings.values), None)
         if deciding and deciding.values[key]:
             yield "problem", f"{key} in {deciding.path} switches the hooks off; remove it"
+
+
+def _old_hooks(home: Home) -> Findings:
+    for is_urgent, sentence in legacy.findings(load_for_hooks(home)[0]):
+        yield "problem" if is_urgent else "note", sentence
 
 
 def _client(home: Home) -> Findings:
@@ -145,6 +151,7 @@ def _server(home: Home) -> Findings:
 
 _EXAMINATIONS = {
     "settings": _settings,
+    "old hooks": _old_hooks,
     "client": _client,
     "configuration": _configuration,
     "journal": _journal,

@@ -1,9 +1,11 @@
 """`audit install`."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import typer
 
+from audit.claude import legacy
 from audit.claude.settings import EVENTS, Scope, settings_paths
 from audit.home import Home
 from audit.install import prepare, with_hooks
@@ -14,35 +16,55 @@ from cli.text import printable
 
 app = options.new_app()
 
+_NEXT = "work with Claude Code, then run `audit log`"
+_NEXT_AFTER_OLD_HOOKS = "name your server in {}, then run `audit sync` and `audit schedule`"
+
 
 @app.command(rich_help_panel="Set up")
 def install(
     scope: Annotated[Scope, typer.Option(help="All your projects, this one, or this one without sharing it.")] = "user",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     import_: Annotated[bool, typer.Option("--import/--no-import", help="Read in Claude Code's history.")] = True,
+    replace_legacy: Annotated[
+        bool, typer.Option("--replace-legacy", help="Remove the old hook scripts, and switch on what replaces them.")
+    ] = False,
 ) -> None:
     """Create the journal and register the hooks with Claude Code. Running it again is harmless."""
-    home, policy = Home.locate(), opening.config().policy
+    home, config = Home.locate(), opening.config()
     settings = with_hooks(home, settings_paths()[scope])
-    had_journal, will = home.journal.exists(), "would be " * dry_run
+    had_journal, would = home.journal.exists(), "would be " * dry_run
     if not dry_run:
         prepare(home)
         settings.save()
-    hooks = f"{len(EVENTS)} events {will}registered" if settings.is_changed else "unchanged"
-    lines = {
-        "Journal": f"{home.journal} ({'kept' if had_journal else will + 'created'})",
-        "Hooks": f"{settings.path} ({hooks})",
-        "Rules on": ", ".join(group.name for group in GROUPS if policy.is_on(group.name)) or "none",
-        "Rules off": ", ".join(group.name for group in GROUPS if not policy.is_on(group.name)) or "none",
-    }
-    for label, text in lines.items():
-        print(f"{label:10} {printable(text)}")
+    hooks = f"{len(EVENTS)} events {would}registered" if settings.is_changed else "unchanged"
+    _print("Journal", f"{home.journal} ({'kept' if had_journal else would + 'created'})")
+    _print("Hooks", f"{settings.path} ({hooks})")
+
+    replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run) if replace_legacy else None
+    old = _replacement(replaced, would) if replaced else (sentence for _, sentence in legacy.findings(config))
+    for sentence in old:
+        _print("Old hooks", sentence)
+    on = {group.name for group in GROUPS if config.policy.is_on(group.name)}.union(replaced.groups if replaced else ())
+    _print("Rules on", _listed(group.name for group in GROUPS if group.name in on))
+    _print("Rules off", _listed(group.name for group in GROUPS if group.name not in on))
+
     if import_ and not dry_run:
         print()
         with opening.writing() as journal:
             run_import(journal)
-    print(
-        "\nNext: run this again without --dry-run."
-        if dry_run
-        else "\nNext: work with Claude Code, then run `audit log`."
-    )
+    step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file) if replaced and replaced.removed else _NEXT
+    print(f"\nNext: {'run this again without --dry-run' if dry_run else printable(step)}.")
+
+
+def _replacement(replaced: legacy.Replacement, would: str) -> Iterator[str]:
+    yield from (f"{hook} ({would}removed)" for hook in replaced.removed)
+    yield from (f"{hook} stays {hook.stays_because}" for hook in replaced.staying)
+    yield from (f"the settings as they were: {copy} ({would}saved)" for copy in replaced.copies)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(names) or "none"
+
+
+def _print(label: str, text: str) -> None:
+    print(f"{label:10} {printable(text)}")
