@@ -12,9 +12,10 @@ def tell(stage, reply):
 def play(stage):
     furnish(stage.write)
     stage.write("routes/web.php", HEAD + "$router->get('/checkout', [App\\Controller\\Orders::class, 'run']);\n")
-    stage.show("rules", "enable", "php")
+    with stage.home.config_file.open("a") as config:
+        config.write("\n[php]\n")
 
-    stage.narrate("The assistant writes a controller that lacks an import and builds its own repository.")
+    stage.narrate("With `[php]` in config.toml, the assistant writes a controller that has two faults.")
     draft = php_class(CONTROLLER, "(new OrderRepository())->save(new Order());", [REPOSITORY])
     tell(stage, stage.before("Write", {"file_path": str(stage.project / CONTROLLER), "content": draft}))
 
