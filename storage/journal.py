@@ -24,7 +24,7 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
-_BULK_SLICE_SECONDS = 0.025  # its commit, and now and then a checkpoint, take as long again
+_BULK_SLICE_SECONDS = 0.02  # its commit, and now and then a checkpoint, take as long again
 
 _PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
 

@@ -110,8 +110,8 @@ class CallReader:
         if "response" in call_of(self._calls[id]):
             return
         if not result.is_error:
-            response = {"tool_response": result.content if details is None else details}
-            self._answer(self._calls[id], said, "completed", response)
+            result.content = result.content if details is None else details  # lets go of what may be a huge copy
+            self._answer(self._calls[id], said, "completed", {"tool_response": result.content})
             return
         error = _error_text(result.content)
         if said.line.tool_denial_kind or (isinstance(error, str) and error.startswith(_REFUSALS)):

@@ -1,6 +1,7 @@
 """The figures of one row of a report."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable
 from math import ceil
 
 from storage.projections.rollups import SUMS, duration_of
@@ -9,11 +10,15 @@ from storage.reader import Row
 _USAGE = [name for name in SUMS["token_usage"] if name != "cache_write_1h_tokens"]
 
 
+def _summed(names: Iterable[str], parts: list[dict[str, int]]) -> dict[str, int]:
+    return {name: sum(part[name] for part in parts) for name in names} if parts else dict.fromkeys(names, 0)
+
+
 class UsageFigures:
-    def __init__(self) -> None:
-        self._sums = dict.fromkeys(_USAGE, 0)
-        self._cost = 0.0
-        self._unpriced_models: set[str] = set()
+    def __init__(self, parts: Collection["UsageFigures"] = ()) -> None:
+        self._sums: dict[str, int] = _summed(_USAGE, [part._sums for part in parts])
+        self._cost: float = sum(part._cost for part in parts)
+        self._unpriced_models: set[str] = {model for part in parts for model in part._unpriced_models}
 
     def add(self, row: Row) -> None:
         """Takes a row of `sums`, with its `cost_usd`."""
@@ -30,10 +35,12 @@ class UsageFigures:
 
 
 class CallFigures:
-    def __init__(self) -> None:
-        self._sums = dict.fromkeys(SUMS["calls"], 0)
-        self._max_ms = 0
+    def __init__(self, parts: Collection["CallFigures"] = ()) -> None:
+        self._sums: dict[str, int] = _summed(SUMS["calls"], [part._sums for part in parts])
+        self._max_ms: int = max((part._max_ms for part in parts), default=0)
         self._durations: Counter[str] = Counter()
+        for part in parts:
+            self._durations.update(part._durations)
 
     def add(self, row: Row) -> None:
         for name in self._sums:

@@ -11,14 +11,13 @@ from audit.reports.sums import COLUMNS, sums
 from audit.usage.prices import Prices
 from storage.clock import parse_timestamp
 from storage.listing import Filters
+from storage.projections.rollups import PRICED_BY
 from storage.reader import Row, Source
 
 Grouping = Literal["day", "week", "month", "session", "project", "model", "tool", "host", "user"]
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 PROMPTS, UNKNOWN = "(prompts)", "(unknown)"
-
-_PRICED_BY = ("model", "speed", "context_over")
 
 
 class Report(NamedTuple):
@@ -30,24 +29,21 @@ def report(source: Source, by: Grouping, filters: Filters, zone: tzinfo | None, 
     """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
     keys = [] if by in PERIODS else [COLUMNS.get(by, by)]
     cuts = _midnights(source, zone) if by in PERIODS else None
-    parts: list[tuple[type[UsageFigures | CallFigures], Iterator[Row]]] = []
-    if by != "tool":
-        parts.append((UsageFigures, _priced(source, keys, filters, cuts or (), prices)))
-    if by != "model":
-        parts.append((CallFigures, sums(source, "calls", keys, filters, cuts)))
-
     key_of = _namer(by, zone)
-    groups = defaultdict[str, list[UsageFigures | CallFigures]](lambda: [kind() for kind, _ in parts])
-    totals = [kind() for kind, _ in parts]
-    for at, (_, rows) in enumerate(parts):
-        for row in rows:
-            if any(row.get(name) != 0 for name in ("calls", "prompts")):  # a roll-up keeps a span that has emptied
-                groups[key_of(row)][at].add(row)
-                totals[at].add(row)
-    listed = [{"key": key, **_as_row(groups[key])} for key in sorted(groups)]
+    usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
+    for row in _priced(source, keys, filters, cuts or (), prices) if by != "tool" else ():
+        usage[key_of(row)].add(row)
+    for row in sums(source, "calls", keys, filters, cuts) if by != "model" else ():
+        if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
+            calls[key_of(row)].add(row)
+
+    def fields(usage: UsageFigures, calls: CallFigures) -> Row:
+        return (usage.as_row() if by != "tool" else {}) | (calls.as_row() if by != "model" else {})
+
+    rows = [{"key": key, **fields(usage[key], calls[key])} for key in sorted(usage.keys() | calls.keys())]
     if by not in PERIODS:
-        listed.sort(key=lambda row: (-(row.get("cost_usd") or 0), -row.get("calls", 0)))
-    return Report(listed, _as_row(totals))
+        rows.sort(key=lambda row: (-(row.get("cost_usd") or 0), -row.get("calls", 0)))
+    return Report(rows, fields(UsageFigures(usage.values()), CallFigures(calls.values())))
 
 
 def usage_in_all(source: Source, filters: Filters, prices: Prices) -> Row:
@@ -58,14 +54,9 @@ def usage_in_all(source: Source, filters: Filters, prices: Prices) -> Row:
 
 
 def _priced(source: Source, keys: list[str], filters: Filters, cuts: Sequence[str], prices: Prices) -> Iterator[Row]:
-    if filters.tool is None and filters.status is None:
-        for row in sums(source, "token_usage", [*keys, *_PRICED_BY], filters, cuts):
-            row["cost_usd"] = prices.cost(row)
-            yield row
-
-
-def _as_row(figures: Sequence[UsageFigures | CallFigures]) -> Row:
-    return {name: value for each in figures for name, value in each.as_row().items()}
+    for row in sums(source, "token_usage", [*keys, *PRICED_BY], filters, cuts):
+        row["cost_usd"] = prices.cost(row)
+        yield row
 
 
 def _namer(by: Grouping, zone: tzinfo | None) -> Callable[[Row], str]:

@@ -18,17 +18,16 @@ _QUICK_PATIENCE = 0.1
 
 
 def read_usage(hook: Hook) -> None:
-    hook.afterwards.append(partial(_after_the_answer, hook))
+    named = [hook.message.payload.get(name) for name in ("transcript_path", "agent_transcript_path")]
+    given = [os.path.expanduser(path) for path in named if isinstance(path, str) and path.endswith(".jsonl")]
+    if paths := [os.path.abspath(path) for path in given if os.path.isfile(path)]:
+        hook.afterwards.append(partial(_after_the_answer, hook, paths))
 
 
-def _after_the_answer(hook: Hook) -> None:
+def _after_the_answer(hook: Hook, paths: list[str]) -> None:
     from audit.claude.transcript import transcripts_of
     from audit.usage.pieces import harvest, unread
 
-    named = [hook.message.payload.get(name) for name in ("transcript_path", "agent_transcript_path")]
-    paths = [path for path in named if isinstance(path, str) and path.endswith(".jsonl") and os.path.isfile(path)]
-    if not paths:
-        return
     with suppress(JournalError):
         pieces = list(unread(hook.reader(), transcripts_of(paths), "usage"))
         if sum(piece.end - piece.start for piece in pieces) <= _QUICK_BYTES:
@@ -39,7 +38,7 @@ def _after_the_answer(hook: Hook) -> None:
             return
     from audit.background import detach
 
-    detach(__name__, hook.home, *(Path(path).absolute() for path in paths))
+    detach(__name__, hook.home, *paths)
 
 
 def _run(home: Home, paths: list[str]) -> None:

@@ -49,7 +49,7 @@ class Prices:
 
     def cost(self, usage: Row) -> float | None:
         """Of summed tokens that share `model`, `speed`, `context_over` and the UTC `day`. None where unpriced."""
-        tariff = self._tariff(usage["model"], usage["speed"], usage["day"], usage["context_over"])
+        tariff = self._tariff_on(usage["day"], usage["model"], usage["speed"], usage["context_over"])
         for_an_hour = usage["cache_write_1h_tokens"]
         amounts = (
             usage["input_tokens"],
@@ -71,22 +71,25 @@ class Prices:
         for model, speed in models:
             self._periods(model, speed)
 
-    def _tariff(self, model: str, speed: str, day: str, context_over: int) -> _Tariff:
-        period = max((each for each in self._periods(model, speed) if each.since <= day), default=Period("", {}))
-        key = model, speed, period.since, context_over
-        if key not in self._tariffs:
-            rates = {
-                name: max(tier for tier in tiers if tier[0] <= context_over)[1] for name, tiers in period.tiers.items()
-            }
-            if own := self._override(model):
-                rates |= _given(own) | (_given(own.fast) if speed == "fast" else {})
-            for name, fallback in _FALLBACKS.items():
-                if name not in rates and fallback in rates:
-                    rates[name] = rates[fallback]
-            if rates:
-                rates.setdefault("web_searches", 0)
-            self._tariffs[key] = _Tariff(*(rates[name] / per if name in rates else None for name, per in _PER.items()))
+    def _tariff_on(self, day: str, model: str, speed: str, context_over: int) -> _Tariff:
+        since = max((period.since for period in self._periods(model, speed) if period.since <= day), default="")
+        if (key := (model, speed, since, context_over)) not in self._tariffs:
+            self._tariffs[key] = self._tariff(*key)
         return self._tariffs[key]
+
+    def _tariff(self, model: str, speed: str, since: str, context_over: int) -> _Tariff:
+        listed_tiers = dict(self._periods(model, speed)).get(since, {})
+        rates = {
+            name: max(each for each in tiers if each[0] <= context_over)[1] for name, tiers in listed_tiers.items()
+        }
+        if own := self._override(model):
+            rates |= _given(own) | (_given(own.fast) if speed == "fast" else {})
+        for name, fallback in _FALLBACKS.items():
+            if name not in rates and fallback in rates:
+                rates[name] = rates[fallback]
+        if rates:
+            rates.setdefault("web_searches", 0)
+        return _Tariff(*(rates[name] / per if name in rates else None for name, per in _PER.items()))
 
     def _override(self, model: str) -> Price | None:
         """A name also stands for its dated releases."""

@@ -42,7 +42,7 @@ def run_import(journal: Journal, folder: Path | None = None) -> bool:
     if any(added.values()):
         prompts, calls, responses = (count(number, noun) for noun, number in added.items())
         print(f"Imported {prompts}, {calls} and the usage of {responses}.")
-        Prices(Home.locate(), {}).look_up(journal.reader().tuples("SELECT DISTINCT model, speed FROM usage_sums"))
+        Prices(Home.locate(), {}).look_up(journal.reader().tuples("SELECT DISTINCT model, speed FROM model_sums"))
     elif summary.transcripts:
         print(f"Nothing new in {count(summary.transcripts, 'transcript')}.")
     else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from storage.projections.projection import Projection
 from storage.projections.usage import TOKEN_COLUMNS
 
-QUARTER_HOUR, DAY = 900, 86_400  # every time zone's days begin on a quarter of an hour
+QUARTER_HOUR, HOUR, DAY = 900, 3600, 86_400  # every time zone's days begin on a quarter of an hour
 
 
 def _count(condition: str) -> str:
@@ -30,6 +30,7 @@ DURATION_CLASS = f"""CASE WHEN NOT ({_HAS_RUN}) THEN NULL WHEN {_MS} < 100 THEN 
 # Some models cost more above these sizes of a request.
 _CONTEXT = "input_tokens + cache_write_tokens + cache_read_tokens"
 _TIERS = " ".join(f"WHEN {_CONTEXT} > {size} THEN {size}" for size in (272_000, 200_000, 100_000))
+PRICED_BY = ("model", "speed", "context_over")
 COMPUTED_KEYS = {"context_over": f"CASE WHEN kind = 'remainder' THEN 0 {_TIERS} ELSE 0 END"}
 
 SUMS = {
@@ -64,10 +65,12 @@ class Rollup(NamedTuple):
 
 
 _WHO = ("session_id", "project", "host", "user")
+# A report takes the first that fits.
 ROLLUPS = (
     Rollup("session_sums", "calls", QUARTER_HOUR, _WHO),
     Rollup("tool_sums", "calls", DAY, ("tool_name",)),
-    Rollup("usage_sums", "token_usage", QUARTER_HOUR, (*_WHO, "model", "speed", "context_over")),
+    Rollup("model_sums", "token_usage", HOUR, PRICED_BY),
+    Rollup("usage_sums", "token_usage", QUARTER_HOUR, (*_WHO, *PRICED_BY)),
 )
 _INPUTS = {
     "calls": "timestamp, status, tool_ms, duration_ms, tokens_input, tokens_output",

@@ -169,7 +169,7 @@ def test_a_history_adds_up_and_survives_a_rebuild(desk):
     truth = make_history(desk.claude, 25, seed=7, chars=100)
     desk.read()
     assert {name: desk.figure(name) for name in (*TOKENS, "calls")} == truth
-    tables = ("protokoll", "token_usage", "session_sums", "tool_sums", "usage_sums", "transcripts")
+    tables = ("protokoll", "token_usage", "session_sums", "tool_sums", "model_sums", "usage_sums", "transcripts")
     before, head = list(map(desk.rows, tables)), desk.journal.reader().head()
     desk.journal.rebuild()
     desk.read()
