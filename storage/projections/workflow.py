@@ -23,7 +23,7 @@ _ID_NAME, _ID_NUMBER, _MAX_IDS = r"(?:\w{1,29}_)?id", r"0|[1-9][0-9]{0,11}", 8
 
 _CALLS_OF_EVENT = """
     SELECT calls.id, tool_name, status, COALESCE(calls.session_id, ''), COALESCE(project, ''), calls.timestamp,
-        MAX(changed), MAX(NOT changed AND after_digest IS NOT NULL)
+        MAX(changed), MAX(NOT changed AND before_digest IS NOT NULL)
     FROM calls LEFT JOIN file_changes ON call_id = calls.id
     WHERE calls.id IN (
         SELECT id FROM calls WHERE origin_seq = ?1
