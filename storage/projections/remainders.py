@@ -7,6 +7,7 @@ which the files are read.
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from storage.usage_facts import Response, Tokens
 
 Counts = Counter[tuple[str, str]]  # by model and field of `Tokens`
 
+MAX_FAMILY = 100  # it is summed anew at every read of a member, under the lock that hooks wait for
+
 # Of the cache writes, the totals do not reliably say how long they are kept.
 _FIELDS = ("input", "output", "cache_write", "cache_read", "web_searches")
 _END_OF_TIME, _INCLUSIVE = "9999", "~"  # they sort after any time, and after any digit
@@ -24,7 +27,7 @@ _END_OF_TIME, _INCLUSIVE = "9999", "~"  # they sort after any time, and after an
 _FAMILY = """WITH RECURSIVE family(id) AS (
     SELECT ? UNION SELECT relative_id FROM family JOIN forks ON session_id = family.id
     UNION SELECT theirs.session_id FROM family JOIN session_totals ours ON ours.session_id = family.id
-        JOIN session_totals theirs ON theirs.started_ms = ours.started_ms) SELECT id FROM family"""
+        JOIN session_totals theirs ON theirs.started_ms = ours.started_ms LIMIT ?) SELECT id FROM family"""
 _RELATIVES = "SELECT relative_id, shared_until FROM forks WHERE session_id = ?"
 _TOTALS = "SELECT time_us, session_id, started_ms, models FROM session_totals WHERE session_id = ? ORDER BY rowid"
 _NEXT_RESPONSE = """SELECT MIN(timestamp) FROM token_usage
@@ -36,6 +39,7 @@ _RESPONSES = """SELECT model, SUM(input_tokens), SUM(output_tokens), SUM(cache_w
 
 class _Total(NamedTuple):
     time_us: int
+    time: str
     session: str
     started_ms: int | None
     counts: Counts
@@ -43,16 +47,14 @@ class _Total(NamedTuple):
 
 def remainders(db: Connection, session: str) -> Iterator[Response]:
     """For each total of the session's family and each of its models, what it adds to the responses."""
-    family = [id for (id,) in db.execute(_FAMILY, (session,))]
-    stored = (row for id in family for row in db.execute(_TOTALS, (id,)))
-    totals = [_Total(time_us, id, started_ms, _counts(models)) for time_us, id, started_ms, models in stored]
-    totals.sort(key=lambda total: (total.time_us, total.counts.total(), total.session))
-    if not totals:
+    sessions = [id for (id,) in db.execute(_FAMILY, (session, MAX_FAMILY + 1))]
+    if len(sessions) > MAX_FAMILY:
         return
-    unexplained = list(_unexplained(db, family, totals))
-    for at in reversed(range(len(totals) - 1)):  # what a later total explains was no remainder
+    family = _Family(db, sessions)
+    unexplained = list(family.unexplained())
+    for at in reversed(range(len(unexplained) - 1)):  # what a later total explains was no remainder
         unexplained[at] &= unexplained[at + 1]
-    for total, now, before in zip(totals, unexplained, [Counter(), *unexplained], strict=False):
+    for total, now, before in zip(family.totals, unexplained, [Counter(), *unexplained], strict=False):
         for model in sorted({model for model, _ in total.counts}):
             counts = {field: now[model, field] - before[model, field] for field in _FIELDS}
             id = f"{total.session}:{total.time_us}:{total.counts.total()}:{model}"
@@ -60,41 +62,63 @@ def remainders(db: Connection, session: str) -> Iterator[Response]:
             yield msgspec.convert({"kind": "remainder", **fields, **counts}, Response)
 
 
-def _unexplained(db: Connection, family: list[str], totals: list[_Total]) -> Iterator[Counts]:
-    """After each total, all that the family has used so far beyond its responses."""
-    balance: Counts = Counter()
-    counted_until = dict.fromkeys(family, "")
+class _Family:
+    def __init__(self, db: Connection, sessions: list[str]) -> None:
+        self._db, self._sessions = db, sessions
+        stored = (row for id in sessions for row in db.execute(_TOTALS, (id,)))
+        self.totals = [
+            _Total(us, timestamp(us), id, started_ms, _counts(models)) for us, id, started_ms, models in stored
+        ]
+        self.totals.sort(key=lambda total: (total.time_us, total.counts.total(), total.session))
+        self._next_response = cache(self._find_next_response)
+        self._used_until = cache(self._find_used_until)
 
-    def take_off(session: str, until: str) -> None:
-        balance.subtract(_responses(db, session, counted_until[session], until))
-        counted_until[session] = max(counted_until[session], until)
+    def unexplained(self) -> Iterator[Counts]:
+        """After each total, all that the family has used so far beyond its responses."""
+        balance: Counts = Counter()
+        counted_until = dict.fromkeys(self._sessions, "")
+        largest: dict[str, _Total] = {}
+        for at, total in enumerate(self.totals):
+            # A subagent may write after the last line before the total, so its end is where the session goes on.
+            ends = {total.session: total.time}
+            if not (last := largest.get(total.session)):
+                shared = dict(self._db.execute(_RELATIVES, (total.session,)).fetchall())
+                ends |= shared
+                start = self._inherited(total, shared, self.totals[:at]) if at else Counter()
+            else:
+                start = last.counts if last.started_ms == total.started_ms or last.counts <= total.counts else Counter()
+            if not last or not start or start.total() <= total.counts.total():
+                largest[total.session] = total
+            balance.update(total.counts - start)
+            for session, time in ends.items():
+                if (until := self._next_response(session, time)) > counted_until[session]:
+                    balance.subtract(self._responses(session, counted_until[session], until))
+                    counted_until[session] = until
+            yield _settled(balance)
 
-    for at, total in enumerate(totals):
-        balance.update(total.counts - _start_of(db, family, total, totals[:at]))
-        # A subagent may write after the last line before the total, so its end is where the session goes on.
-        take_off(total.session, _next_response(db, total.session, timestamp(total.time_us)))
-        for relative, shared_until in db.execute(_RELATIVES, (total.session,)).fetchall():
-            take_off(relative, _next_response(db, relative, shared_until))
-        yield _settled(balance)
+    def _inherited(self, first: _Total, shared: dict[str, str], earlier: list[_Total]) -> Counts:
+        """What the session's parent had when it was forked: the last total before either of them went on."""
+        common_past = min(shared.values(), default="")
+        forked = self._next_response(first.session, common_past)
 
+        def is_inherited(other: _Total) -> bool:
+            parted = self._next_response(other.session, shared.get(other.session, common_past)) if shared else forked
+            return other.time < min(forked, parted) and other.counts <= first.counts
 
-def _start_of(db: Connection, family: list[str], total: _Total, earlier: list[_Total]) -> Counts:
-    """The total that this one went on from: the session's last, or what its parent had when it was forked."""
-    if own := [each for each in earlier if each.session == total.session]:
-        continued = (each.counts for each in own if each.started_ms == total.started_ms or each.counts <= total.counts)
-        return max(continued, key=Counter.total, default=Counter())
-    shared = dict(db.execute(_RELATIVES, (total.session,)).fetchall())
-    common_past = min(shared.values(), default="")
-    forked = _next_response(db, total.session, common_past)
+        start = next((each.counts for each in reversed(earlier) if is_inherited(each)), Counter())
+        return start | self._used_until(common_past)  # the parent may have written no total before the fork
 
-    def is_inherited(other: _Total) -> bool:
-        parted = _next_response(db, other.session, shared.get(other.session, common_past)) if shared else forked
-        return other.counts <= total.counts and timestamp(other.time_us) < min(forked, parted)
+    def _find_used_until(self, time: str) -> Counts:
+        return sum((self._responses(id, "", time + _INCLUSIVE) for id in self._sessions if time), Counter())
 
-    start = max((each.counts for each in earlier if is_inherited(each)), key=Counter.total, default=Counter())
-    if earlier and shared:  # the parent may have written no total before the fork
-        start |= sum((_responses(db, id, "", common_past + _INCLUSIVE) for id in family), Counter())
-    return start
+    def _find_next_response(self, session: str, after: str) -> str:
+        return self._db.execute(_NEXT_RESPONSE, (session, after)).fetchone()[0] or _END_OF_TIME
+
+    def _responses(self, session: str, since: str, until: str) -> Counts:
+        counts: Counts = Counter()
+        for model, *sums in self._db.execute(_RESPONSES, (session, since, until)):
+            counts.update({(_plain(model), field): amount for field, amount in zip(_FIELDS, sums, strict=True)})
+        return counts
 
 
 def _settled(balance: Counts) -> Counts:
@@ -106,17 +130,6 @@ def _settled(balance: Counts) -> Counts:
                 surplus[key] -= min(amount, shortfall)
                 shortfall -= min(amount, shortfall)
     return +surplus
-
-
-def _responses(db: Connection, session: str, since: str, until: str) -> Counts:
-    counts: Counts = Counter()
-    for model, *sums in db.execute(_RESPONSES, (session, since, until)):
-        counts.update({(_plain(model), field): amount for field, amount in zip(_FIELDS, sums, strict=True)})
-    return counts
-
-
-def _next_response(db: Connection, session: str, after: str) -> str:
-    return db.execute(_NEXT_RESPONSE, (session, after)).fetchone()[0] or _END_OF_TIME
 
 
 def _counts(models: str) -> Counts:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from audit.claude import transcript as transcript_module
 from audit.usage import pieces
+from storage.projections import remainders
 from tests.support.transcripts import HAIKU, OPUS, SONNET, TOKENS, make_history, usage
 
 
@@ -100,6 +101,15 @@ def test_a_fork_of_a_running_session_does_not_count_its_past_again(desk):
     fork = parent.fork("fork").respond(out(50), seconds=10).total(1050)
     desk.read(parent.respond(out(400), seconds=60).total(1400), fork)
     assert desk.figure() == 1450
+
+
+def test_past_the_limit_of_a_family_only_responses_count(desk, monkeypatch):
+    monkeypatch.setattr(remainders, "MAX_FAMILY", 3)
+    parent = desk.transcript("parent").respond(out(1000)).total(1000)
+    desk.read(parent)
+    for number in range(4):
+        desk.read(parent.fork(f"fork{number}").respond(out(10), seconds=10 + number).total(1011))
+    assert desk.figure() == 1000 + 2 * 11 + 2 * 10
 
 
 @pytest.mark.parametrize(
