@@ -1,6 +1,7 @@
 """`audit lint`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +47,7 @@ def lint(paths: Paths, config_file: ConfigFile = None, format: options.FormatOpt
         _print(rows)
     else:
         emit(rows, format, names=("path", "line", "rule", "message"))
+    sys.stdout.flush()  # a CI log has the findings before their count
     for path in filter(is_too_large, files):
         say(f"{_shown(path)} is too large for the built-in checks.")
     say(f"{count(len(rows), 'finding')} in {count(len(files), 'file')} checked.")
