@@ -82,7 +82,7 @@ def _timers(machine):
         "an ordinary command": lambda n: decided("pass", machine.bash(f"git status --short # {n}")),
         "git push, untested": lambda n: decided("deny", machine.bash(f"git push # {n}")),
         "a task with a result": lambda _: decided("pass", complete(20)),
-        "a task without one": lambda n: decided("deny", complete(-n)),
+        "a task without one": lambda n: decided("deny", complete(-1 - n)),
         "Stop": lambda n: decided("deny", machine.stop(f"I have renamed {n} functions, and the docs are up to date.")),
     }
 
