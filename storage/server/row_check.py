@@ -29,6 +29,7 @@ class RowCheck:
         self._compared = [
             name for name in self._layouts[0].written if name not in {*table.texts, "version", "stream_id"}
         ]
+        self._latest: dict[str, tuple[int, int]] = {}  # by path, the id and the version
         self.checked = 0
         self.in_flight = 0  # rows whose latest events are not shipped yet
 
@@ -64,6 +65,8 @@ class RowCheck:
         return [row for row in due if not is_left_to_old_rows(row, stream.old_until) and not siblings.stand_in_for(row)]
 
     def _difference(self, ours: Row, theirs: Row, texts: dict[str, bytes]) -> str | None:
+        if self._table is VERSIONS and not self._is_in_order(theirs):
+            return "version"
         is_in_flight = not self._stream.is_finished and theirs["changed_seq"] != ours["changed_seq"]
         self.in_flight += is_in_flight
         compared = self._table.steady if is_in_flight else self._compared
@@ -77,6 +80,12 @@ class RowCheck:
         )
         fewest = min(differences, key=len)
         return next(chain(fewest, texts_that_differ), None)
+
+    def _is_in_order(self, theirs: Row) -> bool:
+        """No event says which number the server gave a version, but it gave them out in the order of the ids."""
+        id, version = self._latest.get(theirs["file_path"], (0, 0))
+        self._latest[theirs["file_path"]] = theirs["id"], theirs["version"]
+        return bool(theirs["version"] != version and (theirs["id"] > id) == (theirs["version"] > version))
 
     def _is_same_text(self, name: str, theirs: str | bytes | None, digest: str | None, texts: dict[str, bytes]) -> bool:
         if theirs is None or digest not in texts:

@@ -1,24 +1,26 @@
 """What every kind of server promises."""
 
-import shutil
+import random
+import time
 
 from queries import named_queries
+from tests.support.outages import add_calls, assert_equal_rows, campaign
+from tests.support.servers import all_text, echo, echoed, only
+from tests.support.transcripts import make_history
 
-COMPARED = "request, response, status, duration_ms, tokens_total, session_id, tool_name, project, host, user, source"
-
-
-def echo(machine, *words):
-    for word in words:
-        machine.call("Bash", {"command": f"echo {word}"})
-
-
-def assert_equal_rows(machine, database):
-    query = f"SELECT {COMPARED} FROM protokoll ORDER BY id"
-    assert database.sql(query) == machine.sql(query)
+REFUSAL = {
+    "sqlite": "CREATE TRIGGER picky BEFORE {0} ON {1} WHEN {2} BEGIN SELECT RAISE(ABORT, 'not that one'); END",
+    "other": "CREATE TRIGGER picky BEFORE {0} ON {1} FOR EACH ROW IF {2} "
+    "THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'not that one'; END IF",
+}
 
 
 def test_rows_arrive_once_and_are_completed_later(machine, database):
-    machine.prompt("Größe 🚀")
+    make_history(machine.claude, 2)
+    machine.audit("import")
+    machine.prompt("Größe 🚀 it's \\ %s :name")
+    machine.write("a.txt", "old")
+    machine.write_by_tool("a.txt", "new")
     machine.bash("sleep 9", id="slow")
     assert machine.audit("sync").stdout == ""
     assert_equal_rows(machine, database)
@@ -26,10 +28,9 @@ def test_rows_arrive_once_and_are_completed_later(machine, database):
     machine.stop()
     for _ in range(2):
         machine.audit("sync")
-    assert machine.statuses() == ["completed", "completed"]
+    assert machine.statuses()[-3:] == ["completed"] * 3
     assert_equal_rows(machine, database)
-    chain = "SELECT seq, facts, hash FROM {} ORDER BY seq"
-    assert database.sql(chain.format("audit_events")) == machine.sql(chain.format("events"))
+    machine.audit("verify", "--server")
 
 
 def test_the_users_queries_work_on_odd_json(machine, database):
@@ -39,28 +40,120 @@ def test_the_users_queries_work_on_odd_json(machine, database):
     for value in ("half \ud83d", "nul \0", deep, 10**400, float("nan")):
         machine.call("mcp__x__y", {"value": value}, {"value": value})
     machine.audit("sync")
-    for source in (machine, database):
-        assert [row["status"] for row in source.sql(named_queries()["last-calls"])] == ["completed"] * 5
-        assert sum(row["requests"] for row in source.sql(named_queries()["tokens-per-day"])) == 5
-
-
-def test_a_restored_backup_overwrites_nothing(machine, database):
-    echo(machine, "a")
-    machine.close()
-    shutil.copy(machine.journal, machine.root / "backup.db")
-    echo(machine, "b")
-    machine.audit("sync")
-    machine.close()
-    (machine.root / "backup.db").replace(machine.journal)
-    echo(machine, "c")
-    for _ in range(2):
-        machine.audit("sync", code=None)
-    requests = database.sql("SELECT request FROM protokoll ORDER BY id")
-    assert [row["request"].partition("echo ")[2][0] for row in requests] == ["a", "b", "c"]
+    assert [row["status"] for row in database.sql(named_queries()["last-calls"])] == ["completed"] * 5
+    assert [row["requests"] for row in machine.json("query", "tokens-per-day", "--server")] == [5]
 
 
 def test_jobs_that_run_at_once_double_nothing(machine, database):
-    echo(machine, *"abc")
+    add_calls(machine, 2500, random.Random(1), chars=20)
     jobs = [machine.start("sync") for _ in range(3)]
     assert [job.communicate() for job in jobs] == [("", "")] * 3
     assert_equal_rows(machine, database)
+
+
+def test_machines_share_the_tables_and_the_server_numbers_the_versions(machine, database, join):
+    other, reader = join().install(), join(database.account("SELECT") if database.kind != "sqlite" else None)
+    other.project = machine.project
+    machine.call("Bash", {"command": "for i in 1 2; do ssh pve$i uptime; done"})
+    echo(other, "pve1")
+    for number, each in enumerate((machine, other)):
+        each.write_by_tool("same.txt", f"from {number}")
+        each.audit("sync")
+    path = machine.project / "same.txt"
+    assert [row["version"] for row in reader.json("query", "file-versions", "--server", "--param", f"path={path}")] == [
+        3,
+        2,
+        1,
+    ]
+    assert [row["id"] for row in reader.json("log", "--server", "--target", "pve1")] == [1]
+    assert reader.json("report", "--server", "--by", "tool")["totals"]["calls"] == 4
+    assert [file["to_version"] for file in reader.json("show", 4, "--server")[0]["files"]] == [2, 3]
+    assert [row["state"] for row in reader.json("server", "status")] == ["ok", "ok"]
+    assert [row["result"] for row in reader.json("verify", "--server", "--all")] == ["intact", "intact"]
+    assert not reader.journal.exists()
+
+
+def test_a_large_binary_version_arrives_whole(machine, database):
+    data = random.Random(1).randbytes(9_900_000)
+    machine.write("big.bin", data)
+    machine.write_by_tool("big.bin", "small")
+    machine.audit("sync")
+    assert [row["file_content"] for row in database.sql("SELECT * FROM file_backup_history ORDER BY id")] == [
+        data,
+        b"small",
+    ]
+    machine.audit("verify", "--server")
+
+
+@only("sqlite")
+def test_secret_versions_stay_on_their_machine_unless_asked_for(machine, database, join):
+    machine.write(".env", "COLOUR=zebrafinch\n")
+    machine.write_by_tool(".env", "")
+    machine.audit("sync")
+    assert database.sql("SELECT file_content FROM file_backup_history WHERE version = 1") == [{"file_content": None}]
+    assert (
+        database.sql("SELECT 1 FROM audit_contents JOIN file_backup_history ON digest = content_hash AND version = 1")
+        == []
+    )
+    machine.audit("verify", "--server")
+    machine.configure("[server]\nship_secret_files = true\n")
+    machine.write(".env", "COLOUR=goldfinch\n")
+    machine.write_by_tool(".env", "")
+    machine.audit("sync")
+    assert "goldfinch" in all_text(database)
+    assert "zebrafinch" not in all_text(database)
+    machine.audit("verify", "--server")
+
+
+def test_what_the_server_refuses_is_reported_and_follows_later(machine, database):
+    machine.audit("server", "upgrade")
+    trigger = REFUSAL.get(database.kind, REFUSAL["other"])
+    refusals = [
+        ("INSERT", "protokoll", "NEW.request LIKE '%echo b%'"),
+        ("INSERT", "audit_events", "NEW.type = 'PostToolUse'"),
+        ("INSERT", "audit_contents", "NEW.size > 0"),
+    ]
+    for refusal in refusals:
+        database.sql(trigger.format(*refusal))
+        echo(machine, "a", "b", "c")
+        assert "not that one" in machine.failure("sync")
+        assert echoed(database)[-1] == "c"
+        assert "refused" in machine.failure("verify", "--server")
+        database.sql("DROP TRIGGER picky")
+        machine.audit("sync")
+    assert sorted(echoed(database)) == sorted("abc" * 3)
+    machine.audit("verify", "--server")
+
+
+@only("mariadb")
+def test_a_value_beyond_the_packet_limit_stops_nothing_else(machine, database):
+    machine.write("big.bin", random.Random(1).randbytes(3_000_000))
+    machine.write_by_tool("big.bin", "small")
+    database.sql("SET GLOBAL max_allowed_packet = 1048576")
+    try:
+        assert "max_allowed_packet" in machine.failure("sync")
+    finally:
+        database.sql("SET GLOBAL max_allowed_packet = DEFAULT")
+    assert database.sql("SELECT file_size FROM file_backup_history") == [{"file_size": 5}]
+    machine.audit("sync")
+    machine.audit("verify", "--server")
+
+
+@only("mariadb")
+def test_killed_jobs_connections_and_servers_lose_and_double_nothing(machine, database):
+    assert campaign(machine, database, kills=3, seed=1) == {"job": 1, "connection": 1, "server": 1}
+
+
+@only("sqlite")
+def test_watch_outlasts_a_failure_and_says_it_once(machine, database):
+    database.path.mkdir()
+    with machine.start("sync", "--watch", "--interval", 0.1) as job:
+        try:
+            assert "cannot be used" in job.stderr.readline()
+            time.sleep(0.5)
+            echo(machine, "a")
+            database.path.rmdir()
+            assert "up to date" in job.stderr.readline()
+        finally:
+            job.kill()
+    assert echoed(database) == ["a"]

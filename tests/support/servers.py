@@ -1,14 +1,16 @@
 """Throw-away database servers with default settings, and fresh databases on them."""
 
 import itertools
+import re
 import socket
 import sqlite3
 import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pymysql
+import pytest
 
 from tests.support.tools import MYSQLD, program
 
@@ -85,3 +87,37 @@ class SqliteDatabase:
         with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             return [dict(row) for row in db.execute(query.replace("%s", "?"), parameters)]
+
+
+def only(*kinds):
+    """Narrows the fixture `database` for a test whose subject does not depend on the others."""
+    return pytest.mark.parametrize("database", kinds, indirect=True)
+
+
+def echo(machine, *words):
+    for word in words:
+        machine.call("Bash", {"command": f"echo {word}"})
+
+
+def echoed(database):
+    """The words of the rows that `echo` made, in the server's order."""
+    rows = database.sql("SELECT request FROM protokoll ORDER BY id")
+    return [re.search(r"echo (\w+)", row["request"] or "echo erased")[1] for row in rows]
+
+
+def all_text(database):
+    tables = ("audit_events", "audit_contents", "protokoll", "file_backup_history", "token_usage")
+    return str([database.sql(f"SELECT * FROM {table}") for table in tables])
+
+
+@contextmanager
+def rolled_back(machine):
+    """Afterwards the journal is as it was before, as if it had come back from a backup."""
+    machine.close()
+    with closing(sqlite3.connect(machine.journal)) as db, closing(sqlite3.connect(machine.root / "backup.db")) as copy:
+        db.backup(copy)
+    yield
+    machine.close()
+    for leftover in machine.data.glob("journal.db-*"):
+        leftover.unlink()
+    (machine.root / "backup.db").replace(machine.journal)

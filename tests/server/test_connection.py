@@ -1,0 +1,174 @@
+"""Finding the server, reaching it safely, and saying why not."""
+
+import datetime
+import socket
+import tempfile
+from urllib.parse import quote
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from hypothesis import given
+from hypothesis import strategies as st
+
+from audit.home import Home
+from audit.server.access import quick_rows, server_address
+from audit.server.settings import ServerSettings
+from storage.errors import Failure
+from storage.server.address import MysqlAddress, parse_url
+from storage.server.connection import connected
+from storage.server.errors import NoSuchTable
+from tests.support.servers import Database, Server, echo, echoed, only
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("mysql://me:p@ss/w#r:d?@db.example/audit", ("db.example", 3306, "me", "p@ss/w#r:d?", "audit")),
+        ("mariadb+pymysql://me@[::1]:3307/audit?charset=utf8mb4", ("::1", 3307, "me", "", "audit")),
+        ("mysql:///audit?unix_socket=/run/mysqld.sock", ("/run/mysqld.sock", 3306, "login", "", "audit")),
+    ],
+)
+def test_urls_as_users_type_them(url, expected):
+    assert parse_url(url, "login") == MysqlAddress(*expected)
+
+
+@given(st.text(min_size=1))
+def test_any_password_can_be_written_and_is_never_shown(password):
+    address = parse_url(f"mysql://me:{quote(password, safe='')}@host/db", "login")
+    assert address.password == password
+    assert str(address) == repr(address) == "mysql://me@host:3306/db"
+
+
+@pytest.mark.parametrize(
+    "url", ["mysql://me:hunter2/db", "postgres://me:hunter2@h/db", "mysql://me:hunter2@h/db?ssl=0"]
+)
+def test_a_bad_url_is_not_quoted(url):
+    with pytest.raises(Failure) as failure:
+        parse_url(url, "login")
+    assert "hunter2" not in str(failure.value)
+
+
+def test_the_url_comes_before_the_setting_and_that_before_the_old_variables(home):
+    home.env_file.write_bytes(b"\xef\xbb\xbfCLAUDE_DB_HOST=old\r\nexport CLAUDE_DB_PASSWORD='a$b #c'\r\nother line\r\n")
+    configured = ServerSettings(url="mysql://me@configured/db")
+    old = server_address(home, ServerSettings(), {"CLAUDE_DB_USER": "me"})
+    assert old == MysqlAddress("old", 3306, "me", "a$b #c", "ki_dev")
+    assert server_address(home, configured, {}).host == "configured"
+    assert server_address(home, configured, {"AUDIT_SERVER_URL": "mysql://me@given/db"}).host == "given"
+    home.env_file.write_text('\nCLAUDE_DB_PASSWORD="unclosed\n')
+    with pytest.raises(Failure, match="line 2"):
+        server_address(home, configured, {})
+
+
+@pytest.mark.parametrize(("host", "expected"), [("db.example", "verify"), ("localhost", "off"), ("/run/socket", "off")])
+def test_another_host_is_reached_over_verified_tls(host, expected):
+    assert MysqlAddress(host, 3306, "me", "", "db").encryption == expected
+
+
+@only("mariadb", "mysql")
+def test_each_mistake_gets_one_line_with_its_remedy(machine, database):
+    def complaint(url):
+        message = machine.failure("sync", env={"AUDIT_SERVER_URL": url})
+        assert message.count("\n") == 1
+        assert database.password not in message
+        return message
+
+    writer = database.account("SELECT, INSERT, UPDATE")
+    assert "check the user and the password" in complaint(database.url.replace("@", "x@"))
+    assert "no such database" in complaint(f"{database.url}x")
+    assert "audit server upgrade" in complaint(writer)
+    machine.audit("server", "upgrade")
+    assert "INSERT and UPDATE to sync" in complaint(database.account("SELECT"))
+    echo(machine, "a")
+    machine.write_by_tool("a.txt", "b")
+    machine.audit("forget", 2, "--yes")
+    machine.audit("sync", env={"AUDIT_SERVER_URL": writer})
+    assert echoed(database) == ["a", "erased"]
+    database.sql("UPDATE audit_schema_version SET version_num = 's999'")
+    assert "upgrade hook-audit" in complaint(database.url)
+
+
+def test_a_silent_server_is_given_up_on(home):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings = ServerSettings(url=f"mysql://me:hunter2@127.0.0.1:{silent.getsockname()[1]}/db", timeout=0.2)
+        with pytest.raises(Failure, match="stopped answering"):
+            connected(server_address(home, settings, {}))
+        with pytest.raises(Failure, match="answer"):
+            quick_rows(home, settings, {}, "SELECT 1", {}, seconds=0.2)
+
+
+@only("sqlite", "mariadb")
+def test_a_rule_can_ask_one_question(database, home):
+    database.sql("CREATE TABLE task_results (task_id INT)")
+    database.sql("INSERT INTO task_results VALUES (425)")
+    env, sql = {"AUDIT_SERVER_URL": database.url}, "SELECT task_id FROM task_results WHERE task_id = :id"
+    assert quick_rows(home, ServerSettings(), {}, sql, {"id": 425}, 30) is None
+    assert quick_rows(home, ServerSettings(), env, sql, {"id": 425}, 30) == [{"task_id": 425}]
+    with pytest.raises(NoSuchTable):
+        quick_rows(home, ServerSettings(), env, "SELECT 1 FROM tasks", {}, 30)
+
+
+@only("sqlite", "mariadb")
+def test_a_query_on_the_server_only_reads(machine, database):
+    echo(machine, "a")
+    machine.audit("sync")
+    for sql in ("DELETE FROM protokoll", "DROP TABLE protokoll", f"SELECT 1 INTO OUTFILE '{machine.root}/out'"):
+        machine.failure("query", "--server", sql)
+    assert "the query failed" in machine.failure("query", "--server", "SELECT nothing FROM protokoll")
+    sql = "/* it's */ SELECT ':x 100%' AS a, :x AS b FROM protokoll"
+    assert machine.json("query", "--server", sql, "--param", "x=it's \\") == [{"a": ":x 100%", "b": "it's \\"}]
+
+
+def certificate(folder, name, issuer=None):
+    """Writes NAME.pem and NAME.key. Without an issuer it is an authority."""
+    key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={name}")
+    signer, signer_name = issuer or (key, subject)
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+    builder = x509.CertificateBuilder(signer_name, subject, key.public_key(), 1 + bool(issuer), now - day, now + day)
+    extension = x509.SubjectAlternativeName([x509.DNSName(name)]) if issuer else x509.BasicConstraints(True, None)
+    signed, pem = builder.add_extension(extension, False).sign(signer, hashes.SHA256()), serialization.Encoding.PEM
+    (folder / f"{name}.pem").write_bytes(signed.public_bytes(pem))
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (folder / f"{name}.key").write_bytes(private)
+    return key, subject
+
+
+@pytest.mark.parametrize("kind", ["mariadb", "mysql"])
+def test_tls_needs_the_right_authority_and_name(kind, home, tmp_path, servers):
+    certificate(tmp_path, "localhost", certificate(tmp_path, "right"))
+    certificate(tmp_path, "wrong")
+
+    def cipher(url, **settings):
+        with connected(server_address(home, ServerSettings(url=url, **settings), {})) as server:
+            return server.tuples("SHOW SESSION STATUS LIKE 'Ssl_cipher'")[0][1]
+
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(kind, folder, f"--ssl-cert={tmp_path}/localhost.pem", f"--ssl-key={tmp_path}/localhost.key")
+        try:
+            by_address = Database(server).url
+            by_name = by_address.replace("127.0.0.1", "localhost")
+            assert cipher(by_name, ca="right.pem")
+            assert cipher(by_address, ca="right.pem", tls="verify-ca")
+            assert cipher(by_address, tls="unverified")
+            assert not cipher(by_name, ca="right.pem", tls="off")
+            for url, settings in [
+                (by_name, {"ca": "wrong.pem"}),
+                (by_name, {"ca": "wrong.pem", "tls": "verify-ca"}),
+                (by_name, {"tls": "verify"}),
+                (by_address, {"ca": "right.pem"}),
+            ]:
+                with pytest.raises(Failure, match=r"could not be verified.*`ca`.*tls = "):
+                    cipher(url, **settings)
+        finally:
+            server.kill()
+    with pytest.raises(Failure, match=r'offers no TLS.*tls = "off"'):
+        cipher(Database(servers("mariadb")).url, ca="right.pem")
+    with pytest.raises(Failure, match="no certificate"):
+        cipher(by_name, ca="right.key")
