@@ -29,17 +29,20 @@ _WRITING_SQL = (
 class Effect(NamedTuple):
     word: str
     extent: Literal["file", "tree", "access"] = "file"
-    content: str = UNKNOWN  # that the file has afterwards
+    content: str = UNKNOWN  # that a settings file has afterwards
 
 
 def effects_of(command: Command) -> Iterator[Effect]:
     for redirect in command.redirects:
         if redirect.writes:
-            is_whole = redirect.operator == ">" and redirect.descriptor in ("", "1")
-            text = command.stdin if command.words == ("cat",) else output_of(command) if command.program else UNKNOWN
-            yield Effect(redirect.target, content=text if is_whole else UNKNOWN)
-    if command.program in _ACTING and not only_informs(command):
-        yield from _of_program(command)
+            is_whole = redirect.operator == ">" and redirect.descriptor in ("", "1") and ".json" in redirect.target
+            yield Effect(redirect.target, content=_printed(command) if is_whole else UNKNOWN)
+    if command.program in _ACTING and (effects := list(_of_program(command))) and not only_informs(command):
+        yield from effects
+
+
+def _printed(command: Command) -> str:
+    return command.stdin if command.words == ("cat",) else output_of(command) if command.program else UNKNOWN
 
 
 def _of_program(command: Command) -> Iterator[Effect]:

@@ -1,21 +1,19 @@
 """Whether a change to one of Claude Code's settings files switches our hooks off."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.claude.message import claude_folder
 from storage.errors import Failure
 
 if TYPE_CHECKING:
     from audit.claude.settings import Settings
 
 
-def is_settings_file(path: str, env: Mapping[str, str]) -> bool:
+def is_settings_file(path: str) -> bool:
     folder, name = os.path.split(path)
     if name in ("settings.json", "settings.local.json"):
-        return folder.endswith("/.claude") or folder == str(claude_folder(env))
+        return folder.endswith("/.claude")
     return name == "managed-settings.json" or folder.endswith("/managed-settings.d")
 
 

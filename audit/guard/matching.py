@@ -50,7 +50,14 @@ def matches_command(pattern: CallPattern, command: Command) -> bool:
         return False
     if pattern.host and not fits(pattern.host, command.place.hosts, any_case=True):
         return False
-    given, leading = arguments_of(command), pattern.subcommand.split()
+    return matches_arguments(pattern, command)
+
+
+def matches_arguments(pattern: CallPattern, command: Command) -> bool:
+    leading = pattern.subcommand.split()
+    if leading and not fits(leading[0], command.args):  # which is quicker than telling options from operands
+        return False
+    given = arguments_of(command)
     if len(given.operands) < len(leading) or not all(map(fits, leading, zip(given.operands))):
         return False
     args = (*command.args, *given.options)  # -rf counts as -r and as -f too

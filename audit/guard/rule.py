@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit.guard.matching import matches_command
+from audit.guard.matching import matches_arguments
 from audit.guard.settings import CallPattern
 from audit.shell.model import Command
 
@@ -22,14 +22,10 @@ class Rule(Struct, frozen=True):
     decision: Literal["ask", "deny"] | None = None  # where it is not its group's
 
     def offences(self, pattern: CallPattern, command: Command, home: str) -> Iterator[Command]:
-        """The command, once for each operand that offends, so that an exception for one lifts no other."""
-        if not matches_command(pattern, command):
-            return
-        if self.test is None:
-            yield command
-            return
-        for operand in self.test(command, home):
-            yield narrowed(command, operand)
+        """A command of the pattern's program, once for each operand that offends: an exception lifts only its own."""
+        operands = list(self.test(command, home)) if self.test else None
+        if operands != [] and matches_arguments(pattern, command):
+            yield from (narrowed(command, operand) for operand in operands) if operands else [command]
 
 
 def narrowed(command: Command, operand: str) -> Command:

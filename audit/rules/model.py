@@ -1,5 +1,6 @@
 """The interface that rules plug into: a subject declares its groups and checks, and a check yields verdicts."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -47,4 +48,4 @@ class Check(Struct, frozen=True):
 
     def load(self) -> Callable[["Hook"], Iterable[Verdict] | None]:
         module, _, name = self.function.partition(":")
-        return getattr(import_module(module), name)  # type: ignore[no-any-return]
+        return getattr(sys.modules.get(module) or import_module(module), name)  # type: ignore[no-any-return]

@@ -1,14 +1,12 @@
 """Listing the rules, and switching them in `config.toml`."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
 
-from audit.config.loading import load, parse
+from audit.config.loading import load
 from audit.config.schema import Config
 from audit.guard.own_rules import PROJECT_FILE, project_rules
+from audit.home import Home
 from audit.rules import catalog
-from storage.disk import rewrite
 from storage.errors import Failure
 from storage.reader import Reader, Row
 
@@ -37,20 +35,10 @@ def listing(config: Config, project: str, hit_counts: Mapping[str, int]) -> Iter
             yield row(each.id, "project", True, hit_counts.get(each.id, 0), each.message or each.action)
 
 
-def switch(path: Path, name: str, *, on: bool) -> None:
-    """Everything else in the file stays as it is, comments too."""
-    import tomlkit
+def switch(home: Home, name: str, *, on: bool) -> None:
+    from audit.config.editing import edited, switch_rules
 
-    if problem := load(path).policy.unknown(name):
+    if problem := load(home.config_file).policy.unknown(name):
         raise Failure(problem)
-    text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    section: Any = document.setdefault("rules", tomlkit.table())
-    wanted, opposite = ("enable", "disable") if on else ("disable", "enable")
-    while name in section.get(opposite, ()):
-        section[opposite].remove(name)
-    if name not in section.setdefault(wanted, []):
-        section[wanted].append(name)
-    data = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
-    parse(data, path)
-    rewrite(path, data)
+    with edited(home) as document:
+        switch_rules(document, [name], on=on)

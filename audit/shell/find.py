@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from audit.shell.model import SOMETHING, Glob
+from audit.shell.model import SOME_FOLDER, SOMETHING, Glob
 
 _RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _NO_TEST = frozenset("-depth -d -xdev -mount -print -print0 -ls -follow -noleaf -true -a -and ( ) -delete".split())
@@ -27,7 +27,7 @@ class Find(Struct):
         if not self.is_filtered:
             return [Glob(f"{start}/*") for start in self.starts] if "-mindepth" in self.tests else self.starts
         name = self.tests.get("-name", SOMETHING)
-        return [f"/dev/{name}" if start == "/dev" else f"{start}/{SOMETHING}/{SOMETHING}" for start in self.starts]
+        return [f"/dev/{name}" if start == "/dev" else start + SOME_FOLDER for start in self.starts]
 
 
 def read_find(args: Sequence[str]) -> Find:

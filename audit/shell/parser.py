@@ -212,7 +212,7 @@ class _Parser(Scanner):
     def _for(self) -> Node:
         self.match(_SPACE)
         if self.text.startswith("((", self.at) and (head := self.arithmetic()):
-            counter = re.search(r"\w+", str(getattr(head.parts[0], "text", ""))) if head.parts else None
+            counter = re.search(r"\w+", str(head.parts[0]))
             return For(counter[0] if counter else "_", [[head]], self._loop_body())
         name = self._word()
         words: list[Word] = [[Parameter("@", quoted=True)]]

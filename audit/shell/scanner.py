@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from audit.shell.model import MAX_LAYERS, LimitReached
@@ -12,7 +12,7 @@ TOO_DEEP = f"nests more than {MAX_LAYERS} layers deep"
 
 _MAX_DEPTH = 3 * MAX_LAYERS  # of constructs, of which a layer may have several
 _IN_WORD = re.compile(r"""[^ \t\n|&;<>()'"\\$`]+""")
-_IN_PATTERN_GROUP = re.compile(r"""[^()'"\\$`]+""")
+_IN_PARENTHESES = re.compile(r"""[^()'"\\$`]+""")
 _IN_BRACES = re.compile(r"""[^}'"\\$`]+""")
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
 _IN_HEREDOC = re.compile(r"[^\\$`]+")
@@ -45,7 +45,7 @@ class Scanner:
     def __init__(self, text: str, depth: int = 0) -> None:
         self.text, self.at, self.depth = text, 0, depth
         self.heredocs: list[tuple[Redirection, str, bool]] = []  # that await their text: delimiter, whether it expands
-        self.in_substitution = False
+        self.in_substitution, self._read_twice = False, 0
 
     def script(self) -> list[Node]:
         raise NotImplementedError
@@ -72,8 +72,10 @@ class Scanner:
         if self.depth >= _MAX_DEPTH:
             raise LimitReached(TOO_DEEP)
         self.depth += 1
-        yield
-        self.depth -= 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
 
     def word(self) -> list[Part]:
         """Empty where no word starts."""
@@ -84,21 +86,24 @@ class Scanner:
             if ahead in ("<(", ">("):
                 parts.append(self._substitution(ahead, quoted=False))
             elif ahead[:1] == "(" and parts and isinstance(parts[-1], str) and parts[-1][-1] in "?*+@!":
-                self._pattern_group(parts)
+                self._parenthesized(parts)
             else:
                 return parts
 
     def arithmetic(self) -> Computed | None:
-        """At `((`. Nothing, if these are two subshells."""
-        depth = 0
-        for parenthesis in _PARENTHESIS.finditer(self.text, self.at + 1):
-            depth += 1 if parenthesis[0] == "(" else -1
-            if not depth:
-                if not self.text.startswith("))", parenthesis.start()):
-                    return None
-                inside, self.at = self.text[self.at + 2 : parenthesis.start()], parenthesis.start() + 2
-                return Computed(self.expanding(inside), is_number=True)
-        raise BadSyntax("`))` is missing")
+        """At `((`. Nothing, if these are two subshells, which only reading on can tell."""
+        before = self.at, list(self.heredocs), self.in_substitution
+        parts: list[Part] = []
+        self.at += 1
+        with suppress(BadSyntax), self.nested():
+            self._parenthesized(parts)
+            if self.take(")"):
+                return Computed(parts[1:], is_number=True)
+        self._read_twice += self.at - before[0]
+        if self._read_twice > 4 * len(self.text):
+            raise LimitReached(TOO_DEEP)
+        self.at, self.heredocs, self.in_substitution = before
+        return None
 
     def read_heredocs(self) -> None:
         """At the start of a line."""
@@ -192,15 +197,15 @@ class Scanner:
             else:
                 return
 
-    def _pattern_group(self, parts: list[Part]) -> None:
-        """The parentheses of an extended glob, such as `@(a|b)`."""
+    def _parenthesized(self, parts: list[Part]) -> None:
+        """Arithmetic, or the group of an extended glob such as `@(a|b)`."""
         depth = 0
         while parenthesis := self.match(_PARENTHESIS):
             parts.append(parenthesis[0])
             depth += 1 if parenthesis[0] == "(" else -1
             if not depth:
                 return
-            self._unquoted(_IN_PATTERN_GROUP, parts)
+            self._unquoted(_IN_PARENTHESES, parts)
         raise BadSyntax("`)` is missing")
 
     def _expansion(self, quoted: bool, in_double_quotes: bool = False) -> Part:

@@ -44,12 +44,12 @@ def rules(context: typer.Context, format: options.FormatOption = "table") -> Non
 @app.command()
 def enable(name: Name) -> None:
     """Switch a group or a rule on, in config.toml."""
-    switches.switch(Home.locate().config_file, name, on=True)
+    switches.switch(Home.locate(), name, on=True)
     say(f"{name} is on, from the next call.")
 
 
 @app.command()
 def disable(name: Name) -> None:
     """Switch a group or a rule off, in config.toml."""
-    switches.switch(Home.locate().config_file, name, on=False)
+    switches.switch(Home.locate(), name, on=False)
     say(f"{name} is off, from the next call.")
