@@ -1,0 +1,219 @@
+"""Which changes an undo means, and what it refuses to destroy."""
+
+import os
+import re
+import tempfile
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from audit.files import operation
+from tests.support.desk import Desk
+
+
+def test_it_steps_back_prompt_by_prompt(desk):
+    trees = []
+    for text in ("one", "two"):
+        trees.append(desk.tree())
+        desk.prompt(text)
+        desk.write_by_tool("a.txt", text)
+        desk.write_by_tool(f"{text}/new.txt", text)
+    desk.prompt("try something")
+    desk.shell("echo x > scratch")
+    desk.shell("rm scratch")
+    desk.prompt("thanks")
+    for tree in reversed(trees):
+        desk.audit("undo", "--yes")
+        assert desk.tree() == tree
+    assert "left to undo" in desk.failure("undo", "--yes")
+
+
+def test_it_shows_the_plan_and_asks(project):
+    project.shell("rm a.txt; echo new > b.txt; touch c.txt")
+    project.call("Bash", {"command": "prettier --write ."})
+    after = project.tree()
+    shown = project.failure("undo")
+    assert re.findall(r"(?m)^  (\w+) +(\S+)$", shown) == [("recreate", "a.txt"), ("restore", "b.txt"), ("remove", "c.txt")]
+    assert "change things" in shown
+    assert "prettier --write ." in shown
+    project.failure("undo", stdin="no\n")
+    assert [row["action"] for row in project.json("undo", "--dry-run")] == ["recreate", "restore", "remove", "unknown"]
+    assert project.tree() == after
+    project.audit("undo", stdin="y\n")
+    assert "a.txt" in project.tree()
+
+
+@pytest.mark.parametrize(
+    ("options", "left"),
+    [
+        (["--call", "2"], "23"),
+        (["--call", "toolu_00002"], "13"),
+        (["--call", "1"], "3"),
+        (["--session", "oth"], "12"),
+        (["--since", "1h"], ""),
+    ],
+)
+def test_named_changes(desk, options, left):
+    desk.prompt("two files")
+    desk.write_by_tool("1", "")
+    desk.write_by_tool("2", "")
+    desk.write_by_tool("3", "", session="other")
+    desk.audit("undo", *options, "--yes")
+    assert "".join(sorted(desk.tree())) == left
+
+
+def test_wrong_names(project):
+    assert "no call 99" in project.failure("undo", "--call", 99)
+    assert "no session x" in project.failure("undo", "--session", "x")
+    project.audit("undo", "--call", 1, "--since", "1h", code=2)
+
+
+def test_a_notification_does_not_split_a_prompt(desk):
+    for name in ("a", "b"):
+        desk.prompt(name, prompt_id="p1")
+        desk.write_by_tool(name, "", prompt_id="p1")
+    desk.audit("undo", "--yes")
+    assert desk.tree() == {}
+
+
+def test_it_keeps_to_the_project_also_from_a_folder_inside(project):
+    project.write_by_tool("a.txt", "new")
+    root = project.project
+    project.env["CLAUDE_PROJECT_DIR"] = str(project.user_home / "blog")
+    elsewhere = project.user_home / "blog/post.md"
+    project.write_by_tool(elsewhere, "text", session="other")
+    project.project = root / "src"
+    project.audit("undo", "--yes")
+    assert ((root / "a.txt").read_text(), elsewhere.read_text()) == ("alpha a.txt\n", "text")
+    project.project = project.root
+    assert "no session has started in" in project.failure("undo")
+
+
+@pytest.mark.parametrize("edit_again", [False, True])
+def test_later_work_stops_it_unless_forced_and_is_saved(project, edit_again):
+    before = project.tree()
+    project.shell("echo new | tee a.txt b.txt")
+    project.write("b.txt", "by hand")
+    if edit_again:
+        project.shell("echo more >> b.txt")
+    mixed = project.tree()
+    assert "later work on b.txt" in project.failure("undo", "--yes")
+    assert project.tree() == mixed
+    project.audit("undo", "--yes", "--force")
+    assert project.tree() == before
+    assert b"by hand" in project.versions("b.txt")
+
+
+def test_a_call_that_never_ran_is_not_undone(project):
+    given = {"file_path": str(project.project / "a.txt")}
+    project.before("Write", given, "refused")
+    project.hook("PermissionDenied", tool_name="Write", tool_input=given, tool_use_id="refused")
+    project.write("a.txt", "by hand")
+    assert "left to undo" in project.failure("undo", "--yes", "--force")
+
+
+def test_a_call_in_the_background_needs_force(project):
+    before = project.tree()
+    project.call("Bash", {"command": "sleep 9; echo new > a.txt", "run_in_background": True})
+    project.write("a.txt", "new\n")
+    assert "never reported its end" in project.failure("undo", "--yes")
+    project.audit("undo", "--yes", "--force")
+    assert project.tree() == before
+
+
+def test_a_new_folder_stays_if_it_holds_other_files(project):
+    project.write_by_tool("new/a", "")
+    project.write("new/mine", "")
+    assert "Kept the folder new" in project.audit("undo", "--yes").stderr
+    assert os.listdir(project.project / "new") == ["mine"]
+
+
+def test_what_is_too_large_to_save_is_moved_back_but_never_removed(project):
+    project.configure("[backup]\nmax_mb = 0.001")
+    project.write("src/dump.sql", "x" * 2000)
+    project.write("src/node_modules/x.js", "x")
+    before = project.tree()
+    project.shell("cp src/dump.sql copy.sql; mv src app; cat copy.sql >> a.txt")
+    assert "too large" in project.audit("undo", "--yes").stdout
+    assert project.tree() == before | {"copy.sql": before["src/dump.sql"]}
+
+
+def test_hard_links_stay_together_and_stay_apart(project):
+    project.run("ln a.txt twin")
+    before = project.tree()
+    project.shell("echo new > a.txt; rm b.txt; ln src/run.sh b.txt")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+    assert (project.project / "twin").samefile(project.project / "a.txt")
+
+
+def test_it_never_writes_through_a_folder_that_became_a_symlink(project):
+    project.shell("rm src/deep/c.txt")
+    (outside := project.root / "outside").mkdir()
+    (project.project / "src/deep").rmdir()
+    (project.project / "src/deep").symlink_to(outside)
+    assert "has become a symlink" in project.failure("undo", "--yes")
+    assert os.listdir(outside) == []
+
+
+@pytest.mark.parametrize("survivors", range(3))
+def test_an_undo_that_was_killed_can_be_finished(project, monkeypatch, survivors):
+    before, write, written = project.tree(), operation.write_atomically, []
+    project.shell("rm -r src; echo new | tee src a.txt new.txt")
+
+    def dying(path, *arguments):
+        if len(written) == survivors:
+            path.with_name(".audit-0123456789ab.tmp").write_text("half")
+            raise SystemExit(137)
+        written.append(write(path, *arguments))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(operation, "write_atomically", dying)
+        project.audit("undo", "--yes", code=137)
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_an_undo_can_be_taken_back_and_done_again(project):
+    before = project.tree()
+    project.shell("mv src app; echo new > a.txt")
+    after = project.tree()
+    (id,) = re.findall(r"undo-\w+", project.audit("undo", "--yes").stderr)
+    project.audit("undo", "--call", id, "--yes")
+    assert project.tree() == after
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+NAMES = st.sampled_from(["a", "b", "d", "e", "d/a", "d/e", "d/e/b", "e/a", "link", "'x y'"])
+EDITS = st.builds(
+    str.format,
+    st.sampled_from(
+        [
+            *("echo {2} > {0}", "echo {2} >> {0}", "sed -i s/^/{2}/ {0}", "truncate -s {2} {0}", "chmod 7{2}0 {0}"),
+            *("rm -r {0}", "rm -f d/*", "mkdir -p {0}", "mv {0} {1}", "cp -r {0} {1}", "ln -sfn b {0}"),
+        ]
+    ),
+    NAMES,
+    NAMES,
+    st.integers(0, 7),
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(EDITS, min_size=1, max_size=5), min_size=1, max_size=3))
+def test_any_sequence_of_edits_undone_gives_back_the_exact_tree(prompts):
+    with tempfile.TemporaryDirectory() as root, closing(Desk(root)) as desk:
+        desk.run("mkdir -p d/e; for f in a b d/a d/e/b; do echo $f > $f; done; ln -s d/a link")
+        trees = [desk.tree()]
+        for edits in prompts:
+            desk.prompt("edit")
+            for edit in edits:
+                desk.shell(edit, check=False)
+            if desk.tree() != trees[-1]:
+                trees.append(desk.tree())
+        for tree in reversed(trees[:-1]):
+            desk.audit("undo", "--yes")
+            assert desk.tree() == tree
