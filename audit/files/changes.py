@@ -45,8 +45,13 @@ _SPAN = f"""SELECT (SELECT MAX(id) {_PROMPTS} AND id <= :call), (SELECT MIN(id) 
 def latest_prompts(reader: Reader, folder: str) -> Iterator[Selection]:
     """The project's prompts that have changes left, latest first."""
     project, below = project_at(reader, folder), 2**62
+    seen: set[int] = set()
     while below := reader.value(_LATEST, {"project": project, "below": below}):
-        yield _prompt_of(reader, below)
+        if below not in seen:
+            yield (selection := _prompt_of(reader, below))
+            seen.update(
+                id for (id,) in reader.tuples(f"SELECT id FROM calls WHERE {selection.calls}", selection.parameters)
+            )
 
 
 def of_call(reader: Reader, id: str) -> Selection:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from glob import iglob
 from itertools import islice, takewhile
 
 from msgspec.structs import replace
@@ -32,9 +33,7 @@ def matches(word: str, cwd: str) -> list[str]:
         return []
     if not isinstance(word, Glob):
         return [word]
-    from wcmatch import glob
-
-    found = glob.iglob(word.pattern.replace("\\", "\\\\"), flags=glob.GLOBSTAR | glob.EXTGLOB, root_dir=cwd)
+    found = iglob(word.pattern.replace("[^", "[!"), root_dir=cwd, recursive=True)
     return sorted(islice(found, _MAX_NAMES)) or [str(word)]
 
 

@@ -3,6 +3,7 @@
 from itertools import islice
 
 from audit.files.diffs import hunks, is_binary
+from audit.files.scope import has_secret_name
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
 from storage.file_state import State
@@ -26,7 +27,7 @@ def file_changes(reader: Reader, call_id: int, redactor: Redactor, max_diff_line
         max_diff_lines -= len(diff)
         change = "created" if before.kind == "absent" else "deleted" if after.kind == "absent" else "edited"
         versions = {"from_version": from_version, "to_version": to_version}
-        rows.append({"path": redactor.text(path), "change": change, **versions, "diff": diff, "note": note})
+        rows.append({"path": path, "change": change, **versions, "diff": diff, "note": note})
     return rows
 
 
@@ -44,7 +45,7 @@ def _diff(reader: Reader, redactor: Redactor, states: tuple[State, State], room:
             return [], "content erased"
         if is_binary(data := content.plain() if content else b""):
             return [], "binary"
-        texts.append(redactor.text(data.decode(errors="replace")))
+        texts.append("\n".join(redactor.lines(data.decode(errors="replace").split("\n"))))
     lines = [line[:_MAX_LINE_CHARS] for line in islice(hunks(*texts), room + 1)]
     return lines[:room], "`audit diff` shows the rest" if lines[room:] else None
 
@@ -52,6 +53,7 @@ def _diff(reader: Reader, redactor: Redactor, states: tuple[State, State], room:
 def _obstacle(reader: Reader, state: State) -> str | None:
     if state.skipped:
         return f"skipped: it {SKIP_REASONS[state.skipped]}"
-    if reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (state.digest,)):
+    is_secret = reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (state.digest,))
+    if is_secret and (has_secret_name(state.path) or not state.secret):  # so redaction may not find all of it
         return "looks secret; `audit diff` shows the change"
     return {"folder": "folder", "link": "symlink", "unknown": "its earlier state was not recorded"}.get(state.kind)

@@ -15,8 +15,12 @@ COLUMNS = "id file_path content_hash version file_size changed_at reason host se
 _VERSIONS = f"SELECT {', '.join(COLUMNS)} FROM file_backup_history WHERE file_path = :path ORDER BY version"
 _CALLS = """SELECT file_versions.id, call_id, content_hash IN (SELECT digest FROM contents) FROM file_versions
     WHERE file_path = ?"""
-_STATES = """SELECT timestamp, call_id, session_id, tool_use_id, changed, before_state, after_state FROM file_changes
-    WHERE file_path = ? ORDER BY id"""
+_STATES = """SELECT timestamp, call_id, session_id, tool_use_id, changed, before_state, after_state
+    FROM file_changes AS listed WHERE file_path = :path AND (:path = :file
+        OR NOT EXISTS (SELECT 1 FROM file_changes WHERE call_id = listed.call_id AND file_path = :file)) ORDER BY id"""
+# A new mode alone makes no version, so a version's mode is the one that it had when a call last changed it.
+_LAST_STATE = """SELECT before_state FROM file_changes
+    WHERE file_path = ? AND before_version = ? AND changed AND call_id IS NOT NULL ORDER BY id DESC LIMIT 1"""
 _LAST_CHANGE = """SELECT before_version, after_version, before_state, after_state FROM file_changes
     WHERE file_path = ? AND changed AND before_digest IS NOT after_digest ORDER BY seq DESC LIMIT 1"""
 _NEW_FILE_MODE = 0o600  # for rows of the old scripts, which have none
@@ -48,10 +52,11 @@ class History:
         """Moments without a version: the file was deleted, or it or a folder around it was skipped."""
         rows, path = [], self.path
         while self._local and path != "/":
-            for time, call, session, id, changed, *texts in self._local.tuples(_STATES, (path_text(path),)):
+            names = {"path": path_text(path), "file": self._key}
+            for time, call, session, id, changed, *texts in self._local.tuples(_STATES, names):
                 before, after = (text and read_state(text) for text in texts)
                 skipped = (before and before.skipped) or (after and after.skipped)
-                if skipped:
+                if skipped and (changed or not (before and before.tentative)):
                     note = f"skipped: {'it' if path == self.path else path_text(path)} {SKIP_REASONS[skipped]}"
                 elif changed and path == self.path and after and after.kind == "absent":
                     note = "deleted"
@@ -111,7 +116,9 @@ class History:
         found, _ = read_now(path)
         if found.kind not in ("file", "absent"):
             raise Failure(f"{path} is no regular file; name another place with --to PATH")
-        mode = next(each for each in (row["file_mode"], found.mode, _NEW_FILE_MODE) if each is not None)
+        last = self._local and self._local.value(_LAST_STATE, (self._key, number))
+        saved_mode = read_state(last).mode if last else row["file_mode"]
+        mode = next(each for each in (saved_mode, found.mode, _NEW_FILE_MODE) if each is not None)
         wanted = State(found.path, "file", row["content_hash"], mode=mode, uid=found.uid, gid=found.gid)
         wanted.inode = found.inode
         if self._local and found.kind == "absent" and path == self.path:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from audit.files.names import matches
+from audit.files.scope import has_secret_name
 from audit.files.survey import Target
 from audit.shell.manuals import VALUED, spelled_out
 from audit.shell.model import Command, is_known
@@ -96,6 +97,8 @@ def copied(command: Command, given: Arguments) -> Iterator[Target]:
             yield from _arrivals(origin, os.path.join(destination, name), command, given)
         if is_replaced or not os.path.isdir(destination):
             yield from _arrivals("".join(origins[:1]), destination, command, given)
+    if program == "cp":  # once the original is known to be secret, so is every equal content
+        yield from (Target(path, tentative=True) for path in origins if has_secret_name(path) and os.path.isfile(path))
     if program == "mv":
         yield from (Target(path.rstrip("/"), follow=False, tree=True) for path in origins if os.path.lexists(path))
 

@@ -21,7 +21,9 @@ def site(project):
 
 def fixed(site):
     found = {name: (site.project / name).lstat() for name in site.tree()}
-    return {name for name, status in found.items() if status.st_mode & 0o777 in (0o664, 0o775) and status.st_uid == OWNER}
+    return {
+        name for name, status in found.items() if status.st_mode & 0o777 in (0o664, 0o775) and status.st_uid == OWNER
+    }
 
 
 def test_an_edit_fixes_its_file_and_the_folders_made_for_it(site):
@@ -34,7 +36,9 @@ def test_an_edit_fixes_its_file_and_the_folders_made_for_it(site):
     assert {name for name in site.tree() if name not in before} == {"vendor", "vendor/x", "vendor/x/lib.php"}
 
 
-@pytest.mark.parametrize(("was", "now"), [(0o644, 0o664), (0o777, 0o775), (0o744, 0o764), (0o600, 0o600), (0o640, 0o640), (0o700, 0o700)])
+@pytest.mark.parametrize(
+    ("was", "now"), [(0o644, 0o664), (0o777, 0o775), (0o744, 0o764), (0o600, 0o600), (0o640, 0o640), (0o700, 0o700)]
+)
 def test_run_bits_stay_and_private_files_stay_private(site, was, now):
     (path := site.project / "a.txt").chmod(was)
     site.write_by_tool("a.txt", "new")
@@ -85,7 +89,12 @@ def test_a_failure_is_reported_and_blocks_nothing(site):
 
 
 @pytest.mark.parametrize(
-    ("setting", "named"), [('path = "shop"', "absolute"), ('path = "/x"\nfile_mode = "rw"', "octal"), ('path = "/x"\ndir_mode = 755', "dir_mode")]
+    ("setting", "named"),
+    [
+        ('path = "shop"', "absolute"),
+        ('path = "/x"\nfile_mode = "rw"', "octal"),
+        ('path = "/x"\ndir_mode = 755', "dir_mode"),
+    ],
 )
 def test_bad_settings_are_named(desk, setting, named):
     desk.configure(f"[[permissions]]\n{setting}")

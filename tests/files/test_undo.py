@@ -35,7 +35,11 @@ def test_it_shows_the_plan_and_asks(project):
     project.call("Bash", {"command": "prettier --write ."})
     after = project.tree()
     shown = project.failure("undo")
-    assert re.findall(r"(?m)^  (\w+) +(\S+)$", shown) == [("recreate", "a.txt"), ("restore", "b.txt"), ("remove", "c.txt")]
+    assert re.findall(r"(?m)^  (\w+) +(\S+)$", shown) == [
+        ("recreate", "a.txt"),
+        ("restore", "b.txt"),
+        ("remove", "c.txt"),
+    ]
     assert "change things" in shown
     assert "prettier --write ." in shown
     project.failure("undo", stdin="no\n")

@@ -9,6 +9,7 @@ import pytest
 from audit.config.schema import Config
 from audit.files import saving, survey
 from audit.files.summary import file_changes
+from audit.redact.detector import MASK
 from storage.disk import file_lock
 
 TOKEN = "ghp_" + "Zk81hqLm2xPw" * 3
@@ -20,16 +21,24 @@ def test_versions_count_up_and_equal_content_adds_none(desk):
         desk.write_by_tool("a.php", text)
     rows = desk.sql("SELECT * FROM file_backup_history ORDER BY id")
     assert [(row["version"], row["file_size"]) for row in rows] == [(1, 3), (2, 3), (3, 3)]
-    assert (rows[0]["content_hash"], rows[0]["reason"]) == (hashlib.sha256(b"one").hexdigest(), "Claude Code Pre-Hook Backup")
+    assert (rows[0]["content_hash"], rows[0]["reason"]) == (
+        hashlib.sha256(b"one").hexdigest(),
+        "Claude Code Pre-Hook Backup",
+    )
     assert desk.versions("a.php") == [b"one", b"two", b"one"]
     assert desk.sql("SELECT COUNT(*) AS n FROM contents WHERE codec = 'zstd'") == [{"n": 2}]
     changes = desk.sql("SELECT * FROM file_changes")
     assert [row["changed"] for row in changes] == [1, 0, 1]
     desk.audit("rebuild")
-    assert (desk.sql("SELECT * FROM file_backup_history ORDER BY id"), desk.sql("SELECT * FROM file_changes")) == (rows, changes)
+    assert (desk.sql("SELECT * FROM file_backup_history ORDER BY id"), desk.sql("SELECT * FROM file_changes")) == (
+        rows,
+        changes,
+    )
 
 
-@pytest.mark.parametrize(("tool", "field"), [("Edit", "file_path"), ("MultiEdit", "file_path"), ("NotebookEdit", "notebook_path")])
+@pytest.mark.parametrize(
+    ("tool", "field"), [("Edit", "file_path"), ("MultiEdit", "file_path"), ("NotebookEdit", "notebook_path")]
+)
 def test_the_version_is_on_disk_before_the_tool_runs(desk, tool, field):
     desk.before(tool, {field: str(desk.write("a", "old"))})
     assert [row["file_size"] for row in desk.json("history", "a")] == [3]
@@ -40,7 +49,9 @@ def test_a_command_that_writes_nothing_leaves_no_trace(project):
     assert not any("files" in event["facts"] for event in project.events())
 
 
-@pytest.mark.parametrize("name", ["it's [1] *.txt", "two\nlines", "Größe", os.fsdecode(b"latin\xe4"), "-rf", "\x1b[31m"])
+@pytest.mark.parametrize(
+    "name", ["it's [1] *.txt", "two\nlines", "Größe", os.fsdecode(b"latin\xe4"), "-rf", "\x1b[31m"]
+)
 def test_odd_names(desk, name):
     path = desk.write(f"odd/{name}", "old")
     desk.shell("rm odd/*")
@@ -75,7 +86,9 @@ def test_what_is_skipped_is_journaled_with_its_reason(desk, settings, name, reas
 def test_paths_reach_into_a_folder_that_is_removed(project):
     project.configure("[backup]\npaths = ['~/shop/*/deep']")
     project.shell("rm -r src")
-    assert [row["file_path"] for row in project.sql("SELECT * FROM file_versions")] == [f"{project.project}/src/deep/c.txt"]
+    assert [row["file_path"] for row in project.sql("SELECT * FROM file_versions")] == [
+        f"{project.project}/src/deep/c.txt"
+    ]
 
 
 def test_a_project_below_a_folder_named_vendor_is_saved(desk):
@@ -191,10 +204,11 @@ def test_a_secret_in_a_name_reaches_no_disk(desk):
 
 def test_the_changes_of_a_call_show_no_secret(project):
     project.write(".env", "PIN=4711\n")
-    project.shell("echo more >> a.txt; cp .env copy; rm b.txt")
+    project.env["T"] = TOKEN
+    project.shell("echo token=$T >> a.txt; cp .env copy; rm b.txt")
     rows = file_changes(project.writer.reader(), 2, Config().redactor)
     assert [(row["change"], row["diff"]) for row in rows] == [
-        ("edited", ["@@ -1 +1,2 @@", " alpha a.txt", "+more"]),
+        ("edited", ["@@ -1 +1,2 @@", " alpha a.txt", f"+token={MASK}"]),
         ("deleted", ["@@ -1 +0,0 @@", "-alpha b.txt"]),
         ("created", []),
     ]
@@ -232,6 +246,14 @@ def test_restore_is_exact_goes_through_a_symlink_and_can_be_taken_back(desk, dat
     assert desk.tree() == by_hand | {"real": (0o100751, data)}
     desk.audit("undo", "--call", said.partition("--call ")[2].partition("`")[0], "--yes")
     assert desk.tree() == by_hand
+
+
+def test_a_version_has_the_mode_with_which_it_was_last_changed(desk):
+    desk.write_by_tool("run.sh", "one")
+    desk.shell("chmod 750 run.sh")
+    desk.write_by_tool("run.sh", "two")
+    desk.audit("restore", "run.sh", "--version", 1)
+    assert desk.tree() == {"run.sh": (0o100750, b"one")}
 
 
 def test_restore_to_another_place(project):

@@ -70,7 +70,9 @@ class Desk(Machine):
 
     def versions(self, name):
         sql = "SELECT hex(file_content) AS bytes FROM file_backup_history WHERE file_path = :path ORDER BY version"
-        return [bytes.fromhex(row["bytes"]) for row in self.json("query", sql, "--param", f"path={self.project / name}")]
+        return [
+            bytes.fromhex(row["bytes"]) for row in self.json("query", sql, "--param", f"path={self.project / name}")
+        ]
 
     def skipped(self, name):
         return [row["note"] for row in self.json("history", name) if row["version"] is None]
