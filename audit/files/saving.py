@@ -15,6 +15,9 @@ from storage.file_state import CONTENTS, State
 
 _BATCH_BYTES = 2 << 20
 _ATTEMPTS = 3
+_MAX_REMEMBERED = 1000
+
+_scanned: dict[tuple[Redactor, str], bool] = {}  # what one edit leaves is what the next one finds
 
 
 def read(path: str, state: State, max_bytes: int) -> tuple[State, bytes | None]:
@@ -74,7 +77,11 @@ class Saver:
             self._held[content.digest] = content
             self._bytes += len(content.data)
             state.digest = content.digest
-            state.secret = state.kind == "file" and self._looks_secret(state.path, data)
+            state.secret = (
+                state.kind == "file"
+                and bool(data)
+                and (has_secret_name(state.path) or _holds_a_secret(self._redactor, content.digest, data))
+            )
             if state.secret:
                 self._secret.add(content.digest)
         return state
@@ -85,13 +92,17 @@ class Saver:
         self._event.contents += self._held.values()
         self._event.facts.setdefault("files", {}).update({stage: states for stage, states in listed.items() if states})
 
-    def _looks_secret(self, path: str, data: bytes) -> bool:
-        if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            data = data.replace(b"\0", b"")
-        return bool(data) and (has_secret_name(path) or any(self._redactor.secrets(data)))
-
     def _send_ahead(self) -> None:
         carrier = NewEvent(CONTENTS, contents=list(self._held.values()))
         carrier.facts["files"] = {"held": [{"digest": each, "secret": each in self._secret} for each in self._held]}
         self._store(carrier)
         self._held, self._bytes = {}, 0
+
+
+def _holds_a_secret(redactor: Redactor, digest: str, data: bytes) -> bool:
+    if (redactor, digest) not in _scanned:
+        if len(_scanned) >= _MAX_REMEMBERED:
+            _scanned.clear()
+        is_utf16 = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        _scanned[redactor, digest] = any(redactor.secrets(data.replace(b"\0", b"") if is_utf16 else data))
+    return _scanned[redactor, digest]

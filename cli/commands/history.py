@@ -44,7 +44,7 @@ def _call(source: Source, row: Row) -> str | None:
     call = isinstance(source, Reader) and row["call_id"] and by_id(source, row["call_id"])
     if not call:
         return None
-    return f"{call['tool_name']} {summary(call)}" if summary(call) != row["file_path"] else str(call["tool_name"])
+    return f"{call['tool_name']}: {summary(call)}" if summary(call) != row["file_path"] else str(call["tool_name"])
 
 
 def _columns(zone: tzinfo | None, server: bool) -> list[Column]:

@@ -72,7 +72,7 @@ D=src/deep; env bash -c "echo x > $D/c.txt"
     f"cat > p.diff <<'END'\n{PATCH}END\ngit apply p.diff",
     "patch -b -p1 < ../p.diff",
     "cat ../p.diff | git apply",
-    "perl - <<'END'\n# it's new\nmkdir 'made'; open(F, '>', $_) for 'made/new.txt', \"src/deep/c.txt\"; unlink 'b.txt'\nEND",
+    "perl - <<'END'\n# it's new\nmkdir 'made'; open(F, '>', $_) for 'made/n', \"src/run.sh\"; unlink 'b.txt'\nEND",
 ]
 
 
