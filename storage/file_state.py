@@ -40,6 +40,9 @@ class State(Struct, omit_defaults=True, gc=False):
     def equals(self, other: "State") -> bool:
         return self.holds_the_same_as(other) and self.mode == other.mode
 
+    def is_unchanged_in(self, later: "State") -> bool:
+        return self.equals(later) and not self.is_partly_listed()
+
     def is_partly_listed(self) -> bool:
         """A folder in which files may have changed that no state names."""
         return self.kind == "folder" and self.skipped in ("count", "time")

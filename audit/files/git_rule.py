@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from audit.files.discards import Discard
+from audit.files.survey import lies_in
 from audit.files.wording import SKIP_REASONS
 from audit.files.work import Work, effects_of, work_before
 from audit.hook.context import Hook
@@ -47,7 +48,7 @@ def _problems(work: Work, discard: Discard) -> Iterator[str]:
     modified, untracked = set(discard.modified), set(discard.untracked)
     size = 0
     for path, state in work.survey.states.items():
-        is_work = path in modified or (_lies_in(untracked, path) and not _is_generated(work, path, state))
+        is_work = path in modified or (lies_in(untracked, path) and not _is_generated(work, path, state))
         if is_work and state.skipped and state.skipped != "special":
             yield f"{state.path} {SKIP_REASONS[state.skipped]}"
         size += (state.size or 0) if is_work and not state.skipped else 0
@@ -57,12 +58,6 @@ def _problems(work: Work, discard: Discard) -> Iterator[str]:
         disk = os.statvfs(work.journal_folder)
         if size and disk.f_bavail * disk.f_frsize < size * _COPIES_ON_DISK + _SPARE_BYTES:
             yield f"the disk of {work.journal_folder} is too full"
-
-
-def _lies_in(roots: set[str], path: str) -> bool:
-    while roots and path not in roots and path != "/":
-        path = os.path.dirname(path)
-    return path in roots
 
 
 def _is_generated(work: Work, path: str, state: State) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from audit.files.plan import Step, read_now
 from audit.files.saving import Saver
+from audit.files.survey import look
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
 from storage.disk import write_atomically
@@ -35,10 +36,12 @@ class Operation:
     def run(self, steps: Sequence[Step], undone: Iterable[int] = ()) -> None:
         moves = [step for step in steps if step.action == "move back"]
         writes = [step for step in steps if step.action in ("restore", "recreate", "remove")]
-        self._record("before", map(_unchanged_since_the_plan, writes))
-        for step in moves:
-            with self._attempt(step):
+        if moves:  # they replace nothing, and the other steps count on them
+            self._record("before", _ends_of(moves))
+            for step in moves:
                 _move(step.source, step.path)
+            self._record("after", _ends_of(moves))
+        self._record("before", map(_unchanged_since_the_plan, writes))
         for step in reversed(writes):
             with self._attempt(step):
                 self._clear(step)
@@ -76,8 +79,6 @@ class Operation:
         kinds = step.found.kind, step.wanted.kind
         if step.found.kind == "absent" or kinds in (("file", "file"), ("link", "file"), ("folder", "folder")):
             return
-        if not os.path.lexists(step.path):  # it went with a folder that was moved back
-            return
         _check_folder_of(step.path)
         if step.found.kind != "folder":
             _unchanged_since_the_plan(step)
@@ -92,8 +93,9 @@ class Operation:
         if wanted.kind == "absent" or path in self.problems:
             return
         _check_folder_of(path)
-        os.makedirs(path if wanted.kind == "folder" else os.path.dirname(path), exist_ok=True)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
         if wanted.kind == "folder":
+            os.makedirs(path, 0o700, exist_ok=True)
             return
         now, _ = read_now(path)
         if now.equals(wanted):
@@ -112,25 +114,33 @@ class Operation:
             write_atomically(Path(path), data, wanted.mode or 0, owner)
 
 
+def _ends_of(moves: Sequence[Step]) -> Iterator[tuple[State, None]]:
+    for step in moves:
+        for state in map(look, (step.source, step.path)):
+            state.skipped = step.wanted.skipped if state.inode else None
+            yield state, None
+
+
 def _unchanged_since_the_plan(step: Step) -> tuple[State, bytes | None]:
     state, data = read_now(step.path)
     if state.skipped:
         raise Failure(f"{step.path} cannot be saved first, since it {SKIP_REASONS[state.skipped]}; move it aside")
-    if not state.holds_the_same_as(step.found):
+    if not (state.holds_the_same_as(step.found) or step.found.kind == "absent"):  # a move may have brought it
         raise Failure(f"{step.path} changed while this command ran; run it again")
     return state, data
 
 
 def _check_folder_of(path: str) -> None:
     if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
-        raise OSError(errno.ELOOP, "its folder has become a symlink")
+        raise OSError(errno.ELOOP, "its folder has become a symlink", path)
 
 
 def _move(source: str, path: str) -> None:
-    if not os.path.lexists(path):
-        _check_folder_of(path)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        os.rename(source, path)
+    if os.path.lexists(path):
+        raise Failure(f"{path} appeared while this command ran; run it again")
+    _check_folder_of(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.rename(source, path)
 
 
 def _overwrite(path: str, data: bytes) -> None:

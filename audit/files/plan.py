@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from audit.files.changes import Change
 from audit.files.saving import read
 from audit.files.settings import MAX_MB, MEGABYTE
-from audit.files.survey import look_again
+from audit.files.survey import lies_in, look_again
 from audit.files.wording import SKIP_REASONS
 from storage.file_state import State, path_of
 from storage.reader import Reader
@@ -42,31 +42,31 @@ def plan(reader: Reader, changes: list[Change]) -> list[Step]:
         if state := change.before or change.after:
             chains[path_of(state.path)].append(change)
     planner = _Planner(reader, chains)
-    steps = [step for path in sorted(chains) if (step := planner.step(path))]
-    sources = {step.source for step in steps}
-    return [step for step in steps if not (step.path in sources and step.action == "skipped")]
+    return [step for path in sorted(chains) if (step := planner.step(path))]
 
 
 class _Planner:
     def __init__(self, reader: Reader, chains: dict[str, list[Change]]) -> None:
         self._reader, self._chains = reader, chains
-        self._real_folder = cache(os.path.realpath)
-        self._arrivals = {
-            after.stamp(): path
-            for path, chain in chains.items()
-            if (after := chain[-1].after) and after.skipped and after.inode
-        }
+        real_folder = cache(os.path.realpath)
+        self._seen = {path: look_again(path, real_folder) for path in chains}
+        self._moves = self._find_moves()
+        self._sources = set(self._moves.values())
 
     def step(self, path: str) -> Step | None:
-        chain = self._chains[path]
+        chain, seen = self._chains[path], self._seen[path]
         wanted, left = chain[0].before, chain[-1].after
-        seen = look_again(path, self._real_folder)
         if not wanted:
             return Step(path, "skipped", seen, seen, "its earlier state was not recorded")
-        if left and wanted.equals(left) and not wanted.is_partly_listed():
+        if path in self._moves:
+            return Step(path, "move back", wanted, seen, source=self._moves[path])
+        if lies_in(self._sources, path):  # the move will have emptied it
+            left = seen = State(wanted.path, "absent")
+        if (left and wanted.is_unchanged_in(left)) or (wanted.skipped and lies_in(self._moves, path)):
             return None
-        if wanted.skipped or (wanted.kind == "absent" and left and left.skipped):
-            return self._step_without_content(path, wanted, left, seen)
+        if reason := wanted.skipped or (wanted.kind == "absent" and left and left.skipped):
+            note = f"{'it' if wanted.skipped else 'new, but stays: it'} {SKIP_REASONS[reason]}"
+            return None if wanted.is_unchanged_in(seen) else Step(path, "skipped", wanted, seen, note)
         found, _ = read(path, replace(seen), MAX_MB * MEGABYTE)
         if found.equals(wanted):
             return Step(path, "none", wanted, found, "already as before") if left else None
@@ -75,23 +75,25 @@ class _Planner:
         if wanted.digest and not self._reader.value("SELECT 1 FROM contents WHERE digest = ?", (wanted.digest,)):
             return Step(path, "skipped", wanted, found, "its saved content was erased by `prune` or `forget`")
         action: Action = "remove" if wanted.kind == "absent" else "recreate" if found.kind == "absent" else "restore"
-        conflict = next(_conflicts(chain, wanted, seen if left and left.skipped else found), "")
+        conflict = next(_conflicts(chain, wanted, left, seen if left and left.skipped else found), "")
         return Step(path, action, wanted, found, conflict=conflict)
 
-    def _step_without_content(self, path: str, wanted: State, left: State | None, seen: State) -> Step | None:
-        """What was too large to save can still be taken back if it was only moved."""
-        if seen.holds_the_same_as(wanted) and not wanted.is_partly_listed():
-            return None
-        source = self._arrivals.get(wanted.stamp(), path) if wanted.skipped else path
-        if source != path and seen.kind == "absent" and look_again(source).inode == wanted.inode:
-            return Step(path, "move back", wanted, seen, source=source)
-        reason = SKIP_REASONS[wanted.skipped or (left and left.skipped) or "unreadable"]
-        return Step(path, "skipped", wanted, seen, f"it {reason}" if wanted.skipped else f"new, but stays: it {reason}")
+    def _find_moves(self) -> dict[str, str]:
+        """What was skipped can still be taken back if it was only moved. Each old path, with where it is now."""
+        places = {seen.stamp(): path for path, seen in self._seen.items() if seen.inode}
+        moves: dict[str, str] = {}
+        for path in sorted(self._chains):
+            wanted = self._chains[path][0].before
+            if wanted and wanted.skipped and self._seen[path].kind == "absent" and not lies_in(moves, path):
+                source = places.pop(wanted.stamp(), None)
+                was_there = source and self._chains[source][0].before
+                if source and was_there and was_there.inode != wanted.inode:  # else it is a hard link
+                    moves[path] = source
+        return moves
 
 
-def _conflicts(chain: list[Change], wanted: State, found: State) -> Iterator[str]:
-    left = chain[-1].after
-    is_half_undone = found.kind == "absent" and (not left or left.kind != wanted.kind)
+def _conflicts(chain: list[Change], wanted: State, left: State | None, found: State) -> Iterator[str]:
+    is_half_undone = found.kind == "absent" and (not left or left.kind != wanted.kind or wanted.kind == "link")
     if not is_half_undone and not found.holds_the_same_as(wanted):
         if not left:
             yield "the call never reported its end, so later work cannot be told from its own"

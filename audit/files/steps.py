@@ -86,16 +86,12 @@ def _save_changes(hook: Hook, start: Start) -> None:
     created, changed = [], []
     for path, listed in work.survey.states.items():
         before = start.states.get(path)
-        if before and before.skipped and _is_unchanged(before, listed):
+        if before and before.skipped and before.is_unchanged_in(listed):
             continue
         after, data = work.read(path, listed)
         if not before:
             created.append(State(after.path, "absent"))
-        if not (before and _is_unchanged(before, after)):
+        if not (before and before.is_unchanged_in(after)):
             changed.append(work.saver.keep(after, data))
     work.saver.finish(before=created, after=changed)
     hook.event.facts["files"]["rest_unchanged"] = True
-
-
-def _is_unchanged(before: State, after: State) -> bool:
-    return before.equals(after) and not before.is_partly_listed()

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -67,6 +67,13 @@ def look_again(path: str, real_folder: Callable[[str], str] = os.path.realpath) 
     """For a path that was real once. If a folder in it has become a symlink, what lies behind is another file."""
     folder = os.path.dirname(path)
     return look(path) if real_folder(folder) == folder else State(path_text(path), "absent")
+
+
+def lies_in(roots: Collection[str], path: str) -> bool:
+    """Whether the path is one of these, or below one."""
+    while roots and path not in roots and path != "/":
+        path = os.path.dirname(path)
+    return path in roots
 
 
 class Survey:

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.files import operation
+from audit.files import operation, survey
 from tests.support.desk import Desk
 
 
@@ -142,6 +142,18 @@ def test_what_is_too_large_to_save_is_moved_back_but_never_removed(project):
     project.shell("cp src/dump.sql copy.sql; mv src app; cat copy.sql >> a.txt")
     assert "too large" in project.audit("undo", "--yes").stdout
     assert project.tree() == before | {"copy.sql": before["src/dump.sql"]}
+
+
+@pytest.mark.parametrize("command", ["mv vendor lib2", "mv vendor/x.php a.txt", "mv src vendor", "mv many more"])
+def test_a_move_of_what_was_skipped_is_taken_back(project, monkeypatch, command):
+    monkeypatch.setattr(survey, "MAX_FILES", 3)
+    monkeypatch.setattr(survey, "_MAX_LISTED", 9)
+    for name in ("vendor/x.php", *(f"many/{number % 3}/{number}" for number in range(12))):
+        project.write(name, name)
+    before = project.tree()
+    project.shell(command)
+    project.audit("undo", "--yes")
+    assert project.tree() == before
 
 
 def test_hard_links_stay_together_and_stay_apart(project):
