@@ -15,8 +15,10 @@ def open_private(path: str | Path, flags: int = os.O_RDWR | os.O_CREAT) -> int:
     return os.open(path, flags, 0o600)
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o600, owner: tuple[int, int] | None = None) -> None:
-    """Readers see the old file or the whole new one, and the new one is on disk when this returns."""
+def write_atomically(
+    path: Path, data: bytes, mode: int = 0o600, owner: tuple[int, int] | None = None, *, durable: bool = True
+) -> None:
+    """Readers see the old file or the whole new one, and if `durable`, the new one is on disk when this returns."""
     draft = path.with_name(f".audit-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=open_private) as file:
@@ -26,8 +28,9 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600, owner: tuple[in
                 with suppress(PermissionError):
                     os.fchown(file.fileno(), *owner)
             os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
-        rename_durably(draft, path)
+            if durable:
+                os.fsync(file.fileno())
+        (rename_durably if durable else os.replace)(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
@@ -46,11 +49,16 @@ def rewrite(path: Path, data: bytes) -> None:
 
 def rename_durably(source: Path, target: Path) -> None:
     source.replace(target)
-    folder = os.open(target.parent, os.O_RDONLY)
+    flush(target.parent)
+
+
+def flush(path: str | Path) -> None:
+    """Wait until a file, or the names in a folder, are on disk."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,13 +13,14 @@ from audit.files.saving import Saver
 from audit.files.survey import look
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
-from storage.disk import write_atomically
+from storage.disk import flush, write_atomically
 from storage.errors import Failure
 from storage.event import NewEvent
 from storage.file_state import OPERATION, State
 from storage.journal import Journal
 
 _DRAFT = re.compile(r"\.audit-[0-9a-f]{12}\.tmp")
+_FLUSHES_AT_ONCE = 32
 
 
 class Operation:
@@ -54,6 +56,8 @@ class Operation:
             if step.wanted.kind == "folder":
                 with self._attempt(step):
                     _set_owner_and_mode(step.path, step.wanted)
+        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:  # one by one, they would take most of the time
+            list(pool.map(self._flush, writes))
         self._record("after", (read_now(step.path) for step in writes), [] if self.problems else sorted(set(undone)))
 
     def _record(self, stage: str, states: Iterable[tuple[State, bytes | None]], undone: Sequence[int] = ()) -> None:
@@ -73,6 +77,12 @@ class Operation:
             self.problems.setdefault(step.path, error.strerror or str(error))
         except Failure as failure:
             self.problems.setdefault(step.path, str(failure))
+
+    def _flush(self, step: Step) -> None:
+        with self._attempt(step), suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            if step.wanted.kind == "file":
+                flush(step.path)
+            flush(os.path.dirname(step.path))
 
     def _clear(self, step: Step) -> None:
         """Remove what a rename cannot replace."""
@@ -111,7 +121,7 @@ class Operation:
             _set_owner_and_mode(path, wanted)
         else:
             owner = None if wanted.uid is None or wanted.gid is None else (wanted.uid, wanted.gid)
-            write_atomically(Path(path), data, wanted.mode or 0, owner)
+            write_atomically(Path(path), data, wanted.mode or 0, owner, durable=False)
 
 
 def _ends_of(moves: Sequence[Step]) -> Iterator[tuple[State, None]]:
@@ -147,7 +157,6 @@ def _overwrite(path: str, data: bytes) -> None:
     with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
         file.write(data)
         file.truncate()
-        os.fsync(file.fileno())
 
 
 def _set_owner_and_mode(path: str, state: State) -> None:

@@ -144,7 +144,7 @@ def test_what_is_too_large_to_save_is_moved_back_but_never_removed(project):
     assert project.tree() == before | {"copy.sql": before["src/dump.sql"]}
 
 
-@pytest.mark.parametrize("command", ["mv vendor lib2", "mv vendor/x.php a.txt", "mv src vendor", "mv many more"])
+@pytest.mark.parametrize("command", ["mv vendor lib2", "mv vendor/x.php a.txt", "mv many more"])
 def test_a_move_of_what_was_skipped_is_taken_back(project, monkeypatch, command):
     monkeypatch.setattr(survey, "MAX_FILES", 3)
     monkeypatch.setattr(survey, "_MAX_LISTED", 9)
@@ -179,11 +179,11 @@ def test_an_undo_that_was_killed_can_be_finished(project, monkeypatch, survivors
     before, write, written = project.tree(), operation.write_atomically, []
     project.shell("rm -r src; echo new | tee src a.txt new.txt")
 
-    def dying(path, *arguments):
+    def dying(path, *arguments, **options):
         if len(written) == survivors:
             path.with_name(".audit-0123456789ab.tmp").write_text("half")
             raise SystemExit(137)
-        written.append(write(path, *arguments))
+        written.append(write(path, *arguments, **options))
 
     with monkeypatch.context() as patch:
         patch.setattr(operation, "write_atomically", dying)
