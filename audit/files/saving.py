@@ -1,6 +1,7 @@
 """Reading files into contents, one at a time."""
 
 import os
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
 from hashlib import sha256
@@ -16,6 +17,7 @@ from storage.file_state import CONTENTS, State
 _BATCH_BYTES = 2 << 20
 _ATTEMPTS = 3
 _MAX_REMEMBERED = 1000
+_RUN_OF_TEXT = rb"[\t\n\r -~]{14,}"
 
 _scanned: dict[tuple[Redactor, str], bool] = {}  # what one edit leaves is what the next one finds
 
@@ -103,6 +105,14 @@ def _holds_a_secret(redactor: Redactor, digest: str, data: bytes) -> bool:
     if (redactor, digest) not in _scanned:
         if len(_scanned) >= _MAX_REMEMBERED:
             _scanned.clear()
-        is_utf16 = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-        _scanned[redactor, digest] = any(redactor.secrets(data.replace(b"\0", b"") if is_utf16 else data))
+        _scanned[redactor, digest] = _scan(redactor, data)
     return _scanned[redactor, digest]
+
+
+def _scan(redactor: Redactor, data: bytes) -> bool:
+    """Enough random bytes spell `pw=` by chance, so in a binary file only a run of text counts."""
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = data.replace(b"\0", b"")
+    if not any(redactor.secrets(data)):
+        return False
+    return b"\0" not in data or any(redactor.secrets(b"\n".join(re.findall(_RUN_OF_TEXT, data))))

@@ -186,6 +186,8 @@ def test_a_file_named_in_a_script_gets_a_version_only_if_it_changed(project):
         ("tls/server.KEY", "x", True),
         ("app.py", f"token = '{TOKEN}'", True),
         ("setup.ps1", f"$token = '{TOKEN}'".encode("utf-16"), True),
+        ("app.db", b"\0\x81password=Zk81hqLm\0\xff", True),
+        ("image.bin", b"\0\xd5Pw=\x13K\x8f\x17\xa1)\x8a\xc2\xcf", False),
         (".env", "", False),
         ("app.py", "print(1)", False),
     ],
