@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ _INTERPRETERS = frozenset({"python", "node", "nodejs", "deno", "bun", "perl", "r
 _INLINE = "-c -e -E -p -r --eval --print"
 _BETWEEN_QUOTES = r"""['"`]([^'"`\n\0]{1,1000})(?=['"`])"""
 _STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/tcp/", "/dev/udp/", "/proc/self/fd/")
-_MAX_NAMES, _MAX_TARGETS = 5000, 50_000
+_MAX_NAMES = 5000
 _GIT_LEAVES_FILES_ALONE = frozenset(
     """add blame branch cat-file check-ignore commit config describe diff fetch grep log ls-files ls-remote ls-tree
     merge-base push reflog remote rev-list rev-parse shortlog show show-ref status tag version""".split()
@@ -41,9 +41,12 @@ class Effects:
             yield from (Target(path, follow=False) for path in discard.modified)
             yield from (Target(path, follow=False, tree=True) for path in discard.untracked)
         for command in self._with_real_names():
-            if not clock.is_up():
-                found = islice(self._targets_of(command), _MAX_TARGETS)
-                yield from (target for target in found if not target.path.startswith(_STREAMS))
+            for target in chain(self._targets_of(command), [None]):
+                if clock.is_up():
+                    yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
+                    return
+                if target and not target.path.startswith(_STREAMS):
+                    yield target
         for discard in discards:
             yield from (Target(path, follow=False, tentative=True) for path in discard.committed)
 

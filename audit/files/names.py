@@ -12,7 +12,7 @@ from audit.shell.find import read_find
 from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, Redirect, is_known
 from audit.shell.options import split
 
-_MAX_NAMES = 20_000
+_MAX_NAMES = 200_000  # more than fit on a command line
 
 # `find` is run with these alone, so that it can do nothing but list.
 _FIND_WORDS = frozenset(
@@ -106,7 +106,7 @@ def _listed(argv: list[str], cwd: str, env: Mapping[str, str]) -> list[str] | No
         return None
     locale = {name: env[name] for name in ("LANG", "LC_ALL", "LC_CTYPE", "TZ") if name in env}
     data = output(argv, cwd, locale, fine=(0, 1, 2))  # an unreadable folder is no reason to doubt the rest
-    return None if data is None else names_in(data)[:_MAX_NAMES]
+    return None if data is None else names_in(data)
 
 
 def _holds(command: Command, stand_in: str) -> bool:

@@ -135,6 +135,13 @@ def test_past_the_limits_files_are_skipped_and_undo_says_so(desk, monkeypatch):
     assert sorted(desk.tree()) == ["many", "many/0", "many/1", "many/2"]
 
 
+def test_running_out_of_time_is_journaled(project, monkeypatch):
+    monkeypatch.setattr(survey, "_MAX_SECONDS", -1)
+    project.shell("rm a.txt")
+    assert "in the hook's time" in project.skipped("a.txt")[0]
+    assert "in the hook's time" in project.audit("undo", "--yes").stdout
+
+
 def test_a_large_save_holds_little_in_memory(desk):
     for number in range(20):
         desk.write(f"big/{number}", os.urandom(1_500_000))
