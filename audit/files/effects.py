@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
@@ -41,12 +41,11 @@ class Effects:
             yield from (Target(path, follow=False) for path in discard.modified)
             yield from (Target(path, follow=False, tree=True) for path in discard.untracked)
         for command in self._with_real_names():
-            for target in chain(self._targets_of(command), [None]):
-                if clock.is_up():
-                    yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
-                    return
-                if target and not target.path.startswith(_STREAMS):
-                    yield target
+            found = takewhile(lambda _: not clock.is_up(), self._targets_of(command))
+            yield from (target for target in found if not target.path.startswith(_STREAMS))
+            if clock.is_up():
+                yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
+                return
         for discard in discards:
             yield from (Target(path, follow=False, tentative=True) for path in discard.committed)
 

@@ -8,6 +8,7 @@ from audit.files.discards import Discard
 from audit.files.survey import lies_in
 from audit.files.wording import SKIP_REASONS
 from audit.files.work import Work, effects_of, work_before
+from audit.guard.messages import IF_REFUSED, finding
 from audit.hook.context import Hook
 from audit.rules.model import Verdict
 from storage.file_state import State
@@ -24,12 +25,9 @@ def objections(work: Work) -> Iterator[Verdict]:
     for discard in work.discards:
         if problem := discard.problem or next(_problems(work, discard), None):
             command = discard.call.command
-            reason = (
-                f"`{' › '.join([*command.place.way, str(command)])}` would discard uncommitted work "
-                f"that cannot all be saved: {problem} (rule git-discard). "
-                "Commit it or copy it aside first, or have the user confirm that it may go."
-            )
-            yield Verdict("ask", "git-discard", reason, "data-loss")
+            found = finding("git-discard", command, f"discards uncommitted work that cannot be saved first: {problem}")
+            reason = f"{found}\nCommit that work or copy it aside, and no question is needed. {IF_REFUSED}"
+            yield Verdict("ask", "git-discard", reason, "data-loss", command=command)
 
 
 def saved_from_index(work: Work) -> Iterator[State]:
