@@ -73,7 +73,7 @@ def test_odd_names(desk, name):
     ],
 )
 def test_what_is_skipped_is_journaled_with_its_reason(desk, settings, name, reason):
-    desk.configure(f"[backup]\n{settings}")
+    desk.configure(f"[rules]\ndisable = ['self-protection']\n[backup]\n{settings}")
     desk.write("env/pyvenv.cfg", "")
     desk.write(name, "old")
     desk.write_by_tool(name, "newer")
