@@ -34,7 +34,8 @@ class Query:
         if not (line := term and next((line for line in lines if term in folded(line)), None)):
             return ""
         at = folded(line).index(term)
-        start = 0 if at <= _CHARS_BEFORE_TERM else line.find(" ", at - _CHARS_BEFORE_TERM, at) + 1 or at
+        earliest = max(0, at - _CHARS_BEFORE_TERM)
+        start = earliest and max(earliest, line.find(" ", earliest, at) + 1)
         return "…" * bool(line[:start].strip()) + " ".join(line[start : start + _EXCERPT_CHARS].split())
 
     def portable_condition(self) -> Condition:

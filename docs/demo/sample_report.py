@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 from socket import gethostname
+from time import sleep
 
 from docs.demo.scenes.s10_working_day import NGINX_LOG, SITE
 from tests.support.machine import Machine
@@ -67,7 +68,12 @@ def today(machine):
     machine.prompt("The shop answers with 502 since last night's upgrade. Find out why, and fix it.")
     machine.call("Bash", {"command": "ssh web1 'tail -n 20 /var/log/nginx/error.log'"}, NGINX_LOG, ms=270)
     machine.write_by_tool("deploy/shop.conf", SITE % "8.2")
-    machine.bash("ssh web1 'rm -rf /var/lib/mysql'")
+    machine.bash("ssh web1 'rm -rf /etc'")
+    reload = {"command": "ssh web1 systemctl reload nginx"}
+    machine.before("Bash", reload, "reload")
+    machine.hook("PermissionRequest", tool_name="Bash", tool_input=reload)
+    sleep(4)
+    machine.after("Bash", reload, "reload", ms=310)
     machine.call("Bash", {"command": "ssh db1 mysql -ushop -pK7wq2Lx9 shop -e \"'SELECT 1'\""}, ms=240)
     machine.stop("nginx still pointed at the socket of PHP 8.1. The shop is back.")
 

@@ -71,6 +71,27 @@ def test_an_empty_journal_gives_a_private_page_that_says_so(machine):
     assert "no regular file" in machine.failure("report", "--html", machine.root)
 
 
+def test_a_timeline_has_commands_verdicts_and_diffs_but_no_secret(machine):
+    machine.write("site.conf", "listen 80\n")
+    machine.write("db.ini", "pool = 5\npassword = only-in-the-version\n")
+    machine.prompt("Move the shop to TLS")
+    machine.write_by_tool("site.conf", "listen 443\n")
+    given = {"file_path": str(machine.project / "db.ini"), "old_string": "5", "new_string": "9"}
+    machine.call("Edit", given, effect=lambda: machine.write("db.ini", "pool = 9\npassword = only-in-the-version\n"))
+    machine.call("Bash", {"command": "nginx -t"}, error="unknown directive")
+    assert machine.bash("rm -rf /").decision == "deny"
+    machine.stop("It listens on 443.")
+
+    shown, rule = words_of(page_of(machine)), machine.rows()[-1]["rule"]
+    for part in ("It listens on 443.", "-listen 80 +listen 443", "nginx -t unknown directive", f"deny · {rule}"):
+        assert part in shown
+    assert "only-in-the-version" not in shown
+
+    for id in (1, 2, 5):
+        machine.audit("forget", id, "--yes")
+    assert not re.search("TLS|listen|rm -rf", words_of(page_of(machine)))
+
+
 def test_imported_edits_have_diffs_too(machine):
     hunk = {"oldStart": 3, "oldLines": 1, "newStart": 3, "newLines": 1, "lines": ["-slow", "+fast"]}
     results = [
@@ -125,3 +146,11 @@ def test_the_policy_admits_the_pages_own_script(machine):
     machine.call("Bash", {"command": "ls"})
     script = re.search(r"(?s)<script>(.*)</script>", page := page_of(machine))[1]
     assert f"script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" in page
+
+
+@pytest.mark.parametrize("database", ["sqlite", "mariadb"], indirect=True)
+def test_the_servers_page(database, machine):
+    machine.prompt("Tidy up")
+    machine.bash("rm -rf /")
+    machine.audit("sync")
+    assert f"rm -rf / deny · {machine.rows()[-1]['rule']}" in words_of(page_of(machine, "--server"))

@@ -5,7 +5,7 @@ import pytest
 def day(machine):
     machine.prompt("Prüfe die Größe")
     machine.call("Bash", {"command": "ssh web1 find /srv -name '*.log'"}, "one line\nthe disk is \x1b[31mfull")
-    machine.call("Bash", {"command": "git push --force"}, error="disk quota exceeded", session="s2")
+    machine.call("Bash", {"command": "npm ci --force"}, error="disk quota exceeded", session="s2")
     return machine
 
 
@@ -22,7 +22,7 @@ def test_the_filters_of_log_and_text_that_looks_like_options(day):
         ("disk", "--target", "web1"): [2],
         ("disk", "--until", "2020-01-01"): [],
         ("-name",): [2],
-        ("push", "--force"): [3],
+        ("npm", "--force"): [3],
         ("'; DROP TABLE events; --",): [],
         ("\udcff\udcff\udcff",): [],
     }
@@ -37,7 +37,7 @@ def test_the_table_shows_where_the_text_stands(day):
 def test_it_works_where_no_index_can_be_written(day):
     (day.data / "search.db").mkdir()
     done = day.audit("search", "quota")
-    assert "git push" in done.stdout
+    assert "npm ci" in done.stdout
     assert "without the index" in done.stderr
 
 
