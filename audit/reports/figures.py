@@ -1,7 +1,9 @@
 """The figures of one row of a report."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate
 from math import ceil
 
 from storage.projections.rollups import SUMS, duration_of
@@ -38,26 +40,23 @@ class CallFigures:
     def __init__(self, parts: Collection["CallFigures"] = ()) -> None:
         self._sums: dict[str, int] = _summed(SUMS["calls"], [part._sums for part in parts])
         self._max_ms: int = max((part._max_ms for part in parts), default=0)
-        self._durations: Counter[str] = Counter()
-        for part in parts:
-            self._durations.update(part._durations)
+        self._durations: bytearray = bytearray().join(part._durations for part in parts)  # far smaller than counters
 
     def add(self, row: Row) -> None:
         for name in self._sums:
             self._sums[name] += row[name]
         self._max_ms = max(self._max_ms, row["max_ms"] or 0)
-        self._durations.update(row["durations"])
+        self._durations += row["durations"].encode()
 
     def as_row(self) -> Row:
         p50, p95, longest = self._percentiles(0.5, 0.95, 1) if self._durations else (None, None, None)
         return {**self._sums, "p50_ms": p50, "p95_ms": p95, "max_ms": longest}
 
-    def _percentiles(self, *shares: float) -> list[int]:
+    def _percentiles(self, *shares: float) -> Iterator[int]:
         """By nearest rank."""
-        classes, total = iter(sorted(self._durations)), self._durations.total()
-        found, passed, current = [], 0, ""
-        for rank in (ceil(round(share * total, 6)) for share in shares):
-            while passed < rank:
-                passed += self._durations[current := next(classes)]
-            found.append(self._max_ms if rank == total else min(self._max_ms, duration_of(ord(current))))
-        return found
+        counts = Counter(self._durations.decode())
+        classes = sorted(counts)
+        ranks = list(accumulate(map(counts.__getitem__, classes)))
+        for rank in (ceil(round(share * ranks[-1], 6)) for share in shares):
+            rounded = duration_of(ord(classes[bisect_left(ranks, rank)]))
+            yield self._max_ms if rank == ranks[-1] else min(self._max_ms, rounded)

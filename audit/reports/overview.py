@@ -44,11 +44,12 @@ def overview(source: Source, filters: Filters, zone: tzinfo | None, prices: Pric
     edits: Counter[str] = Counter()
     for row in rows(_IMPORTED_EDITS) + rows(_RECORDED_EDITS if isinstance(source, Reader) else _SHIPPED_EDITS):
         edits[row["path"]] += row["edits"]
+    most_edited = sorted(edits, key=lambda path: (-edits[path], path))[:_MOST_FILES]
     return Overview(
         days=days,
         tools=report(source, "tool", filters, zone, prices),
         cache_hit_rate=days.totals["cache_read_tokens"] / all_input if all_input else None,
         permissions=rows(_PERMISSIONS)[0],
         blocks=rows(_BLOCKS),
-        files=[{"path": path, "edits": count} for path, count in edits.most_common(_MOST_FILES)],
+        files=[{"path": path, "edits": edits[path]} for path in most_edited],
     )

@@ -45,7 +45,8 @@ class TurnFact(TypedDict):
 SCHEMA = (
     """CREATE TABLE calls (
         id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, response_timestamp TEXT, duration_ms INTEGER, tool_ms INTEGER,
-        tokens_input INTEGER NOT NULL DEFAULT 0, tokens_output INTEGER NOT NULL DEFAULT 0, status TEXT NOT NULL,
+        tokens_input INTEGER NOT NULL DEFAULT 0, tokens_output INTEGER NOT NULL DEFAULT 0,
+        tokens_total INTEGER AS (tokens_input + tokens_output), status TEXT NOT NULL,
         session_id TEXT, tool_use_id TEXT, tool_name TEXT, agent_id TEXT, project TEXT, host TEXT, user TEXT,
         rule TEXT, source TEXT NOT NULL, prompt_id TEXT, cwd TEXT, fingerprint TEXT, uuid TEXT, edited_path TEXT,
         request_digest TEXT, response_digest TEXT, request_chars INTEGER,
@@ -68,7 +69,7 @@ SCHEMA = (
         (SELECT CAST(data AS TEXT) FROM contents WHERE digest = request_digest) AS request,
         (SELECT CAST(data AS TEXT) FROM contents WHERE digest = response_digest) AS response,
         timestamp AS request_timestamp, response_timestamp, duration_ms, tool_ms,
-        tokens_input, tokens_output, tokens_input + tokens_output AS tokens_total, status,
+        tokens_input, tokens_output, tokens_total, status,
         session_id, tool_use_id, tool_name, agent_id, project, host, user, rule, source
         FROM calls""",
 )

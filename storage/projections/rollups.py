@@ -17,7 +17,7 @@ def _count(condition: str) -> str:
 
 
 _MS = "COALESCE(tool_ms, duration_ms)"
-_HAS_RUN = "tool_name IS NOT NULL AND status IN ('completed', 'failed')"
+_HAS_RUN = f"tool_name IS NOT NULL AND status IN ('completed', 'failed') AND {_MS} >= 0"
 _LEAD = f"(0 + SUBSTR({_MS}, 1, 3))"
 _CLASSES_PER_DIGIT = 1024
 
@@ -39,7 +39,7 @@ SUMS = {
         "failed": _count("tool_name IS NOT NULL AND status = 'failed'"),
         "blocked": _count("tool_name IS NOT NULL AND status = 'blocked'"),
         "prompts": _count("tool_name IS NULL"),
-        "estimated_tokens": "tokens_input + tokens_output",
+        "estimated_tokens": "COALESCE(tokens_total, 0)",  # an old script's row may have none
         "total_ms": f"COALESCE({DURATION}, 0)",
     },
     "token_usage": {
