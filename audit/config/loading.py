@@ -43,6 +43,9 @@ def parse(data: bytes, path: Path) -> Config:
     config = document.convert(Config, {WRITTEN: list(document.tables)})
     for key, problem in config.policy.unknown_names():
         raise document.failure(("rules", key), problem)
+    for number, exception in enumerate(config.exception):
+        if unknown := config.policy.unknown(exception.rule):
+            raise document.failure(("exception", number, "rule"), unknown)
     return config
 
 

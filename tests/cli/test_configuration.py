@@ -24,6 +24,10 @@ def test_saved_forms_mean_the_same(saved):
         ('[rules]\n\nmode = "observ"\n', ["line 3", "rules.mode", "did you mean `observe`"]),
         ('[rules]\nenable = "php"\n', ["line 2", "rules.enable", "expected a list, got text"]),
         ('[rules]\nenable = ["no-such-rule"]\n', ["line 2", "no-such-rule"]),
+        (
+            '[[exception]]\nrule = "destructive"\nhost = "a"\n[[exception]]\nrule = "datalos"\nhost = "a"',
+            ["line 5", "`data-loss`"],
+        ),
         (PIN + 'patterns = ["(a"]\n', ["line 6", "redact.patterns"]),
         ("[redact]\nkeys = [“pin”]\n", ["line 2", "not valid TOML"]),
         (PIN.encode("latin-1"), ["line 1", "UTF-8"]),
