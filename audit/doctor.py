@@ -143,6 +143,12 @@ def _spool(home: Home) -> Findings:
         yield "ok", "empty"
 
 
+def _workflow(home: Home) -> Findings:
+    from audit.workflow.health import examine_workflow
+
+    return examine_workflow(home)
+
+
 def _server(home: Home) -> Findings:
     from audit.server.health import examine_server
 
@@ -154,6 +160,7 @@ _EXAMINATIONS = {
     "old hooks": _old_hooks,
     "client": _client,
     "configuration": _configuration,
+    "workflow": _workflow,
     "journal": _journal,
     "round trip": _round_trip,
     "spool": _spool,
