@@ -10,7 +10,6 @@ import msgspec
 from cli.text import printable
 from storage.reader import Row
 
-T = TypeVar("T")
 Format = Literal["table", "json", "jsonl", "csv"]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -28,15 +27,6 @@ class Column(NamedTuple):
 
 def say(message: str) -> None:
     print(printable(message, keep_lines=True), file=sys.stderr)
-
-
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description, total, console=Console(stderr=True), transient=True)
 
 
 def emit(rows: Iterable[Row], format: Format, columns: Sequence[Column] = (), names: Sequence[str] = ()) -> None:

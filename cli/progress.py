@@ -1,12 +1,15 @@
-"""A progress bar for work that reports how far it has come."""
+"""Progress bars, which show on a terminal only."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function that takes what is done and the total."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
@@ -15,5 +18,15 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(description, visible=False)
+        task = bar.add_task(description, total=None, visible=False)
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    def tracked() -> Iterator[T]:
+        with progress_bar(description) as advance:
+            for done, item in enumerate(items):
+                advance(done, len(items) if isinstance(items, Sized) else total)
+                yield item
+
+    return tracked() if sys.stderr.isatty() else items

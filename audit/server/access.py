@@ -77,7 +77,9 @@ def _env_file(path: Path) -> dict[str, str | None]:
         raise Failure(f"{path} is not UTF-8; save it as UTF-8") from error
     for line in lines:
         if line.error and any(name in line.original.string for name in (_URL, *_PARTS)):
-            raise Failure(f"{path}, line {line.original.line}: this cannot be read; write NAME='value'")
+            text, start = line.original  # with the blank lines before it
+            number = start + text.removesuffix(text.lstrip()).count("\n")
+            raise Failure(f"{path}, line {number}: this cannot be read; write NAME='value'")
     return {line.key: line.value for line in lines if line.key}
 
 

@@ -10,7 +10,8 @@ from audit.home import Home
 from audit.usage.importing import import_history
 from audit.usage.prices import Prices
 from cli import opening, options
-from cli.output import progress, say
+from cli.output import say
+from cli.progress import progress
 from cli.text import count, printable
 from storage.errors import Failure
 from storage.journal import Journal

@@ -14,7 +14,8 @@ from audit.code.model import Run
 from audit.config.loading import load
 from audit.home import Home
 from cli import options
-from cli.output import emit, progress, say
+from cli.output import emit, say
+from cli.progress import progress
 from cli.table import styled
 from cli.text import count, printable
 from storage.errors import Failure

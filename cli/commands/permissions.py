@@ -10,7 +10,8 @@ import typer
 from audit.files.ownership import Trees
 from audit.home import Home
 from cli import opening, options
-from cli.output import emit, progress, say
+from cli.output import emit, say
+from cli.progress import progress
 from cli.text import count
 from storage.errors import Failure
 from storage.file_state import path_text

@@ -10,7 +10,7 @@ from audit.server.access import server_address
 from cli import opening, options
 from cli.asking import confirm
 from cli.files import size
-from cli.output import progress
+from cli.progress import progress
 from cli.text import count, local_time
 from storage.clock import microseconds, timestamp
 from storage.erasure import OldContents

@@ -13,7 +13,8 @@ from audit.rules.replay import changes, shell_calls
 from audit.rules.trial import Trial
 from cli import opening, options
 from cli.explanation import STYLES
-from cli.output import Column, emit, progress, say
+from cli.output import Column, emit, say
+from cli.progress import progress
 from cli.text import count, local_time
 from storage.journal import Journal
 

@@ -9,7 +9,8 @@ from typer.core import TyperCommand
 from cli import opening, options
 from cli.calls import call_columns, summary
 from cli.filters import Selection, filtered
-from cli.output import Column, emit, progress, say
+from cli.output import Column, emit, say
+from cli.progress import progress
 from storage import search_index
 from storage.listing import Condition
 from storage.reader import Reader, Row, Source

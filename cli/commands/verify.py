@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cli import opening, options
-from cli.output import progress
+from cli.progress import progress
 from cli.text import count
 from storage.errors import Failure
 from storage.verify import verify as verify_journal

@@ -7,6 +7,8 @@ from storage.reader import Row
 
 ORIGIN = ("origin_seq", "origin_item", "changed_seq")
 
+_OLD_OUTPUT = "COALESCE(CAST(tokens_output AS SIGNED), 0)"
+
 
 class Shipped(NamedTuple):
     name: str
@@ -63,7 +65,10 @@ CALLS = Shipped(
         "session_id": _in_request("session_id"),
         "status": "CASE status WHEN 'error' THEN 'failed' ELSE COALESCE(status, 'pending') END",
         "source": "COALESCE(source, 'legacy')",
-        "tokens_total": "COALESCE(tokens_total, 0)",
+        "duration_ms": "GREATEST(0, CAST(duration_ms AS SIGNED))",
+        "tokens_input": f"COALESCE(CAST(tokens_total AS SIGNED) - {_OLD_OUTPUT}, tokens_input, 0)",
+        "tokens_output": _OLD_OUTPUT,
+        "tokens_total": f"COALESCE(tokens_total, COALESCE(tokens_input, 0) + {_OLD_OUTPUT})",
     },
     identity=_call_identity,
     is_echo=lambda row: row["source"] == "import" or row["status"] in ("pending", "abandoned"),

@@ -2,7 +2,6 @@
 
 import datetime
 import socket
-import tempfile
 from urllib.parse import quote
 
 import pytest
@@ -19,7 +18,7 @@ from storage.errors import Failure
 from storage.server.address import MysqlAddress, parse_url
 from storage.server.connection import connected
 from storage.server.errors import NoSuchTable
-from tests.support.servers import Database, Server, echo, echoed, only
+from tests.support.servers import Database, echo, echoed, only, running
 
 
 @pytest.fixture
@@ -119,6 +118,8 @@ def test_a_rule_can_ask_one_question(database, home):
 def test_a_query_on_the_server_only_reads(machine, database):
     echo(machine, "a")
     machine.audit("sync")
+    if database.kind != "sqlite":
+        database.sql(f"GRANT ALL ON *.* TO {database.user}")
     for sql in ("DELETE FROM protokoll", "DROP TABLE protokoll", f"SELECT 1 INTO OUTFILE '{machine.root}/out'"):
         machine.failure("query", "--server", sql)
     assert "the query failed" in machine.failure("query", "--server", "SELECT nothing FROM protokoll")
@@ -149,25 +150,21 @@ def test_tls_needs_the_right_authority_and_name(kind, home, tmp_path, servers):
         with connected(server_address(home, ServerSettings(url=url, **settings), {})) as server:
             return server.tuples("SHOW SESSION STATUS LIKE 'Ssl_cipher'")[0][1]
 
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(kind, folder, f"--ssl-cert={tmp_path}/localhost.pem", f"--ssl-key={tmp_path}/localhost.key")
-        try:
-            by_address = Database(server).url
-            by_name = by_address.replace("127.0.0.1", "localhost")
-            assert cipher(by_name, ca="right.pem")
-            assert cipher(by_address, ca="right.pem", tls="verify-ca")
-            assert cipher(by_address, tls="unverified")
-            assert not cipher(by_name, ca="right.pem", tls="off")
-            for url, settings in [
-                (by_name, {"ca": "wrong.pem"}),
-                (by_name, {"ca": "wrong.pem", "tls": "verify-ca"}),
-                (by_name, {"tls": "verify"}),
-                (by_address, {"ca": "right.pem"}),
-            ]:
-                with pytest.raises(Failure, match=r"could not be verified.*`ca`.*tls = "):
-                    cipher(url, **settings)
-        finally:
-            server.kill()
+    with running(kind, f"--ssl-cert={tmp_path}/localhost.pem", f"--ssl-key={tmp_path}/localhost.key") as server:
+        by_address = Database(server).url
+        by_name = by_address.replace("127.0.0.1", "localhost")
+        assert cipher(by_name, ca="right.pem")
+        assert cipher(by_address, ca="right.pem", tls="verify-ca")
+        assert cipher(by_address, tls="unverified")
+        assert not cipher(by_name, ca="right.pem", tls="off")
+        for url, settings in [
+            (by_name, {"ca": "wrong.pem"}),
+            (by_name, {"ca": "wrong.pem", "tls": "verify-ca"}),
+            (by_name, {"tls": "verify"}),
+            (by_address, {"ca": "right.pem"}),
+        ]:
+            with pytest.raises(Failure, match=r"could not be verified.*`ca`.*tls = "):
+                cipher(url, **settings)
     with pytest.raises(Failure, match=r'offers no TLS.*tls = "off"'):
         cipher(Database(servers("mariadb")).url, ca="right.pem")
     with pytest.raises(Failure, match="no certificate"):

@@ -2,6 +2,7 @@
 
 import random
 import time
+from string import ascii_letters
 
 from queries import named_queries
 from tests.support.outages import add_calls, assert_equal_rows, campaign
@@ -13,6 +14,11 @@ REFUSAL = {
     "other": "CREATE TRIGGER picky BEFORE {0} ON {1} FOR EACH ROW IF {2} "
     "THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'not that one'; END IF",
 }
+
+
+def binary(size):
+    """Random bytes, but no letters that could spell a secret."""
+    return random.Random(1).randbytes(size).translate(bytes.maketrans(ascii_letters.encode(), bytes(range(128, 180))))
 
 
 def test_rows_arrive_once_and_are_completed_later(machine, database):
@@ -53,7 +59,7 @@ def test_jobs_that_run_at_once_double_nothing(machine, database):
 
 def test_machines_share_the_tables_and_the_server_numbers_the_versions(machine, database, join):
     other, reader = join().install(), join(database.account("SELECT") if database.kind != "sqlite" else None)
-    other.project = machine.project
+    other.project, other.new_id = machine.project, machine.new_id
     machine.call("Bash", {"command": "for i in 1 2; do ssh pve$i uptime; done"})
     echo(other, "pve1")
     for number, each in enumerate((machine, other)):
@@ -74,7 +80,7 @@ def test_machines_share_the_tables_and_the_server_numbers_the_versions(machine, 
 
 
 def test_a_large_binary_version_arrives_whole(machine, database):
-    data = random.Random(1).randbytes(9_900_000)
+    data = binary(9_900_000)
     machine.write("big.bin", data)
     machine.write_by_tool("big.bin", "small")
     machine.audit("sync")
@@ -127,7 +133,7 @@ def test_what_the_server_refuses_is_reported_and_follows_later(machine, database
 
 @only("mariadb")
 def test_a_value_beyond_the_packet_limit_stops_nothing_else(machine, database):
-    machine.write("big.bin", random.Random(1).randbytes(3_000_000))
+    machine.write("big.bin", binary(3_000_000))
     machine.write_by_tool("big.bin", "small")
     database.sql("SET GLOBAL max_allowed_packet = 1048576")
     try:

@@ -5,9 +5,11 @@ import re
 import socket
 import sqlite3
 import subprocess
+import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pymysql
 import pytest
@@ -53,8 +55,18 @@ class Server:
         return pymysql.connect(unix_socket=self.socket, user="root", database=database, **options)
 
 
+@contextmanager
+def running(kind, *options):
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(kind, folder, *options)
+        try:
+            yield server
+        finally:
+            server.kill()
+
+
 class Database:
-    """An empty database, and an account with all rights on it and none elsewhere."""
+    """An empty database, and an account with just the rights that the manual names for the first sync."""
 
     password = "correct-h0rse-battery"
 
@@ -62,7 +74,8 @@ class Database:
         self.server, self.kind, self.name = server, server.kind, f"audit{next(_NUMBERS)}"
         with server.connect() as connection:
             connection.query(f"CREATE DATABASE {self.name}")
-        self.url = self.account("ALL")
+        self.url = self.account("SELECT, INSERT, UPDATE, CREATE, ALTER, INDEX")
+        self.user = urlsplit(self.url).username
 
     def account(self, rights):
         """The URL of a new account."""
