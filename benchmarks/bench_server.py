@@ -19,7 +19,8 @@ FILL = f"""INSERT INTO protokoll (timestamp, request, response, duration_ms, tok
     SELECT NOW() - INTERVAL ({ROWS} - seq) * 10 SECOND,
     JSON_OBJECT('tool_input', JSON_OBJECT('command', IF(seq % 50, 'make test', CONCAT('ssh pve', seq % 7, ' uptime')))),
     JSON_OBJECT('tool_response', REPEAT(MD5(seq), 10)), CRC32(seq) % 5000, 20, 80, 100, 'completed', MD5(seq DIV 100),
-    ELT(1 + seq % 3, 'Bash', 'Read', 'Edit'), '/srv/shop', CONCAT('web', seq % 30), 'root', 'hook' FROM seq_1_to_{ROWS}"""
+    ELT(1 + seq % 3, 'Bash', 'Read', 'Edit'), '/srv/shop', CONCAT('web', seq % 30), 'root', 'hook'
+    FROM seq_1_to_{ROWS}"""
 QUESTIONS = [
     ["log"],
     ["log", "--host", "web7"],

@@ -97,8 +97,10 @@ class Batch:
         while some := tuple(islice(remaining, 500)):
             contents.erase(self._server, self._family.root_id, some)
             for table in SHIPPED:
+                times = ", ".join(f"{name} = {name}" for name in table.times)  # against an old table's ON UPDATE
                 for text, digest in table.texts.items():
-                    sql = f"UPDATE {table.name} SET {text} = NULL WHERE stream_id IN :ids AND {digest} IN :digests"
+                    rows = f"stream_id IN :ids AND {digest} IN :digests"
+                    sql = f"UPDATE {table.name} SET {text} = NULL, {times} WHERE {rows}"
                     self._server.execute(sql, {"ids": self._family.ids, "digests": some})
 
     def _text_of(self, digest: str) -> bytes | None:

@@ -31,8 +31,8 @@ NARROW = [
         changed_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP, reason ENUM('backup'), KEY by_path (file_path))
         CHARSET latin1 ROW_FORMAT COMPACT""",
 ]
-OLD_CALL = """INSERT INTO protokoll (request, request_timestamp, status)
-    VALUES ('{"event": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ssh pve1 echo Größe"}}', %s, 'error')"""
+OLD_CALL = """INSERT INTO protokoll (request, request_timestamp, status) VALUES
+    ('{"event": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ssh pve1 echo Größe"}}', %s, 'error')"""
 OLD_VERSION = (
     "INSERT INTO file_backup_history (file_path, file_content, content_hash, version) VALUES (%s, 'Größe', '', 1)"
 )
