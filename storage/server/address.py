@@ -62,8 +62,9 @@ Address = SqliteAddress | MysqlAddress
 def parse_url(url: str, login: str) -> Address:
     """No message quotes the URL: in one that cannot be read, any part may be the password."""
     if path := re.fullmatch(r"sqlite:///(.+)", url):
-        file = Path(path[1]).expanduser()
-        return SqliteAddress(Path("/", file))  # never relative: cron and hooks run in other folders
+        if "/" not in path[1] or path[1].startswith("."):
+            raise Failure("cron and hooks run in other folders; give the server's whole path, as in sqlite:///srv/a.db")
+        return SqliteAddress(Path("/", Path(path[1]).expanduser()))
     if not (parts := re.fullmatch(_MYSQL_URL, url)) or int(parts["port"] or 0) > 0xFFFF:
         raise Failure(f"the server's URL cannot be read; write {URL_FORMS}")
     options = dict(parse_qsl(parts["options"] or ""))

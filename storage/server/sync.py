@@ -30,11 +30,13 @@ class Sync:
     def run(self, advance: Callable[[int, int], None] = lambda seq, goal: None) -> None:
         """`advance` is told after each transaction how far the server is."""
         schema.upgrade(self._server)
-        if not self._find_stream():
-            return
-        while (stream := self._in_transaction(self._ship_next)) and not stream.is_finished:
-            advance(stream.seq, stream.goal_seq)
-        seqs = streams.open_refusals(self._server, stream) if stream else []
+        stream = None
+        while not (stream and stream.is_finished):
+            if not stream and not self._find_stream():
+                return
+            if stream := self._in_transaction(self._ship_next):
+                advance(stream.seq, stream.goal_seq)
+        seqs = streams.open_refusals(self._server, stream)
         for start in range(0, len(seqs), _RETRIES_AT_ONCE):
             self._in_transaction(partial(self._ship_again, seqs[start : start + _RETRIES_AT_ONCE]))
 
@@ -47,12 +49,13 @@ class Sync:
         if at.seq == self._reader.head()[0]:
             return False
         streams.branch(self._server, self._reader, at)
-        if not streams.position(self._server, self._reader).is_tip:
+        ours = streams.position(self._server, self._reader).stream
+        if not ours or (at.stream and ours.id == at.stream.id):
             raise Failure("the server holds another chain under this journal's id; run `audit verify --server`")
         return True
 
     def _in_transaction(self, step: Callable[[Family, Stream], Stream]) -> Stream | None:
-        """None where a copy of this journal has just moved the stream on; the next sync branches off."""
+        """None where a copy of this journal has just moved the stream on."""
         for tries_left in reversed(range(_TRIES)):
             try:
                 with self._server.transaction():

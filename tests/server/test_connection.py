@@ -46,7 +46,8 @@ def test_any_password_can_be_written_and_is_never_shown(password):
 
 
 @pytest.mark.parametrize(
-    "url", ["mysql://me:hunter2/db", "postgres://me:hunter2@h/db", "mysql://me:hunter2@h/db?ssl=0"]
+    "url",
+    ["sqlite:///hunter2.db", "mysql://me:hunter2/db", "postgres://me:hunter2@h/db", "mysql://me:hunter2@h/db?ssl=0"],
 )
 def test_a_bad_url_is_not_quoted(url):
     with pytest.raises(Failure) as failure:
