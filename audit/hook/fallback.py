@@ -1,5 +1,6 @@
 """No worker answered: start one for the next call, and do this call's work here."""
 
+import gc
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from storage.errors import Failure
 
 
 def answer_without_worker(data_folder: str, config_folder: str, request: bytes, reason: str) -> bytes:
+    gc.disable()  # this process mostly imports, and ends in a moment
     home = Home(Path(data_folder), Path(config_folder))
     if reason == launcher.SILENT:
         with suppress(Failure, OSError):
