@@ -47,9 +47,9 @@ def _layers(outcome: Outcome) -> Iterator[str]:
     for command, verdicts in kept:
         shared = sum(takewhile(bool, map(eq, way, command.place.way)))
         way = command.place.way
-        yield from (_indented(depth, styled(printable(way[depth]), "dim")) for depth in range(shared, len(way)))
+        yield from ("  " * depth + styled(f"{printable(way[depth])} ›", "cyan") for depth in range(shared, len(way)))
         marks = "".join(styled(f"   ◀ {each.decision}: {each.rule}", STYLES[each.decision]) for each in verdicts)
-        yield _indented(len(way), styled(printable(str(command)), "bold" if verdicts else "") + marks)
+        yield "  " * len(way) + styled(printable(str(command)), "bold" if verdicts else "") + marks
     if len(kept) < len(shown):
         yield styled(f"… and {len(shown) - len(kept):,} more commands", "dim")
 
@@ -64,7 +64,3 @@ def _verdicts_on(command: Command, outcome: Outcome) -> list[Verdict]:
         == (command.place.way, command.cwd, command.program, command.redirects)
         and set(found.words) <= set(command.words)
     ]
-
-
-def _indented(depth: int, text: str) -> str:
-    return "  " * (depth - 1) + styled("└ ", "dim") * bool(depth) + text

@@ -30,6 +30,7 @@ RULES = (
         [
             call("qm|pct", _GUEST_ACTIONS),
             call("pvesh", "create " + "|".join(f"*/{action}" for action in _GUEST_ACTIONS.split("|"))),
+            call("qm", "guest cmd * shutdown|suspend-*"),
             call("pvenode", "stopall|migrateall"),
         ],
     ),

@@ -17,7 +17,7 @@ _STATEMENT_OPTIONS = {
 }
 CLIENTS = "|".join(_STATEMENT_OPTIONS)
 
-_TEXT_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?:--|\#)[^\n]*|/\*(?!!).*?(?:\*/|\Z)"""
+_TEXT_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`?|(?:--|\#)[^\n]*|/\*(?!!).*?(?:\*/|\Z)"""
 _DROPPING = (
     r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp)|truncate\b(?!\s*\())"
     r"|\bdrop\s++(?:column|partition)\b|\.drop(?:Database)?\(\)"

@@ -30,12 +30,12 @@ def _compiled(globs: Globs, any_case: bool) -> re.Pattern[str]:
 
 def only_informs(command: Command) -> bool:
     """Help, a version or a simulation, in the spellings that programs share."""
-    if command.args in (("-h",), ("-V",)):
-        return command.program not in _HALTING
+    if command.args in (("-h",), ("-V",), ("/?",)):
+        return command.args != ("-h",) or command.program not in _HALTING
     given = arguments_of(command)
     if given.has("--dry-run --dryrun"):
         return given.value("--dry-run") not in ("false", "none", "0")
-    shared = ("-help", "-whatif", "-whatif:$true", "-?", "/?")
+    shared = ("-help", "-whatif", "-whatif:$true", "-?")
     return given.has("--help --version") or any(word.lower() in shared for word in command.args)
 
 

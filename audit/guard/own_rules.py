@@ -85,7 +85,8 @@ def _verdict(hook: Hook, rule: UserRule, group: str | None, command: Command | N
     owner = "the user's" if group else "this project's"
     if rule.action != "rewrite":
         advice = {"deny": messages.hand_over(hook.config.handover), "ask": messages.IF_REFUSED}.get(rule.action, "")
-        lines = (messages.finding(rule.id, subject, f"falls under {owner} rules"), rule.message or advice)
+        finding = messages.finding(rule.id, subject, f"falls under {owner} rules")
+        lines = (finding, rule.message, advice if command or not rule.message else "")
         yield Verdict(rule.action, rule.id, "\n".join(filter(None, lines)), group, command=command)
     elif isinstance(old := hook.message.input.get(rule.field), str) and (new := _rewritten(rule, old)) != old:
         reason = f"{messages.finding(rule.id, subject, f'had its `{rule.field}` rewritten')}\n{rule.message}".rstrip()
@@ -94,8 +95,14 @@ def _verdict(hook: Hook, rule: UserRule, group: str | None, command: Command | N
 
 
 def _rewritten(rule: UserRule, text: str) -> str:
-    def replacement(match: re.Match[str]) -> str:
-        return re.sub(r"\\(\d+|\\)", lambda part: "\\" if part[1] == "\\" else match[int(part[1])] or "", template)
+    text, pieces, position = encodable(text), [], 0
+    # RE2's own `sub` replaces an empty match at the end twice.
+    matches = {match.span(): match for match in linear_pattern(rule.pattern, "pattern").finditer(text)}
+    for (start, end), match in matches.items():
+        pieces += [text[position:start], _filled(rule.replacement or "", match)]
+        position = end
+    return "".join(pieces) + text[position:]
 
-    template = rule.replacement or ""
-    return str(linear_pattern(rule.pattern, "pattern").sub(replacement, encodable(text)))
+
+def _filled(template: str, match: re.Match[str]) -> str:
+    return re.sub(r"\\(\d+|\\)", lambda part: "\\" if part[1] == "\\" else match[int(part[1])] or "", template)

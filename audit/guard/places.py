@@ -87,7 +87,7 @@ def _may_touch(patterns: list[str], names: list[str], goes_down: bool) -> bool:
 
 
 def _matches(pattern: str, name: str) -> bool:
-    return pattern == name or (fnmatchcase(name, pattern) and (name[:1] != "." or pattern[:1] == "."))
+    return pattern == name or (fnmatchcase(name, pattern[:255]) and (name[:1] != "." or pattern[:1] == "."))
 
 
 def _resolved(path: str) -> str:

@@ -105,7 +105,7 @@ def _switches_off_hooks(hook: Hook, file: str, content: str) -> bool:
         return weakens(before, content)
     if has_our_hooks(before) if before is not None else file in places_of(hook).users_settings:
         return True
-    return re.search(r"disableAllHooks(?![\s\\\"':=]*false\b(?!.*true))", hook.message.command or "") is not None
+    return re.search(r"disableAllHooks(?![\s\\\"':=]*false\b(?!.{0,40}true))", hook.message.command or "") is not None
 
 
 def _reads_credentials(hook: Hook, command: Command) -> bool:

@@ -20,6 +20,7 @@ _TOP_LEVEL = (
 )
 _SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
 _EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+"
+_MAX_PATH_CHARS = 4096
 _HOMES = ("/home", "/Users")
 _DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
 _WINDOWS_SYSTEM = (
@@ -29,9 +30,7 @@ _DISPOSABLE = (
     r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
     r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
 )
-_FILE_NAME = (
-    r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html)|.*~"
-)
+_FILE_NAME = r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html)|.*~|\*\.\w+"
 
 
 def removed(command: Command) -> list[str]:
@@ -47,12 +46,10 @@ def removed(command: Command) -> list[str]:
         is_filtered = not {"-include", "-filter"}.isdisjoint(lowered)
         paths = [path for word in command.args if word[:1] != "-" for path in word.split(",") if path]
         return [Glob(path) if "*" in path else path for path in paths] if is_recursive and not is_filtered else []
-    given, parent = arguments_of(command), command.place.parent
+    given = arguments_of(command)
     is_recursive = any(name in ("-r", "-R") or (name[2:] and "--recursive".startswith(name)) for name in given.options)
-    while parent and parent.program == "sudo":
-        parent = parent.place.parent
-    is_fed_by_find = parent is not None and parent.program in ("find", "xargs")
-    return given.operands if command.program == "rm" and (is_recursive or is_fed_by_find) else []
+    trees = [word for word in given.operands if is_recursive or word.endswith(("/.", "/./*"))]  # as `find` gives them
+    return trees if command.program == "rm" else []
 
 
 def system_folders(command: Command, home: str) -> Iterator[str]:
@@ -84,12 +81,13 @@ def _folders(command: Command, word: str) -> list[str]:
     """The folder that goes or is emptied, as it is named and, on this machine, as it is once links are followed."""
     if not word or not is_known(word[0]) or word[1:2] == ":":
         return []
-    path = folder = command.path(word)
-    is_glob = isinstance(word, Glob)
-    while is_glob and re.fullmatch(_EVERYTHING, posixpath.basename(folder)):
-        folder = posixpath.dirname(folder)
+    path, is_glob = command.path(word), isinstance(word, Glob)
+    names = path.split("/")
+    while is_glob and re.fullmatch(_EVERYTHING, names[-1]):
+        names.pop()
+    folder = "/".join(names) or "/"
     named = Glob(folder) if is_glob else folder
-    if not command.is_local or not folder.isprintable():
+    if not command.is_local or not folder.isprintable() or len(folder) > _MAX_PATH_CHARS:
         return [named]
     if folder == path and not word.endswith(("/", "/.")) and folder not in _SYSTEM:
         return [] if os.path.islink(folder) or os.path.isfile(folder) else [named]
@@ -105,17 +103,21 @@ def _is_vital(command: Command, word: str, home: str) -> bool:
 
 def _is_home(folder: str) -> bool:
     parent, name = posixpath.split(folder)
-    return parent in _HOMES and not re.fullmatch(f"{_DISPOSABLE}|{_FILE_NAME}", name)
+    return parent in _HOMES and not _is_no_data(name)
+
+
+def _is_no_data(name: str) -> bool:
+    return re.fullmatch(f"{_DISPOSABLE}|{_FILE_NAME}", name[-255:]) is not None
 
 
 def _may_name(folder: str, paths: Iterable[str]) -> bool:
-    depth = folder.count("/")
+    depth = folder.count("/") if len(folder) <= _MAX_PATH_CHARS else 0
     return isinstance(folder, Glob) and any(path.count("/") == depth and fnmatchcase(path, folder) for path in paths)
 
 
 def _holds_data(command: Command, folder: str, home: str) -> bool:
     parent, name = posixpath.split(folder)
-    if re.fullmatch(_DISPOSABLE, name) or re.fullmatch(_FILE_NAME, name):
+    if _is_no_data(name):
         return False
     if folder in _DATA_PARENTS or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):
         return True

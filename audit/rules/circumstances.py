@@ -24,16 +24,17 @@ _PATIENCE = 0.2
 def weighed(verdict: Verdict, hook: Hook) -> Verdict | None:
     if any(_lifts(exception, verdict, hook) for exception in hook.config.exception):
         return None
-    place = verdict.command.place if verdict.command else None
-    if not place or not place.script or place.script_is_new:
+    if not verdict.command:
         return verdict
-    if hook.shared(_previewed).intersection(place.way):
-        return None
-    if verdict.decision != "deny" or _assistant_wrote(place.script, hook):
-        return verdict
-    note = f"It stands in {place.script}, which the assistant did not write, so the user is asked. If that is refused:"
-    finding, found_in, advice = [*verdict.reason.split("\n", 2), "", ""][:3]
-    return replace(verdict, decision="ask", reason="\n".join([finding, found_in, note, advice]))
+    place = verdict.command.place
+    if place.script and not place.script_is_new:
+        if hook.shared(_previewed).intersection(place.way):
+            return None
+        if verdict.decision == "deny" and not _assistant_wrote(place.script, hook):
+            note = f"The assistant did not write {place.script}, so the user decides whether it runs."
+            verdict = replace(verdict, decision="ask", reason=f"{note}\n{verdict.reason}")
+    # The command is shown with its variables expanded, and one may hold a secret that the assistant has never seen.
+    return replace(verdict, reason=hook.config.redactor.text(verdict.reason))
 
 
 def _lifts(exception: RuleException, verdict: Verdict, hook: Hook) -> bool:

@@ -25,7 +25,8 @@ class Outcome(Struct):
 
     def row(self) -> dict[str, Any]:
         first = self.verdicts[0] if self.verdicts else None
-        return {"decision": self.decision, "rule": first and first.rule, "reason": first and first.reason}
+        reason = first and first.reason.encode(errors="replace").decode()  # JSON has no half of an emoji
+        return {"decision": self.decision, "rule": first and first.rule, "reason": reason}
 
 
 class Trial(Struct):

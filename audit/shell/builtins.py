@@ -9,6 +9,8 @@ from audit.shell.outputs import printf
 from audit.shell.state import Shell
 from audit.shell.syntax import Parameter, Word
 
+_MAX_PATH_CHARS = 500
+
 
 def note_checks(words: Sequence[Word], shell: Shell) -> None:
     """Whoever tests a variable, as in `[ -n "$dir" ]`, goes on only where it holds something."""
@@ -27,7 +29,8 @@ def _cd(command: Command, shell: Shell) -> None:
     shell.variables["OLDPWD"] = shell.cwd
     if not is_known(target[:1]):  # deep enough for `..`; if the value is empty, `cd` goes home or below the root
         target = "/".join(["" if emptied(target) else shell.home, target[0], target[0], target])
-    shell.cwd = absolute(target, shell.cwd)
+    path = absolute(target, shell.cwd)
+    shell.cwd = path if len(path) <= _MAX_PATH_CHARS else SOME_FOLDER
 
 
 def _pushd(command: Command, shell: Shell) -> None:
@@ -83,6 +86,7 @@ def _printf(command: Command, shell: Shell) -> None:
 BUILTINS: dict[str, Callable[[Command, Shell], None]] = {
     **dict.fromkeys(("cd", "set-location"), _cd),
     **dict.fromkeys(("read", "mapfile", "readarray"), _read),
+    "getopts": lambda command, shell: shell.assign("".join(command.args[1:2]), SOMETHING),
     "pushd": _pushd,
     "popd": _popd,
     "set": _set,

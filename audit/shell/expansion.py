@@ -35,7 +35,9 @@ class Expander:
                 fields.append(word)
                 continue
             has_braces = any(isinstance(part, str) and "{" in part for part in word)
-            for parts in expand_braces(word) if has_braces else (word,):
+            variants = expand_braces(word) if has_braces else [word]
+            self._runner.spend(len(variants) >> 1)
+            for parts in variants:
                 fields += map(_joined, _split(self._pieces(parts, shell)))
         return fields
 

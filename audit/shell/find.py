@@ -23,9 +23,10 @@ class Find(Struct):
 
     @property
     def found(self) -> list[str]:
-        """Paths that stand for all that it finds."""
+        """Paths that stand for all that it finds. One that ends in `/.` or `/./*` stands for a whole tree."""
         if not self.is_filtered:
-            return [Glob(f"{start}/*") for start in self.starts] if "-mindepth" in self.tests else self.starts
+            wholes = [start.rstrip("/") + "/." for start in self.starts]
+            return [Glob(f"{whole}/*") for whole in wholes] if "-mindepth" in self.tests else wholes
         name = self.tests.get("-name", SOMETHING)
         return [f"/dev/{name}" if start == "/dev" else start + SOME_FOLDER for start in self.starts]
 

@@ -36,7 +36,6 @@ from audit.shell.walker import Matcher, Walker
 if TYPE_CHECKING:
     from audit.hook.context import Hook
 
-_SPARE_STEPS = 25_000  # for loops, functions and scripts; a long command line has more, so that time stays linear
 _CHARS_PER_SECOND = 100_000  # at the slowest
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _COPYING = frozenset({"tee", "cp", "mv", "install", "scp", "rsync"})
@@ -56,11 +55,12 @@ def read(
 
     Globs stay patterns. With `match`, a local `for` goes over the names that its globs match.
     """
-    reader = _Reader(_SPARE_STEPS + len(line), match)
+    reader = _Reader(match)
     shell = Shell.starting(Place(), absolute(cwd, "/"), env, unset=UNKNOWN if dialect == "powershell" else "")
     try:
         if len(line) > MAX_CHARS:
             raise LimitReached(f"is longer than {MAX_CHARS // 1_000_000} MB")
+        reader.allow_for(line)
         reader.run(_PARSERS[dialect](line), shell, "")
     except (LimitReached, RecursionError) as error:
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
@@ -113,7 +113,7 @@ class _Reader(Walker):
         return output_of(command)
 
     def _start(self, start: Start, command: Command, shell: Shell) -> str:
-        self.spend(1 + (len(start.words) >> 4))
+        self.spend(1 + (len(start.words) >> 3))
         if start.words and start.words[0] in BUILTINS and command.program in ("builtin", "command"):
             return self.call(start.words, shell, command.stdin)
         inner = _entered(start, command, shell)
@@ -129,7 +129,7 @@ class _Reader(Walker):
         return self._text(start.text, inner, stdin, start.dialect)
 
     def _text(self, text: str, shell: Shell, stdin: str, dialect: Dialect = "posix") -> str:
-        self.spend(len(text) >> 5)
+        self.spend(len(text) >> 3)
         if dialect == "powershell":
             shell.lose_track()
         return self.run(_PARSERS[dialect](text), shell, stdin)
@@ -153,6 +153,7 @@ class _Reader(Walker):
     ) -> str | None:
         self.reading.scripts.append((path, command))
         text = read_script(path, by_its_first_line=is_direct)
+        self.allow_for(text or "")
         return None if text is None else self._within(path, text, start, command, shell, is_new=False)
 
     def _within(self, path: str, text: str, start: Start, command: Command, shell: Shell, is_new: bool) -> str:
@@ -202,7 +203,7 @@ class _Reader(Walker):
         names = split(command.args).operands or ["-"]
         machine = shell.place.machine
         texts = [command.stdin if name in _STDIN else self.files.content(machine, command.path(name)) for name in names]
-        self.spend(sum(map(len, texts)) >> 8)
+        self.spend(sum(map(len, texts)) >> 9)  # before they are joined
         return "\n".join(texts)
 
     def _declare(self, command: Command, shell: Shell) -> str:

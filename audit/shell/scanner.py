@@ -205,6 +205,8 @@ class Scanner:
             depth += 1 if parenthesis[0] == "(" else -1
             if not depth:
                 return
+            if depth > _MAX_DEPTH:
+                raise LimitReached(TOO_DEEP)
             self._unquoted(_IN_PARENTHESES, parts)
         raise BadSyntax("`)` is missing")
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from audit.shell import syntax
-from audit.shell.builtins import note_checks
+from audit.shell.builtins import BUILTINS, note_checks
 from audit.shell.expansion import Expander
 from audit.shell.files import Files
 from audit.shell.model import (
+    MAX_CHARS,
     SOMETHING,
     UNKNOWN,
     Command,
@@ -25,19 +26,25 @@ from audit.shell.syntax import Node
 
 Matcher = Callable[[Glob, str], Sequence[str]]  # the names that a glob matches in a local directory
 
-_MAX_ROUNDS = 500  # of nested loops together; beyond that, numbers and names count as one unknown word
+_SPARE_STEPS = 25_000  # for loops and functions
+_MAX_ROUNDS = 100  # of nested loops together; beyond that, numbers count as one unknown word
 _LAYERS = {"$(": "$(…)", "`": "`…`", "<(": "<(…)", ">(": ">(…)", "{": "{…}"}
 
 
 class Walker:
     """The compound commands. `reader` adds what a simple command does."""
 
-    def __init__(self, steps: int, match: Matcher | None) -> None:
+    def __init__(self, match: Matcher | None) -> None:
         self.reading, self.files, self.expand = Reading(), Files(), Expander(self)
-        self._steps, self._match, self._rounds = steps, match, 1
+        self._steps, self._chars_left, self._match, self._rounds = _SPARE_STEPS, MAX_CHARS, match, 1
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         raise NotImplementedError
+
+    def allow_for(self, text: str) -> None:
+        """A step for each character of input, so that time stays linear in it."""
+        granted = min(len(text), self._chars_left)
+        self._steps, self._chars_left = self._steps + granted, self._chars_left - granted
 
     def spend(self, steps: int) -> None:
         self._steps -= steps
@@ -68,13 +75,15 @@ class Walker:
         redirects, stdin = self._redirects(node.redirections, shell, stdin) if node.redirections else ((), stdin)
         if node.assignments:
             lasts = not words or name in DECLARING
-            shell = shell if lasts else shell.subshell()
+            assigned = shell if lasts else shell.subshell()
             for assignment in node.assignments:
-                self._assign(assignment, shell, export=not lasts or name == "export" or "-x" in words)
+                self._assign(assignment, assigned, export=not lasts or name == "export" or "-x" in words)
+            shell = shell if name in BUILTINS else assigned  # `IFS= read name` sets the name for good
         if not words and not redirects:
             return ""
         cwd = shell.cwd
         output = self.call(words, shell, stdin, redirects)
+        self.spend((len(stdin) + len(output)) >> 9)
         return self._deliver(output, redirects, shell, cwd) if redirects else output
 
     def _assign(self, assignment: syntax.Assignment, shell: Shell, export: bool) -> None:
@@ -156,8 +165,6 @@ class Walker:
             return self.run(node.condition, shell, line) + self.run(node.body, shell, "" if reads else stdin)
 
         reads = any(isinstance(each, syntax.Simple) and each.words[:1] == ["read"] for each in node.condition)
-        if reads:  # `IFS= read name` sets the name for good
-            node = syntax.While([_without_assignments(each) for each in node.condition], node.body)
         return self._repeat(one_round, stdin.rstrip("\n").split("\n") if reads else [stdin])
 
     def _repeat(self, one_round: Callable[[str], str], values: list[str]) -> str:
@@ -181,11 +188,6 @@ class Walker:
     def _unparsed(self, node: syntax.Unparsed, shell: Shell, _: str) -> str:
         self.reading.gaps.append(Gap("syntax", node.problem, node.text, shell.place))
         return UNKNOWN
-
-
-def _without_assignments(node: Node) -> Node:
-    is_read = isinstance(node, syntax.Simple) and node.words[:1] == ["read"]
-    return syntax.Simple([], node.words, node.redirections) if isinstance(node, syntax.Simple) and is_read else node
 
 
 _STEPS: dict[type, Callable[[Walker, Any, Shell, str], str]] = {

@@ -1,7 +1,6 @@
 """`audit check`."""
 
 import os
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Annotated, Any
 
@@ -48,24 +47,23 @@ def check(
         raise typer.Exit(_self_test())
     moment, home = options.time_of(at, "--at"), Home.locate()
     time_us, cwd = int(moment.timestamp() * 1e6) if moment else now_us(), os.path.abspath(os.path.expanduser(cwd))
-    env = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR" or payload}
+    env = dict(os.environ)
+    if not payload and not f"{cwd}/".startswith(f"{env.get('CLAUDE_PROJECT_DIR')}/"):
+        env["CLAUDE_PROJECT_DIR"] = cwd
     with closing(Journal(home.journal)) as journal:
         trial = Trial(opening.config(), home, journal, env)
         if batch:
-            differing: list[str] = []
-            emit(_batch(batch, trial, cwd, time_us, differing), "jsonl" if format == "table" else format)
-            problems = differing
+            has_finding = _check_batch(batch, trial, cwd, time_us, format)
         else:
-            given = (
-                _object(payload.read(), payload.name)
-                if payload
-                else {"tool_name": "Bash", "tool_input": {"command": command}}
+            call = {"tool_name": "Bash", "tool_input": {"command": command}}
+            outcome = trial.of_payload(
+                {"cwd": cwd} | (_object(payload.read(), payload.name) if payload else call), time_us
             )
-            outcome, problems = trial.of_payload({"cwd": cwd} | given, time_us), []
             _show(outcome, format)
-    for remark in (*trial.notices, *problems):
-        say(f"audit: {remark}")
-    raise typer.Exit(bool(problems) if batch else outcome.decision != "pass")
+            has_finding = outcome.decision != "pass"
+    for notice in trial.notices:
+        say(f"audit: {notice}")
+    raise typer.Exit(has_finding)
 
 
 def _show(outcome: Outcome, format: Format) -> None:
@@ -77,19 +75,25 @@ def _show(outcome: Outcome, format: Format) -> None:
         emit([outcome.row()], format)
 
 
-def _batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: int, differing: list[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: int, format: Format) -> bool:
+    """Returns whether any verdict differs from its line's `expect`."""
+    differences = []
+
+    def judged(number: int, line: bytes) -> Row:
         case = _object(line, f"{lines.name}, line {number}")
         if not isinstance(case.get("command"), str):
             raise Failure(f'{lines.name}, line {number} has no command; write {{"command": "ls"}}')
-        row = trial.of_command(
-            case["command"], text_of(case, "cwd") or cwd, time_us, text_of(case, "tool") or "Bash"
-        ).row()
+        directory, tool = text_of(case, "cwd") or cwd, text_of(case, "tool") or "Bash"
+        row = trial.of_command(case["command"], directory, time_us, tool).row()
         if (expected := text_of(case, "expect")) and row["decision"] not in _ACCEPTED.get(expected, (expected,)):
-            differing.append(f"line {number}: expected {expected}, but the verdict is {row['decision']}")
-        yield row | {"reason": row["reason"] and row["reason"].encode(errors="replace").decode()}
+            differences.append(f"line {number}: expected {expected}, but the verdict is {row['decision']}")
+        return row
+
+    rows = (judged(number, line) for number, line in enumerate(lines, 1) if line.strip())
+    emit(rows, "jsonl" if format == "table" else format)
+    for difference in differences:
+        say(f"audit: {difference}")
+    return bool(differences)
 
 
 def _object(data: bytes, origin: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from audit.shell import syntax
 from audit.shell.parser import DECLARING, parse
+from audit.shell.scanner import unescape
 from tests.support.tools import program
 
 _NO_CALLS = {*DECLARING, "let", "nameref"}  # to shfmt these are clauses
@@ -56,7 +57,7 @@ def _objects(value):
 
 def _their_text(node):
     if node.get("Type") == "SglQuoted" and node.get("Dollar"):
-        return node.get("Value", "").encode("latin-1", "backslashreplace").decode("unicode_escape")
+        return unescape(node.get("Value", ""))
     if node.get("Type") in ("Lit", "SglQuoted"):
         return node.get("Value", "")
     if node.get("Type") == "ExtGlob":

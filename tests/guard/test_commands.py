@@ -1,0 +1,51 @@
+import json
+
+from tests.guard.test_own_rules import RESTART
+
+
+def test_check_explains_layer_by_layer_without_a_journal(new_machine):
+    machine = new_machine()
+    shown = machine.failure("check", "uptime; ssh pve1 'ls; sudo qm destroy 105'", "--cwd", "/nowhere")
+    assert shown.startswith("uptime\nssh pve1 ›\n  ls\n  sudo ›\n    qm destroy 105   ◀ deny: guest-destroy\n\nDENY")
+    assert "PASS" in machine.audit("check", "echo qm destroy 105").stdout
+    assert not machine.data.exists()
+
+
+def test_check_judges_payloads_and_records_nothing(machine):
+    payload = {"tool_name": "Write", "tool_input": {"file_path": str(machine.home.config_file)}}
+    before = machine.events()
+    assert "change-guard" in machine.failure("check", "--payload", "-", stdin=json.dumps(payload))
+    assert "no JSON object" in machine.failure("check", "--payload", "-", stdin="[")
+    assert "judged as expected" in machine.audit("check", "--self-test").stdout
+    assert machine.events() == before
+
+
+def test_a_batch_fails_only_where_an_expectation_differs(new_machine):
+    machine = new_machine()
+    lines = '\ufeff{"command": "qm destroy \\ud83d"}\r\n\n{"command": "git push -f", "expect": "stop"}\n'
+    rows = map(json.loads, machine.audit("check", "--batch", "-", stdin=lines).stdout.splitlines())
+    assert [(row["decision"], row["rule"]) for row in rows] == [("deny", "guest-destroy"), ("ask", "force-push")]
+    assert "line 1: expected deny" in machine.failure(
+        "check", "--batch", "-", stdin='{"command": "ls", "expect": "deny"}'
+    )
+    assert "line 1 has no command" in machine.failure("check", "--batch", "-", stdin="{}")
+
+
+def test_replay_lists_what_would_change(machine):
+    for command in ("ssh prod-1 systemctl restart nginx", "ls", "qm destroy 105", "git push -f"):
+        machine.bash(command)
+    assert machine.json("replay") == []
+    trial = machine.write("try.toml", f'[rules]\ndisable = ["force-push"]\nenable = ["loops"]\n{RESTART}')
+    changes = [(row["id"], row["was"], row["now"], row["rule"]) for row in machine.json("replay", "--config", trial)]
+    assert changes == [(1, "pass", "ask", "restart"), (4, "ask", "pass", "force-push")]
+
+
+def test_rules_are_listed_with_hits_and_switched_in_place(machine):
+    machine.configure("# mine\n[rules]\ndisable = ['backup-window'] # for now\n")
+    machine.bash("qm destroy 105")
+    machine.audit("rules", "enable", "backup-window")
+    machine.audit("rules", "disable", "force-push")
+    rules = {row["name"]: (row["state"], row["hits"]) for row in machine.json("rules")}
+    assert [rules[name] for name in ("destructive", "reboot", "force-push")] == [("on", 1), ("on", 0), ("off", 0)]
+    assert all(comment in machine.home.config_file.read_text() for comment in ("# mine", "# for now"))
+    assert "did you mean `destructive`" in machine.failure("rules", "disable", "destructiv")

@@ -1,0 +1,95 @@
+import os
+import pty
+import subprocess
+
+import pytest
+
+
+def new(machine, name, commands, why="because"):
+    machine.audit("handover", "new", name, "--why", why, "--rollback", "undo it", stdin=commands)
+    return machine.user_home / f"scripts/manual/{name}.sh"
+
+
+def start(machine, *argv):
+    return subprocess.run(argv, env=machine.env, cwd=machine.project, capture_output=True, text=True)
+
+
+def states(machine):
+    return {row["name"]: row["state"] for row in machine.json("handover", "list")}
+
+
+def run_on_a_terminal(machine, name, answer, meanwhile=lambda: None):
+    ours, theirs = pty.openpty()
+    with machine.start("handover", "run", name, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        shown = b""
+        while b"[y/N]" not in shown:
+            shown += os.read(ours, 4096)
+        meanwhile()
+        os.write(ours, answer)
+    os.close(ours)
+    os.close(theirs)
+    return process.returncode, shown.decode()
+
+
+def test_only_a_start_without_options_runs_anything(machine):
+    script = new(machine, "mark", "touch ran\n", why="first\ntouch leaked; $(touch leaked)")
+    for option in ("--preview", "--zeigen"):
+        preview = start(machine, script, option)
+        first, *middle, last = preview.stdout.splitlines()
+        assert (preview.returncode, "touch ran" in middle, first) == (3, True, last)
+        assert "PREVIEW: nothing was run" in first
+    assert start(machine, script, "--prevew").returncode == 2
+    assert (os.listdir(machine.project), states(machine)) == ([], {"mark": "open"})
+    assert start(machine, script).returncode == 0
+    assert (os.listdir(machine.project), states(machine)) == (["ran"], {"mark": "done"})
+
+
+def test_a_script_stops_at_the_first_failure(machine):
+    assert start(machine, new(machine, "bad", "trap 'echo bye' EXIT\n(exit 7)\ntouch ran")).returncode == 7
+    assert (os.listdir(machine.project), states(machine)) == ([], {"bad": "failed"})
+
+
+def test_run_asks_and_runs_the_bytes_that_it_showed(machine):
+    script = new(machine, "mark", "touch shown")
+    assert "in a terminal" in machine.failure("handover", "run", "mark", stdin="y\n")
+    assert run_on_a_terminal(machine, "mark", b"\n")[0] == 1
+    assert os.listdir(machine.project) == []
+    code, shown = run_on_a_terminal(machine, "mark", b"y\n", lambda: script.write_text("touch swapped"))
+    assert (code, "touch shown" in shown, os.listdir(machine.project)) == (0, True, ["shown"])
+    (row,) = machine.json("handover", "list")
+    assert (row["state"], row["exit_code"], bool(row["ran_by"])) == ("done", 0, True)
+    assert [event["type"] for event in machine.events()].count("HandoverRan") == 1
+
+
+def test_the_assistant_may_preview_but_not_run(machine):
+    script = new(machine, "wipe", "wipefs -a /dev/sdq")
+    own = script.with_name("own.sh")
+    own.write_text("echo mine\n")
+    commands = (f"{script} --preview", f"{script}", f"{script} --preview; {script}", f"sh {own}", f"sh {own} --preview")
+    assert [machine.bash(command).decision for command in commands] == ["pass", "deny", "deny", "deny", "deny"]
+    script.write_text(script.read_text().replace("commands() (", "("))
+    assert machine.bash(f"{script} --preview").decision != "pass"
+    assert states(machine) == {"own": "untracked", "wipe": "open"}
+
+
+@pytest.mark.parametrize(
+    ("name", "commands", "problem"),
+    [
+        ("../up", "ls", "cannot name a script"),
+        ("a", " \n", "no commands"),
+        ("a", "echo ')", "syntax error"),
+        ("a", "true\n)\necho outside\n(\ntrue", "syntax error"),
+        ("a", "cat <<END\nx", "heredoc is not closed"),
+    ],
+)
+def test_bad_input_writes_no_script(new_machine, name, commands, problem):
+    machine = new_machine()
+    assert problem in machine.failure("handover", "new", name, "--why", "w", "--rollback", "r", stdin=commands)
+    assert not (machine.user_home / "scripts").exists()
+
+
+def test_the_wording_is_the_users_and_a_script_is_never_replaced(machine):
+    machine.configure('[handover]\nmessage = "Skript nach {dir}!"\ntemplate = "Warum: {why}\\nZurück: {rollback}"')
+    assert machine.bash("qm destroy 1").to_assistant.endswith("Skript nach ~/scripts/manual!")
+    assert "# Warum: because\n# Zurück: undo it\n" in new(machine, "a", "ls").read_text()
+    assert "exists already" in machine.failure("handover", "new", "a", "--why", "w", "--rollback", "r", stdin="ls")
