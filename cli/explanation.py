@@ -18,6 +18,7 @@ _MAX_LINES = 60
 
 def explain(outcome: Outcome) -> Iterator[str]:
     lines = list(_layers(outcome))
+    lines += [styled(f"(not read: {gap.problem})", "yellow") for gap in outcome.hook.shared(read_call).gaps[:5]]
     yield from lines
     yield from [""] * bool(lines)
     if outcome.decision == "pass":

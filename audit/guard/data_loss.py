@@ -63,6 +63,7 @@ RULES = (
             call(LAUNCHERS, "*manage.py flush|reset_db"),
             call("alembic", "", "downgrade base", unless="--sql"),
             call("mix", "ecto.drop|ecto.reset"),
+            call("drizzle-kit", "push", "--force"),
             call("flyway", "clean"),
             call("dotnet", "ef database drop"),
             call("supabase|wp", "db reset|drop|clean"),

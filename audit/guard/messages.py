@@ -5,9 +5,9 @@ from audit.shell.model import Command, Place
 
 _HAND_OVER = """Stop here, and do not look for another way to the same end. Report BLOCKED to the user.
 If it has to be done, prepare a script for the user to check and run:
-  audit handover new NAME --why 'the reason' --rollback 'how to take it back' <<'END'
-  the commands
-  END"""
+audit handover new NAME --why 'the reason' --rollback 'how to take it back' <<'END'
+the commands
+END"""
 
 IF_REFUSED = "This needs the user's consent. If it is refused, do not look for another way: report BLOCKED."
 

@@ -21,7 +21,8 @@ _TOP_LEVEL = (
 _SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
 _EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+"
 _MAX_PATH_CHARS = 4096
-_HOMES = ("/home", "/Users")
+_HOMES = ("/home", "/Users", "/mnt/c/Users")
+_DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool")
 _DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
 _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*(windows([\\/]*system32)?|users([\\/]+[^\\/]+)?|program ?(files.{0,6}|data))?[\\/*.]*"
@@ -30,14 +31,18 @@ _DISPOSABLE = (
     r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
     r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
 )
-_FILE_NAME = r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html)|.*~|\*\.\w+"
+_FILE_NAME = (
+    r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html)"
+    r"|.*~|\*\.\w+"
+)
 
 
 def removed(command: Command) -> list[str]:
     """The operands that one of `REMOVERS` removes with all that is in them."""
     if command.program == "find":
         find = read_find(command.args)
-        return find.found if find.deletes and not find.is_filtered else []
+        only_empty_folders = find.tests.get("-type") == "d"
+        return find.found if find.deletes and not (find.is_filtered or only_empty_folders) else []
     lowered = [word.lower() for word in command.args]
     if "/s" in lowered and command.program != "rm":
         return [word for word in command.args if len(word) > 2 or word[:1] != "/"]
@@ -119,7 +124,7 @@ def _holds_data(command: Command, folder: str, home: str) -> bool:
     parent, name = posixpath.split(folder)
     if _is_no_data(name):
         return False
-    if folder in _DATA_PARENTS or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):
+    if folder in (*_DATA, *_DATA_PARENTS) or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):
         return True
     is_repository = name == ".git" or (command.is_local and os.path.isdir(f"{folder}/.git"))
     return is_repository and not re.search(r"/(\.cache|node_modules|vendor)/", f"{folder}/") and is_known(parent)

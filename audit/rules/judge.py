@@ -39,7 +39,8 @@ def run(checks: Iterable[Check], hook: Hook) -> list[Verdict]:
             for found in check.load()(hook) or ():
                 if found.command and (found.rule, found.decision) in said:
                     continue  # one command is enough to show what a rule objects to
-                if verdict := _in_force(found, hook):
+                verdict = _in_force(found, hook)
+                if verdict and not (verdict.command and (verdict.rule, verdict.decision) in said):
                     verdicts.append(verdict)
                     said.add((verdict.rule, verdict.decision))
         except JournalError as error:

@@ -48,6 +48,6 @@ def read_find(args: Sequence[str]) -> Find:
 
 
 def _narrows(test: str, tests: dict[str, str]) -> bool:
-    if test in ("-type", "-maxdepth"):  # all files below a folder are as good as the folder
-        return tests.get("-type", "f") != "f" or {"-type", "-maxdepth"} <= tests.keys()
+    if test in ("-type", "-maxdepth"):  # all files, or all folders, below a folder are as good as the folder
+        return tests.get("-type", "d") != "d" and (tests["-type"] != "f" or "-maxdepth" in tests)
     return test not in ("-mindepth", "-printf") and tests[test] != "*"

@@ -20,6 +20,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
 _BRACED = re.compile(r"([#!](?=[\w@*]))?(\w+|[@*#?$!-])?(?:\[([\w@*+-]*)\])?(:?[-=+?]|##?|%%?|//?|\^\^?|,,?)?")
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
+_BRACKETED = re.compile(r"\[([\w $+*/%()-]*+)\]")
 _PARENTHESIS = re.compile(r"[()]")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)", re.DOTALL)
 _ESCAPED = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
@@ -222,6 +223,8 @@ class Scanner:
         self.at += 1
         if self.take("{"):
             return self._braced(quoted)
+        if old_style := self.match(_BRACKETED):
+            return Computed(self.expanding(old_style[1]), is_number=True)
         if name := self.match(_NAME):
             return Parameter(name[0], quoted)
         return Quoted("$")

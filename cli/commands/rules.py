@@ -15,6 +15,7 @@ app = options.new_app()
 
 Name = Annotated[str, typer.Argument(help="A group, or a rule's id.", show_default=False)]
 
+_HELP = "List the rules with their state and hits, or switch one.\n\nExample: `audit rules enable backup-window`"
 _COLUMNS = (
     Column(
         "rule", lambda row: "  " * bool(row["group"]) + row["name"], style=lambda row: "" if row["group"] else "bold"
@@ -25,12 +26,8 @@ _COLUMNS = (
 )
 
 
-@app.callback(invoke_without_command=True, rich_help_panel="Guard")
+@app.callback(invoke_without_command=True, rich_help_panel="Guard", help=_HELP)
 def rules(context: typer.Context, format: options.FormatOption = "table") -> None:
-    """List the rules with their state and hits, or switch one.
-
-    Example: `audit rules enable backup-window`
-    """
     if context.invoked_subcommand:
         return
     try:

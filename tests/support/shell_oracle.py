@@ -139,6 +139,6 @@ if __name__ == "__main__":
         commands = [json.loads(line)["command"] for line in lines]
     results = list(map(comparison, commands))
     for command, result in zip(commands, results, strict=True):
-        if result == "different":
-            print(repr(command))
+        if result != "same commands":
+            print(f"{result}: {command!r}")
     print(Counter(results))

@@ -10,12 +10,12 @@ host = "prod-*"
 action = "ask"
 message = "Restart production through the deploy job."
 """
-DESTROY = """ssh pve1 'zfs list; pct exec 104 -- bash -c "zfs destroy tank/vm"'"""
+DESTROY = 'ssh pve1 "zfs list; sudo pct exec 104 -- zfs destroy tank/vm"'
 
 
 def play(stage):
     stage.narrate("Only what the shell would run counts. None of these commands is run.")
-    stage.show("check", "grep -rn 'zfs destroy' docs | head")
+    stage.show("check", 'grep -rn "zfs destroy" docs | head')
     stage.show("check", DESTROY, code=1)
 
     stage.narrate("Denied, the assistant writes a script for the user, whose preview nobody can take for a run.")
