@@ -63,8 +63,9 @@ class Journal:
         Each is asked for under the lock, after the last is folded: it may depend on the tables, but must be quick.
         """
         remaining = iter(events)
-        while not self._append_slice(remaining):
-            time.sleep(PAUSE_SECONDS)
+        with self._savepoints_in_memory():
+            while not self._append_slice(remaining):
+                time.sleep(PAUSE_SECONDS)
 
     def catch_up(self) -> None:
         """Take in the spool and bring the derived tables up to the last event."""
@@ -87,7 +88,8 @@ class Journal:
     def rebuild(self) -> None:
         with self.transaction() as reader:
             fold.reset(reader)
-        self.catch_up()
+        with self._savepoints_in_memory():
+            self.catch_up()
 
     def reader(self, patience: float = COMMAND_PATIENCE) -> Reader:
         """Reads through the writer's own connection, whose cache is warm."""
@@ -169,6 +171,16 @@ class Journal:
             if event := self.spool.read(path):
                 insert_new(reader, [event])
         return waiting, True
+
+    @contextmanager
+    def _savepoints_in_memory(self) -> Iterator[None]:
+        """Spilled into files, they triple what an import writes. It must not last: VACUUM would copy all to memory."""
+        self.reader().first("PRAGMA temp_store = MEMORY")
+        try:
+            yield
+        finally:
+            with suppress(JournalError):
+                self.reader().first("PRAGMA temp_store = DEFAULT")
 
     def _append_slice(self, events: Iterator[NewEvent]) -> bool:
         """True once all are appended."""
