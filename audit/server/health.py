@@ -31,9 +31,9 @@ def examine_server(home: Home) -> "Findings":
         waiting_since = reader.value(sql, (shipped,))
     minutes = (now_us() - waiting_since) // 60_000_000 if waiting_since else 0
     if refused:
-        yield "problem", f"the server refuses {len(refused):,} events; `audit sync` says why"
+        yield "problem", f"the server refuses event {refused[0]}; `audit sync` says why"
     if minutes > _ACCEPTABLE_LAG_MINUTES:
         remedy = "run `audit sync`, and `audit schedule` to keep it so"
-        yield "problem", f"{behind:,} events have waited for up to {minutes:,} minutes; {remedy}"
+        yield "problem", f"events have waited for up to {minutes:,} minutes ({behind:,} in all); {remedy}"
     elif not refused:
-        yield "ok", f"{address}; {behind:,} events are not shipped yet"
+        yield "ok", f"{address}; events not shipped yet: {behind:,}"

@@ -74,7 +74,7 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
     sections = {
         "Request": _without_wrapping(parsed(row["request"])) or "(erased)",
         "Verdict": [{name: value for name, value in verdict.items() if value} for verdict in row["verdicts"]],
-        "Response": None if row["status"] == "blocked" else _without_wrapping(parsed(row["response"])),
+        "Response": None if row["status"] == "blocked" else _response(row),
     }
     for title, value in sections.items():
         if value:
@@ -83,6 +83,11 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
     if row["files"]:
         yield f"\n{styled('Files', 'bold')}"
         yield from chain.from_iterable(map(_file_lines, row["files"]))
+
+
+def _response(row: Row) -> Any:
+    is_erased = row["response"] is None and row["response_timestamp"]
+    return "(erased)" if is_erased else _without_wrapping(parsed(row["response"]))
 
 
 def _file_lines(file: Row) -> Iterator[str]:

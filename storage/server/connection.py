@@ -34,8 +34,8 @@ class Server(ABC):
     begin: str
 
     @abstractmethod
-    def cursor(self, sql: str, values: Values = NO_VALUES, *, streamed: bool = False) -> Any:
-        """A streamed result is not held in memory, and must be read before the next statement."""
+    def cursor(self, sql: str, values: Values = NO_VALUES) -> Any:
+        """The driver's, with the statement run."""
 
     @abstractmethod
     def errors(self) -> AbstractContextManager[None]:
@@ -80,11 +80,15 @@ class Server(ABC):
         """The first column of the first row, or None."""
         return next((row[0] for row in self.tuples(sql, values)), None)
 
+    def stream(self, sql: str, values: Values = NO_VALUES) -> tuple[list[str], Iterator[Any]]:
+        """The column names, and tuples that are not all held in memory. Read them inside `errors`."""
+        cursor = self.cursor(sql, values)
+        return [column[0] for column in cursor.description], cursor
+
     def rows(self, sql: str, values: Values = NO_VALUES, /) -> Iterator[Row]:
+        names, tuples = self.stream(sql, values)
         with self.errors():
-            cursor = self.cursor(sql, values)
-            names = [column[0] for column in cursor.description]
-            for row in cursor:
+            for row in tuples:
                 yield dict(zip(names, row, strict=True))
 
     @contextmanager

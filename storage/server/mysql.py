@@ -2,6 +2,7 @@
 
 import re
 import ssl
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -34,6 +35,7 @@ class Mysql(Server):
 
     def __init__(self, address: MysqlAddress, writes: bool) -> None:
         self.address = address
+        self._streaming: tuple[Any, deque[Any]] | None = None
         conversions = {kind: how for kind, how in pymysql.converters.conversions.items() if kind not in _TIMES}
         session = (_WRITER if writes else _READER).format(wait=max(1, int(address.timeout * 0.75)))
         with self.errors():
@@ -57,15 +59,20 @@ class Mysql(Server):
         isolation = "READ COMMITTED" if writes else "REPEATABLE READ, READ ONLY"
         self.execute(f"SET SESSION TRANSACTION ISOLATION LEVEL {isolation}")
 
-    def cursor(self, sql: str, values: Values = NO_VALUES, *, streamed: bool = False) -> Any:
-        variables = count()
+    def cursor(self, sql: str, values: Values = NO_VALUES) -> Any:
+        return self._send(self._filled(sql, values))
 
-        def substitute(token: re.Match[str]) -> str:
-            if token[1] and token[1] not in values:
-                raise Failure(f"the query needs a value for :{token[1]}; give it with --param NAME=VALUE")
-            return self._literal(values[token[1]], variables) if token[1] else token[0]
+    def stream(self, sql: str, values: Values = NO_VALUES) -> tuple[list[str], Iterator[Any]]:
+        cursor, ahead = self._send(self._filled(sql, values), pymysql.cursors.SSCursor), deque[Any]()
+        self._streaming = cursor, ahead
+        names = [column[0] for column in cursor.description or ()]
+        return names, iter(lambda: ahead.popleft() if ahead else self._next_of(cursor), None)
 
-        return self._send(re.sub(_PARAMETER, substitute, sql), streamed)
+    def close(self) -> None:
+        """Left to itself, the driver would try to read the rest of a stream from the closed connection."""
+        if self._streaming and (result := self._streaming[0]._result):
+            result.unbuffered_active = False
+        super().close()
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         variables, literal = count(), self._literal
@@ -94,9 +101,25 @@ class Mysql(Server):
     def _packet_bytes(self) -> int:
         return int(self.value("SELECT @@max_allowed_packet"))
 
-    def _send(self, sql: str, streamed: bool = False) -> Any:
+    def _next_of(self, cursor: Any) -> Any:
+        return cursor.fetchone() if self._streaming and self._streaming[0] is cursor else None
+
+    def _filled(self, sql: str, values: Values) -> str:
+        variables = count()
+
+        def substitute(token: re.Match[str]) -> str:
+            if token[1] and token[1] not in values:
+                raise Failure(f"the query needs a value for :{token[1]}; give it with --param NAME=VALUE")
+            return self._literal(values[token[1]], variables) if token[1] else token[0]
+
+        return re.sub(_PARAMETER, substitute, sql)
+
+    def _send(self, sql: str, kind: Any = None) -> Any:
         with self.errors():
-            cursor = self.driver.cursor(pymysql.cursors.SSCursor if streamed else None)
+            if self._streaming:  # a connection carries one result at a time
+                (unfinished, ahead), self._streaming = self._streaming, None
+                ahead.extend(unfinished)
+            cursor = self.driver.cursor(kind)
             cursor.execute(sql.encode(errors="replace"))
         return cursor
 

@@ -30,7 +30,7 @@ class Sqlite(Server):
             self.driver = connect(address.path, "rw", address.timeout)
             self.driver.executescript(f"PRAGMA secure_delete = ON; PRAGMA query_only = {not writes}")
 
-    def cursor(self, sql: str, values: Values = NO_VALUES, *, streamed: bool = False) -> Any:
+    def cursor(self, sql: str, values: Values = NO_VALUES) -> Any:
         lists = {name: orjson.dumps(value).decode() for name, value in values.items() if isinstance(value, tuple)}
         for name in lists:
             sql = sql.replace(f"IN :{name}", f"IN (SELECT value FROM json_each(:{name}))")

@@ -24,14 +24,13 @@ def run(server: Server, sql: str, parameters: Mapping[str, str]) -> Result:
     if not re.match(_READING, words) or re.search(_WRITING_A_FILE, words):
         raise Failure(ONLY_READS)
     with _as_the_users_mistake(server):
-        cursor = server.cursor(sql, parameters, streamed=True)
-    names = distinct([column[0] for column in cursor.description or ()])
-    return names, _rows(server, cursor, names)
+        names, tuples = server.stream(sql, parameters)
+    return distinct(names), _rows(server, tuples, distinct(names))
 
 
-def _rows(server: Server, cursor: Any, names: list[str]) -> Iterator[Row]:
+def _rows(server: Server, tuples: Iterator[Any], names: list[str]) -> Iterator[Row]:
     with _as_the_users_mistake(server):
-        for values in cursor:
+        for values in tuples:
             yield dict(zip(names, values, strict=True))
 
 

@@ -128,6 +128,18 @@ def test_a_query_on_the_server_only_reads(machine, database):
     assert machine.json("query", "--server", sql, "--param", "x=it's \\") == [{"a": ":x 100%", "b": "it's \\"}]
 
 
+@only("mariadb")
+def test_a_result_that_is_being_read_survives_another_query_and_a_closed_pipe(machine, database):
+    sql = "SELECT seq FROM seq_1_to_100000"
+    with connected(parse_url(database.url, "login")) as server:
+        rows = server.rows(f"{sql} LIMIT 3")
+        assert [(row["seq"], server.value("SELECT 7")) for row in rows] == [(1, 7), (2, 7), (3, 7)]
+    with machine.start("query", "--server", sql, "--format", "jsonl") as job:
+        assert job.stdout.readline() == '{"seq":1}\n'
+        job.stdout.close()
+        assert job.stderr.read() == ""
+
+
 def certificate(folder, name, issuer=None):
     """Writes NAME.pem and NAME.key. Without an issuer it is an authority."""
     key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={name}")

@@ -62,18 +62,23 @@ def _as_text(value):
 
 
 def campaign(machine, database, kills, seed):
-    """Returns how often each was killed in the middle of a transaction. Server and journal must agree afterwards."""
-    rng, hits = random.Random(seed), Counter()
+    """Returns how often each was killed while the job was shipping. Server and journal must agree afterwards.
+
+    The kills spread over a span that follows the length of a job, so that they fall before, on and after its commits.
+    """
+    rng, hits, span = random.Random(seed), Counter(), 0.1
     machine.audit("server", "upgrade")
     with _hooks_writing(machine):
         while hits.total() < kills:
-            add_calls(machine, rng.randrange(100, 400), rng)
+            add_calls(machine, rng.randrange(50, 200), rng)
             victim = ("job", "connection", "server")[hits.total() % 3]
             with machine.start("sync") as job:
                 if connection := _await_writing(database, job):
-                    time.sleep(rng.uniform(0, 0.12))
-                    hits[victim] += job.poll() is None
+                    time.sleep(rng.uniform(0, span))
+                if is_hit := connection and job.poll() is None:
                     _kill(victim, job, connection, database)
+                    hits[victim] += 1
+                span *= 1.15 if is_hit else 0.5
                 out, err = job.communicate()
             assert out == ""
             assert err.count("\n") <= 1, err
@@ -87,12 +92,12 @@ def campaign(machine, database, kills, seed):
 
 def _await_writing(database, job):
     """The id of the job's connection, once it sends its first events."""
-    sql = "SELECT id FROM information_schema.processlist WHERE db = %s AND info LIKE 'INSERT INTO audit%%'"
+    sql = "SELECT id FROM information_schema.processlist WHERE db = %s AND info LIKE 'INSERT%%'"
     with database.server.connect() as watcher, watcher.cursor() as cursor:
         while job.poll() is None:
             if cursor.execute(sql, (database.name,)):
                 return cursor.fetchone()["id"]
-            time.sleep(0.002)
+            time.sleep(0.003)
     return None
 
 
@@ -113,7 +118,7 @@ def _hooks_writing(machine):
 
     def work():
         try:
-            while not done.wait(0.05):
+            while not done.wait(0.2):
                 machine.prompt("Go on", session="live")
                 machine.write_by_tool("notes.txt", machine.new_id(), session="live")
                 machine.stop(session="live")
