@@ -2,7 +2,6 @@
 
 import random
 import time
-from string import ascii_letters
 
 from queries import named_queries
 from tests.support.outages import add_calls, assert_equal_rows, campaign
@@ -14,11 +13,6 @@ REFUSAL = {
     "other": "CREATE TRIGGER picky BEFORE {0} ON {1} FOR EACH ROW IF {2} "
     "THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'not that one'; END IF",
 }
-
-
-def binary(size):
-    """Random bytes, but no letters that could spell a secret."""
-    return random.Random(1).randbytes(size).translate(bytes.maketrans(ascii_letters.encode(), bytes(range(128, 180))))
 
 
 def test_rows_arrive_once_and_are_completed_later(machine, database):
@@ -80,7 +74,7 @@ def test_machines_share_the_tables_and_the_server_numbers_the_versions(machine, 
 
 
 def test_a_large_binary_version_arrives_whole(machine, database):
-    data = binary(9_900_000)
+    data = random.Random(1).randbytes(9_900_000)
     machine.write("big.bin", data)
     machine.write_by_tool("big.bin", "small")
     machine.audit("sync")
@@ -133,7 +127,7 @@ def test_what_the_server_refuses_is_reported_and_follows_later(machine, database
 
 @only("mariadb")
 def test_a_value_beyond_the_packet_limit_stops_nothing_else(machine, database):
-    machine.write("big.bin", binary(3_000_000))
+    machine.write("big.bin", random.Random(1).randbytes(3_000_000))
     machine.write_by_tool("big.bin", "small")
     database.sql("SET GLOBAL max_allowed_packet = 1048576")
     try:
