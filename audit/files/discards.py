@@ -1,99 +1,74 @@
 """The uncommitted work that a Git command would discard."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct, field
 
 from audit.files.git import GitFailed, Repository
+from audit.files.kinds import GIT_FORCE, GitCall
 from audit.files.names import matches
 from audit.files.survey import Clock
-from audit.shell.manuals import VALUED
 from audit.shell.model import Command, is_known
-from audit.shell.options import Arguments, split
+from audit.shell.options import Arguments
 
-_VALUED = "-b -B -c -C -s -e --orphan --source --exclude --conflict --pathspec-from-file"
-_FORCE = "-f --force --discard-changes"
 _ALL = [":/"]
-
-
-class GitCall(Struct):
-    command: Command
-    options: Arguments  # those before the subcommand
-    name: str
-    words: list[str]  # after the subcommand
-
-    @classmethod
-    def of(cls, command: Command) -> "GitCall":
-        options = split(command.args, VALUED["git"], options_end_at=0)
-        name, *words = options.operands or [""]
-        return cls(command, options, name, words)
-
-    def may_switch(self) -> bool:
-        """Whether it may move to another commit, which is more than a change of files."""
-        operands = split(self.words, _VALUED).operands
-        return (
-            self.name in ("checkout", "switch", "reset")
-            and "--" not in self.words
-            and bool({*operands} - {".", "HEAD"})
-        )
-
-    def repository(self, cwd: str, env: Mapping[str, str]) -> Repository:
-        """Where its own folder is not known, the call's is the best guess."""
-        is_placed = all(map(is_known, (self.command.cwd, *self.options.values("-C"))))
-        return Repository(*((self.command.cwd, self.options) if is_placed else (cwd, Arguments({}, []))), env)
+_STAGING = ("add", "reset", "restore", "rm", "mv", "stash")
 
 
 class Discard(Struct):
     call: GitCall
     repository: Repository
+    earlier: set[str]  # what the command line does to the index before, by Git's subcommand
     modified: list[str] = field(default_factory=list)
     untracked: list[str] = field(default_factory=list)  # files and whole folders
     staged: list[str] = field(default_factory=list)  # the index holds a third content of these
-    committed: list[str] = field(default_factory=list)  # changed too, but no work is lost with them
+    recoverable: list[str] = field(default_factory=list)  # changed too, but Git keeps their content
     problem: str | None = None  # why it cannot be saved at all
 
 
-def discard_of(call: GitCall, cwd: str, env: Mapping[str, str], clock: Clock) -> Discard | None:
-    discard = Discard(call, call.repository(cwd, env))
-    if not discard.repository.top:
-        return None
+def discards_of(commands: Sequence[Command], cwd: str, env: Mapping[str, str], clock: Clock) -> list[Discard]:
+    discards: dict[object, Discard] = {}
+    earlier: set[str] = set()
+    for call in (GitCall.of(each) for each in commands if each.program == "git" and each.is_local):
+        key = call.command.cwd, call.command.args, frozenset(earlier)
+        if call.may_discard() and key not in discards:
+            discards[key] = _find(Discard(call, repository_of(call, cwd, env), earlier), clock)
+        if call.name == "commit":
+            earlier = earlier & {"stash"}
+        elif call.name in _STAGING and (call.name != "stash" or call.action in ("push", "save")):
+            earlier = earlier | {call.name} | ({"add"} if _stashes_untracked(call) else set())
+    return list(discards.values())
+
+
+def repository_of(call: GitCall, cwd: str, env: Mapping[str, str]) -> Repository:
+    """Where its own folder is not known, the hook call's is the best guess."""
+    is_placed = all(map(is_known, (call.command.cwd, *call.options.values("-C"))))
+    return Repository(*((call.command.cwd, call.options) if is_placed else (cwd, Arguments({}, []))), env)
+
+
+def _find(discard: Discard, clock: Clock) -> Discard:
     try:
         if clock.is_up():
             raise GitFailed
-        _FINDERS[call.name](discard, split(call.words, _VALUED))
+        if discard.repository.top:
+            _FINDERS[discard.call.name](discard, discard.call.given)
     except GitFailed:
         discard.problem = "Git could not say in time what it would discard"
     return discard
 
 
-def may_discard(call: GitCall) -> bool:
-    if call.name not in _FINDERS:
-        return False
-    given = split(call.words, _VALUED)
-    if given.has("-n --dry-run -h --help --cached"):
-        return False
-    conditions = {
-        "checkout": given.has(_FORCE) or not given.has("-b -B --orphan --detach"),
-        "restore": given.has("-W --worktree") or not given.has("-S --staged"),
-        "reset": given.has("--hard"),
-        "switch": given.has(_FORCE),
-        "stash": given.operands[:1] in (["drop"], ["clear"]),
-        "worktree": given.operands[:1] == ["remove"] and given.has(_FORCE),
-    }
-    return conditions.get(call.name, True)
-
-
 def _overwrite(discard: Discard, pathspec: list[str], revision: str | None, *, index_too: bool = True) -> None:
-    """Without a revision, the files are taken from the index."""
+    """Without a revision, the files are taken from the index, which may have changed by then."""
     repository = discard.repository
-    for letters, path in repository.status(pathspec):
-        if revision or letters[1] != " ":
+    is_unstaged = bool(discard.earlier - {"add"})
+    for letters, path in repository.status(pathspec, untracked=bool(revision) and "add" in discard.earlier):
+        if revision or is_unstaged or letters[1] != " ":
             discard.modified.append(path)
-        if revision and index_too and letters[0] in "MA" and letters[1] != " ":
+        if (is_unstaged or (revision and index_too)) and letters[0] in "MA" and letters[1] != " ":
             discard.staged.append(path)
     if revision and revision != "HEAD" and repository.is_revision(revision):
-        discard.committed = repository.differing_from(revision, pathspec)
+        discard.recoverable = repository.differing_from(revision, pathspec)
 
 
 def _pathspec(discard: Discard, given: Arguments, words: list[str]) -> list[str]:
@@ -111,7 +86,7 @@ def _checkout(discard: Discard, given: Arguments) -> None:
     revision = operands.pop(0) if has_revision else None
     if pathspec := _pathspec(discard, given, operands):
         _overwrite(discard, pathspec, revision)
-    if given.has(_FORCE) and not any(os.path.lexists(os.path.join(discard.repository.folder, x)) for x in operands):
+    if given.has(GIT_FORCE) and not any(os.path.lexists(os.path.join(discard.repository.folder, x)) for x in operands):
         _overwrite(discard, _ALL, revision or "HEAD")
 
 
@@ -127,9 +102,9 @@ def _reset(discard: Discard, given: Arguments) -> None:
 
 def _rm(discard: Discard, given: Arguments) -> None:
     if pathspec := _pathspec(discard, given, given.operands):
-        if given.has(_FORCE):
+        if given.has(GIT_FORCE):
             _overwrite(discard, pathspec, "HEAD")
-        discard.committed = [] if pathspec is _ALL else discard.repository.files(pathspec)
+        discard.recoverable = [] if pathspec is _ALL else discard.repository.files(pathspec)
 
 
 def _clean(discard: Discard, given: Arguments) -> None:
@@ -137,7 +112,10 @@ def _clean(discard: Discard, given: Arguments) -> None:
     options += ["--ignored"] if given.has("-X") else [f"--exclude={each}" for each in given.values("-e --exclude")]
     flags = "".join(word for word in discard.call.words if word[:1] == "-" and word[:2] != "--")
     takes_repositories = flags.count("f") + discard.call.words.count("--force") > 1
-    for path in discard.repository.files(_pathspec(discard, given, given.operands), *options):
+    pathspec = _pathspec(discard, given, given.operands)
+    if discard.earlier & {"reset", "restore", "rm"}:  # a staged file may be untracked by then
+        discard.modified = [path for letters, path in discard.repository.status(pathspec) if letters[0] == "A"]
+    for path in discard.repository.files(pathspec, *options):
         if path.endswith("/") and not (given.has("-d -X") or given.operands):
             continue
         if not os.path.lexists(os.path.join(path, ".git")):
@@ -147,8 +125,18 @@ def _clean(discard: Discard, given: Arguments) -> None:
 
 
 def _stash(discard: Discard, _: Arguments) -> None:
-    if discard.repository.is_revision("refs/stash"):
+    call, repository = discard.call, discard.repository
+    if call.action in ("push", "save"):
+        discard.recoverable = [path for _, path in repository.status(_ALL, untracked=_stashes_untracked(call))]
+        return
+    if drops_its_own := "stash" in discard.earlier:
+        _overwrite(discard, _ALL, "HEAD")
+    if not (drops_its_own and call.words == ["drop"]) and repository.is_revision("refs/stash"):
         discard.problem = "a stash is no file"
+
+
+def _stashes_untracked(call: GitCall) -> bool:
+    return call.name == "stash" and call.given.has("-u -a --include-untracked --all")
 
 
 def _worktree(discard: Discard, given: Arguments) -> None:

@@ -1,147 +1,90 @@
-"""What a command line would do to local files, and which of its commands may do more than can be told."""
+"""The local files that a command line would change."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from msgspec.structs import replace
 
-from audit.files import patches
-from audit.files.discards import Discard, GitCall, discard_of, may_discard
-from audit.files.names import found_by_find, matches, with_real_names
+from audit.files.discards import Discard, repository_of
+from audit.files.kinds import GitCall, names_its_files, only_reads
+from audit.files.names import found_by_find, matches, paths, searched_by, with_real_names
+from audit.files.patches import patched
 from audit.files.survey import Clock, Target
-from audit.files.writers import READERS, WRITERS, Writer, arguments_for, copied, paths
+from audit.files.targets import TARGETS
 from audit.shell.find import read_find
 from audit.shell.model import Command, Reading, is_known
 from audit.shell.options import split
 from audit.shell.reader import read
-
-_INTERPRETERS = frozenset({"python", "node", "nodejs", "deno", "bun", "perl", "ruby", "php"})
-_INLINE = "-c -e -E -p -r --eval --print"
-_BETWEEN_QUOTES = r"""['"`]([^'"`\n\0]{1,1000})(?=['"`])"""
-_STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/tcp/", "/dev/udp/", "/proc/self/fd/")
-_MAX_NAMES = 5000
-_GIT_LEAVES_FILES_ALONE = frozenset(
-    """add blame branch cat-file check-ignore commit config describe diff fetch grep log ls-files ls-remote ls-tree
-    merge-base push reflog remote rev-list rev-parse shortlog show show-ref status tag version""".split()
-)
+from audit.shell.writers import STREAMS, WRITERS, Writing, redirected_files, writing_of
 
 
 class Effects:
-    def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading | None = None) -> None:
-        self._line, self._cwd, self._env = line, cwd, env
-        self._reading = reading or read(line, cwd, env)
-        self.writing = _writing(self._reading)
-        self.scripts = [each for each in self._reading.commands if each.is_local and _inline_script(each)]
+    def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading) -> None:
+        self._cwd, self._env = cwd, env
+        if re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
+            reading = read(line, cwd, env, match=matches)
+        self._commands = [each for each in reading.commands if each.is_local]
 
     def targets(self, discards: list[Discard], clock: Clock) -> Iterator[Target]:
         for discard in discards:
             yield from (Target(path, follow=False) for path in discard.modified)
             yield from (Target(path, follow=False, tree=True) for path in discard.untracked)
-        for command in self._with_real_names():
-            found = takewhile(lambda _: not clock.is_up(), self._targets_of(command))
-            yield from (target for target in found if not target.path.startswith(_STREAMS))
+        for target in self._of_commands():
             if clock.is_up():
                 yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
                 return
+            if not target.path.startswith(STREAMS):
+                yield target
         for discard in discards:
-            yield from (Target(path, follow=False, tentative=True) for path in discard.committed)
+            yield from (Target(path, follow=False, tentative=True) for path in discard.recoverable)
 
-    def discards(self, clock: Clock) -> list[Discard]:
-        calls = {(call.command.cwd, call.command.args): call for call in self.discarding}
-        return [each for call in calls.values() if (each := discard_of(call, self._cwd, self._env, clock))]
+    def _of_commands(self) -> Iterator[Target]:
+        writing = [each for each in self._commands if redirected_files(each) or names_its_files(each)]
+        has_open_names = False
+        for command in with_real_names(self._commands, writing, self._env):
+            yield from self._of_command(command)
+            has_open_names |= any(map(_is_open, _naming_words(command)))
+        for command in self._commands if has_open_names else ():
+            yield from (Target(path, tree=True, tentative=True) for path in searched_by(command))
+        for command in writing[:1]:
+            if self._follows_a_failed_cd(command):
+                yield from (each._replace(tentative=True) for each in self._of_command(replace(command, cwd=self._cwd)))
 
-    @cached_property
-    def discarding(self) -> list[GitCall]:
-        return list(filter(may_discard, (GitCall.of(each) for each in self.writing if each.program == "git")))
+    def _follows_a_failed_cd(self, command: Command) -> bool:
+        """Then it runs where the call began."""
+        earlier = takewhile(lambda each: each is not command, self._commands)
+        return is_known(command.cwd) and not os.path.isdir(command.cwd) and all(map(only_reads, earlier))
 
-    def names_in_scripts(self) -> Iterator[str]:
-        """As absolute paths. Most of them are no file at all."""
-        for command in self.scripts:
-            names = dict.fromkeys([*command.args, *re.findall(_BETWEEN_QUOTES, _inline_script(command))])
-            yield from paths(command, islice(names, _MAX_NAMES))
-
-    def unknown(self) -> list[Command]:
-        """The commands, on any machine, that may have changed files of which no state was saved."""
-        wrappers = {id(each.place.parent) for each in self._reading.commands}
-        return [each for each in self._reading.commands if not _is_understood(each, id(each) in wrappers)]
-
-    def is_understood_here(self) -> bool:
-        """Whether `targets` names all that changes on this machine."""
-        return not self._reading.gaps and all(command.place.hosts for command in self.unknown())
-
-    def _with_real_names(self) -> Iterator[Command]:
-        reading = self._reading
-        if self.writing and re.search(r"\bfor\b", self._line) and re.search(r"[*?\[]", self._line):
-            reading = read(self._line, self._cwd, self._env, match=matches)
-        return with_real_names(reading.commands, _writing(reading), self._env)
-
-    def _targets_of(self, command: Command) -> Iterator[Target]:
-        yield from map(Target, paths(command, (each.target for each in command.redirects if each.writes)))
-        if writer := _writer_of(command):
-            yield from writer.targets(command, arguments_for(writer, command))
-        elif command.program == "patch":
-            yield from patches.patched(command, split(command.args, patches.VALUED), self._reading.commands)
+    def _of_command(self, command: Command) -> Iterator[Target]:
+        yield from map(Target, paths(command, redirected_files(command)))
+        if writing := writing_of(command):
+            if writing.writer.way == "patch":
+                yield from patched(command, writing.given, self._commands)
+            elif targets := TARGETS.get(writing.writer.way):
+                yield from targets(command, writing)
         elif command.program == "find" and (find := read_find(command.args)).deletes:
             if (names := found_by_find(command, self._env)) is None:
                 yield from (Target(path, tree=True, tentative=True) for path in paths(command, find.starts))
             yield from (Target(path, follow=False) for path in paths(command, names or ()))
         elif command.program == "git":
             call = GitCall.of(command)
-            repository = call.repository(self._cwd, self._env)
+            repository = repository_of(call, self._cwd, self._env)
             inside = replace(command, cwd=repository.folder)
             if call.name == "apply":
-                given = split(call.words, patches.VALUED)
-                yield from patches.patched(inside, given, self._reading.commands, repository.top)
+                yield from patched(inside, split(call.words, WRITERS["patch"].valued), self._commands, repository.top)
             elif call.name == "mv":
-                yield from copied(replace(inside, program="mv"), split(call.words))
+                yield from TARGETS["copy"](replace(inside, program="mv"), Writing(WRITERS["mv"], call.given))
 
 
-def _writing(reading: Reading) -> list[Command]:
-    return [each for each in reading.commands if each.is_local and (_redirects_to_a_file(each) or _writes(each))]
+def _is_open(word: str) -> bool:
+    """Whether it may be any name that another program prints."""
+    return not (is_known(word[:1]) and is_known(os.path.basename(word)[:1]))
 
 
-def _redirects_to_a_file(command: Command) -> bool:
-    return any(each.writes and not each.target.startswith(_STREAMS) for each in command.redirects)
-
-
-def _writes(command: Command) -> bool:
-    if command.program == "git":
-        call = GitCall.of(command)
-        return call.name in ("apply", "mv") or may_discard(call)
-    if command.program == "find":
-        return "-delete" in command.args
-    return command.program == "patch" or _writer_of(command) is not None
-
-
-def _writer_of(command: Command) -> Writer | None:
-    writer = WRITERS.get(command.program)
-    return writer if writer and (not writer.only_with or arguments_for(writer, command).has(writer.only_with)) else None
-
-
-def _inline_script(command: Command) -> str:
-    if command.program.rstrip("0123456789.") not in _INTERPRETERS or _writer_of(command):
-        return ""
-    return "\n".join(
-        [*split(command.args, _INLINE).values(_INLINE), command.stdin if len(command.stdin) > 1 else ""]
-    ).strip()
-
-
-def _is_understood(command: Command, is_wrapper: bool) -> bool:
-    if not command.is_local and (_redirects_to_a_file(command) or _writes(command)):
-        return False
-    written = [each.target for each in command.redirects if each.writes]
-    if _writes(command):
-        parent, writer = command.place.parent, _writer_of(command)
-        is_fed_by_find = bool(parent and parent.program == "find")
-        written += [] if is_fed_by_find else command.args[-1:] if writer and writer.only_with else command.args
-        if (writer and writer.writes_more) or (command.program == "git" and GitCall.of(command).may_switch()):
-            return False
-    elif command.program == "git":
-        if GitCall.of(command).name not in _GIT_LEAVES_FILES_ALONE:
-            return False
-    elif command.program and command.program not in READERS and not is_wrapper:
-        return False
-    return all(is_known(os.path.join(command.cwd, word)) for word in written)
+def _naming_words(command: Command) -> list[str]:
+    """The script of `sed -i` names no file, so of an edit only the last word counts."""
+    writing = writing_of(command)
+    words = [] if not writing else writing.words[-1:] if writing.writer.way == "edit" else writing.words
+    return [*redirected_files(command), *words]

@@ -7,18 +7,12 @@ from contextlib import suppress
 from audit.files.discards import Discard
 from audit.files.survey import lies_in
 from audit.files.wording import SKIP_REASONS
-from audit.files.work import Work, effects_of, work_before
+from audit.files.work import Work
 from audit.guard.messages import IF_REFUSED, finding
-from audit.hook.context import Hook
 from audit.rules.model import Verdict
 from storage.file_state import State
 
 _COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well
-
-
-def check(hook: Hook) -> Iterator[Verdict]:
-    if hook.message.command and hook.shared(effects_of).discarding and (work := hook.shared(work_before)):
-        yield from objections(work)
 
 
 def objections(work: Work) -> Iterator[Verdict]:

@@ -1,7 +1,8 @@
 """The real file names behind a command's words: what a glob matches, and what `find` or `grep -l` would print."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from glob import iglob
 from itertools import islice, takewhile
 
@@ -13,6 +14,8 @@ from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, Redirect, is_kn
 from audit.shell.options import split
 
 _MAX_NAMES = 200_000  # more than fit on a command line
+_WITH_A_CLASS = r"\[[^][]*(?:\[:\w+:\][^][]*)+\]"  # `glob` knows no `[[:digit:]]`, and any character covers it
+_LISTERS = frozenset({"ls", "find", "fd", "grep", "egrep", "fgrep", "rg", "ag"})
 
 # `find` is run with these alone, so that it can do nothing but list.
 _FIND_WORDS = frozenset(
@@ -33,8 +36,25 @@ def matches(word: str, cwd: str) -> list[str]:
         return []
     if not isinstance(word, Glob):
         return [word]
-    found = iglob(word.pattern.replace("[^", "[!"), root_dir=cwd, recursive=True)
+    pattern = re.sub(_WITH_A_CLASS, "?", word.pattern).replace("[^", "[!")
+    found = iglob(pattern, root_dir=cwd, recursive=True)
     return sorted(islice(found, _MAX_NAMES)) or [str(word)]
+
+
+def paths(command: Command, words: Iterable[str]) -> Iterator[str]:
+    """`..` is left for the file system to resolve, since it may follow a symlink."""
+    return (os.path.join(command.cwd, name) for word in words if word for name in matches(word, command.cwd))
+
+
+def searched_by(command: Command) -> list[str]:
+    """The files and folders from which a program takes the names that it prints."""
+    if command.program == "git" and not {"ls-files", "--name-only", "grep"}.isdisjoint(command.args):
+        return list(paths(command, ["."]))
+    if command.program not in _LISTERS or command.stdin:
+        return []
+    words = read_find(command.args).starts if command.program == "find" else split(command.args).operands
+    needs_no_path = len(words) <= (command.program not in ("ls", "find"))  # the others take a pattern first
+    return list(filter(os.path.exists, paths(command, ["."] if needs_no_path else words)))
 
 
 def found_by_find(command: Command, env: Mapping[str, str]) -> list[str] | None:

@@ -5,14 +5,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from audit.files.names import paths
 from audit.files.saving import read
 from audit.files.settings import MEGABYTE
 from audit.files.survey import Target, look
-from audit.files.writers import paths
-from audit.shell.model import Command
+from audit.shell.model import Command, is_known
 from audit.shell.options import Arguments
-
-VALUED = "-p -i -d -o -r -F -z -B -C --strip --input --directory --output --reject-file --suffix --exclude --include"
 
 _MAX_BYTES = 20 * MEGABYTE
 _NAMES = r"(?m)^(?:---|\*\*\*) ([^\t\r\n]+).*\n(?:\+\+\+|---) ([^\t\r\n]+)"
@@ -29,6 +27,8 @@ def patched(command: Command, given: Arguments, line: Sequence[Command], top: st
     named = [] if is_git else [*given.operands[:1], *given.values("-o --output")]
     patch_files = [*given.operands[not is_git :], *given.values("-i --input")]
     names = named or [_stripped(name, strip) for text in _texts(command, patch_files, line) for name in _names(text)]
+    if not names and is_known(folder) and os.path.isdir(folder):  # such as a patch that the line has yet to make
+        yield Target(folder, tree=True, tentative=True)
     for path in dict.fromkeys(os.path.join(folder, name) for name in names if name):
         yield Target(path, follow=False)
         yield from (Target(path + suffix, follow=False, tentative=True) for suffix in (".orig", ".rej"))

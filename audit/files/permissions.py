@@ -5,11 +5,13 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
-from audit.files.effects import Effects
+from audit.files.kinds import may_change_files
 from audit.files.ownership import Trees
-from audit.files.steps import start_of
+from audit.files.start import Start
 from audit.files.survey import Clock
+from audit.files.unknown import unknown_in
 from audit.hook.context import Hook
+from audit.shell.reader import read
 from storage.errors import Failure
 from storage.file_state import path_of, path_text
 
@@ -18,14 +20,12 @@ _UNKNOWN_START_US = 2_000_000  # without the journal, how far back a command's c
 Found = Iterator[tuple[str, os.stat_result]]
 
 
-def apply(hook: Hook) -> None:
-    """It follows `save_after`, whose states say what changed, and corrects those states."""
-    if not hook.config.permissions or not (hook.message.edited_path or hook.message.command):
-        return
+def apply(hook: Hook, start: Start | None) -> None:
+    """It follows the saving, whose states say what changed, and corrects those states."""
     trees = Trees(hook.config.permissions)
     states = {state["path"]: state for state in hook.event.facts.get("files", {}).get("after", ())}
     try:
-        for path, status in _Search(hook, trees).changed(list(states.values())):
+        for path, status in _Search(hook, trees, start).changed(list(states.values())):
             fixed = trees.fix(path, status)
             if fixed and (state := states.get(path_text(path))):
                 state["uid"], state["gid"], state["mode"] = fixed
@@ -37,9 +37,9 @@ def apply(hook: Hook) -> None:
 
 
 class _Search:
-    def __init__(self, hook: Hook, trees: Trees) -> None:
+    def __init__(self, hook: Hook, trees: Trees, start: Start | None) -> None:
         self._hook, self._trees, self._clock = hook, trees, Clock(hook.allow_seconds)
-        self._start = hook.shared(start_of)
+        self._start = start
 
     def changed(self, states: list[dict[str, str]]) -> Found:
         message = self._hook.message
@@ -59,8 +59,9 @@ class _Search:
                 yield from self._touched_in(root)
 
     def _has_unknown_effects(self, command: str) -> bool:
-        effects = Effects(command, self._start.cwd if self._start else self._hook.message.cwd, self._hook.env)
-        return not effects.is_understood_here() or bool(effects.writing and not self._start)
+        reading = read(command, self._start.cwd if self._start else self._hook.message.cwd, self._hook.env)
+        is_unsaved = not self._start and any(map(may_change_files, reading.commands))
+        return is_unsaved or bool(reading.gaps) or any(not each.place.hosts for each in unknown_in(reading))
 
     def _touched_in(self, folder: str) -> Found:
         """A folder counts only if it is new: its time also moves whenever a file comes or goes."""

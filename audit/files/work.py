@@ -1,14 +1,18 @@
 """The files of one hook call: which they are, and the means to save them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from audit.files.discards import Discard
+from audit.files.discards import Discard, discards_of
 from audit.files.effects import Effects
+from audit.files.kinds import inline_script
 from audit.files.saving import Saver, read
 from audit.files.scope import Scope
-from audit.files.survey import Clock, Survey, Target
+from audit.files.scripts import named_paths
+from audit.files.start import Start
+from audit.files.survey import Clock, Survey, Target, look
 from audit.hook.context import Hook
+from audit.shell.model import Command
 from audit.shell.reader import read_call
 from storage.errors import FoldError, JournalError
 from storage.event import NewEvent
@@ -36,48 +40,52 @@ class Work:
             self.survey.states[path] = state = self.saver.keep(*self.read(path, listed))
             yield state
 
-    def watch_files_of_scripts(self, effects: Effects) -> None:
+    def watch_files_of_scripts(self, commands: Sequence[Command]) -> None:
         """A name that is no file may be any text, even a secret, so it is not journaled.
 
         The project's folder stands in for all of them: it tells the hook after the call to look for new files.
         """
-        self.survey.add(Target(path, tentative=True) for path in [*self._named_files(effects), self.scope.project])
+        named = [Target(path, tree=True, tentative=True) for path in self._named_in_scripts(commands)]
+        self.survey.add([*named, Target(self.scope.project, tentative=True)])
 
-    def find_files_of_scripts(self, effects: Effects, since_us: int) -> None:
+    def find_files_of_scripts(self, commands: Sequence[Command], start: Start) -> None:
+        """Those that were created, or that a saved file was renamed to."""
         from audit.files.novelty import is_new
 
-        for path in self._named_files(effects):
-            while path not in self.survey.states and is_new(path, since_us):
+        gone = {start.states[path].digest for path in start.states if self.survey.states[path].kind == "absent"}
+        gone.discard(None)
+        for path in self._named_in_scripts(commands):
+            if gone and path not in self.survey.states and self.read(path, look(path))[0].digest in gone:
+                self.survey.note(path)
+                path = os.path.dirname(path)
+            while path not in self.survey.states and is_new(path, start.time_us):
                 self.survey.note(path)
                 path = os.path.dirname(path)
 
-    def _named_files(self, effects: Effects) -> Iterator[str]:
-        for name in filter(os.path.isfile, effects.names_in_scripts()):
+    def _named_in_scripts(self, commands: Sequence[Command]) -> Iterator[str]:
+        for name in named_paths(filter(_is_local_script, commands)):
             path = self.survey.resolve(Target(name))
             if path and path.startswith(os.path.join(self.scope.project, "")):
                 yield path
 
 
-def effects_of(hook: Hook) -> Effects:
-    """Use it as `hook.shared(effects_of)`."""
-    return Effects(hook.message.command or "", hook.message.cwd, hook.env, hook.shared(read_call))
-
-
-def work_before(hook: Hook) -> Work | None:
+def work_before(hook: Hook) -> Work:
     """Use it as `hook.shared(work_before)`. It looks at the files, and saves nothing yet."""
-    if path := hook.message.edited_path:
-        work = Work(hook)
+    work, message = Work(hook), hook.message
+    if path := message.edited_path:
         work.survey.add([Target(path)])
         return work
-    effects = hook.shared(effects_of)
-    if not (effects.writing or effects.scripts):
-        return None
-    work = Work(hook)
-    work.discards = effects.discards(work.clock)
+    reading = hook.shared(read_call)
+    effects = Effects(message.command or "", message.cwd, hook.env, reading)
+    work.discards = discards_of(reading.commands, message.cwd, hook.env, work.clock)
     work.survey.add(effects.targets(work.discards, work.clock))
-    if effects.scripts:
-        work.watch_files_of_scripts(effects)
+    if any(map(_is_local_script, reading.commands)):
+        work.watch_files_of_scripts(reading.commands)
     return work
+
+
+def _is_local_script(command: Command) -> bool:
+    return command.is_local and bool(inline_script(command))
 
 
 class _Store:

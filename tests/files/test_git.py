@@ -43,9 +43,18 @@ def repository(project):
         "git reset --hard && git clean -fd",
         "git rm -rf src",
         "git mv a.txt src",
+        "git reset && git checkout .",
+        "git restore --staged . && git restore .",
+        "git reset && git clean -fd",
+        "git add -A && git reset --hard",
+        "git stash",
+        "git stash -m wip && git stash drop",
+        "git diff | git apply -R",
+        "git ls-files -o | xargs rm",
     ],
 )
 def test_work_is_saved_and_the_call_passes(repository, command):
+    repository.run("echo staged > lib/two; git add lib/two")
     before = repository.tree()
     repository.shell(command)
     assert repository.tree() != before
@@ -73,6 +82,11 @@ def test_work_is_saved_and_the_call_passes(repository, command):
         ("debug.log", "git clean -fdx", "ask"),
         ("node_modules/x/y.js", "git clean -fdx", "pass"),
         ("a.txt", "git stash clear", "pass"),
+        ("a.txt", "git stash", "pass"),
+        ("a.txt", "git stash && git stash drop", "ask"),
+        ("notes/dump", "git stash -u && git stash drop", "ask"),
+        ("notes/dump", "git add . && git reset --hard", "ask"),
+        ("notes/dump", "git add . && git commit -m x && git reset --hard", "pass"),
     ],
 )
 def test_it_asks_only_where_work_cannot_be_saved(repository, large, command, decision):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from audit.files.effects import Effects
+from audit.files.unknown import unknown_in
+from audit.shell.reader import read
 from tests.support.tools import program
 
 PATCH = """--- a/src/deep/c.txt
@@ -65,6 +66,18 @@ find src -name '*.txt' | while read f; do echo x >> "$f"; done
 grep -rl deep . | xargs sed -i s/alpha/omega/
 rm $(grep -rl deep src)
 ls *.txt | xargs sed -i s/alpha/omega/
+ls *.txt | xargs rm
+for f in $(ls *.txt); do echo x > $f; done
+find . -name '*.txt' | grep deep | xargs rm
+find src -name '*.txt' -printf '%p\n' | xargs rm
+rm [[:lower:]].txt
+cd nothing; rm a.txt
+cp --parents src/deep/c.txt lib
+sed -i'old_*' s/alpha/omega/ a.txt
+diff -u a.txt b.txt | patch -f
+perl -e 'rename "a.txt", "z.txt"'
+perl -e 'use File::Path "rmtree"; rmtree("src")'
+perl -e 'use File::Spec; unlink File::Spec->catfile("src", "deep", "c.txt")'
 D=src/deep; env bash -c "echo x > $D/c.txt"
 """.strip().split("\n"),
     "cat > a.txt <<'END'\nnew\nEND",
@@ -104,12 +117,13 @@ def test_files_on_other_machines_are_not_taken_for_local_ones(project):
     ("line", "unknown"),
     [
         ("ls | grep x > list; sudo sed -i s/a/b/ x; git status; git checkout -- .", []),
+        ("git reset; git stash list; git restore --staged x; git clean -n; git checkout .", []),
         ("cd src && timeout 9 black . | tail", ["black"]),
-        ("git checkout main; git stash; make", ["git", "git", "make"]),
+        ("git checkout main; git stash pop; make", ["git", "git", "make"]),
         ('rm "$(cat list)"', ["rm"]),
         ("ssh web1 'uptime; rm x'", ["rm"]),
         ("python3 -c 'print(1)'", ["python3"]),
     ],
 )
 def test_which_commands_have_unknown_effects(line, unknown):
-    assert [command.program for command in Effects(line, "/nowhere", {}).unknown()] == unknown
+    assert [command.program for command in unknown_in(read(line, "/nowhere", {}))] == unknown

@@ -1,0 +1,87 @@
+"""Which programs change files, in what way, and which of their words name those files."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from audit.shell.manuals import VALUED, spelled_out
+from audit.shell.model import Command
+from audit.shell.options import Arguments, split
+
+Way = Literal["write", "edit", "remove", "copy", "compress", "patch", "touch", "mkdir", "chmod", "chown"]
+
+STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/tcp/", "/dev/udp/", "/proc/self/fd/")
+
+
+class Writer(Struct, frozen=True):
+    way: Way
+    words: Callable[[Arguments], list[str]] = lambda given: given.operands
+    only_with: str = ""  # it writes only with one of these options
+    unless: str = ""  # and with none of these
+    valued: str = ""  # its options that take a value, where the manuals lack them
+    writes_more: bool = False  # than its words name
+
+
+class Writing(Struct):
+    """One call of a writer."""
+
+    writer: Writer
+    given: Arguments
+
+    @property
+    def words(self) -> list[str]:
+        return self.writer.words(self.given)
+
+
+def _value_of(options: str) -> Callable[[Arguments], list[str]]:
+    return lambda given: [word for word in given.values(options) if word != "-"]
+
+
+def _after_of(given: Arguments) -> list[str]:
+    return [word.removeprefix("of=") for word in given.operands if word.startswith("of=")]
+
+
+_TO_OUTPUT = "-o --output"
+_PATCH_VALUED = (
+    "-p -i -d -o -r -F -z -B -C --strip --input --directory --output --reject-file --suffix --exclude --include"
+)
+
+WRITERS: dict[str, Writer] = spelled_out(
+    {
+        "tee|sponge|truncate|shred": Writer("write"),
+        "dd": Writer("write", _after_of),
+        "sort": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT, valued="-o -k -t -S -T --output"),
+        "curl": Writer("write", _value_of(_TO_OUTPUT), f"{_TO_OUTPUT} -O --remote-name", writes_more=True),
+        "wget": Writer("write", _value_of("-O --output-document"), writes_more=True),
+        "sed|gsed": Writer("edit", only_with="-i --in-place", valued=VALUED["sed"]),
+        "perl|ruby": Writer("edit", only_with="-i", valued="-e -E -I -r -i? -M? -m? -F?"),
+        "awk|gawk": Writer("edit", only_with="-i --include", valued="-i -f -v -F --include"),
+        "yq": Writer("edit", only_with="-i --inplace --in-place"),
+        "dos2unix|unix2dos": Writer("edit"),
+        "ed|ex|vi|vim|nvim|nano|emacs|sudoedit": Writer("edit", writes_more=True),
+        "set-content|add-content|clear-content|out-file|move-item": Writer("edit", writes_more=True),
+        "rm|rmdir|unlink|trash|trash-put|remove-item": Writer("remove"),
+        "cp|mv|ln|install": Writer("copy"),
+        "rsync|scp|copy-item": Writer("copy", writes_more=True),
+        "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd": Writer("compress", unless="-c -l -t --stdout --list --test"),
+        "patch": Writer("patch", valued=_PATCH_VALUED),
+        "touch": Writer("touch", valued="-d -r -t --date --reference"),
+        "mkdir": Writer("mkdir", valued="-m --mode"),
+        "chmod": Writer("chmod"),
+        "chown|chgrp|chattr|setfacl": Writer("chown", writes_more=True),
+    }
+)
+
+
+def writing_of(command: Command) -> Writing | None:
+    """Redirects aside."""
+    if not (writer := WRITERS.get(command.program)):
+        return None
+    given = split(command.args, writer.valued or VALUED.get(command.program, ""))
+    is_writing = (not writer.only_with or given.has(writer.only_with)) and not given.has(writer.unless)
+    return Writing(writer, given) if is_writing else None
+
+
+def redirected_files(command: Command) -> list[str]:
+    return [each.target for each in command.redirects if each.writes and not each.target.startswith(STREAMS)]
