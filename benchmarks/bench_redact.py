@@ -17,6 +17,15 @@ HOSTILE = [
     *("password ", "password: a ", "password is ", "password for a ", 'password: """', "password: |\n ", "token:\n- "),
     *("echo a | sudo -S ", "identified by '", "kind: Secret\ndata:\n ", "-----BEGIN " + "PRIVATE KEY-----\n"),
     *("redis-cli auth ", "openssl passwd -a ", "sqlplus -a ", "add_user -a ", "<password>a ", "password: a\n"),
+    *(
+        "a,password\n",
+        "pass,a\nb,Xy7kqpw\n",
+        "(pass) values ",
+        "(pass) values ('",
+        "token a:\n",
+        "\x1b[mpass=",
+        " -u a",
+    ),
     "key: |\n aaaaaaaaaaaaaaaa\n ",
     *("password=&quot;", "password:\\\\", "net user a ", "use a as password", " on >", "]:587 ", "echo a)|passwd "),
 ]

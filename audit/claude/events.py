@@ -4,13 +4,15 @@
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Protocol
 from zlib import crc32
 
 import orjson
 
 from audit.claude.message import text_of
-from audit.redact.redactor import serialize
+from audit.redact.redactor import Redactor, serialize
+from audit.redact.settings import RedactSettings
 from storage.event import Content, Facts, NewEvent, Part
 from storage.projections.calls import CallFact, Status, TurnFact
 from storage.projections.workflow import ids_of
@@ -19,6 +21,7 @@ Payload = dict[str, Any]
 
 _MAX_ID_CHARS, MAX_PATH_CHARS, _MAX_MS = 255, 4096, 10**12
 _IDS = {"session": "session_id", "agent": "agent_id", "prompt_id": "prompt_id"}
+_PAIRING_FIELDS = (*_IDS.values(), "tool_use_id", "tool_name", "hook_event_name")
 
 # For each event about one tool call: its stage, the status it gives the row, and the fields of its response.
 _CALL_EVENTS: dict[str, tuple[Any, Status, tuple[str, ...]]] = {
@@ -55,6 +58,24 @@ def attach(event: NewEvent, redacted: Any, salt_of: Callable[[bytes], bytes | No
 def identifier(fields: Payload, name: str) -> str | None:
     value = fields.get(name)
     return str(value)[:_MAX_ID_CHARS] if isinstance(value, str | int) and value != "" else None
+
+
+def redacted_payload(payload: Payload, redactor: Redactor) -> Payload:
+    """A user's key or pattern may match the client's ids too. Masked, they would merge all calls into one row."""
+    redacted: Payload = redactor.value(payload)
+    pairs = [(payload, redacted)]
+    if isinstance(batch := redacted.get("tool_calls"), list):
+        pairs += [pair for pair in zip(payload["tool_calls"], batch, strict=True) if isinstance(pair[1], dict)]
+    for given, stored in pairs:
+        for name in _PAIRING_FIELDS:
+            if isinstance(value := given.get(name), str) and stored.get(name) != value:
+                stored[name] = _default_redactor().text(value)
+    return redacted
+
+
+@cache
+def _default_redactor() -> Redactor:
+    return Redactor(RedactSettings())
 
 
 def describe(event: NewEvent, redacted: Payload, recorded: Recorded) -> None:

@@ -1,6 +1,7 @@
 """Secrets that a name announces: in assignments, options, headers, URLs, configuration files, code and prose."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from audit.redact import values
@@ -33,20 +34,23 @@ _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
   | (?P<argument> ["'] , [ ]*+ (?:default=)? (?=["']) | \( (?=["']) )
     # the password for the backup user is x
   | (?P<sentence> (?: (?:[ ]is[ ]generated)? [ ](?:for|of|für) (?:[ ][\w@.-]{1,40}+){1,3}? )?
-                  (?: [ ](?:is|are|ist|lautet|to)(?:[ ]now)?:? | : ) [ ] )
+                  (?: [ ](?:is|are|ist|lautet|to)(?:[ ]now)?:? | : | [ ](?:→|->) ) [ ] )
     # --password x        | password | x |        secret 0 x
   | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )?"""
-_TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header)\( ?."
+_TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header|fill|type)\( ?.#?"
 
 # What a value can be.
 _SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws) [ ]+ | pass:
     | (?:P\w\wAPIToken=)? [\w.-]{1,80}+ @\w{1,20}+ ! [\w.-]{1,80}+ [=:]"""
+_ANY_SCHEME = r"[A-Za-z-]{2,24}+[ ](?!\w+://)(?=\$|[\w+/=.:-]{12})"  # vendors name their own
 _STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?:[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`|&quot;([^&\n]++)&quot;)"""
 _COLLECTION = r"\[[^\[\](]{1,4000}+\]|\{[^{}(]{1,4000}+\}|\([^()]{1,400}+\)"
 _REST_OF_LINE = r"(?:(?![&;,][A-Za-z][a-z]{2,20}=)[^\s<>]){12,128}+(?=\r?(?:\n|\Z))"
 _YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 _YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 
+_BEFORE_NO_SECRET: tuple[bytes, ...] = (b"/", b"${", b":param ", b"nexpected ", b"gpg: ")
+_BEFORE_NO_SECRET += tuple(b"kubectl %b " % verb for verb in (b"get", b"describe", b"edit", b"delete"))
 _ABOUT_A_SECRET = r"(?:required|nullable|sometimes)\|.*|[A-Z_]+_(?:PASSWORD|TOKEN|SECRET|KEY)|Password:?"
 
 
@@ -92,8 +96,18 @@ def _announces(site: Site) -> bool:
         return site.name.startswith("--") or fits(_TAKES_NAME_AND_VALUE, site.lead)
     if site.form == "sentence" and b" to" in site.separator:
         return site.name.lower() != "pass"
-    is_test_result = site.name == "PASS"
-    return site.form == "fallback" or not (is_test_result or site.lead.endswith((b"/", b"${", b":param ")))
+    is_label = site.name == "PASS" or (site.name == "auth" and site.separator == b":" and _names_a_part(site))
+    return site.form == "fallback" or not (is_label or site.lead.endswith(_BEFORE_NO_SECRET))
+
+
+def _names_a_part(site: Site) -> bool:
+    """As in `auth:api` and `auth:9000`."""
+    return bool(site.value_matches(r"(?:[a-z]{1,8}|\d{1,5})(?![\w!#%@])"))
+
+
+def _scheme(site: Site, start: int, end: int = sys.maxsize) -> re.Match[bytes] | None:
+    patterns = (_SCHEME, _ANY_SCHEME) if site.name.lower().endswith("authorization") else (_SCHEME,)
+    return next(filter(None, (compiled(pattern).match(site.data, start, end) for pattern in patterns)), None)
 
 
 def _value(site: Site) -> list[Span]:
@@ -102,7 +116,7 @@ def _value(site: Site) -> list[Span]:
         return [block.span(2)]
     if may_go_on_below and site.is_password and (items := site.value_matches(_YAML_LIST)):
         return [items.span(2)]
-    scheme, rest = site.value_matches(_SCHEME), site.value_matches(_REST_OF_LINE)
+    scheme, rest = _scheme(site, site.value_start), site.value_matches(_REST_OF_LINE)
     if rest and not scheme and site.starts_line and values.looks_generated(rest[0]):
         return [rest.span()]
     if site.form in ("loose", "tight") and (collection := site.value_matches(_COLLECTION)):
@@ -123,10 +137,10 @@ def _quoted_secret(site: Site, string: re.Match[bytes]) -> list[Span]:
     opening = site.data[string.start() : start]
     if _closes_a_string(site.data, start - 1) or (opening == b"`" and site.form in ("tight", "blank")):
         return []
-    if scheme := compiled(_SCHEME).match(site.data, start, end):
+    if scheme := _scheme(site, start, end):
         start = scheme.end()
     value = site.data[start:end]
-    if site.form in ("blank", "sentence") and not (site.is_password or site.is_option):
+    if site.form in ("blank", "sentence") and not (site.is_password or site.is_option or site.is_directive):
         return [(start, end)] if values.looks_like_password(value) else []
     is_template = b"f" in opening and b"{" in value
     is_sentence = b" " in value and value[:1].isupper() and values.is_prose(value)

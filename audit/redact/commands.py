@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from audit.redact.detector import QUOTED, Span, compiled, line_before
+from audit.redact.shapes import Hint, Shape
 from audit.redact.values import secret_of
 
 _STRING = r"""(?:"[^"\n]{0,400}+"|'[^'\n]{0,400}+')"""
-_IS_PROGRAM = r"(?<![A-Za-z0-9_.-])(?<!lib/|log/|etc/)(?<!-u )(?<!status )"  # and no folder, login or service
+_IS_PROGRAM = r"(?<![A-Za-z0-9_.-])(?<!lib/|log/|etc/)(?<!-[uCa] )(?<!status )"  # and no folder, login or service
 _REST_OF_COMMAND = rf"{_IS_PROGRAM}(?:[^\n;|&\\\"']++|\\\r?\n|{_STRING}|[\\\"']|&(?![& ]))*+"
 _WORD = rf"""(?:'"'"'([^']++)'|'\\''([^']++)'|{QUOTED}|((?!-)(?:[^\s"'`;|)\\]++|\)(?=[^\s;|"])|\\[^\s"'nrt])++))"""
+_ECHO = r"""(?:echo|printf)(?: -\w+| ['"][\w:]*%s[\\n]*['"])* +"""
+_SECRET_FILE = r"""["']?[^\s"']{0,200}(?i:(?<!pg)pass|secret|token|[._-]key|[._-]pw\b|cred)"""
 _OPERAND = rf"(?: +-[\w-]++)*+ +(?:{_STRING}|\S++)"
 
 
@@ -37,7 +40,6 @@ class PipedPassword:
     """`echo SECRET | sudo -S` and its kin, found from the program that reads."""
 
     anchors: Sequence[str] = ("sudo -S", "-stdin", "passwd", "--with-token", "cryptsetup", "secret create", "-fd 0")
-    _ECHO = r"""(?:echo|printf)(?: -\w+| ['"][\w:]*%s[\\n]*['"])* +"""
     _PIPE = r"(?=(?:(?:; *echo [^;|)]*)?\))? *\|[^|\n;&]*\Z)"  # also from `(echo x; echo x)`
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
@@ -45,7 +47,7 @@ class PipedPassword:
         if b"|" not in line or data.startswith(b"sudo -s", at) or line.endswith(b"/etc/"):
             return (), at
         secret = _after(":") if line.endswith(b"ch") and b":%s" not in line else _WORD
-        matches = compiled(self._ECHO + secret + self._PIPE).finditer(data, at - len(line), at)
+        matches = compiled(_ECHO + secret + self._PIPE).finditer(data, at - len(line), at)
         return [span for match in matches for span in secret_of(match)], at
 
 
@@ -54,7 +56,7 @@ _NO_PASSWORD = r"(?!(?:rint[0f]?|rune|erm|ath|\d+:\d+)\b)"  # options of find an
 COMMANDS = (
     Command(
         "mysql |mysql.exe|mysqldump|mysqladmin|mysqlcheck|mysqlimport|mysqlpump|mysqlsh|mysqlbinlog|mysql_"
-        "|mariadb|mariabackup|mycli|7z |7za |rar |unrar ",
+        "|mariadb|mariabackup|xtrabackup|mycli|7z |7za |rar |unrar ",
         rf"\s-p{_NO_PASSWORD}{_WORD}",
     ),
     Command("mysql\"|mysqldump\"|mysql'|mysqldump'", r"""[ ,]["']-p([^"']++)"""),
@@ -62,7 +64,8 @@ COMMANDS = (
     Command("sshpass", rf"sshpass(?: +-[ev])* +-p *{_WORD}"),
     Command(
         "docker login|podman login|az login|oc login|cf login|registry login|skopeo login|mongo |mongosh|mongodump"
-        "|mongorestore|mongoexport|mongoimport|useradd|usermod|rabbitmqadmin|cqlsh|cypher-shell|twine |rdesktop",
+        "|mongorestore|mongoexport|mongoimport|useradd|usermod|rabbitmqadmin|cqlsh|cypher-shell|twine |rdesktop"
+        "|doveadm |mydumper|myloader|racadm",
         rf"\s-p *{_NO_PASSWORD}{_WORD}",
     ),
     Command("ipmitool|sqlcmd|bcp |mosquitto_|zip |unzip ", rf"\s-P +{_WORD}"),
@@ -72,6 +75,7 @@ COMMANDS = (
     Command("snmpwalk|snmpget|snmpset|snmpbulk", rf"\s-[cAX] *{_WORD}"),
     Command("ssh-keygen", rf"\s-[NP] +{_WORD}"),
     Command("curl|etcdctl", rf"\s(?:-[a-zA-Z]{{0,4}}[uU]|--user|--proxy-user)[ =]*{_after(':')}"),
+    Hint([" -u ", " --user "], r""" -[-user]++ ["']?([\w-]{20,200}+):(?:X|api_token)?["'\s]"""),  # a key as the user
     Command("curl", r"""\s(?:-b|--cookie) +["']?[\w.-]++=([^"'\s]++(?:(?<=;) [^"'\s]++)*+)"""),
     Command("http -a|https -a", rf"\s-a +{_after(':')}"),
     Command("smbclient|rpcclient|smbcacls|net ads|net rpc|winexe", rf"\s(?:-U|--user)[ =]*{_after('%')}"),
@@ -79,7 +83,13 @@ COMMANDS = (
     Command("sqlplus|expdp|impdp", rf"\A\w++(?: +-\w++)*+ +\w++/(?:{QUOTED}|([^\s@]++))"),
     Command("xfreerdp", rf"\s/p:{_WORD}"),
     Command("openssl", rf"\s(?:-[kK] +|-pass\w* +[\"']?pass:){_WORD}"),
-    Command("openssl passwd", rf"\Aopenssl passwd(?: +-salt +\S++| +-\w++)*+ +{_WORD}"),
+    Command("openssl passwd|mkpasswd", rf"\A(?:openssl |mk)passwd(?: +-(?:salt|[mSR]) +\S++| +-[\w=-]++)*+ +{_WORD}"),
+    Command("hash-password", rf"\s(?:-p|--plaintext) +{_WORD}"),
+    Command("doctl ", rf"\s-t +{_WORD}"),
+    Command("pt-", r"\bp=([^\s,\"']++)"),
+    Command("http-basic.", rf"\A\S++{_OPERAND} +{_WORD}"),
+    Command("github-oauth.", rf"\A\S++ +{_WORD}"),
+    Command("samba-tool user|doveadm auth", rf"\A\S++ \w++ (?:create|add|test){_OPERAND} +{_WORD}"),
     Command(
         "htpasswd|mosquitto_passwd",
         rf"\A\w++(?=(?: +-\w++)*? +-[a-zA-Z]*b)(?:{_OPERAND}){{1,2}} +{_WORD}\s*(?:\Z|[>)])",
@@ -92,7 +102,15 @@ COMMANDS = (
     Command("create secret", rf"\s--from-literal[ =](?!.?user){_after('=')}"),
     Command("put-parameter|secret set", rf"\s--value[ =]{_WORD}"),
     Command("chpasswd", rf"<<< *{_after(':')}"),
-    Command("sudo -S", rf"\Asudo -S [^<]*+<<< *{_WORD}"),
+    Command("sudo -S|--password-stdin|--with-token", rf"\A(?!sudo -s)[^<]*+<<< *{_WORD}"),
+    Shape(["chpasswd"], r"""chpasswd[ \w-]{0,20}+<<-? ?['"]?\w++['"]?\r?\n[\w.-]++:(\S++(?:\r?\n[\w.-]++:\S++)*+)"""),
+    Hint([" -u"], rf" -[uU] ?[\w.@-]{{1,60}}+ -[pP] ?{_WORD}"),  # whatever the program
+    Hint(["echo ", "printf "], rf"{_ECHO}{_WORD}(?= ?(?:>|\| ?(?:sudo )?tee) ?{_SECRET_FILE})"),
+    Hint(["echo ", "printf "], rf"{_ECHO}{_after(':')}(?= ?\| ?base64)"),
+    Hint(["printf "], rf"""printf ['"][\w: ]{{0,40}}?(?i:pass\w*+|token|secret|key) ?[=:] ?%s[\\n]*+['"] {_WORD}"""),
     Command("ConvertTo-SecureString", rf"(?i:ConvertTo-SecureString(?: +-String)?) +{_WORD}"),
+    Shape(["printf "], r"""printf ['"](?:%s\\n){1,3}['"] ([^|\n$]{1,200}?) \| ?(?:sudo )?(?:smb)?passwd"""),
+    Hint([" /p"], rf" /(?i:pass|password):{_WORD}"),
+    Hint(["_command", "-command"], rf"""(?:(?<=password)|(?<=passphrase)).command[ =]++["']echo {_WORD}"""),
     PipedPassword(),
 )

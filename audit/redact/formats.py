@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 
 from audit.redact.detector import MARGIN, QUOTED, Span, compiled, line_before
-from audit.redact.shapes import Shape
+from audit.redact.shapes import Hint, Shape
 from audit.redact.values import secret_of
 
 _ARGUMENT = r"""\s*+(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|[\w$.>-]{1,80}+)\s*+,"""
+
+_ON_THE_NEXT_LINE = rf"""(?x) (?i: pass(?:word|wort|phrase) | token | secret | (?<=api.)key )
+    (?: ["']?: | [ ][^\n:]{{0,80}}+: | "\]=> ) [ ]?\r?\n \s{{0,40}}+ {MARGIN} [ \t]{{0,40}}+
+    (?:string\(\d++\)[ ])? ["']? ([^\s"':;,]{{7,200}}+) ["']?,?\r? (?:\n|\Z)"""
+_USER_AND_PASSWORD = (
+    r"(?i:login:|log ?in (?:with|as|is)|anmelden mit) [\w.@-]{1,40}+(?: / |[/:])([^\s,]{1,80}(?<![.)]))"
+)
 
 
 class Line:
@@ -58,6 +65,7 @@ FORMATS = (
         r"""://[^\s:/?#"'\[]{0,200}+:(?!\d{1,5}[/?#,]|x-oauth-basic@)([^\s/"'\\]{1,300}|[^\s@"'\\]{1,100}@?)@[\w\[$%{/]""",
     ),
     Shape(["://"], r"://((?=[A-Za-z]{0,60}\d)[A-Za-z0-9]{32,200}+)(?::|:x-oauth-basic)?@"),
+    Shape([r":\/\/"], r""":\\/\\/[^\s:\\"]{0,200}+:([^\s\\"]{1,300})@\w"""),  # in JSON that PHP wrote
     Shape([":thin:"], r":thin:\w{1,80}+/([^\s@]{1,200}+)@"),
     Line(["@tcp(", "@unix("], r"""(?<![\w.-])[\w.-]++:([^\s"']{1,100}?)@(?:tcp|unix)\("""),
     Line(  # .pgpass
@@ -66,12 +74,22 @@ FORMATS = (
     ),
     Shape(["identified "], rf"(?i:identified (?:by|(?:with|via) \w+ (?:by|as|using))(?: password)?)[ (]+{QUOTED}"),
     Shape(["password("], rf"(?<![\w.>])(?:PASSWORD|password)\({QUOTED}\)"),
+    Shape(["set password"], rf"(?i:set password)(?: (?i:for) \S{{1,200}}+)? ?= ?{QUOTED}"),
+    Shape(["pass"], rf"(?i:pass(?:word)?`? ?= ?(?:md5|sha[12]?|crypt|encrypt))\({QUOTED}"),
+    Shape(["?code=", "&code="], r".code=((?=[\w./%-]{0,40}\d)[\w./%-]{20,}+)"),  # of OAuth, or an Azure function
+    Shape(["createUser "], rf"createUser \S++ (?:MD5|SHA\S*+) {QUOTED}"),  # SNMP, with the next
+    Shape(['" AES "', '" DES "'], rf'" .ES {QUOTED}'),
+    Hint(["passw", "passphrase", "token", "secret", "key"], _ON_THE_NEXT_LINE),
+    Hint(["login", "log in ", "anmelden "], _USER_AND_PASSWORD),
+    Hint(["assword"], r"""assword[^\n]{0,20}?["'}][\s{]{1,20}+send (?:-- )?"([^"\\]{1,80}+)"""),  # expect
     Shape(["community "], r"(?:(?<=\br[ow])|(?<=snmp-server ))community ++([^\s\"']++)"),
     Shape(['"SecureString"'], rf'"SecureString",\s{{0,40}}+"Value": ?{QUOTED}'),
     Shape(["]:587 ", "]:465 "], r"\]:\d++ ++[\w.@+-]++:(\S++)"),  # sasl_passwd
     Shape([" on >"], r" on >([^\s>&/]\S*+)(?= [~+&])"),  # an ACL of Redis
     Line([" as the password", " as password"], r"\b(?i:use) ((?=\S*\d)\S{6,}+) as (?:the )?password"),
     _argument("PDO mysqli mysqli_connect mysql_connect getConnection ftp_login ldap_bind ssh2_auth_password", 3),
-    _argument("BasicAuth DigestAuth db.auth login NetworkCredential PasswordCredentials", 2),
+    _argument("create_superuser create_user", 3),
+    _argument("password_hash make_password bcrypt Hash::make", 1),
+    _argument("BasicAuth DigestAuth db.auth login NetworkCredential PasswordCredentials jwt.sign jwt.encode", 2),
     KubernetesSecret(),
 )

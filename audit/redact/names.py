@@ -27,8 +27,9 @@ _WORDS = {
     *"authkey authtok masterkey".split(),
 }
 _KINDS_OF_KEY = set("api private secret access account shared preshared master encryption signing license".split())
-_KINDS_OF_KEY |= set("client auth app unseal recovery subscription".split())
-_DOUBTFUL = set("key keys tokens sig signature salt hmac sessionid phpsessid jsessionid".split())
+_KINDS_OF_KEY |= set("client auth app unseal recovery subscription jwt hmac aes cipher crypt".split())
+_DOUBTFUL = set("key keys tokens sig signature salt passwordsalt hmac jwt sessionid phpsessid jsessionid".split())
+_RUN_TOGETHER = r"(?!(?:by|com|encom|sur|tres|over|under|multi|ask|get|proxy)pass)\w{2,}(?:pass|pwd?)"  # as in FTPPASS
 _AMBIGUOUS = {"auth", "authorization", "bearer", "cookie", "token", "pw", "credential", "credentials", "secrets"}
 
 # At the end of a name, these change nothing: `token_value` and `TOKEN_2` are tokens.
@@ -41,6 +42,7 @@ _ABOUT = {
     *"lifetime at authentication sock socket through rate ref arn version num index days age encryption".split(),
     *"error message hint placeholder regex pattern class driver backend engine store manager status strength".split(),
     *"time reset changed hashers validators rounds location source header prefix domain input column attribute".split(),
+    "maps",
 }
 # Before one, these do: `proxy_pass` is an address, and a `cache_key` opens nothing.
 _HARMLESS = {(word, "pass") for word in "proxy fastcgi uwsgi scgi grpc memcached first second last render".split()}
@@ -51,7 +53,7 @@ _HARMLESS |= {
 }
 _NAMING_KEYS = ("name", "key", "Name", "Key", "ParameterKey")
 
-_ANCHORS = "pass pw secret token key auth bearer cred cookie psk kennwort sig salt hmac sessid sessionid".split()
+_ANCHORS = "pass pw secret token key auth bearer cred cookie psk kennwort sig salt hmac jwt sessid sessionid".split()
 
 
 def words(name: str) -> list[str]:
@@ -84,6 +86,8 @@ class Names:
         if not parts or name == "OLDPWD" or "public" in parts or tuple(parts[-2:]) in _HARMLESS:
             return Secrecy.NONE
         telling = [word for before, word in pairwise(["", *parts]) if _is_secret(before, word)]
+        if not telling and re.fullmatch(_RUN_TOGETHER, parts[-1]):
+            return Secrecy.LIKELY
         if not telling:
             return Secrecy.IF_RANDOM if parts[-1] in _DOUBTFUL else Secrecy.NONE
         if parts[-1] in _ABOUT:

@@ -13,16 +13,18 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
-from audit.redact.detector import MASK, Detector, Span
+from audit.redact.detector import MASK, Detector, Span, compiled
 from audit.redact.formats import FORMATS
 from audit.redact.names import Names, Secrecy
 from audit.redact.settings import RedactSettings, linear_pattern
 from audit.redact.shapes import SHAPES
+from audit.redact.tables import Columns
 from audit.redact.values import looks_random
 
 MAX_CHARS = 10_000
 MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
+_COLOUR = r"(\x1b\[[\d;]{0,40}+[mK])"
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 
 
@@ -30,7 +32,7 @@ class Redactor:
     def __init__(self, settings: RedactSettings) -> None:
         self._names = Names(settings.keys)
         self._patterns = [linear_pattern(pattern, "patterns") for pattern in settings.patterns]
-        detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self._names)]
+        detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self._names), Columns(self._names)]
         anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
         self._anchors = BytesAhoCorasick([anchor for anchor, _ in anchored], implementation=Implementation.DFA)
         self._detectors = [detector for _, detector in anchored]
@@ -51,6 +53,15 @@ class Redactor:
         return list(map(_masked, encoded, spans))
 
     def secrets(self, data: bytes) -> Iterator[Span]:
+        """Colour codes may stand between a name and its value, or inside a token, so they are looked through."""
+        if b"\x1b[" not in data:
+            return self._secrets(data)
+        pieces = compiled(_COLOUR).split(data)  # text and codes in turn
+        ends, skipped = list(accumulate(map(len, pieces[::2]))), list(accumulate(map(len, pieces[1::2]), initial=0))
+        spans = self._secrets(b"".join(pieces[::2]))
+        return ((a + skipped[bisect(ends, a)], b + skipped[bisect(ends, b - 1)]) for a, b in spans if a < b)
+
+    def _secrets(self, data: bytes) -> Iterator[Span]:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
         examined: dict[Detector, int] = {}
         for index, start, _ in self._anchors.find_matches_as_indexes(data.lower(), overlapping=True):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from audit.redact.detector import MARGIN, Span, compiled
-from audit.redact.values import secret_of
+from audit.redact.values import looks_like_password, secret_of
 
 
 class Shape:
@@ -15,6 +15,14 @@ class Shape:
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
         match = compiled(self._pattern).match(data, at)
         return (secret_of(match), match.end()) if match else ((), at)
+
+
+class Hint(Shape):
+    """A pattern that says too little by itself, so its secret must look like one too."""
+
+    def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
+        spans, end = super().examine(data, at)
+        return [span for span in spans if looks_like_password(data[slice(*span)])], end
 
 
 def _token(prefixes: str, body: str) -> Shape:
@@ -60,6 +68,8 @@ SHAPES = (
     Shape([":AA"], r"(?<=\d{8}):(AA[\w-]{30,})"),  # Telegram
     Shape(["::server:", "::node:"], r"(?<=[0-9a-f]{32})::\w+:(\w{16,})"),  # k3s
     Shape(["{SHA}", "{SSHA"], r"\{\w{3,8}\}([A-Za-z0-9+/=]{20,})"),
+    Shape(["{PLAIN}"], r"\{PLAIN\}([^\s:\"']++)"),
+    Shape(["/IncomingWebhook/"], r"/IncomingWebhook/([\w/-]{32,})"),
     Shape([".atlasv1."], r"\.atlasv1\.([\w=-]{40,})"),
     Shape(["hooks.slack.com/"], r"hooks\.slack\.com/\w{1,20}/([\w/]{20,})"),
     Shape(["/api/webhooks/"], r"/api/webhooks/\d{1,30}/([\w-]{40,})"),

@@ -11,6 +11,7 @@ _NEIGHBOURHOOD_BYTES = 240
 _CODE_NEARBY = r"""(?mx) \b (?: def[ ]\w+\( | return\b | self\. | this(?:\.|->) | function\b | const[ ] | import[ ] )
     | \) [ ]? [:;{] \r? $ | \w \( \r? $"""
 _GREP_PREFIX = r"(?:[\w./-]++:(?:\d++:)?)?"
+_DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk", "insecure-password"}
 _SWITCHES = ("--no-", "--ask-", "--with-", "--show-", "--skip-", "--use-", "--reset-")
 
 
@@ -52,6 +53,11 @@ class Site:
     @property
     def is_environment_variable(self) -> bool:
         return self.form == "tight" and self.name.isupper()
+
+    @property
+    def is_directive(self) -> bool:
+        """Of a configuration file, and followed by its value after a mere blank."""
+        return self.name in _DIRECTIVES
 
     @property
     def is_option(self) -> bool:

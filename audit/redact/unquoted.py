@@ -23,7 +23,6 @@ _NAME_OF_A_SECRET = r"(?:\w+[._])?(?:password|passwd|token|secret|key)|[a-z]+(?:
 _ASSIGNS_VARIABLE = r".*(?:\$|self\.|this\.|exports\.|->|\b(?:const|let|var) )"
 
 # Where a mere blank separates name and value: .netrc, a Dockerfile, redis.conf, a switch's configuration.
-_DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk", "wifi-sec.psk"}
 _BEFORE_DIRECTIVE = r"""(?x) .* (?: \b(?: login[ ]\S+ | ENV | [Ss]et[Ee]nv | \w+_param | enable | stats | connect[ ]\S+
     | username[ ]\S+(?:[ ]privilege[ ]\d+)? | (?:config|configure)[ ]set ) [ ] | _password[ ] | wifi-sec\. )"""
 _ADJECTIVE = r".*(?:ed|ing|ly|ble|ent|ive|ic|al|en|ory|less)|.{,5}"
@@ -68,7 +67,7 @@ def _punctuation(site: Site) -> bytes:
 
 def _is_stated(site: Site, word: bytes, end: int) -> bool:
     """Whether a plain word, after a mere blank or after `is`, is the secret itself."""
-    if site.is_option or site.name in _DIRECTIVES:
+    if site.is_option or site.is_directive:
         return not values.is_prose(word)
     if site.form == "sentence":
         ends_clause = compiled(r"[.,;]|\s*(?:\n|\Z)| (?:and|und) ").match(site.data, end)

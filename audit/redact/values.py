@@ -10,11 +10,13 @@ _REFERENCE = r"""(?x)
   | `\S*[ ].* | \[(?i:redacted|filtered|hidden)\]? | \((?:sensitive|hidden|none).* | (?:op|vault)://.* | !\w+[ ].*
   | (?: (?:%(?:\(\w+\))?[sr] | \{\w*\}) :? )++ | @[\w.]+@
   | \W{0,3} | \*+ | \.[*+].* | [xX]{3,} | (?i:your)[_-].* |"""
-_PATH = r"(?:~|\.{0,2})/[a-z_.-]++(?:/[\w.@-]++)*+/?|[\w./-]+\.(?:pem|key|txt|json|ya?ml|conf|env|php|py|js|ts|sh|md)"
+_PATH = r"""(?x) (?:~|\.{0,2}) / [a-z_.-]++ (?:/[\w.@-]++)*+ /?
+  | [\w./-]+ \. (?:pem|key|txt|json|ya?ml|conf|env|php|py|js|ts|sh|md|sql|csv|log|gz|zst|zip|png|jpg|pdf)"""
 _ALGORITHM = (
     r"(?i)(?:[a-z]+[-_])*(?:sha|md|aes|rsa|[hre]s|utf|base|oauth|argon|pbkdf|ed|x|v|tlsv?|python)-?\d[\w.-]{0,6}"
 )
-_VERSION_OR_DATE = r"\d{4}-\d\d-\d\d(?:T.*)?|[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.\d{1,2}"
+_VERSION_OR_DATE = r"\d{4}-\d\d-\d\d(?:T.*)?|[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.\d{1,2}|\d:\d+\.\d[\w.+~-]*"
+_DIGEST = r"sha256:[0-9a-f]+"
 _MIXED_WORD = r"(?=.*[A-Za-z]{2})(?=.*(?:\d|\w[!@#$%^&*]))[^\s/=(\[{\\]{7,}"
 _TOKEN_CHARACTERS = r"[\w+/=.:~%|!@#$^&*-]+"
 _UNBROKEN_RUN = r"(?=.*\d)(?=.*[A-Za-z])(?:[a-z\d]+|[A-Z\d]+=*|[\da-f-]{36}|[A-Za-z\d+]{32,}|[A-Za-z\d+/]{32,}=+)"
@@ -53,7 +55,7 @@ def is_keyword(value: bytes) -> bool:
 
 
 def is_harmless(value: bytes) -> bool:
-    return is_reference(value) or fits(_PATH, value) or fits(_VERSION_OR_DATE, value)
+    return is_reference(value) or fits(_PATH, value) or fits(_VERSION_OR_DATE, value) or fits(_DIGEST, value)
 
 
 def is_prose(value: bytes) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from audit.claude.events import redacted_payload
 from audit.config.section import BadValue
 from audit.redact.detector import MASK
 from audit.redact.redactor import MAX_CHARS, Redactor, serialize
@@ -134,3 +135,18 @@ def test_lines_stay_as_many(lines):
 @given(st.text(string.ascii_letters + string.digits + "!#%&()*+,-./:;=?@^_|~ ", min_size=4), st.sampled_from("\"'"))
 def test_a_quoted_password_goes_whatever_it_holds(rest, quote):
     assert redactor.text(f"DB_PASSWORD={quote}x7{rest}{quote} ./run") == f"DB_PASSWORD={quote}{MASK}{quote} ./run"
+
+
+@pytest.mark.parametrize(
+    "coloured", ["\x1b[36mpassword\x1b[0m={} x", '\x1b[1;34m"token"\x1b[0m: \x1b[32m"{}"\x1b[0m', "pass=\x1b[K{}"]
+)
+def test_colours_hide_no_secret(coloured):
+    assert redactor.text(coloured.format("hunter22")) == coloured.format(MASK)
+
+
+def test_the_users_keys_and_patterns_leave_the_clients_ids():
+    own = Redactor(RedactSettings(keys=("id",), patterns=(r"toolu_\w+",)))
+    call = {"tool_name": "Bash", "tool_use_id": "toolu_1", "tool_input": {"session_id": "mine"}}
+    kept = call | {"tool_input": {"session_id": MASK}}
+    payload = {"session_id": "s1", "agent_id": TOKEN, "tool_calls": [call, "x"], **call}
+    assert redacted_payload(payload, own) == {"session_id": "s1", "agent_id": MASK, "tool_calls": [kept, "x"], **kept}
