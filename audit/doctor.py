@@ -129,7 +129,10 @@ def _journal(home: Home) -> Findings:
     elif any(path.stat().st_mode & 0o077 for path in (home.data, home.journal)):
         yield "problem", f"other users can read the journal; run `chmod -R go= {home.data}`"
     else:
-        yield "ok", f"{home.journal}: {events:,} events, {home.journal.stat().st_size / 1e6:,.1f} MB"
+        yield (
+            "ok",
+            f"{home.journal}: {events:,} event{'s' * (events != 1)}, {home.journal.stat().st_size / 1e6:,.1f} MB",
+        )
 
 
 def _spool(home: Home) -> Findings:

@@ -7,14 +7,17 @@ import msgspec
 
 from audit.claude.events import payload_of
 from storage.clock import timestamp
+from storage.errors import Failure
 from storage.event import Event, Part
 from storage.reader import Reader, Row
 
 
 def exported(reader: Reader) -> Iterator[Row]:
-    with reader.snapshot():
-        for event in reader.events():
+    for event in reader.events():
+        try:
             yield expand(reader, event)
+        except (ValueError, msgspec.DecodeError) as error:
+            raise Failure(f"event {event.seq} is damaged; run `audit verify`, and restore a backup") from error
 
 
 def expand(reader: Reader, event: Event) -> Row:

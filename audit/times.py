@@ -15,7 +15,7 @@ def parse_span(text: str) -> timedelta | None:
 def parse_time(text: str, zone: tzinfo | None = None, *, end_of_day: bool = False) -> datetime:
     """Raises `ValueError`. No zone is the local one. A whole day means its start, or with `end_of_day` its end."""
     text, now = text.strip(), datetime.now(UTC).astimezone(zone)
-    if (span := parse_span(text.lower())) is not None:
+    if (span := parse_span(text if text.endswith("M") else text.lower())) is not None:  # 1M might be a month
         return now - span
     if text.lower() == "now":
         return now
@@ -26,7 +26,7 @@ def parse_time(text: str, zone: tzinfo | None = None, *, end_of_day: bool = Fals
     elif clock := re.fullmatch(r"(\d\d?):(\d\d)(?::(\d\d))?", text):
         moment = datetime.combine(now.date(), time(int(clock[1]), int(clock[2]), int(clock[3] or 0)))
     else:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", text))
     if moment.tzinfo:
         return moment
     return moment.replace(tzinfo=zone) if zone else moment.astimezone()

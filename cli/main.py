@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,11 +14,13 @@ from cli.text import printable
 from storage.errors import Failure
 
 _MODULES = {path.stem.rstrip("_"): path.stem for path in Path(__file__).with_name("commands").glob("[!_]*.py")}
+_PANELS = ("Set up", "Look", "Guard", "Undo", "Server", "Maintain")
 
 
 class LazyCommands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return sorted(_MODULES)
+        """The help shows its panels in the order in which they first occur."""
+        return sorted(_MODULES, key=lambda name: (_PANELS.index(self.get_command(ctx, name).rich_help_panel), name))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in _MODULES:
@@ -27,8 +30,14 @@ class LazyCommands(TyperGroup):
         command.name = cmd_name
         return command
 
+    def invoke(self, ctx: Any) -> Any:
+        """Whoever closes the pipe has read enough. Typer would exit with 1."""
+        with suppress(BrokenPipeError):
+            return super().invoke(ctx)
+        return None
 
-app = typer.Typer(cls=LazyCommands, no_args_is_help=True, pretty_exceptions_enable=False)
+
+app = typer.Typer(cls=LazyCommands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,16 +60,22 @@ def audit(
 def main() -> None:
     if os.name == "nt":
         sys.exit("audit: native Windows is not supported; install hook-audit and Claude Code inside WSL")
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:
             app(prog_name="audit")
         finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _flush()
     except Exception as error:
         sys.exit(f"audit: {printable(_explain(error))}")
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:  # or Python would complain when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _explain(error: Exception) -> str:
@@ -68,6 +83,8 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'a file'}: {error.strerror}; check the path, its permissions and the free space"
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object[:200]!a} is not UTF-8; write it as UTF-8"
     from audit.error_log import log_error
     from audit.home import Home
 

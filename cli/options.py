@@ -33,7 +33,9 @@ Until = Annotated[
 
 def new_app(*, help: str | None = None) -> typer.Typer:
     """With `help`, for a command that has subcommands."""
-    return typer.Typer(add_completion=False, help=help, no_args_is_help=bool(help), rich_markup_mode="markdown")
+    app = typer.Typer(add_completion=False, no_args_is_help=bool(help), rich_markup_mode="markdown")
+    app.info.help = help or app.info.help  # an explicit None would hide the callback's docstring
+    return app
 
 
 def zone_of(name: str | None) -> tzinfo | None:

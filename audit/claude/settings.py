@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from pathlib import Path
@@ -44,7 +45,7 @@ class Settings:
             self._text = data.decode("utf-8-sig")
             self.values: dict[str, Any] = json.loads(self._text if self._text.strip() else "{}")
         except (ValueError, RecursionError) as error:
-            raise Failure(f"{path} is not valid JSON ({error}); correct it and try again") from error
+            raise Failure(f"{path} is not valid JSON ({error}); {_remedy(error)}") from error
         if not _is_well_formed(self.values):
             raise Failure(
                 f"{path} does not hold settings with a list of groups for each hook; correct it and try again"
@@ -83,10 +84,27 @@ class Settings:
     def save(self) -> None:
         if not self.is_changed:
             return
+        json.loads(self._text.strip() or "{}", object_pairs_hook=self._refuse_twins)
         indent = re.search(r"^[ \t]+(?=\")", self._text, re.MULTILINE)
         text = json.dumps(self.values, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
         text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
         rewrite(self.path, text.encode(errors="backslashreplace"))
+
+    def _refuse_twins(self, pairs: list[tuple[str, Any]]) -> None:
+        """Saving would keep only the last of them."""
+        for key, times in Counter(key for key, _ in pairs).items():
+            if times > 1:
+                raise Failure(f"{self.path} has `{key}` twice in one object; merge the two and try again")
+
+
+def _remedy(error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "save it as UTF-8" if isinstance(error, UnicodeError) else "correct it and try again"
+    rest = error.doc[error.pos :].lstrip(", \t\r\n")
+    if rest.startswith(("//", "/*", "#")):
+        return "remove the comment there"
+    is_last_comma = rest.startswith(("}", "]")) and error.doc.removesuffix(rest).rstrip().endswith(",")
+    return "remove the comma before the closing bracket" if is_last_comma else "correct it and try again"
 
 
 def _without(groups: list[dict[str, Any]], unwanted: Callable[[Handler], bool]) -> list[dict[str, Any]]:

@@ -17,6 +17,15 @@ KeyPath = tuple[str | int, ...]
 
 _TOML_WORDS = {"`str`": "text", "`int`": "a whole number", "`float`": "a number", "`bool`": "true or false"}
 _TOML_WORDS |= {"`array`": "a list", "`object`": "a table", "Object missing": "missing"}
+# What a line that is no TOML holds, and what to do about it.
+_REMEDIES = {
+    "[“”„‘’]": "write straight quotes for the curly ones",
+    "[\xa0\u2000-\u200f\u202f\u3000\ufeff]": "it holds a no-break or invisible space, so type it again",
+    r"=\s*(?:True|False|yes|no|on|off)\s*(?:#|$)": "write true or false",
+    r"=[\s\[]*(?:\d+:\d|(?!true|false)[A-Za-z~/*])": 'put the value in quotes, as in "02:00"',
+    r'"[^"]*\\[^"]*"': "put text with a backslash in single quotes",
+    "": "correct that line",
+}
 
 
 class Document:
@@ -30,9 +39,10 @@ class Document:
             raise Failure(f"{path}, line {line}: this is not UTF-8; save the file as UTF-8") from error
         except tomllib.TOMLDecodeError as error:
             problem, _, place = str(error).rpartition(" (at ")
-            number = re.search(r"\d+", place)
-            line = int(number[0]) if number else self.text.rstrip().count("\n") + 1
-            raise Failure(f"{path}, line {line}: this is not valid TOML ({problem}); correct that line") from error
+            lines, number = self.text.rstrip().split("\n"), re.search(r"\d+", place)
+            line = min(int(number[0]), len(lines)) if number else len(lines)
+            remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, lines[line - 1]))
+            raise Failure(f"{path}, line {line}: this is not valid TOML ({problem}); {remedy}") from error
 
     def convert(self, kind: type[S], extra: dict[str, Any] | None = None) -> S:
         try:

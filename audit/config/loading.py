@@ -39,8 +39,13 @@ def parse(data: bytes, path: Path) -> Config:
         return _DEFAULTS
     from audit.config.document import Document
 
-    document = Document(data, path)
-    config = document.convert(Config, {WRITTEN: list(document.tables)})
+    try:
+        document = Document(data, path)
+        config = document.convert(Config, {WRITTEN: list(document.tables)})
+    except Failure:
+        raise
+    except Exception as error:  # hooks must go on whatever the file holds
+        raise Failure(f"{path} holds a value that cannot be used ({error!r}); take back the last change") from error
     for key, problem in config.policy.unknown_names():
         raise document.failure(("rules", key), problem)
     for number, exception in enumerate(config.exception):
@@ -53,6 +58,8 @@ def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except FileNotFoundError:
+        if path.is_symlink():
+            raise Failure(f"{path} links to {path.readlink()}, which is not there; mend or remove the link") from None
         return b""
     except OSError as error:
         raise Failure(f"{path} cannot be read ({error.strerror}); check its permissions") from error

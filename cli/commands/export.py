@@ -20,5 +20,5 @@ def export(format: options.FormatOption = "jsonl") -> None:
 
     Example: `audit export | gzip > events.jsonl.gz`
     """
-    with opening.reading() as reader:
+    with opening.reading() as reader, reader.snapshot():
         emit(exported(reader), format, _COLUMNS)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from audit.config.loading import parse
+from audit.config.loading import load, parse
 from audit.config.section import covers
 from storage.errors import Failure
 
@@ -29,7 +29,13 @@ def test_saved_forms_mean_the_same(saved):
             ["line 5", "`data-loss`"],
         ),
         (PIN + 'patterns = ["(a"]\n', ["line 6", "redact.patterns"]),
-        ("[redact]\nkeys = [“pin”]\n", ["line 2", "not valid TOML"]),
+        ("[redact]\nkeys = [“pin”]\n", ["line 2", "not valid TOML", "straight quotes"]),
+        ('[redact]\nkeys =\xa0["pin"]\n', ["line 2", "no-break"]),
+        ("[[backup_window]]\r\nstart = 2:00\r\n", ["line 2", "in quotes"]),
+        ("[server]\nca = ~/ca.pem\n", ["line 2", "in quotes"]),
+        ("[server]\ntls = yes\n", ["line 2", "true or false"]),
+        ('[redact]\npatterns = ["\\d+"]\n', ["line 2", "single quotes"]),
+        ("a = " + "[" * 2000, ["cannot be used"]),
         (PIN.encode("latin-1"), ["line 1", "UTF-8"]),
         (PIN.encode("utf-16"), ["line 1", "UTF-8"]),
     ],
@@ -38,6 +44,12 @@ def test_a_mistake_is_named_with_file_line_and_key(saved, named):
     with pytest.raises(Failure) as failure:
         parse(saved if isinstance(saved, bytes) else saved.encode(), Path("config.toml"))
     assert [text for text in ["config.toml", *named] if text not in str(failure.value)] == []
+
+
+def test_a_link_to_nowhere_is_not_an_empty_configuration(tmp_path):
+    (tmp_path / "config.toml").symlink_to("moved.toml")
+    with pytest.raises(Failure, match=r"moved\.toml"):
+        load(tmp_path / "config.toml")
 
 
 def test_hooks_keep_the_last_good_configuration(machine):

@@ -42,11 +42,22 @@ def test_settings_as_editors_save_them(new_machine, saved):
     assert set(json.loads(machine.install().settings.read_bytes())["hooks"]) == set(EVENTS)
 
 
-@pytest.mark.parametrize("saved", ['{"a": 1,}', "// note\n{}", "[]", '{"hooks": {"Stop": {}}}'])
-def test_what_cannot_be_understood_stays_untouched(new_machine, saved):
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        ('{"a": 1,}', "comma"),
+        ('{"a": [1,\n]}', "comma"),
+        ("// note\n{}", "comment"),
+        ("[]", "list of groups"),
+        ('{"hooks": {"Stop": {}}}', "list of groups"),
+        ('{"hooks": {"Stop": []}, "hooks": {}}', "`hooks` twice"),
+    ],
+)
+def test_what_cannot_be_understood_stays_untouched(new_machine, saved, cause):
     machine = new_machine()
     machine.settings.write_text(saved)
-    assert "settings.json" in machine.failure("install")
+    message = machine.failure("install")
+    assert [text for text in ("settings.json", cause) if text not in message] == []
     assert machine.settings.read_text() == saved
 
 
