@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from audit import upkeep
-from audit.claude.events import describe
+from audit.claude.events import describe, redacted_payload
 from audit.claude.message import Message
 from audit.hook.context import Hook
 from audit.rules.judge import is_denied
@@ -27,7 +27,7 @@ def record(hook: Hook, original: Message, verdicts: Sequence[Verdict]) -> None:
     event.type = redactor.text(original.event)[:_MAX_TYPE_CHARS]
     event.facts["project"] = redactor.text(original.project)[:4096]
     try:
-        describe(event, redactor.value(original.payload), _Recorded(hook))
+        describe(event, redacted_payload(original.payload, redactor), _Recorded(hook))
         _add_verdicts(hook, verdicts)
     except Exception as error:
         hook.fault("recording the payload", error)

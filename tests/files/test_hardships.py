@@ -4,7 +4,6 @@ import os
 import random
 import tempfile
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 import pytest
 
