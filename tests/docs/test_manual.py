@@ -77,8 +77,8 @@ def test_every_configuration_example_loads(example):
 
 
 @pytest.mark.parametrize("example", blocks("sh"))
-def test_every_command_example_is_understood(example):
-    """Each `audit` line is parsed as the command would parse it."""
+def test_every_command_example_is_understood(example, monkeypatch):
+    """Each `audit` line is parsed by its command. The values are not checked, since the files they name are made up."""
     for line in re.findall(r"^audit (.*)", example.replace("\\\n", ""), re.MULTILINE):
         lexer = shlex.shlex(line, posix=True, punctuation_chars="|<>&;")
         lexer.whitespace_split = True
@@ -90,8 +90,9 @@ def test_every_command_example_is_understood(example):
         while hasattr(command, "commands") and words and not words[0].startswith("-"):
             command = command.get_command(None, words.pop(0))
             assert command, line
-        _, unknown, _ = command.make_parser(typer.Context(command)).parse_args(words)
-        assert not unknown, line
+        for parameter in command.params:
+            monkeypatch.setattr(parameter, "handle_parse_result", lambda context, values, rest: (None, rest))
+        assert command.parse_args(typer.Context(command), words) == [], line
 
 
 def test_every_link_leads_somewhere():
