@@ -11,7 +11,9 @@ CONTENTS = "FileContents"  # carries the contents of a large save ahead of the e
 OPERATION = "FileOperation"  # one before and one after each `audit restore` and `audit undo`
 
 Kind = Literal["absent", "file", "link", "folder", "special", "unknown"]
-Skip = Literal["excluded", "outside", "large", "special", "unreadable", "unsteady", "count", "bytes", "time", "name"]
+Skip = Literal[
+    "excluded", "outside", "large", "special", "unreadable", "unsteady", "count", "bytes", "time", "disk", "name"
+]
 
 _URI = "file://"
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from audit.files.discards import Discard
 from audit.files.survey import lies_in
@@ -11,8 +10,6 @@ from audit.files.work import Work
 from audit.guard.messages import IF_REFUSED, finding
 from audit.rules.model import Verdict
 from storage.file_state import State
-
-_COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well
 
 
 def objections(work: Work) -> Iterator[Verdict]:
@@ -38,18 +35,14 @@ def saved_from_index(work: Work) -> Iterator[State]:
 
 def _problems(work: Work, discard: Discard) -> Iterator[str]:
     modified, untracked = set(discard.modified), set(discard.untracked)
-    size = 0
     for path, state in work.survey.states.items():
         is_work = path in modified or (lies_in(untracked, path) and not _is_generated(work, path, state))
         if is_work and state.skipped and state.skipped != "special":
             yield f"{state.path} {SKIP_REASONS[state.skipped]}"
-        size += (state.size or 0) if is_work and not state.skipped else 0
     if not (modified | untracked) <= work.survey.states.keys():
         yield f"it {SKIP_REASONS['count']}"
-    with suppress(OSError):
-        disk = os.statvfs(work.journal_folder)
-        if size and disk.f_bavail * disk.f_frsize < size * _COPIES_ON_DISK + _SPARE_BYTES:
-            yield f"the disk of {work.journal_folder} is too full"
+    if work.saver.has_failed and (modified or untracked):
+        yield f"it {SKIP_REASONS['disk']}"
 
 
 def _is_generated(work: Work, path: str, state: State) -> bool:

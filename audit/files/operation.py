@@ -116,12 +116,9 @@ class Operation:
         if wanted.kind == "link":
             os.symlink(data, path)
             _set_owner_and_mode(path, wanted)
-        elif now.inode and now.inode == wanted.inode:  # a rename would part it from its hard links
+        elif _must_keep_its_inode(path, now, wanted) or not _replace(path, data, wanted):
             _overwrite(path, data)
             _set_owner_and_mode(path, wanted)
-        else:
-            owner = None if wanted.uid is None or wanted.gid is None else (wanted.uid, wanted.gid)
-            write_atomically(Path(path), data, wanted.mode or 0, owner, durable=False)
 
 
 def _ends_of(moves: Sequence[Step]) -> Iterator[tuple[State, None]]:
@@ -153,6 +150,24 @@ def _move(source: str, path: str) -> None:
     os.rename(source, path)
 
 
+def _must_keep_its_inode(path: str, now: State, wanted: State) -> bool:
+    """A rename would part it from its hard links, or from an owner that only root could give it."""
+    is_foreign = now.kind == "file" and now.uid == wanted.uid and os.geteuid() not in (0, now.uid)
+    return (is_foreign and os.access(path, os.W_OK)) or bool(now.inode and now.inode == wanted.inode)
+
+
+def _replace(path: str, data: bytes, wanted: State) -> bool:
+    """False for a file that cannot be renamed over: its folder is read-only, or it is mounted by itself."""
+    owner = None if wanted.uid is None or wanted.gid is None else (wanted.uid, wanted.gid)
+    try:
+        write_atomically(Path(path), data, wanted.mode or 0, owner, durable=False)
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EROFS, errno.EBUSY) and os.path.isfile(path):
+            return False
+        raise
+    return True
+
+
 def _overwrite(path: str, data: bytes) -> None:
     with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
         file.write(data)
@@ -163,8 +178,8 @@ def _set_owner_and_mode(path: str, state: State) -> None:
     if state.uid is not None and state.gid is not None:
         with suppress(PermissionError):
             os.lchown(path, state.uid, state.gid)
-    if state.mode is not None and not os.path.islink(path):
-        os.chmod(path, state.mode)
+    if state.mode not in (None, look(path).mode) and not os.path.islink(path):
+        os.chmod(path, state.mode or 0)
 
 
 def _remove_drafts(folder: str) -> None:

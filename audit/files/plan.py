@@ -71,7 +71,8 @@ class _Planner:
         if found.equals(wanted):
             return Step(path, "none", wanted, found, "already as before") if left else None
         if found.skipped:
-            return Step(path, "skipped", wanted, found, f"what is there now {SKIP_REASONS[found.skipped]}")
+            note = f"what is there now {SKIP_REASONS[found.skipped]}"
+            return Step(path, "skipped", wanted, found, note, "" if left and left.holds_the_same_as(found) else note)
         if wanted.digest and not self._reader.value("SELECT 1 FROM contents WHERE digest = ?", (wanted.digest,)):
             return Step(path, "skipped", wanted, found, "its saved content was erased by `prune` or `forget`")
         action: Action = "remove" if wanted.kind == "absent" else "recreate" if found.kind == "absent" else "restore"

@@ -12,9 +12,9 @@ from audit.files.scope import has_secret_name
 from audit.files.survey import look, state_of
 from audit.redact.redactor import Redactor
 from storage.event import Content, NewEvent
-from storage.file_state import CONTENTS, State
+from storage.file_state import CONTENTS, State, path_of
 
-_BATCH_BYTES = 2 << 20
+_BATCH_BYTES, _ATTACHED_BYTES = 2 << 20, 64 << 10
 _ATTEMPTS = 3
 _MAX_REMEMBERED = 1000
 _RUN_OF_TEXT = rb"[\t\n\r -~]{14,}"
@@ -63,18 +63,23 @@ def _read_file(path: str, listed: State, max_bytes: int) -> tuple[State, bytes |
 
 
 class Saver:
-    """Attaches contents to an event. Where they would fill the memory, they go ahead in events of their own."""
+    """Attaches small contents to an event.
+
+    Larger ones go ahead in events of their own: so they do not fill the memory, and where `store` finds no room for
+    them and raises `OSError`, the event can still say that they were skipped.
+    """
 
     def __init__(self, event: NewEvent, redactor: Redactor, store: Callable[[NewEvent], None]) -> None:
         self._event, self._redactor, self._store = event, redactor, store
         self._held: dict[str, Content] = {}
-        self._secret: set[str] = set()
+        self._states: list[State] = []  # those of the held contents
         self._bytes = 0
+        self.has_failed = False
 
     def keep(self, state: State, data: bytes | None) -> State:
         if data is not None:
             if self._bytes > _BATCH_BYTES:
-                self._send_ahead()
+                self.send_ahead()
             content = Content.of_file(data)
             self._held[content.digest] = content
             self._bytes += len(content.data)
@@ -84,21 +89,33 @@ class Saver:
                 and bool(data)
                 and (has_secret_name(state.path) or _holds_a_secret(self._redactor, content.digest, data))
             )
-            if state.secret:
-                self._secret.add(content.digest)
+            self._states.append(state)
         return state
 
     def finish(self, **stages: Iterable[State]) -> None:
         """Put the states into the event's fact `files`, under the names of their stages."""
-        listed = {stage: msgspec.to_builtins(list(states)) for stage, states in stages.items()}
+        listed = {stage: list(states) for stage, states in stages.items()}
+        if self._bytes > _ATTACHED_BYTES:
+            self.send_ahead()
         self._event.contents += self._held.values()
-        self._event.facts.setdefault("files", {}).update({stage: states for stage, states in listed.items() if states})
+        files = self._event.facts.setdefault("files", {})
+        files |= {stage: msgspec.to_builtins(states) for stage, states in listed.items() if states}
 
-    def _send_ahead(self) -> None:
+    def send_ahead(self) -> None:
+        if not self._held:
+            return
         carrier = NewEvent(CONTENTS, contents=list(self._held.values()))
-        carrier.facts["files"] = {"held": [{"digest": each, "secret": each in self._secret} for each in self._held]}
-        self._store(carrier)
-        self._held, self._bytes = {}, 0
+        secret = {state.digest for state in self._states if state.secret}
+        carrier.facts["files"] = {"held": [{"digest": each, "secret": each in secret} for each in self._held]}
+        try:
+            self._store(carrier)
+        except OSError:
+            self.has_failed = True
+            for state in self._states:
+                listed = look(path_of(state.path))
+                state.skipped, state.digest, state.secret = "disk", None, False
+                state.inode, state.mtime_ns = listed.inode, listed.mtime_ns
+        self._held, self._states, self._bytes = {}, [], 0
 
 
 def _holds_a_secret(redactor: Redactor, digest: str, data: bytes) -> bool:

@@ -30,13 +30,13 @@ class Scope:
         self.project = os.path.realpath(project)
         self._paths, self._exclude = _with_real_paths(settings.paths), _with_real_paths(settings.exclude)
         # Closing any descriptor of the journal would drop SQLite's locks on it.
-        self._own = os.path.realpath(home.data) + "/"
+        self.own_folder = os.path.realpath(home.data) + "/"
         self._generated: dict[str, bool] = {}
 
     def refusal(self, path: str, *, is_folder: bool) -> Skip | None:
         if path.startswith(_KERNEL):
             return "special"
-        if f"{path}/".startswith(self._own) or self.is_generated(path if is_folder else os.path.dirname(path)):
+        if f"{path}/".startswith(self.own_folder) or self.is_generated(path if is_folder else os.path.dirname(path)):
             return "excluded"
         if any(covers(pattern, path) for pattern in self._exclude):
             return "excluded"

@@ -16,12 +16,12 @@ from storage.file_state import State
 def before(hook: Hook) -> Iterator[Verdict]:
     work = hook.shared(work_before)
     was_asked = any(git_rule.objections(work))
-    try:
-        work.saver.finish(before=work.saved_states(), staged=git_rule.saved_from_index(work))
-    except OSError as error:
-        hook.tell(f"the files of this call were NOT saved ({error.strerror}); check the free space in {hook.home.data}")
-        for discard in work.discards:
-            discard.problem = f"the journal cannot take it ({error.strerror})"
+    states, staged = list(work.saved_states()), list(git_rule.saved_from_index(work))
+    if work.discards:  # whether Git may go on depends on whether they reach the disk
+        work.saver.send_ahead()
+    work.saver.finish(before=states, staged=staged)
+    if any(state.skipped == "disk" for state in states):
+        hook.tell(f"files of this call were NOT saved; check the free space and the permissions of {hook.home.data}")
     if not was_asked:
         yield from git_rule.objections(work)
 

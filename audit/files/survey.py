@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from storage.file_state import Kind, Skip, State, path_text
 
 _MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
 _MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
+_COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well; events need room too
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
@@ -82,7 +84,7 @@ class Survey:
         self._scope, self._clock = scope, clock
         self._real_folder = cache(os.path.realpath)
         self._files = self._bytes = 0
-        self._room = _MAX_LISTED
+        self._room, self._disk_room = _MAX_LISTED, _room_on_disk(scope.own_folder)
         self._walked: set[str] = set()
 
     def add(self, targets: Iterable[Target]) -> None:
@@ -165,6 +167,17 @@ class Survey:
             return "count"
         if self._bytes + size > MAX_MB * MEGABYTE:
             return "bytes"
+        if self._bytes + size > self._disk_room:
+            return "disk"
         self._files += 1
         self._bytes += size
         return None
+
+
+def _room_on_disk(folder: str) -> float:
+    """For the contents of files. Some file systems state no size."""
+    with suppress(OSError):
+        if (disk := os.statvfs(folder)).f_blocks:
+            free = disk.f_frsize * (disk.f_bavail if os.geteuid() else disk.f_bfree)
+            return (free - _SPARE_BYTES) / _COPIES_ON_DISK
+    return float("inf")

@@ -14,4 +14,5 @@ SKIP_REASONS: dict[Skip, str] = {
     "bytes": f"went past the {MAX_MB} MB that one call saves",
     "name": "has a secret in its name",
     "time": "could not be saved in the hook's time",
+    "disk": "did not fit on the journal's disk",
 }

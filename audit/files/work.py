@@ -28,7 +28,6 @@ class Work:
         self.survey = Survey(self.scope, self.clock)
         self.saver = Saver(hook.event, hook.config.redactor, _Store(hook).put)
         self.discards: list[Discard] = []
-        self.journal_folder = hook.home.data
 
     def read(self, path: str, state: State) -> tuple[State, bytes | None]:
         if state.kind == "file" and not state.skipped and self.clock.is_up():

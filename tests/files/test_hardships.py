@@ -1,5 +1,6 @@
 """Files that a user may not read or write, and disks that are really full."""
 
+import errno
 import os
 import random
 import tempfile
@@ -7,10 +8,9 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
+from audit.files import work
 from tests.support.desk import Desk
 from tests.support.faults import small_disk
-
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="becoming another user and mounting a disk take root")
 
 NOBODY = 65534
 
@@ -30,7 +30,13 @@ def acting_as(uid):
 @pytest.fixture
 def user(project):
     """A desk of someone who is not root. Python may lie where only root can read, so root goes through it first."""
-    project.shell("git init -q; git clean -fd; rm -r link")
+    try:
+        with acting_as(NOBODY):
+            pass
+    except OSError:
+        pytest.skip("becoming another user is not permitted here")
+    project.run("git init -q")
+    project.shell("rm -r link; git clean -fd")
     project.audit("undo", "--yes")
     project.audit("restore", "a.txt", "--version", 1)
     project.audit("history", "a.txt")
@@ -142,4 +148,18 @@ def test_files_that_do_not_fit_into_the_journal_are_journaled_as_skipped(cramped
     reply = cramped.bash("rm -r many")
     assert "NOT saved" in reply.to_user
     assert "disk" in cramped.audit("history", "many/3").stdout
-    assert cramped.audit("verify").returncode == 0
+    assert cramped.statuses() == ["pending", "pending"]
+    cramped.audit("verify")
+
+
+def test_so_are_files_for_which_the_disk_only_seemed_to_have_room(desk, monkeypatch):
+    """As under a quota."""
+
+    def refuse(*_):
+        raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+    monkeypatch.setattr(work._Store, "put", refuse)
+    desk.write("large", random.Random(1).randbytes(100_000))
+    assert "NOT saved" in desk.bash("rm large").to_user
+    assert desk.skipped("large") == ["skipped: it did not fit on the journal's disk"]
+    desk.audit("verify")
