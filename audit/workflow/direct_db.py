@@ -14,9 +14,11 @@ from audit.workflow.settings import DirectDbSettings
 
 _STRING_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*+'?|/\*.*?(?:\*/|\Z)|--\s[^\n]*"""
 _NAME = r"""[\w$`".]+"""
-_KEYWORD = r"""\b(?: from | join | into | update (?:\s+ignore)? | truncate (?:\s+table)? | describe
-    | table (?:\s+if (?:\s+not)? \s+exists)? ) | (?:\A|;) \s*+ desc"""
-_TABLE_LIST = rf"(?ix) (?:{_KEYWORD}) \b \s*+ ({_NAME} (?: (?:\s++\w++){{0,2}} \s*+,\s*+ {_NAME} )*)"
+_KEYWORD = (
+    r"""\b(?: from | join | into | update | truncate | describe | table ) | (?:\A|;) \s*+ (?:desc|insert|replace)"""
+)
+_MODIFIERS = r"(?: \s++ (?: into | table | ignore | low_priority | delayed | if | not | exists ) \b )*+"
+_TABLE_LIST = rf"(?ix) (?:{_KEYWORD}) \b {_MODIFIERS} \s*+ ({_NAME} (?: (?:\s++\w++){{0,2}} \s*+,\s*+ {_NAME} )*)"
 
 
 def check(hook: Hook) -> Iterator[Verdict]:

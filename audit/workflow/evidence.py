@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from audit.claude.message import SHELL_TOOLS, read_message
+from audit.claude.message import SHELL_TOOLS, Message, read_message
 from audit.guard.matching import matches_call
 from audit.guard.settings import CallPattern, each
 from audit.hook.context import Hook
@@ -23,6 +23,8 @@ from audit.workflow.settings import Requirement
 from storage.reader import Reader
 
 STRIDE = 20_000  # events that are read in one go
+
+_ENDS_IN_BACKGROUND = r"(?<![&>|\\])&\s*+(?:disown|echo\b[^\n;&]*+)?\s*+\Z"
 
 _CURSOR = "SELECT seq FROM evidence_cursors WHERE need = ?"
 _INDEXED = "SELECT 1 FROM evidence WHERE need = ? AND key = ? AND timestamp >= ?"
@@ -86,23 +88,25 @@ class Need:
                 if traces and not (request and any(map(request.lower().__contains__, traces))):
                     continue
                 given = msgspec.json.decode(request)["tool_input"] if request else _ids(reader, seq, item)
-                if self._matches(pattern, tool, cwd, given) and self._has_succeeded(reader, response):
+                call = read_message({"tool_name": tool, "cwd": cwd, "tool_input": given}, "PreToolUse", {})
+                if self._matches(pattern, call) and self._has_succeeded(reader, call, response):
                     yield _key(where, [given[name] for name in self._fields]), time
 
-    def _matches(self, pattern: CallPattern, tool: str, cwd: str | None, given: Any) -> bool:
-        call = read_message({"tool_name": tool, "cwd": cwd, "tool_input": given}, "PreToolUse", {})
-        # A call in the background is answered when it starts, which says nothing about how it ends.
-        if call.input.get("run_in_background") or any(is_absent(call.input.get(name)) for name in self._fields):
+    def _matches(self, pattern: CallPattern, call: Message) -> bool:
+        if any(is_absent(call.input.get(name)) for name in self._fields):
             return False
-        dialect: Dialect = "powershell" if tool == "PowerShell" else "posix"
+        dialect: Dialect = "powershell" if call.tool == "PowerShell" else "posix"
         return matches_call(pattern, call, lambda: read(call.command or "", call.cwd, {}, dialect=dialect).commands)
 
-    def _has_succeeded(self, reader: Reader, response: str | None) -> bool:
-        if self._requirement.unless_output is None:
-            return True
-        content = reader.content(response) if response else None
-        failure = linear_pattern(self._requirement.unless_output, "unless_output")
-        return content is not None and not any(map(failure.search, _texts(msgspec.json.decode(content.plain()))))
+    def _has_succeeded(self, reader: Reader, call: Message, digest: str | None) -> bool:
+        sign_of_failure = self._requirement.unless_output
+        content = reader.content(digest) if digest and (sign_of_failure or call.command) else None
+        response = msgspec.json.decode(content.plain()).get("tool_response") if content else None
+        if _is_unfinished(call, response):
+            return False
+        return not sign_of_failure or (
+            content is not None and not any(map(linear_pattern(sign_of_failure, "").search, _texts(response)))
+        )
 
 
 def as_recorded(hook: Hook) -> Any:
@@ -140,6 +144,18 @@ def _traces(pattern: CallPattern) -> list[bytes]:
     """A command line that runs the program has one of these in it; the others need no parsing."""
     globs = (glob for written in each(pattern.program) for glob in written.split("|"))
     return [max(re.split(r"(?a)\[.*\]|[^\w.-]", glob), key=len).lower().encode() for glob in globs]
+
+
+def _is_unfinished(call: Message, response: Any) -> bool:
+    """A call in the background is answered when it starts, which says nothing about how it ends."""
+    report = response if isinstance(response, dict) else {}
+    return bool(
+        call.tool == "Monitor"
+        or call.input.get("run_in_background")
+        or report.get("backgroundTaskId")  # the client moves a slow command there
+        or report.get("interrupted")
+        or re.search(_ENDS_IN_BACKGROUND, call.command or "")
+    )
 
 
 def _ids(reader: Reader, seq: int, item: int) -> Any:

@@ -41,15 +41,15 @@ class _Gate:
         if not (warn_gb or block_gb) or self._was_said("disk-full"):
             return None
         free = free_gb()
-        problem = f"only {free:,.1f} GB are free on the disk of {os.path.expanduser('~')}"
+        problem = f"only {free:.1f} GB are free on the disk of {os.path.expanduser('~')}"
         if free < block_gb and self._blocks("disk-full"):
             return _block(
                 "disk-full",
-                f"{problem}, less than the threshold of {block_gb:,.10g} GB. Find out what takes the space, remove the"
+                f"{problem}, less than the threshold of {block_gb:.10g} GB. Find out what takes the space, remove the"
                 " temporary files that you made yourself, and tell the user about the rest.",
             )
         if free < (threshold := max(warn_gb, block_gb)):
-            return self._warning("disk-low", f"{problem}, less than {threshold:,.10g} GB; free some space soon")
+            return self._warning("disk-low", f"{problem}, less than {threshold:.10g} GB; free some space soon")
         return None
 
     def excuse(self) -> Verdict | None:
@@ -63,16 +63,14 @@ class _Gate:
         edits = self._reader.value(_EDITS, (hook.message.session or "",))
         if edits < settings.complex_edits or not settings.libraries:
             return None
-        work, transcript = (
-            f"this session made {edits:,} editing calls",
-            text_of(hook.message.payload, "transcript_path"),
-        )
+        work = f"this session made {edits:,} editing calls"
+        transcript = text_of(hook.message.payload, "transcript_path")
         folder = libraries.memory_folder(settings.memory_dir, Path(hook.message.project), hook.env, transcript)
         if not os.path.isdir(folder):
             remedy = "create it, or set `memory_dir` in [delivery_gate]"
             return self._warning("no-memory", f"{work}, but there is no memory folder {folder} for its notes; {remedy}")
         today = date.fromtimestamp(hook.event.time_us / 1e6)
-        if not (stale := [name for name in settings.libraries if not libraries.is_fresh(folder / name, today)]):
+        if not (stale := libraries.stale(folder, settings.libraries, today)):
             return None
         problem = f"{work}, but these learning libraries in {folder} were not updated today: {', '.join(stale)}"
         if (to_do := self._to_update(stale)) and self._blocks("learning-missing"):

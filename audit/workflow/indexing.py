@@ -11,10 +11,9 @@ from audit.config.schema import Config
 from audit.error_log import log_error
 from audit.home import Home
 from audit.hook.context import Hook
-from audit.workflow import tasks
 from audit.workflow.catalog import REQUIRE, TASK_COMPLETION
 from audit.workflow.evidence import STRIDE, Need
-from audit.workflow.settings import Requirement
+from audit.workflow.settings import RESULT_FIRST, Requirement
 from storage.disk import file_lock, is_locked
 from storage.errors import JournalError
 from storage.event import ERASURE
@@ -30,7 +29,7 @@ _ADD = """INSERT INTO evidence VALUES (?, ?, ?)
 
 def requirements(config: Config) -> list[Requirement]:
     """Those that are on, the built-in one among them."""
-    known = [(REQUIRE, each) for each in config.require] + [(TASK_COMPLETION, tasks.RESULT_FIRST)]
+    known = [(REQUIRE, each) for each in config.require] + [(TASK_COMPLETION, RESULT_FIRST)]
     return [each for group, each in known if config.policy.is_on(group, each.id)]
 
 

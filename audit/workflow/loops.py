@@ -25,7 +25,7 @@ _FAILURES = """SELECT id FROM (
 _CHANGES = "SELECT call_id FROM edits WHERE session_id = ? AND changed ORDER BY call_id DESC LIMIT ?"
 _REQUESTS = """SELECT id, data FROM calls JOIN contents ON digest = request_digest
     WHERE session_id IS :session AND status = :status AND id > :after AND tool_name = :tool
-    AND instr(data, :trace) ORDER BY id DESC"""
+    AND (:cwd IS NULL OR COALESCE(cwd, :cwd) = :cwd) AND instr(data, :trace) ORDER BY id DESC"""
 
 
 def check(hook: Hook) -> Iterator[Verdict]:
@@ -36,6 +36,7 @@ def check(hook: Hook) -> Iterator[Verdict]:
         return
     essence = _essence(message.tool, as_recorded(hook))
     trace = orjson.dumps(essence) if isinstance(essence, str) else b"{"
+    call |= {"cwd": hook.config.redactor.text(message.cwd) if message.command else None}
 
     def same_calls(status: str, after: int) -> Iterator[int]:
         for id, request in reader.tuples(_REQUESTS, call | {"status": status, "after": after, "trace": trace}):

@@ -10,6 +10,7 @@ from audit.guard.messages import finding
 from audit.hook.context import Hook
 from audit.rules.model import Verdict
 from audit.shell.reader import read_call
+from audit.workflow import indexing
 from audit.workflow.catalog import REQUIRE
 from audit.workflow.evidence import Need, Sought, as_recorded, is_absent
 from audit.workflow.gate import may_block
@@ -34,6 +35,7 @@ def is_unmet(hook: Hook, requirement: Requirement) -> bool:
     since = reader.value(_LAST_CHANGE, (requirement.scope, place)) if requirement.since_change else ""
     if since is None:  # no file has changed yet
         return False
+    indexing.keep_up(hook)
     values = [hook.shared(as_recorded).get(name) for name in requirement.fields]
     return not Need(requirement).is_met(reader, Sought(place, values, since), hook.allow_seconds)
 

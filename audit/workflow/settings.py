@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from audit.config.section import BadValue, Section, suggestion
+from audit.config.section import BadValue, Section, expand, suggestion
 from audit.guard.settings import CallPattern, each
 from audit.redact.settings import linear_pattern
+from audit.workflow.catalog import TASK_COMPLETION
 
 STOP = "Stop"
 
@@ -62,6 +63,16 @@ class Requirement(Section, frozen=True):
         return f"{self.held_back()} without {self.wanted()}"
 
 
+RESULT_FIRST = Requirement(
+    id=TASK_COMPLETION,
+    before=CallPattern(tool="mcp__mcp-tasks__tasks_status", field="status", pattern=r"(?i)^\s*completed\s*$"),
+    needs=CallPattern(tool="mcp__mcp-tasks__tasks_result"),
+    equal=("id",),
+    message='First call tasks_result(id={id}, response="…", executor="claude", executor_type="claude") with what you'
+    " did and found, then set the status again.",
+)
+
+
 class TaskCompletionSettings(Section, frozen=True):
     check_server: bool = True
 
@@ -96,14 +107,14 @@ class DeliveryGateSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         for pattern in self.excuses or ():
             linear_pattern(pattern, "excuses")
-        known = {name.rstrip("/") for name in self.libraries}
+        known = set(map(expand, self.libraries))
         for name in self.required or ():
-            if name.rstrip("/") not in known:
+            if expand(name) not in known:
                 raise BadValue("required", f"`{name}` is not one of `libraries`; {suggestion(name, known)}")
 
     def is_required(self, library: str) -> bool:
         required = ("growth-log",) if self.required is None else self.required
-        return any(name.rstrip("/") == library.rstrip("/") for name in required)
+        return expand(library) in map(expand, required)
 
 
 def _named(call: CallPattern) -> str:

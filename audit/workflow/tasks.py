@@ -3,26 +3,16 @@
 from collections.abc import Iterator, Mapping
 
 from audit.config.schema import Config
-from audit.guard.settings import CallPattern
 from audit.home import Home
 from audit.hook.context import Hook
 from audit.rules.model import Verdict
 from audit.workflow.catalog import TASK_COMPLETION
 from audit.workflow.evidence import as_recorded, comparable
 from audit.workflow.requirements import is_unmet, objection
-from audit.workflow.settings import Requirement
+from audit.workflow.settings import RESULT_FIRST
 from storage.errors import Failure
 from storage.reader import Row
 from storage.server.errors import NoSuchTable
-
-RESULT_FIRST = Requirement(
-    id=TASK_COMPLETION,
-    before=CallPattern(tool="mcp__mcp-tasks__tasks_status", field="status", pattern=r"(?i)^\s*completed\s*$"),
-    needs=CallPattern(tool="mcp__mcp-tasks__tasks_result"),
-    equal=("id",),
-    message='First call tasks_result(id={id}, response="…", executor="claude", executor_type="claude") with what you'
-    " did and found, then set the status again.",
-)
 
 _RESULTS = "SELECT task_id FROM task_results WHERE task_id = :id LIMIT 20"
 _SERVER_SECONDS = 1.5

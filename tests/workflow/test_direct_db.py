@@ -62,6 +62,10 @@ def test_an_exception_lifts_it_for_one_host(desk):
         ("INSERT INTO`a`(x) SELECT 1 /* from b */ -- from c", ["a"]),
         (r"SELECT 'it\'s from a' FROM b ORDER BY x DESC LIMIT 1, 2", ["b"]),
         ("DESC a", ["a"]),
+        (
+            "INSERT a SET x = REPLACE(y, 1, 2); REPLACE b SET x = 1; UPDATE LOW_PRIORITY IGNORE c SET x = 1",
+            ["a", "b", "c"],
+        ),
     ],
 )
 def test_tables(sql, tables):

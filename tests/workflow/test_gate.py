@@ -101,6 +101,15 @@ def test_the_memory_folder_can_be_chosen(desk, setting, folder):
     assert outcome(desk.stop()) == "quiet"
 
 
+def test_a_library_may_lie_in_the_home_folder(desk):
+    desk.configure(GATE + "libraries = ['~/notes/growth-log/']\nrequired = ['~/notes/growth-log']")
+    notes(desk.transcripts / "memory", [])
+    work(desk)
+    assert outcome(desk.stop()) == "block"
+    notes(desk.user_home / "notes", LIBRARIES)
+    assert outcome(desk.stop()) == "quiet"
+
+
 def test_a_session_below_a_repository_uses_its_memory(desk):
     desk.write(".git/HEAD", "")
     desk.env["CLAUDE_PROJECT_DIR"] = str(desk.project / "api")

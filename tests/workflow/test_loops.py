@@ -39,6 +39,11 @@ def test_progress_starts_the_count_anew(desk, progress):
     assert desk.bash("make test").decision == "ask"
 
 
+def test_a_command_in_another_folder_is_another_call(desk):
+    fail(desk, 3)
+    assert desk.bash("make test", cwd="/srv/other").decision == "pass"
+
+
 def test_writing_the_same_bytes_is_no_progress(desk):
     desk.write_by_tool("fix.c", "1")
     fail(desk, 3)

@@ -49,6 +49,10 @@ def test_the_tests_ran_since_the_last_edit_before_a_push(desk):
         ({"command": "pytest"}, {"error": "Exit code 1"}),
         ({"command": "pytest | tail"}, {"response": {"stdout": "...\n2 failed, 39 passed"}}),
         ({"command": "pytest", "run_in_background": True}, {}),
+        ({"command": "pytest"}, {"response": {"stdout": "", "backgroundTaskId": "b161gudl3"}}),
+        ({"command": "pytest"}, {"response": {"stdout": "....", "interrupted": True}}),
+        ({"command": "nohup pytest >/dev/null 2>&1 &"}, {}),
+        ({"command": "pytest & echo $!"}, {}),
         ({"command": "pytest --version"}, {}),
         ({"command": "echo pytest"}, {}),
         ({"command": "make lint"}, {}),
@@ -60,6 +64,21 @@ def test_what_is_no_successful_test_run(desk, given, options):
     desk.write_by_tool("a.py", "1")
     desk.call("Bash", given, **options)
     assert push(desk) == "deny"
+
+
+def test_a_monitor_is_answered_before_its_command_ends(desk):
+    desk.configure(example("tests-before-push"))
+    desk.write_by_tool("a.py", "1")
+    desk.call("Monitor", {"command": "pytest"})
+    assert push(desk) == "deny"
+
+
+@pytest.mark.parametrize("command", ["./serve & pytest", "pytest 2>&1", "pytest && echo ok", "uv run pytest -k 'a &'"])
+def test_what_is_a_successful_test_run(desk, command):
+    desk.configure(example("tests-before-push"))
+    desk.write_by_tool("a.py", "1")
+    desk.shell(command, "41 passed")
+    assert push(desk) == "pass"
 
 
 def test_a_run_that_writes_its_own_log_counts(desk):
@@ -89,6 +108,7 @@ def test_the_tests_ran_before_a_stop_and_nobody_is_trapped(desk):
     assert desk.stop().decision == "pass"
     desk.write_by_tool("a.py", "1")
     desk.shell("pytest", session="another")
+    desk.shell("pytest | tail", "2 failed, 39 passed")
     reply = desk.stop()
     assert reply.decision == "deny"
     assert reply.to_assistant.startswith("Blocked:")
@@ -169,13 +189,17 @@ def test_turns_keep_the_index_up(desk):
     assert len(desk.sql("SELECT * FROM evidence")) == 20
 
 
-def test_a_long_stretch_is_indexed_by_a_process_of_its_own(desk, monkeypatch):
+@pytest.mark.parametrize(
+    "occasion",
+    [lambda desk: desk.prompt("Deploy it."), lambda desk: desk.before("mcp__deploy__production", {"version": 3})],
+)
+def test_a_long_stretch_is_indexed_by_a_process_of_its_own(desk, monkeypatch, occasion):
     monkeypatch.setattr(indexing, "_MOST_EVENTS", 1)
     started, detach = [], indexing.detach
     monkeypatch.setattr(indexing, "detach", lambda *arguments: started.append(detach(*arguments)))
     desk.call("mcp__deploy__staging", {"version": 2})
     desk.configure(example("staging-first"))
-    desk.prompt("Deploy it.")
+    occasion(desk)
     assert [process.wait() for process in started] == [0]
     assert len(desk.sql("SELECT * FROM evidence")) == 1
 
