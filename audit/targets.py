@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from audit.claude.message import SHELL_TOOLS
 from audit.shell.reader import reaches_host
 from storage.listing import Condition
 from storage.reader import Row
@@ -16,7 +17,8 @@ def candidates(host: str) -> Condition:
     words = (max(re.split(r"[^a-z0-9.-]", host.lower()), key=len), *_REMOTE_PROGRAMS)
     values = {f"target_{number}": f"%{word}%" for number, word in enumerate(words)}
     mentions = " OR ".join(f"LOWER(request) LIKE :{name}" for name in values)
-    return f"tool_name = 'Bash' AND ({mentions})", values
+    tools = ", ".join(f"'{tool}'" for tool in sorted(SHELL_TOOLS))
+    return f"tool_name IN ({tools}) AND ({mentions})", values
 
 
 def reaches(row: Row, host: str) -> bool:

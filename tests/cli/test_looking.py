@@ -61,6 +61,13 @@ def test_recorded_text_steers_neither_terminal_nor_spreadsheet(machine):
     assert row["session_id"] == "'=1+2"
 
 
+def test_a_target_is_found_behind_every_tool_that_runs_commands(machine):
+    for tool in ("Bash", "Monitor", "PowerShell", "Grep"):
+        for host in ("pve1", "pve2"):
+            machine.before(tool, {"command": f"ssh {host} uptime"})
+    assert [row["id"] for row in machine.json("log", "--target", "pve1")] == [1, 3, 5]
+
+
 def test_follow_shows_a_call_again_when_it_ends(machine):
     machine.bash("sleep 1", id="a")
     with machine.start("log", "--follow", "--format", "jsonl") as log:
