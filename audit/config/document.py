@@ -1,13 +1,13 @@
 """A TOML file as a typed section, with errors that name file, line and key."""
 
 import re
-import tomllib
 from bisect import bisect_left
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import tomli
 
 from audit.config.section import Section, suggestion
 from storage.errors import Failure
@@ -33,16 +33,15 @@ class Document:
         self.path = path
         try:
             self.text = data.decode("utf-8-sig")
-            self.tables = tomllib.loads(self.text)
+            self.tables = tomli.loads(self.text)
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise Failure(f"{path}, line {line}: this is not UTF-8; save the file as UTF-8") from error
-        except tomllib.TOMLDecodeError as error:
-            problem, _, place = str(error).rpartition(" (at ")
-            lines, number = self.text.rstrip().split("\n"), re.search(r"\d+", place)
-            line = min(int(number[0]), len(lines)) if number else len(lines)
+        except tomli.TOMLDecodeError as error:
+            lines = self.text.rstrip().split("\n")
+            line = min(error.lineno, len(lines))
             remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, lines[line - 1]))
-            raise Failure(f"{path}, line {line}: this is not valid TOML ({problem}); {remedy}") from error
+            raise Failure(f"{path}, line {line}: this is not valid TOML ({error.msg}); {remedy}") from error
 
     def convert(self, kind: type[S], extra: dict[str, Any] | None = None) -> S:
         try:
@@ -55,13 +54,13 @@ class Document:
         return Failure(f"{self.path}, line {self._line_of(keys)}, `{name}`: {problem}")
 
     def _line_of(self, keys: KeyPath) -> int:
-        """tomllib keeps no positions, so this looks for the shortest start of the file that has the key."""
+        """tomli keeps no positions, so this looks for the shortest start of the file that has the key."""
         lines = self.text.split("\n")
 
         def has_key(count: int) -> bool:
             for end in range(count, len(lines) + 1):  # on to the end of a value of several lines
-                with suppress(tomllib.TOMLDecodeError):
-                    return _contains(tomllib.loads("\n".join(lines[:end]) + "\n"), keys)
+                with suppress(tomli.TOMLDecodeError):
+                    return _contains(tomli.loads("\n".join(lines[:end]) + "\n"), keys)
             return True
 
         return bisect_left(range(len(lines)), True, key=has_key)

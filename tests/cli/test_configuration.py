@@ -11,7 +11,9 @@ from storage.errors import Failure
 PIN = '# Größe\n[redact]\nkeys = [\n  "pin",\n]\n'
 
 
-@pytest.mark.parametrize("saved", [PIN, "\ufeff" + PIN, PIN.replace("\n", "\r\n"), PIN.rstrip()])
+@pytest.mark.parametrize(
+    "saved", [PIN, "\ufeff" + PIN, PIN.replace("\n", "\r\n"), PIN.rstrip(), 'redact = {\n  keys = ["pin"],\n}']
+)
 def test_saved_forms_mean_the_same(saved):
     assert parse(saved.encode(), Path("config.toml")).redact.keys == ("pin",)
 
