@@ -1,6 +1,7 @@
 """The built package is the product: installed outside the checkout, upgraded under load, and removed."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,19 +11,24 @@ import pytest
 
 from tests.support.faults import Sessions
 
+ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 INSTALLER_ENV = dict(os.environ)  # as it is before a test moves HOME, and with it uv's cache
 
 
-def uv(*arguments):
-    done = subprocess.run([UV, "--quiet", *arguments], capture_output=True, text=True, env=INSTALLER_ENV)
+def run(*argv, **env):
+    done = subprocess.run(argv, capture_output=True, text=True, env=INSTALLER_ENV | env)
     assert done.returncode == 0, done.stderr
+
+
+def uv(*arguments, **env):
+    run(UV, "--quiet", *arguments, **env)
 
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    uv("build", "--wheel", "--out-dir", folder, Path(__file__).parents[2])
+    uv("build", "--wheel", "--out-dir", folder, ROOT)
     return next(folder.glob("*.whl"))
 
 
@@ -57,6 +63,27 @@ def test_an_upgrade_under_load_replaces_the_worker_and_loses_nothing(installed, 
         sessions.wait_for_answers(10)
     assert sessions.lost_and_doubled() == ([], [])
     assert installed.worker() not in (None, old)
+
+
+def test_a_tool_from_a_git_url_is_upgraded_and_its_hooks_go_on(new_machine, tmp_path):
+    source, places = tmp_path / "source", {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path)}
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "docs", "tests"))
+    git = ["git", "-C", source, "-c", "user.name=dev", "-c", "user.email=dev@example.org", "-c", "commit.gpgsign=no"]
+    for arguments in ("init", "add --all", "commit --message first"):
+        run(*git, *arguments.split())
+    uv("tool", "install", "--python", sys.executable, f"git+{source.as_uri()}", **places)
+    machine = new_machine(command=tmp_path / "audit").install()
+    old = machine.worker()
+
+    project = source / "pyproject.toml"
+    project.write_text(re.sub(r'(?m)^version = ".*"', 'version = "99.0"', project.read_text()))
+    run(*git, "commit", "--all", "--message", "second")
+    uv("tool", "upgrade", "hook-audit", **places)
+
+    assert machine.audit("--version").stdout == "hook-audit 99.0\n"
+    assert machine.bash("zpool destroy tank").decision == "deny"
+    assert machine.worker() not in (None, old)
+    machine.audit("doctor")
 
 
 def test_a_removed_package_blocks_nothing_and_says_so(installed, venv):
