@@ -8,7 +8,9 @@ from audit.guard.settings import DAYS, BackupWindow, each
 
 _POWER = "reboot|poweroff|halt|kexec|soft-reboot"
 _GUEST_ACTIONS = "reboot|shutdown|stop|reset|suspend|migrate|remote-migrate"
-_SIMULATING = "-s|--simulate|--just-print|--recon|--no-act|-d|--download-only|--print-uris|--assume-no|-h"
+_SIMULATING = (
+    "-s|--simulate|--just-print|--recon|--no-act|-d|--download-only|--print-uris|--assume-no|-h|*::Simulate=[t1y]*"
+)
 
 RULES = (
     Rule(
@@ -17,6 +19,7 @@ RULES = (
         [
             call("reboot|poweroff|halt", unless="-w|--wtmp-only"),
             call("shutdown", unless="-c|-k|--show|[/-]a|/l"),
+            call("shutdown", "", "-r|-s", "-t"),  # on Windows, -c brings a comment
             call("systemctl", _POWER, unless="-h|--when=cancel|--when=show"),
             call("systemctl", "start|isolate reboot.target|poweroff.target|halt.target"),
             call("init|telinit", "0|6"),
@@ -28,7 +31,8 @@ RULES = (
         "guest-stop",
         "stops, restarts or moves a guest",
         [
-            call("qm|pct", _GUEST_ACTIONS),
+            call("qm|pct", f"{_GUEST_ACTIONS}|reb*|shu*|sus*|mig*"),  # they may be abbreviated
+            call("ha-manager", "migrate|relocate"),
             call("pvesh", "create " + "|".join(f"*/{action}" for action in _GUEST_ACTIONS.split("|"))),
             call("qm", "guest cmd * shutdown|suspend-*"),
             call("pvenode", "stopall|migrateall"),

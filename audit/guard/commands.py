@@ -23,7 +23,9 @@ TABLES: dict[str, tuple[Decision, tuple[Rule, ...]]] = {
 }
 UNREADABLE = "unreadable"
 
-_TOO_COMMON = f"{data_loss.LAUNCHERS}|cp|curl|wget|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
+_TOO_COMMON = (
+    f"{data_loss.LAUNCHERS}|cp|curl|wget|sort|npm|gh|rsync|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
+)
 
 
 class _Entry(NamedTuple):

@@ -1,16 +1,47 @@
 """The group `data-loss`: what is often meant, and costly where it is not."""
 
+import re
+from collections.abc import Iterator
+from itertools import dropwhile
+
 from audit.guard import databases, removal
 from audit.guard.rule import Rule, call
 from audit.shell.manuals import ENGINES
+from audit.shell.model import Command
+from audit.shell.options import arguments_of
 
 LAUNCHERS = "php|php[0-9]*|python|python[0-9]*|node|ruby|yarn|pnpm|bun"  # whose first operand names the real program
 
-_KUBERNETES_DATA = "ns|namespace|namespaces|pv|pvc|persistentvolume|persistentvolumes|persistentvolumeclaim*"
-_ANY_OF_THEM = "|".join(form.format(kind) for kind in _KUBERNETES_DATA.split("|") for form in ("{}", "{}[/,]*", "*,{}"))
+_KUBERNETES_DATA = r"(?i)ns|namespaces?|pvc?|persistentvolume(claim)?s?"
+
+
+def _kubernetes_data(command: Command, _home: str) -> Iterator[str]:
+    """As `delete pvc,pod`, as `delete pod/a pvc/b`, or in a manifest."""
+    operands = list(dropwhile(lambda word: word != "delete", arguments_of(command).operands))[1:]
+    named = [word.partition("/")[0] for word in operands if "/" in word]
+    kinds = [*"".join(operands[:1]).split(","), *named, *re.findall(r"(?m)^kind: *(\w+)", command.stdin)]
+    return (kind for kind in kinds if re.fullmatch(_KUBERNETES_DATA, kind))
+
 
 RULES = (
     Rule("remove-data", "removes a folder of data", [call(removal.REMOVERS)], removal.data_folders),
+    Rule(
+        "mirror-delete",
+        "deletes all that its source lacks from a system folder or a home folder",
+        [call("rsync", "", "--del|--delete*", unless="-n")],
+        removal.mirrored_onto,
+    ),
+    Rule(
+        "volume-delete",
+        "deletes a volume, cuts it short or rolls it back",
+        [
+            call("zfs", "rollback"),
+            call("pvesm", "free"),
+            call("rbd", "rm|remove"),
+            call("btrfs", "su* del*"),
+            call("lvreduce", unless="-r|--resizefs|-t|--test"),
+        ],
+    ),
     Rule(
         "force-push",
         "overwrites history on a remote",
@@ -35,6 +66,7 @@ RULES = (
             call("dropdb|pg_dropcluster"),
             call("mysqladmin|mariadb-admin", "drop"),
             call("redis-cli|valkey-cli", "[Ff][Ll][Uu][Ss][Hh][AaDd]*"),
+            call("wp", "db query", "DROP*|drop*|TRUNCATE*|truncate*"),
         ],
     ),
     Rule(
@@ -53,15 +85,15 @@ RULES = (
             ),
             call(f"console|symfony|{LAUNCHERS}", "", "doctrine:database:drop|doctrine:schema:drop", "-f|--force"),
             call(
-                f"rails|rake|sequelize*|{LAUNCHERS}",
+                f"rails|rake|sequelize*|npm|{LAUNCHERS}",
                 "",
-                "db:drop*|db:reset|db:purge|db:migrate:reset|db:schema:load",
+                "db:drop|db:drop:*|db:reset|db:purge|db:migrate:reset|db:schema:load",
                 unless="-T|-D",
             ),
             call(f"typeorm*|{LAUNCHERS}", "", "schema:drop"),
             call("manage.py|django-admin", "flush|reset_db"),
-            call(LAUNCHERS, "*manage.py flush|reset_db"),
-            call("alembic", "", "downgrade base", unless="--sql"),
+            call(LAUNCHERS, "*manage.py|django flush|reset_db"),
+            call(f"alembic|flask|{LAUNCHERS}", "", "downgrade base", unless="--sql"),
             call("mix", "ecto.drop|ecto.reset"),
             call("drizzle-kit", "push", "--force"),
             call("flyway", "clean"),
@@ -81,22 +113,23 @@ RULES = (
     Rule(
         "kubernetes-delete",
         "deletes Kubernetes namespaces or volumes",
-        [
-            call("kubectl|oc", f"delete {_ANY_OF_THEM}", unless="-h"),
-            call("k3s|microk8s", f"kubectl delete {_ANY_OF_THEM}", unless="-h"),
-            call("oc", "delete project"),
-        ],
+        [call("kubectl|oc", "delete", unless="-h"), call("k3s|microk8s", "kubectl delete", unless="-h")],
+        _kubernetes_data,
     ),
+    Rule("kubernetes-delete", "deletes Kubernetes namespaces or volumes", [call("oc", "delete project")]),
     Rule(
         "cloud-delete",
-        "deletes a bucket or a database in the cloud",
+        "deletes a bucket, disk, database or repository in the cloud",
         [
             call("aws", "s3 rb", unless="help"),
             call("aws", "s3 rm", "--recursive", unless="help"),
             call("aws", "s3api delete-bucket", unless="help"),
             call("aws", "rds|docdb|neptune delete-db-instance|delete-db-cluster", unless="help"),
             call("aws", "dynamodb|redshift|ec2 delete-table|delete-cluster|delete-volume", unless="help"),
+            call("aws", "efs|cloudformation delete-file-system|delete-stack", unless="help"),
             call("gsutil", "rb"),
+            call("bq", "rm"),
+            call("gcloud", "compute disks delete"),
             call("gsutil|gcloud", "", "rm", "-r|-R|--recursive", "gs://*"),
             call("gcloud", "", "storage|sql|spanner|firestore", "buckets|instances|databases", "delete"),
             call("gcloud", "projects delete"),
@@ -106,6 +139,10 @@ RULES = (
             call("az", "cosmosdb delete"),
             call("rclone", "purge"),
             call("s3cmd|mc", "rb"),
+            call("s3cmd|mc", "rm|del", "-r|--recursive"),
+            call("doctl", "databases|db delete|rm"),
+            call("heroku", "pg:reset|apps:destroy"),
+            call("gh", "repo delete", unless="-h"),
         ],
     ),
 )

@@ -6,21 +6,24 @@ from collections.abc import Iterator
 from audit.shell.model import Command
 from audit.shell.options import arguments_of
 
+_MYSQL = ("mysql", "mariadb", "mycli", "mysqlsh")
 # For each client, the options whose value is a statement.
 _STATEMENT_OPTIONS = {
-    **dict.fromkeys(("mysql", "mariadb", "mycli", "mysqlsh", "cockroach", "cqlsh"), "-e --execute --init-command"),
+    **dict.fromkeys((*_MYSQL, "cockroach", "cqlsh"), "-e --execute --init-command"),
     **dict.fromkeys(("psql", "pgcli"), "-c --command"),
     **dict.fromkeys(("sqlite3", "sqlite", "duckdb"), "-c -cmd"),
     **dict.fromkeys(("mongo", "mongosh"), "--eval"),
     **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd"), "-q -Q --query"),
-    "sqlplus": "",
+    **dict.fromkeys(("sqlplus", "redis-cli", "valkey-cli"), ""),
 }
 CLIENTS = "|".join(_STATEMENT_OPTIONS)
 
-_TEXT_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`?|(?:--|\#)[^\n]*|/\*(?!!).*?(?:\*/|\Z)"""
+_NO_CODE = r"`[^`]*+`?|--[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
+_NO_CODE_IN_MYSQL = rf"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\#[^\n]*|{_NO_CODE}"""
+_NO_CODE_ELSEWHERE = rf"""(?s)\bE'(?:[^'\\]|\\.)*+'?|'[^']*+'?|"[^"]*+"?|{_NO_CODE}"""
 _DROPPING = (
-    r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp)|truncate\b(?!\s*\())"
-    r"|\bdrop\s++(?:column|partition)\b|\.drop(?:Database)?\(\)"
+    r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp|constraint|not\b|default)|truncate\b(?!\s*\())"
+    r"|\bdrop\s++(?:table|database|schema|column|partition)\b|\.drop(?:Database)?\(\)|^flush(?:all|db)\b"
 )
 
 
@@ -35,7 +38,7 @@ def sql_of(command: Command) -> str:
 
 def bare_sql(command: Command) -> str:
     """Without strings, quoted names and comments."""
-    return re.sub(_TEXT_OR_COMMENT, " ", sql_of(command))
+    return re.sub(_NO_CODE_IN_MYSQL if command.program in _MYSQL else _NO_CODE_ELSEWHERE, " ", sql_of(command))
 
 
 def dropping(command: Command, _home: str) -> Iterator[str]:

@@ -12,18 +12,18 @@ _SFDISK_READS = "-l|-d|-J|-s|-g|-F|-V|-T|-n|-v|--list*|--dump|--json|--show-*|--
 
 
 def _guests(command: Command, _home: str) -> Iterator[str]:
-    return (word for word in command.args if re.fullmatch(r"/?nodes/[^/]+/(qemu|lxc)/[^/]+/?", word))
+    return (word for word in command.args if re.fullmatch(r"/?nodes/[^/]*/(qemu|lxc)/[^/]*/?", word))
 
 
 def _typed_write(command: Command, _home: str) -> list[str]:
     return re.findall(r"(?m)^(?:w|clean(?: all)?)$", command.stdin)[:1]
 
 
-DISK_WRITE = Rule("disk-write", "overwrites a disk", [call(disks.WRITERS)], disks.written_disks)
+DISK_WRITE = Rule("disk-write", "overwrites a disk", [call(disks.PROGRAMS)], disks.written_disks)
 UNKNOWN_DEVICE = Rule(
     "unknown-device",
     "writes to a device whose name cannot be known, and which may be a disk",
-    [call(disks.WRITERS)],
+    [call(disks.PROGRAMS)],
     disks.written_devices,
     "ask",
 )
@@ -31,7 +31,7 @@ RULES = (
     Rule(
         "guest-destroy",
         "destroys a guest and its disks",
-        [call("qm|pct", "des*"), call("virsh", "undefine", "--remove-all-storage")],
+        [call("qm|pct", "des|dest*"), call("virsh", "undefine", "--remove-all-storage")],
     ),
     Rule("guest-destroy", "destroys a guest and its disks", [call("pvesh", "delete")], _guests),
     Rule("zpool-destroy", "destroys a ZFS pool", [call("zpool", "destroy|labelclear")]),
@@ -57,6 +57,8 @@ RULES = (
             call("hdparm", "", "--security-erase*|--trim-sector-ranges*"),
             call("badblocks", "", "-w"),
             call("diskutil", "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat"),
+            call("zpool", "create", "-f", unless="-n"),
+            call("pvcreate", "", "-ff|-f|--force", unless="-t|--test"),
             call("ceph-volume", "lvm zap"),
         ],
     ),
@@ -64,7 +66,7 @@ RULES = (
         "partition-table",
         "erases partitions",
         [
-            call("sgdisk", "", "-Z|-z|-o|-d|--zap*|--clear|--delete", unless="-P|--pretend"),
+            call("sgdisk", "", "-Z|-z|-o|-d|-R|-l|--zap*|--clear|--delete|--repl*|--load*", unless="-P|--pretend"),
             call("parted", "", "mklabel|mktable|rm"),
             call("sfdisk", "*", unless=f"{_SFDISK_READS}|--part-*|-a|--append"),
             call("remove-partition"),

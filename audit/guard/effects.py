@@ -2,25 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from audit.guard import disks
 from audit.guard.databases import bare_sql
 from audit.guard.matching import only_informs
 from audit.guard.removal import removed
 from audit.shell.find import read_find
 from audit.shell.model import UNKNOWN, Command, Glob
-from audit.shell.options import arguments_of
+from audit.shell.options import Arguments, arguments_of
 from audit.shell.outputs import output_of
+from audit.shell.writers import WRITERS, Writing, writing_of
 
-_CHANGING = frozenset(
-    "rm unlink shred truncate tee sponge patch gzip bzip2 xz zstd dos2unix unix2dos trash trash-put vi vim nvim nano "
-    "ed ex emacs sudoedit set-content add-content clear-content out-file remove-item move-item".split()
-)
-_CHANGING_ACCESS = frozenset({"chmod", "chown", "chgrp", "chattr", "setfacl", "touch"})
-_COPYING = frozenset({"cp", "mv", "ln", "install", "rsync", "scp", "copy-item"})
-_IN_PLACE = frozenset({"sed", "gsed", "perl", "ruby", "yq", "awk", "gawk"})
 _WRITING_SQL = (
     r"(?i)\b(insert|update|delete|drop|alter|create|vacuum|replace\s+into|pragma[^;=]*=)\b|\.(restore|import|read)"
 )
@@ -45,51 +38,72 @@ def _printed(command: Command) -> str:
     return command.stdin if command.words == ("cat",) else output_of(command) if command.program else UNKNOWN
 
 
-def _of_program(command: Command) -> Iterator[Effect]:
-    program, given = command.program, arguments_of(command)
-    if program in ("rm", "remove-item", "find"):
-        yield from (Effect(word, "tree") for word in removed(command))
-    if program == "tee" and not given.has("-a --append"):
-        yield from (Effect(word, content=command.stdin) for word in given.operands)
-    elif program in _COPYING:
-        yield from _of_copying(command)
-    elif program in _CHANGING_ACCESS:
-        yield from (Effect(word, "access") for word in given.operands)
-    else:
-        yield from map(Effect, _changed_files(command))
+def _of_program(command: Command) -> Iterable[Effect]:
+    if other := _OTHERS.get(command.program):
+        return other(command, arguments_of(command))
+    writing = writing_of(command)
+    return _of_writer(command, writing) if writing else ()
 
 
-def _changed_files(command: Command) -> list[str]:
-    program, given = command.program, arguments_of(command)
-    if program in _CHANGING:
-        return [] if program.endswith(("zip", "zip2", "xz", "zstd")) and given.has("-c -k -l -t") else given.operands
-    if program in _IN_PLACE:
-        return given.operands if given.has("-i --in-place --inplace") else []
-    if program == "find":
-        find = read_find(command.args)
-        name = find.tests.get("-name", UNKNOWN)
-        return [Glob(f"{start}/{name}") for start in find.starts] if find.deletes else []
-    if program == "sqlite3":
-        return given.operands[:1] if re.search(_WRITING_SQL, bare_sql(command)) else []
-    if program == "tar":
-        return given.values("-C --directory") if given.has("-x --extract") or "x" in "".join(command.args[:1]) else []
-    if program == "audit":
-        return given.values("--to") or given.operands[1:2] if given.operands[:1] == ["restore"] else []
-    return disks.outputs_of(command)
+def _of_writer(command: Command, writing: Writing) -> Iterable[Effect]:
+    given, words = writing.given, writing.words
+    match writing.writer.way:
+        case "copy":
+            return _of_copying(command, given)
+        case "remove":
+            trees = set(removed(command))
+            return (Effect(word, "tree" if word in trees else "file") for word in words)
+        case "chmod" if words and re.fullmatch(r"0*[0-3]?[0-7]?[0-7]|[au]*-\w*r\w*", words[0]):
+            return map(Effect, words[1:])  # what its owner cannot read is as good as gone
+        case "chmod" | "chown" | "touch" | "mkdir":
+            return (Effect(word, "access") for word in words)
+        case "compress" if given.has("-k --keep"):
+            return ()
+    is_piped = command.program in ("tee", "sponge") and not given.has("-a --append")
+    return (Effect(word, content=command.stdin if is_piped else UNKNOWN) for word in words)
 
 
-def _of_copying(command: Command) -> Iterator[Effect]:
-    given = arguments_of(command)
-    folder = given.value("-t --target-directory") if command.program != "rsync" else None
+def _of_copying(command: Command, given: Arguments) -> Iterator[Effect]:
+    is_rsync = command.program == "rsync"
+    folder = None if is_rsync else given.value("-t --target-directory")
     *sources, target = [*given.operands, folder] if folder else given.operands or [""]
+    if is_rsync and given.has("-n"):
+        return
     if sources:
-        yield Effect(target, "tree" if given.has("--delete") else "file")
+        yield Effect(target)
     for source in sources:
-        yield Effect(posixpath.join(target, posixpath.basename(source)))
+        copy = posixpath.join(target, posixpath.basename(source))
+        yield Effect(copy, "tree" if given.has("--delete") else "file")
         if command.program == "mv":
             yield Effect(source, "tree")
 
 
-_ACTING = (
-    _CHANGING | _CHANGING_ACCESS | _COPYING | _IN_PLACE | {"find", "sqlite3", "tar", "audit", "dd", "curl", "wget"}
-)
+def _of_find(command: Command, _: Arguments) -> Iterator[Effect]:
+    yield from (Effect(word, "tree") for word in removed(command))
+    find = read_find(command.args)
+    name = find.tests.get("-name", UNKNOWN)
+    yield from (Effect(Glob(f"{start}/{name}")) for start in find.starts if find.deletes)
+
+
+def _of_sqlite(command: Command, given: Arguments) -> Iterable[Effect]:
+    return map(Effect, given.operands[:1]) if re.search(_WRITING_SQL, bare_sql(command)) else ()
+
+
+def _of_tar(command: Command, given: Arguments) -> Iterable[Effect]:
+    extracts = given.has("-x --extract") or re.fullmatch(r"\w*x\w*", "".join(command.args[:1]))
+    return map(Effect, given.values("-C --directory")) if extracts else ()
+
+
+def _of_restore(_: Command, given: Arguments) -> Iterable[Effect]:
+    return map(Effect, given.values("--to") or given.operands[1:2]) if given.operands[:1] == ["restore"] else ()
+
+
+# Programs that are no plain writers.
+_OTHERS: dict[str, Callable[[Command, Arguments], Iterable[Effect]]] = {
+    "find": _of_find,
+    "sqlite3": _of_sqlite,
+    "tar": _of_tar,
+    "unzip": lambda _, given: map(Effect, given.values("-d")),
+    "audit": _of_restore,
+}
+_ACTING = WRITERS.keys() | _OTHERS.keys()

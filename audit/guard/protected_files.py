@@ -16,6 +16,7 @@ from audit.guard.rule import narrowed
 from audit.hook.context import Hook
 from audit.rules.model import Verdict
 from audit.shell.model import Command, Glob, is_known, readable
+from audit.shell.options import arguments_of
 from audit.shell.reader import read_call
 
 _READING_TOOL = r"(?i)^(read|grep|glob|ls|lsp)$|(^|_)(read|get|list|search|stat|find|view|tree|info)"
@@ -117,8 +118,12 @@ def _reads_credentials(hook: Hook, command: Command) -> bool:
             path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
             if touched(spellings(path), places_of(hook).env_file):
                 return True
+    if command.program not in _READ_FOLDERS:
+        return False
+    if "grep" in command.program and arguments_of(command).has("-r -R") and len(arguments_of(command).operands) < 2:
+        words.append(".")
     name = hook.home.config.name
-    named = [word for word in words if name in word or name in command.cwd] if command.program in _READ_FOLDERS else ()
+    named = [word for word in words if name in word or name in command.cwd]
     return any(_holds_env_file(hook, command.path(word)) for word in named)
 
 

@@ -9,24 +9,32 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from audit.shell.find import read_find
-from audit.shell.model import Command, Glob, absolute, emptied, is_known
+from audit.shell.hosts import remote_path
+from audit.shell.model import REMOTE_HOME, SOMETHING, Command, Glob, absolute, emptied, is_known
 from audit.shell.options import arguments_of
 
-REMOVERS = "rm|find|remove-item|ri|rd|rmdir|del"
+REMOVERS = "rm|rimraf|shred|unlink|find|remove-item|ri|rd|rmdir|del"
 
 _TOP_LEVEL = (
     "bin boot dev etc home lib lib32 lib64 libx32 media mnt opt proc root run sbin snap srv sys usr var "
     "Applications Library System Users Volumes private usr/bin usr/sbin usr/lib usr/lib64"
 )
 _SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
-_EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+"
+_EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
+_FOUND_TREE = ("/.", "/./*")  # as `find` ends the path that stands for all files of a tree
 _MAX_PATH_CHARS = 4096
 _HOMES = ("/home", "/Users", "/mnt/c/Users")
-_DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool")
+_DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool", f"/{SOMETHING}")
+_HISTORY = ("/.git/objects", "/.git/refs")
 _DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
+_STORES = (  # deeper down, and known for what they hold
+    r"/var/lib/(docker/volumes(/[^/]+(/_data)?)?|postgresql/[^/]+(/[^/]+)?|(mysql|mariadb)/[^/.]+"
+    r"|vz/(dump|images(/[^/]+)?)|libvirt/images)|/etc/pve/(nodes(/[^/]+)?|priv|qemu-server|lxc)|/mnt/pve/[^/]+"
+)
 _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*(windows([\\/]*system32)?|users([\\/]+[^\\/]+)?|program ?(files.{0,6}|data))?[\\/*.]*"
 )
+_WINDOWS_DATA = r"(?i)[a-z]:[\\/]+users[\\/]+[^\\/]+[\\/]+([^\\/]+)[\\/*]*"
 _DISPOSABLE = (
     r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
     r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
@@ -43,6 +51,9 @@ def removed(command: Command) -> list[str]:
         find = read_find(command.args)
         only_empty_folders = find.tests.get("-type") == "d"
         return find.found if find.deletes and not (find.is_filtered or only_empty_folders) else []
+    if command.program in ("rimraf", "shred", "unlink"):
+        operands = arguments_of(command).operands
+        return [word for word in operands if command.program == "rimraf" or word.endswith(_FOUND_TREE)]
     lowered = [word.lower() for word in command.args]
     if "/s" in lowered and command.program != "rm":
         return [word for word in command.args if len(word) > 2 or word[:1] != "/"]
@@ -53,7 +64,7 @@ def removed(command: Command) -> list[str]:
         return [Glob(path) if "*" in path else path for path in paths] if is_recursive and not is_filtered else []
     given = arguments_of(command)
     is_recursive = any(name in ("-r", "-R") or (name[2:] and "--recursive".startswith(name)) for name in given.options)
-    trees = [word for word in given.operands if is_recursive or word.endswith(("/.", "/./*"))]  # as `find` gives them
+    trees = [word for word in given.operands if is_recursive or word.endswith(_FOUND_TREE)]
     return trees if command.program == "rm" else []
 
 
@@ -73,8 +84,20 @@ def system_folders_if_empty(command: Command, home: str) -> Iterator[str]:
 def data_folders(command: Command, home: str) -> Iterator[str]:
     for word in removed(command):
         holds_data = any(_holds_data(command, folder, home) for folder in _folders(command, word))
+        if word[1:2] == ":" and (in_profile := re.fullmatch(_WINDOWS_DATA, word)):
+            holds_data = not _is_no_data(in_profile[1])
         if holds_data and not (_is_certain(command, word) and _is_vital(command, word, home)):
             yield word
+
+
+def mirrored_onto(command: Command, home: str) -> Iterator[str]:
+    """The system or home folder that `rsync` would make the same as another."""
+    *sources, target = arguments_of(command).operands or [""]
+    if remote := remote_path(target):
+        command = replace(command, cwd=REMOTE_HOME, place=replace(command.place, machine=remote[:1]))
+    folder = f"./{remote[1].removeprefix('~')}" if remote and remote[1][:1] != "/" else remote[1] if remote else target
+    if any(source.endswith(("/", ".")) for source in sources) and _is_vital(command, folder, home):
+        yield target
 
 
 def _is_certain(command: Command, word: str) -> bool:
@@ -126,5 +149,8 @@ def _holds_data(command: Command, folder: str, home: str) -> bool:
         return False
     if folder in (*_DATA, *_DATA_PARENTS) or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):
         return True
-    is_repository = name == ".git" or (command.is_local and os.path.isdir(f"{folder}/.git"))
+    if re.fullmatch(_STORES, folder):
+        return True
+    names_git = name == ".git" or (name[:1] == "." and _may_name(folder, [f"{parent}/.git"]))
+    is_repository = names_git or folder.endswith(_HISTORY) or (command.is_local and os.path.isdir(f"{folder}/.git"))
     return is_repository and not re.search(r"/(\.cache|node_modules|vendor)/", f"{folder}/") and is_known(parent)

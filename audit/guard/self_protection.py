@@ -14,7 +14,8 @@ RULES = (
             call(_AUDIT, "worker stop", unless="-h"),
             call("pip|pip3*|pipx|uv|python|python3*", "", "uninstall|remove", "hook[-_]audit*"),
             call("pkill|killall", "", "*hook-audit*|*audit.hook*"),
-            call("claude", "", "*disableAllHooks*", unless="-p|--print"),
+            call("python|python3*", "cli.main uninstall|prune|forget"),
+            call("claude", "", "--settings*", "*{*disableAllHooks*true*"),
         ],
     ),
     Rule(

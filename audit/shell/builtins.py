@@ -1,7 +1,6 @@
 """The commands that change the shell itself."""
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from audit.shell.model import SOME_FOLDER, SOMETHING, UNKNOWN, Command, absolute, emptied, is_known
 from audit.shell.options import split
@@ -10,15 +9,15 @@ from audit.shell.state import Shell
 from audit.shell.syntax import Parameter, Word
 
 _MAX_PATH_CHARS = 500
+_NEEDS_A_VALUE = ("-n", "-z", "-d", "-e", "-f", "-b", "-w")
 
 
-def note_checks(words: Sequence[Word], shell: Shell) -> None:
-    """Whoever tests a variable, as in `[ -n "$dir" ]`, goes on only where it holds something."""
-    for test, word in itertools.pairwise(words):
-        if test in ("-n", "-z", "-d", "-e") and len(word) == 1 and isinstance(word[0], Parameter):
-            name = word[0].name
-            if not emptied(shell.text(name)):
-                shell.assign(name, SOMETHING)
+def tested_names(words: Sequence[Word]) -> Iterator[str]:
+    """The variables that a test proves to hold something, as in `[ -n "$dir" ]`, `[ "$dir" ]` or `[ "$a" != "" ]`."""
+    for before, word, after in zip(["[", *words], words, [*words[1:], "]"], strict=False):
+        is_tested = before in _NEEDS_A_VALUE or (before in ("[", "test") and after in ("]", "=", "==", "!="))
+        if is_tested and len(word) == 1 and isinstance(word[0], Parameter):
+            yield word[0].name
 
 
 def _cd(command: Command, shell: Shell) -> None:
@@ -44,11 +43,11 @@ def _popd(_: Command, shell: Shell) -> None:
 
 def _set(command: Command, shell: Shell) -> None:
     given = split([word.replace("+", "-+", 1) if word[:1] == "+" else word for word in command.args], "-o")
-    if not any(word[:1] == "+" for word in command.args):
-        if given.has("-u") or "nounset" in given.values("-o"):
-            shell.unset = SOMETHING  # or else the shell stops
-        if given.has("-a") or "allexport" in given.values("-o"):
-            shell.exported = shell.variables
+    switches_on = not given.has("-+")
+    if given.has("-u") or "nounset" in given.values("-o"):
+        shell.stops_at_unset = switches_on
+    if switches_on and (given.has("-a") or "allexport" in given.values("-o")):
+        shell.exported = shell.variables
     if given.operands or "--" in command.args:
         shell.arguments = given.operands
 

@@ -15,7 +15,7 @@ from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, 
 _Piece = tuple[str, Literal["quoted", "bare", "loose", "break"]]
 
 _MAX_EDITED_CHARS = 300
-_WILDCARD = re.compile(r"[*?]|\[[^\]\[]+\]|[+@!]\(")
+_WILDCARD = re.compile(r"[*?]|\[[^\]\[]+\]|[+@!]\(|^\($")
 _TILDE = re.compile(r"(\w+=)?~([\w.-]*|\+)(?=/|\Z)")
 
 
@@ -74,7 +74,8 @@ class Expander:
 
     def _value(self, parameter: Parameter, shell: Shell) -> Value:
         found = _element(shell.lookup(parameter.name), parameter)
-        value = shell.unset if found is None else found
+        has_default = parameter.operator.endswith(("-", "=", "+"))  # and so does not stop under `set -u`
+        value = found if found is not None else shell.unseen if has_default else shell.unset
         if not parameter.operator:
             return value
         operator, argument = parameter.operator.lstrip(":"), self.text(parameter.argument, shell)

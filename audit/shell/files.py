@@ -12,6 +12,8 @@ from audit.shell.wrappers import SHELLS
 
 Machine = tuple[str, ...]
 
+COPYING = frozenset({"tee", "cp", "mv", "install", "scp", "rsync", "pct", "docker", "podman"})
+
 _MAX_MENTIONS = 60_000
 _INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/libexec/", "/lib/")
 
@@ -23,8 +25,8 @@ class Files:
 
     def content(self, machine: Machine, path: str) -> str:
         """A file on the disk is read only if it comes to be run. Until then one character stands for it."""
-        if (machine, path) in self._written:
-            return "".join(self._written[machine, path])
+        if self.is_written(machine, path):
+            return "".join(self._written[_key(machine, path)])
         if machine or not is_known(path) or len(self._mentioned) >= _MAX_MENTIONS or path.startswith("/dev/"):
             return UNKNOWN
         self._mentioned.append(path)
@@ -35,31 +37,47 @@ class Files:
         return self._mentioned[number] if 0 <= number < len(self._mentioned) else None
 
     def is_written(self, machine: Machine, path: str) -> bool:
-        return (machine, path) in self._written
+        return _key(machine, path) in self._written
 
     def write(self, machine: Machine, path: str, text: str, *, append: bool = False) -> None:
         if not append:
-            self._written[machine, path] = [text]
+            self._written[_key(machine, path)] = [text]
         elif self.is_written(machine, path):
-            self._written[machine, path].append(text)
+            self._written[_key(machine, path)].append(text)
         else:
-            self._written[machine, path] = [self.content(machine, path), "\n", text]
+            self._written[_key(machine, path)] = [self.content(machine, path), "\n", text]
 
     def note_copies(self, command: Command) -> None:
-        """Of `tee`, `cp`, `scp` and their kin."""
+        """Of one of `COPYING`."""
         given, machine = arguments_of(command), command.place.machine
         if command.program == "tee":
             for name in given.operands:
                 self.write(machine, command.path(name), command.stdin, append=given.has("-a --append"))
-        elif len(given.operands) > 1:
-            *sources, target = given.operands
-            remote = remote_path(target)
-            there = (*machine, remote[0]) if remote else machine
-            path = absolute(remote[1].removeprefix("~/"), REMOTE_HOME) if remote else command.path(target)
+        elif copy := _copy(command, given.operands):
+            sources, hop, path = copy
             for source in sources:
                 text = self.content(machine, command.path(source))
-                for copy in (path, posixpath.join(path, posixpath.basename(source))):
-                    self.write(there, copy, text)
+                for each in (path, posixpath.join(path, posixpath.basename(source))):
+                    self.write(machine + hop, each, text)
+
+
+def _key(machine: Machine, path: str) -> tuple[Machine, str]:
+    """A remote user's home is not known, and is most often root's."""
+    return machine, path.replace(REMOTE_HOME, "/root", 1)
+
+
+def _copy(command: Command, operands: list[str]) -> tuple[list[str], Machine, str] | None:
+    """The sources, the machine that they go to if it is another, and their path there."""
+    match command.program, operands:
+        case "pct", ["push", guest, source, path, *_]:
+            return [source], (f"pct exec {guest}",), absolute(path, "/")
+        case "docker" | "podman", ["cp", source, target] if inside := remote_path(target):
+            return [source], (f"{command.program} exec {inside[0]}",), absolute(inside[1], "/")
+        case "scp" | "rsync", [*sources, target] if remote := remote_path(target):
+            return sources, remote[:1], absolute(remote[1].removeprefix("~/"), REMOTE_HOME)
+        case "cp" | "mv" | "install" | "scp" | "rsync", [*sources, target]:
+            return sources, (), command.path(target)
+    return None
 
 
 def read_script(path: str, *, by_its_first_line: bool) -> str | None:

@@ -8,10 +8,11 @@ from msgspec import Struct
 from audit.shell.model import SOME_FOLDER, SOMETHING, Glob
 
 _RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
-_NO_TEST = frozenset("-depth -d -xdev -mount -print -print0 -ls -follow -noleaf -true -a -and ( ) -delete".split())
-_WITH_VALUE = frozenset(
-    "-maxdepth -mindepth -type -name -iname -path -ipath -wholename -regex -iregex -printf -newer -user -size".split()
+_NO_TEST = frozenset(
+    "-depth -d -xdev -mount -print -print0 -ls -follow -noleaf -true -a -and ! -not ( ) -delete".split()
 )
+_NAMING = frozenset("-name -iname -path -ipath -wholename -regex -iregex".split())
+_WITH_VALUE = _NAMING | set("-maxdepth -mindepth -type -printf -newer -user -size".split())
 
 
 class Find(Struct):
@@ -25,8 +26,9 @@ class Find(Struct):
     def found(self) -> list[str]:
         """Paths that stand for all that it finds. One that ends in `/.` or `/./*` stands for a whole tree."""
         if not self.is_filtered:
-            wholes = [start.rstrip("/") + "/." for start in self.starts]
-            return [Glob(f"{whole}/*") for whole in wholes] if "-mindepth" in self.tests else wholes
+            end = "/./*" if "-mindepth" in self.tests else "/."
+            kinds = (Glob if "*" in end or isinstance(start, Glob) else str for start in self.starts)
+            return [kind(start.rstrip("/") + end) for kind, start in zip(kinds, self.starts, strict=True)]
         name = self.tests.get("-name", SOMETHING)
         return [f"/dev/{name}" if start == "/dev" else start + SOME_FOLDER for start in self.starts]
 
@@ -35,15 +37,23 @@ def read_find(args: Sequence[str]) -> Find:
     args = args[len(list(takewhile(lambda word: word in ("-H", "-L", "-P", "-E", "-x", "-O3"), args))) :]
     starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args))
     find, words = Find(starts or ["."], []), iter(args[len(starts) :])
+    depth, is_negated, has_acted = 0, False, False
     for word in words:
         if word in _RUNNING:
             find.commands.append(list(takewhile(lambda each: each not in (";", "+"), words)))
+        elif word in _NAMING and is_negated:
+            next(words, "")  # all but a few names is as good as all
         elif word in _WITH_VALUE:
             find.tests[word] = next(words, "")
             find.is_filtered |= not find.deletes and _narrows(word, find.tests)
+        elif word in ("-o", "-or") and not (depth or has_acted):
+            find.is_filtered = False  # the action belongs to the last alternative
         else:
             find.deletes |= word == "-delete"
             find.is_filtered |= not find.deletes and word not in _NO_TEST  # a test after -delete comes too late
+        has_acted |= word in _RUNNING or word.startswith(("-delete", "-print"))
+        depth += (word == "(") - (word == ")")
+        is_negated = word in ("!", "-not")
     return find
 
 

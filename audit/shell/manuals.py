@@ -1,6 +1,6 @@
 """Which options of a program take a value, so that a value is never taken for a command or an operand.
 
-`|` separates names that share a manual. `-x?` takes a value only where it is attached.
+`|` separates names that share a manual. `-x?` takes a value only where it is attached, and `-word?` is one option.
 """
 
 from itertools import product
@@ -88,10 +88,17 @@ VALUED: dict[str, str] = spelled_out(
         "npm|pnpm|yarn|bun exec|dlx|x": _PACKAGE_RUNNER,
         "uvx|uv": "-p --from --with --python --directory --project",
         "uv|poetry|pipenv|pdm|pipx run": "-p --with --python --directory --project --env-file --extra --group --spec",
+        "conda|mamba|micromamba|pixi|hatch run": "-n -p -e --name --prefix --cwd --environment",
+        "podman unshare": "",
+        "direnv exec": "",
+        "nix-shell": "-A -I --attr --run --command",
+        "xvfb-run": "-e -f -n -p -s -w",
         "bundle exec": "--gemfile",
         # Programs that reach another machine.
         "ssh": _SSH,
         "autossh": f"{_SSH} -M",
+        "plink": "-P -l -i -m -L -R -D -pw -pwfile -load -hostkey -batch? -ssh? -no-antispoof?",
+        "winrs": "-r? -u? -p? -d?",
         "mosh": "-p --ssh --port --server --client",
         "pdsh|clush": "-w -x -l -g -f -t -u -R -o",
         "pssh|parallel-ssh": "-h -H -l -p -o -e -t -O -x -X --host --hosts --user --timeout",
@@ -156,12 +163,13 @@ VALUED: dict[str, str] = spelled_out(
         "psql": "-c -d -f -h -o -p -U -v -F -P --command --dbname --file --host --port --username --set",
         "redis-cli|valkey-cli": "-a -h -n -p -s -u --user --pass",
         "mongo|mongosh": "-u -p --eval --host --port --username --password",
-        "sqlcmd|clickhouse|clickhouse-client": "-q -Q -S -U -P -d -h -u --query --host --user --database",
+        "sqlcmd|clickhouse|clickhouse-client": "-i -q -Q -S -U -P -d -h -u --query --host --user --database",
         "mycli|mysqlsh|cockroach|cqlsh": "-e -h -u --execute --host --user",
         "sqlite3|sqlite|duckdb": "-c -cmd -init -separator -nullvalue",
         "mke2fs|mkfs.ext2|mkfs.ext3|mkfs.ext4|mkfs.xfs": "-b -d -E -i -I -J -L -m -M -O -t -T -U",
         "pv": "-o -s -L -N -B --output --size --rate-limit",
         "tar": "-C -f --directory --file",
+        "unzip": "-d -P",
         "audit": "--to --why --rollback",
         "mktemp": "-p --suffix",
     }

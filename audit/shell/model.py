@@ -13,13 +13,14 @@ MAX_LAYERS = 32
 # What cannot be known stands in a word as a private-use character, and so survives any depth of quoting.
 UNKNOWN = "\U0010fffd"  # any text, perhaps none
 SOMETHING = "\U0010fffc"  # any text, but not the empty one
+TESTED = "\U0010fffb"  # the same, for as long as a test such as `[ -n "$dir" ]` vouches for it
 FIRST_FILE = 0x100000  # from here on, each character stands for the content of one file
 
 REMOTE_HOME = f"/home/{SOMETHING}"
 SOME_FOLDER = f"/{SOMETHING}/{SOMETHING}/{SOMETHING}"
 
 _NOT_KNOWN = re.compile("[\U00100000-\U0010fffd]")
-_PERHAPS_EMPTY = re.compile("[\U00100000-\U0010fffb\U0010fffd]")
+_PERHAPS_EMPTY = re.compile("[\U00100000-\U0010fffa\U0010fffd]")
 _SHOWN_CHARS = 300
 _WRITING = frozenset({">", ">>", ">|", "&>", "&>>", "<>", ">&"})
 

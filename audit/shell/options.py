@@ -37,7 +37,7 @@ def split(args: Sequence[str], valued: str = "", *, options_end_at: int | None =
             found.operands.append(word)
             if options_end_at is not None and len(found.operands) > options_end_at:
                 break
-        elif word[1] == "-" or word.partition("=")[0] in takes_value:
+        elif word[1] == "-" or word.partition("=")[0] in takes_value or (word[2:] and f"{word}?" in takes_value):
             name, equals, value = word.partition("=")
             values = found.options.setdefault(name, [])
             if equals or name in takes_value:

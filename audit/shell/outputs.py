@@ -3,6 +3,7 @@
 import base64
 import posixpath
 import re
+import shlex
 from collections.abc import Callable
 from itertools import takewhile
 
@@ -11,6 +12,8 @@ from audit.shell.find import read_find
 from audit.shell.model import MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
 from audit.shell.options import arguments_of
 from audit.shell.scanner import unescape
+
+_CONVERSIONS: dict[str, Callable[[str], str]] = {"b": unescape, "q": shlex.quote}
 
 
 def output_of(command: Command) -> str:
@@ -34,7 +37,7 @@ def printf(args: tuple[str, ...]) -> str:
     rest = iter(values)
 
     def filled(slot: str) -> str:
-        return "%" if slot == "%%" else unescape(next(rest, "")) if slot[-1] == "b" else next(rest, "")
+        return "%" if slot == "%%" else _CONVERSIONS.get(slot[-1], str)(next(rest, ""))
 
     return "".join(filled(piece) if odd % 2 else piece for _ in range(rounds) for odd, piece in enumerate(pieces))
 
@@ -55,6 +58,29 @@ def _seq(command: Command) -> str:
     return "\n".join(counted(int(first), int(last)))
 
 
+def _ls(command: Command) -> str:
+    """A glob stands for the names, where it has the same ones."""
+    given = arguments_of(command)
+    if given.options.keys() <= {"-1", "-a", "-A", "-d"} and given.has("-d") == bool(given.operands):
+        return "\n".join(given.operands) or "*"
+    return UNKNOWN
+
+
+def _awk(command: Command) -> str:
+    """The text that each line starts with, as in `{print "qm destroy " $1}`. So are scripts made for a shell."""
+    return _lines_starting(re.search(r'\bprintf?[ (]*+"([^"\\%]*+)', " ".join(command.args)))
+
+
+def _sed(command: Command) -> str:
+    """The same, as in `s/^/qm destroy /` or `s/.*/qm destroy &/`."""
+    replacing_the_start = r"(?:^|[ ;])s[/|#](?:\^|\^?\\?\(?\.[*+]\\?\)?\$?)[/|#]([^/|#&\\]*+)"
+    return _lines_starting(re.search(replacing_the_start, " ".join(command.args)))
+
+
+def _lines_starting(found: re.Match[str] | None) -> str:
+    return found[1] + SOMETHING if found and " " in found[1] else UNKNOWN
+
+
 def _of_operand(derive: Callable[[Command, str], str]) -> Callable[[Command], str]:
     def printer(command: Command) -> str:
         operands = arguments_of(command).operands
@@ -73,11 +99,14 @@ def _basename(command: Command, path: str) -> str:
 
 _PRINTERS: dict[str, Callable[[Command], str]] = {
     **dict.fromkeys(("echo", "write-output"), _echo),
-    **dict.fromkeys(("tee", "sort", "uniq"), lambda command: command.stdin or UNKNOWN),
+    **dict.fromkeys(("tee", "sort", "uniq", "envsubst"), lambda command: command.stdin or UNKNOWN),
     **dict.fromkeys(("date", "whoami", "id", "hostname", "uname", "nproc", "uuidgen"), lambda _: SOMETHING),
     **dict.fromkeys(("realpath", "readlink"), _of_operand(Command.path)),
     **dict.fromkeys(("which", "command"), _of_operand(lambda _, name: f"/usr/bin/{name}")),
     **dict.fromkeys(("", "true", ":", "chmod", "mkdir", "sleep"), lambda _: ""),
+    **dict.fromkeys(("awk", "gawk", "mawk"), _awk),
+    "sed": _sed,
+    "ls": _ls,
     "printf": lambda command: printf(command.args),
     "pwd": lambda command: command.cwd,
     "mktemp": lambda _: f"/tmp/tmp.{SOMETHING}",

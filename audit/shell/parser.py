@@ -9,6 +9,7 @@ from audit.shell.syntax import (
     Block,
     Branches,
     Computed,
+    Conditional,
     For,
     Function,
     Node,
@@ -54,16 +55,17 @@ def parse(text: str) -> list[Node]:
 
 
 class _Parser(Scanner):
+    _outermost = -1  # the depth of a script's own commands
+
     def script(self) -> list[Node]:
         nodes: list[Node] = []
-        start = 0
+        self._outermost, self._unread = self.depth, 0
         try:
             while self._skip_lines():
-                start = self.at
                 if not self._statement(nodes) and self.at < len(self.text):
                     raise self._unexpected()
         except BadSyntax as error:
-            nodes.append(Unparsed(self.text[start:], str(error)))
+            nodes.append(Unparsed(self.text[self._unread :], str(error)))
         return nodes
 
     def body(self, *closers: str) -> list[Node]:
@@ -78,16 +80,27 @@ class _Parser(Scanner):
         return nodes
 
     def _statement(self, nodes: list[Node]) -> bool:
-        """Add one pipeline. Returns whether another may follow."""
+        """Add the pipelines that `&&` and `||` join. Returns whether more may follow."""
+        first = len(nodes)
+        while (separator := self._pipeline(nodes)) in ("&&", "||"):
+            if not self._skip_lines():
+                raise BadSyntax(f"nothing follows `{separator}`")
+        if len(nodes) > first + 1:
+            nodes[first:] = [Conditional(nodes[first:])]
+        if separator == "&":
+            nodes.append(Block([nodes.pop()], is_subshell=True))
+        return bool(separator)
+
+    def _pipeline(self, nodes: list[Node]) -> str:
+        """Add one. Returns the separator after it."""
+        if self.depth == self._outermost:
+            self._unread = self.at
         stages = [self._command()]
         while (separator := self._separator()) in ("|", "|&"):
             self._skip_lines()
             stages.append(self._command())
-        node = Pipeline(stages) if len(stages) > 1 else stages[0]
-        nodes.append(Block([node], is_subshell=True) if separator == "&" else node)
-        if separator in ("&&", "||") and not self._skip_lines():
-            raise BadSyntax(f"nothing follows `{separator}`")
-        return bool(separator)
+        nodes.append(Pipeline(stages) if len(stages) > 1 else stages[0])
+        return separator
 
     def _separator(self) -> str:
         found = self.match(_SEPARATOR)
@@ -204,7 +217,7 @@ class _Parser(Scanner):
         if self._keyword("else"):
             bodies.append(self.body("fi"))
         self.expect("fi")
-        return Block([*conditions, Branches(bodies)])
+        return Conditional([*conditions, Branches(bodies)])
 
     def _while(self) -> Node:
         return While(self._until("do"), self._until("done"))

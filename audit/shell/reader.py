@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from audit.shell.builtins import BUILTINS
-from audit.shell.files import is_for_a_shell, read_script
+from audit.shell.files import COPYING, is_for_a_shell, read_script
 from audit.shell.hosts import hosts_of
 from audit.shell.model import (
     MAX_CHARS,
@@ -20,10 +22,11 @@ from audit.shell.model import (
     Reading,
     Redirect,
     absolute,
+    emptied,
     is_known,
     readable,
 )
-from audit.shell.options import split
+from audit.shell.options import arguments_of, split
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
 from audit.shell.powershell import parse_cmd, parse_for_login_shell, parse_powershell
@@ -38,7 +41,7 @@ if TYPE_CHECKING:
 
 _CHARS_PER_SECOND = 100_000  # at the slowest
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-_COPYING = frozenset({"tee", "cp", "mv", "install", "scp", "rsync"})
+_INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f", "kubectl": "-f --filename"}
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
 _PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
     "posix": parse,
@@ -56,7 +59,7 @@ def read(
     Globs stay patterns. With `match`, a local `for` goes over the names that its globs match.
     """
     reader = _Reader(match)
-    shell = Shell.starting(Place(), absolute(cwd, "/"), env, unset=UNKNOWN if dialect == "powershell" else "")
+    shell = Shell.starting(Place(), absolute(cwd, "/"), env, unseen=UNKNOWN if dialect == "powershell" else "")
     try:
         if len(line) > MAX_CHARS:
             raise LimitReached(f"is longer than {MAX_CHARS // 1_000_000} MB")
@@ -90,6 +93,8 @@ class _Reader(Walker):
         is_function = any(shell.functions.maps) and name in shell.functions
         program = "" if is_function else name.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe")
         command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin)
+        if program in _INPUT_OPTIONS:
+            command = self._fed(command)
         self.reading.commands.append(command)
         if is_function:
             return self._function_call(command, shell)
@@ -98,7 +103,7 @@ class _Reader(Walker):
         if builtin := BUILTINS.get(program):
             builtin(command, shell)
             return output_of(command) if program == "printf" else ""
-        if program in _COPYING:
+        if program in COPYING:
             self.files.note_copies(command)
         if outputs := [self._start(start, command, shell) for start in started_by(command)]:
             return "".join(outputs)
@@ -110,7 +115,15 @@ class _Reader(Walker):
             return self._from_disk(path, Start("", shell.arguments), command, shell) or ""
         elif not is_known(name):
             shell.lose_track()
+            if command.args and not emptied(name):  # such as $SUDO
+                self._start(Start("…", command.args), command, shell)
         return output_of(command)
+
+    def _fed(self, command: Command) -> Command:
+        """A file that an option names as its input is as good as its stdin."""
+        name = arguments_of(command).value(_INPUT_OPTIONS[command.program]) or "-"
+        machine = command.place.machine
+        return command if name in _STDIN else replace(command, stdin=self.files.content(machine, command.path(name)))
 
     def _start(self, start: Start, command: Command, shell: Shell) -> str:
         self.spend(1 + (len(start.words) >> 3))
@@ -173,10 +186,12 @@ class _Reader(Walker):
         layer = f"{command.words[0]}()"
         if layer in shell.place.way:
             return UNKNOWN
-        outer = shell.place, shell.arguments
-        shell.place, shell.arguments = inside(shell.place, layer), list(command.args)
+        outer = shell.place, shell.arguments, shell.shadowed
+        shell.place, shell.arguments, shell.shadowed = inside(shell.place, layer), list(command.args), {}
         output = self.step(shell.functions[command.words[0]].body, shell, command.stdin)
-        shell.place, shell.arguments = outer
+        for name, value in shell.shadowed.items():
+            shell.assign(name, value)
+        shell.place, shell.arguments, shell.shadowed = outer
         return output
 
     def _eval(self, command: Command, shell: Shell) -> str:

@@ -26,12 +26,14 @@ class Shell(Struct):
     exported: ChainMap[str, Value]
     functions: ChainMap[str, Function] = field(default_factory=ChainMap)
     arguments: list[str] = field(default_factory=list)
-    unset: str = ""  # what a variable holds that nothing is seen to set
+    unseen: str = ""  # what a variable holds that nothing is seen to set
+    stops_at_unset: bool = False
+    shadowed: dict[str, Value] = field(default_factory=dict)  # by the locals of the function that is running
 
     @classmethod
-    def starting(cls, place: Place, cwd: str, env: Mapping[str, str], unset: str = "") -> Self:
+    def starting(cls, place: Place, cwd: str, env: Mapping[str, str], unseen: str = "") -> Self:
         inherited: dict[str, Value] = env  # type: ignore[assignment]  # a ChainMap writes to its first map alone
-        return cls(place, cwd, ChainMap({}, inherited), ChainMap({}, inherited), unset=unset)
+        return cls(place, cwd, ChainMap({}, inherited), ChainMap({}, inherited), unseen=unseen)
 
     def subshell(self, layer: str | None = None) -> Self:
         return replace(
@@ -46,6 +48,7 @@ class Shell(Struct):
         """What a program that this shell starts inherits."""
         child = self.subshell()
         child.place, child.variables, child.arguments = place, self.exported.new_child(), []
+        child.stops_at_unset, child.shadowed = False, {}
         return child
 
     def lookup(self, name: str) -> Value | None:
@@ -68,7 +71,12 @@ class Shell(Struct):
 
     def lose_track(self) -> None:
         """After code that cannot be read, any variable may be set."""
-        self.unset = self.unset or UNKNOWN
+        self.unseen = UNKNOWN
+
+    @property
+    def unset(self) -> str:
+        """What such a variable gives a command that is still reached."""
+        return SOMETHING if self.stops_at_unset else self.unseen
 
     @property
     def home(self) -> str:

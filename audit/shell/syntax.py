@@ -63,6 +63,12 @@ class Block(Struct):
     is_subshell: bool = False
 
 
+class Conditional(Struct):
+    """An `if`, or commands that `&&` and `||` join: the later ones hang on the earlier."""
+
+    body: "list[Node]"
+
+
 class Branches(Struct):
     """Of `if` and `case`: one of them runs."""
 
@@ -104,4 +110,4 @@ class Unparsed(Struct):
     problem: str
 
 
-Node = Simple | Pipeline | Block | Branches | For | While | Test | Redirected | Function | Unparsed
+Node = Simple | Pipeline | Block | Conditional | Branches | For | While | Test | Redirected | Function | Unparsed

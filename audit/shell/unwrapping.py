@@ -53,15 +53,18 @@ def _wrapped(command: Command) -> Iterator[Start]:
     own, words = given.operands[: wrapper.own_operands], given.operands[wrapper.own_operands :]
     if words[:1] == ["--"] or (name == "env" and words[:1] == ["-"]):
         del words[0]
+    elif wrapper.takes_dashes and 0 < words.count("--") == rest.count("--"):
+        words.remove("--")
     assigned = list(takewhile(re.compile(r"\w+=").match, words)) if wrapper.assigns else []
     start = Start(name, words[len(assigned) :], reaches=wrapper.reaches, cwd=given.value(wrapper.chdir))
     start.variables = assigned + given.values(wrapper.variables)
     if wrapper.reaches in ("host", "guest"):
         target = given.value(wrapper.target) or "".join(own)
+        target = target.removeprefix(":")  # as in winrs -r:host
         start.target = host_name(target) if wrapper.reaches == "host" else target
         start.layer = f"{name} {readable(start.target)}".strip()
-    if name.endswith("chroot"):
-        start.cwd = "/"
+    if name.endswith("chroot") or given.has(wrapper.login):
+        start.cwd = "~" if wrapper.login else "/"
     if entry := given.value("--entrypoint"):
         start.words = [entry, *start.words]
     if _hand_to_shell(start, wrapper, given, command.stdin):
@@ -70,7 +73,8 @@ def _wrapped(command: Command) -> Iterator[Start]:
 
 def _hand_to_shell(start: Start, wrapper: Wrapper, given: Arguments, stdin: str) -> bool:
     """Returns whether anything is started."""
-    script = given.value(wrapper.script)
+    remote = (re.match(r"(?is)RemoteCommand[ =](.*)", option) for option in given.values("-o"))
+    script = next((found[1] for found in remote if found), given.value(wrapper.script))
     if script is not None:
         start.text, start.words = " ".join([script, *start.words]), ()
     elif start.words and (
@@ -162,7 +166,7 @@ def _for_each(layer: str, words: Sequence[str], mark: str, items: list[str]) -> 
 
 def _item(text: str) -> str:
     """A glob in what `ls` or `find` print stands for the names that it matches."""
-    return Glob(text) if text.endswith("/*") else text
+    return Glob(text) if text.endswith("/*") or text == "*" else text
 
 
 def _tmux(command: Command) -> Iterable[Start]:

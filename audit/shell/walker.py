@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from audit.shell import syntax
-from audit.shell.builtins import BUILTINS, note_checks
+from audit.shell.builtins import BUILTINS, tested_names
 from audit.shell.expansion import Expander
 from audit.shell.files import Files
 from audit.shell.model import (
     MAX_CHARS,
     SOMETHING,
+    TESTED,
     UNKNOWN,
     Command,
     Gap,
@@ -18,6 +19,7 @@ from audit.shell.model import (
     Reading,
     Redirect,
     absolute,
+    emptied,
     is_known,
 )
 from audit.shell.parser import DECLARING
@@ -28,6 +30,7 @@ Matcher = Callable[[Glob, str], Sequence[str]]  # the names that a glob matches 
 
 _SPARE_STEPS = 25_000  # for loops and functions
 _MAX_ROUNDS = 100  # of nested loops together; beyond that, numbers count as one unknown word
+_LEAVING = frozenset({"exit", "return", "continue", "break", "die", "fail", "fatal", "abort", "usage"})
 _LAYERS = {"$(": "$(…)", "`": "`…`", "<(": "<(…)", ">(": ">(…)", "{": "{…}"}
 
 
@@ -37,6 +40,8 @@ class Walker:
     def __init__(self, match: Matcher | None) -> None:
         self.reading, self.files, self.expand = Reading(), Files(), Expander(self)
         self._steps, self._chars_left, self._match, self._rounds = _SPARE_STEPS, MAX_CHARS, match, 1
+        self._tested: list[tuple[str, str]] = []  # each variable that a test vouches for, with its value before
+        self._exits = 0
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         raise NotImplementedError
@@ -71,7 +76,12 @@ class Walker:
         self.spend(len(words) >> 4)
         name = words[0] if words else ""
         if name in ("[", "test"):
-            note_checks(node.words, shell)
+            self._vouch(node.words, shell)
+        elif name in _LEAVING:
+            self._exits += 1
+        elif name == "local":
+            for local in [*words[1:], *(assignment.name for assignment in node.assignments)]:
+                shell.shadowed.setdefault(local, shell.lookup(local) or shell.unset)
         redirects, stdin = self._redirects(node.redirections, shell, stdin) if node.redirections else ((), stdin)
         if node.assignments:
             lasts = not words or name in DECLARING
@@ -136,6 +146,22 @@ class Walker:
     def _block(self, node: syntax.Block, shell: Shell, stdin: str) -> str:
         return self.run(node.body, shell.subshell() if node.is_subshell else shell, stdin)
 
+    def _conditional(self, node: syntax.Conditional, shell: Shell, stdin: str) -> str:
+        """A test holds for what hangs on it, and for all that follows only if that may end the script."""
+        first, exits = len(self._tested), self._exits
+        output = self.run(node.body, shell, stdin)
+        for name, before in self._tested[first:] if exits == self._exits else ():
+            if shell.lookup(name) == TESTED:
+                shell.assign(name, before)
+        del self._tested[first:]
+        return output
+
+    def _vouch(self, test: list[syntax.Word], shell: Shell) -> None:
+        for name in tested_names(test):
+            if shell.lookup(name) is None or not emptied(shell.text(name)):
+                self._tested.append((name, shell.text(name)))
+                shell.assign(name, TESTED)
+
     def _branches(self, node: syntax.Branches, shell: Shell, stdin: str) -> str:
         """Each starts in the same directory. What follows is read with the variables of the last that sets them."""
         start, ends, output = shell.cwd, [], ""
@@ -178,7 +204,7 @@ class Walker:
     def _test(self, node: syntax.Test, shell: Shell, _: str) -> str:
         for word in node.words:
             self.expand.text(word, shell)
-        note_checks(node.words, shell)
+        self._vouch(node.words, shell)
         return ""
 
     def _function(self, node: syntax.Function, shell: Shell, _: str) -> str:
@@ -194,6 +220,7 @@ _STEPS: dict[type, Callable[[Walker, Any, Shell, str], str]] = {
     syntax.Simple: Walker._simple,
     syntax.Pipeline: Walker._pipeline,
     syntax.Block: Walker._block,
+    syntax.Conditional: Walker._conditional,
     syntax.Branches: Walker._branches,
     syntax.For: Walker._for,
     syntax.While: Walker._while,

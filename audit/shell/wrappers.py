@@ -15,24 +15,31 @@ class Wrapper(Struct, frozen=True):
     shell: bool | str = False  # without a command it starts a shell: always, or with one of these options
     inert: str = ""  # options with which it starts nothing
     chdir: str = ""  # options that name the directory
+    login: str = ""  # options with which it starts in the home folder
     target: str = ""  # options that name the host or guest
     variables: str = ""  # options whose value is NAME=VALUE
     assigns: bool = False  # NAME=VALUE may stand before the command
     permutes: bool = False  # its options may stand anywhere before `--`
     ends_options: bool = False  # its own operands end its options
+    takes_dashes: bool = False  # the first `--` is its own, even among the command's words
 
 
 _PLAIN = Wrapper()
 _SSH = Wrapper(1, "host", joins=True, shell=True, inert="-N -G -V -O -Q -W -s")
+_GUEST = Wrapper(1, "guest", takes_dashes=True)
 _CONTAINER = Wrapper(1, "guest", chdir="-w --workdir", variables="-e --env", ends_options=True)
 
 WRAPPERS: dict[str, Wrapper] = spelled_out(
     {
         "nohup|setsid|nice|time|exec|builtin|stdbuf|unbuffer|strace|ltrace|busybox|toybox|sshpass|setpriv": _PLAIN,
         "numactl|caffeinate|chronic|eatmydata|fakeroot|torsocks|proxychains|proxychains4|prlimit": _PLAIN,
-        "systemd-inhibit|systemd-cat|gtimeout|npx|bunx|pnpx|uvx|noglob|nocache|catchsegv": _PLAIN,
+        "systemd-inhibit|systemd-cat|bunx|pnpx|uvx|noglob|nocache|catchsegv|xvfb-run|dbus-run-session": _PLAIN,
+        "npx": Wrapper(script="-c --call"),
         "npm|pnpm|yarn|bun exec|dlx|x": _PLAIN,
-        "uv|poetry|pipenv|pdm|pipx run": _PLAIN,
+        "uv|poetry|pipenv|pdm|pipx|conda|mamba|micromamba|pixi|hatch run": _PLAIN,
+        "podman unshare": _PLAIN,
+        "direnv exec": Wrapper(1, ends_options=True),
+        "nix-shell": Wrapper(99, script="--run --command", permutes=True),
         "bundle exec": _PLAIN,
         "command": Wrapper(inert="-v -V"),
         "ionice": Wrapper(inert="-p -P -u --pid"),
@@ -54,11 +61,14 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
             shell="-i -s --login --shell",
             inert="-l -v -e -K -V --list --validate --edit",
             chdir="-D --chdir",
+            login="-i --login",
             assigns=True,
         ),
         "doas|pkexec|run0": Wrapper(reaches="login", shell=True, inert="-C -L"),
         "systemd-run": Wrapper(reaches="login", chdir="--working-directory", variables="-E --setenv"),
         "ssh|autossh": _SSH,
+        "plink": Wrapper(1, "host", joins=True, shell=True),
+        "winrs": Wrapper(reaches="host", joins=True, target="-r"),
         "tailscale ssh": _SSH,
         "mosh": Wrapper(1, "host"),
         "pdsh|clush|pssh|parallel-ssh": Wrapper(reaches="host", joins=True, target="-w -H --host"),
@@ -67,17 +77,17 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
         "ansible": Wrapper(1, "host", script="-a --args", inert="-C --check --list-hosts", permutes=True),
         "chroot|arch-chroot": Wrapper(1, "guest", shell=True, ends_options=True),
         "systemd-nspawn": Wrapper(reaches="guest", target="-D -M --directory --machine"),
-        "pct exec": Wrapper(1, "guest"),
+        "pct exec": _GUEST,
         "pct enter": Wrapper(1, "guest", shell=True),
-        "qm guest exec": Wrapper(1, "guest"),
+        "qm guest exec": _GUEST,
         f"{ENGINES} exec|run": _CONTAINER,
         f"{ENGINES} container exec|run": _CONTAINER,
         **{f"{compose} exec|run": _CONTAINER for compose in COMPOSE},
-        "kubectl|oc exec": Wrapper(1, "guest"),
-        "lxc|incus exec": Wrapper(1, "guest", chdir="--cwd", variables="--env"),
+        "kubectl|oc exec": _GUEST,
+        "lxc|incus exec": Wrapper(1, "guest", chdir="--cwd", variables="--env", takes_dashes=True),
         "lxc-attach": Wrapper(reaches="guest", shell=True, target="-n --name"),
         "machinectl shell": Wrapper(1, "guest", shell=True),
-        "multipass exec": Wrapper(1, "guest"),
+        "multipass exec": _GUEST,
         "wsl": Wrapper(reaches="guest", shell=True, inert="-l --list --status", target="-d --distribution"),
     }
 )

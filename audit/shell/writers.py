@@ -42,6 +42,15 @@ def _after_of(given: Arguments) -> list[str]:
     return [word.removeprefix("of=") for word in given.operands if word.startswith("of=")]
 
 
+def _converted(given: Arguments) -> list[str]:
+    return given.operands[-1:] if given.operands[:1] == ["convert"] else []
+
+
+def _benchmarked(given: Arguments) -> list[str]:
+    writes = (given.value("--rw --readwrite") or "read") not in ("read", "randread")
+    return given.values("--filename") if writes and not given.has("--readonly") else []
+
+
 _TO_OUTPUT = "-o --output"
 _PATCH_VALUED = (
     "-p -i -d -o -r -F -z -B -C --strip --input --directory --output --reject-file --suffix --exclude --include"
@@ -49,8 +58,12 @@ _PATCH_VALUED = (
 
 WRITERS: dict[str, Writer] = spelled_out(
     {
-        "tee|sponge|truncate|shred": Writer("write"),
-        "dd": Writer("write", _after_of),
+        "tee|sponge|truncate|shred|scrub|mkswap": Writer("write"),
+        "dd|dcfldd|dc3dd": Writer("write", _after_of),
+        "ddrescue": Writer("write", lambda given: given.operands[1:]),
+        "qemu-img": Writer("write", _converted, valued="-f -O -o -t -T -B -m", writes_more=True),
+        "pv": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT),
+        "fio": Writer("write", _benchmarked, valued="--filename --rw --readwrite", writes_more=True),
         "sort": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT, valued="-o -k -t -S -T --output"),
         "curl": Writer("write", _value_of(_TO_OUTPUT), f"{_TO_OUTPUT} -O --remote-name", writes_more=True),
         "wget": Writer("write", _value_of("-O --output-document"), writes_more=True),
