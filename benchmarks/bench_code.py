@@ -49,16 +49,17 @@ def measure(machine, name, classes):
         text = service(classes, round).encode()
         return seconds(subprocess.run, ["php", "-l"], input=text, capture_output=True, env=machine.env, check=True)
 
-    anchor, first_import = "final class Orders", "use App\\Module0\\Item0;"
-    unchecked, php, *checked = medians(
-        ROUNDS,
-        edit("Orders.txt", anchor, anchor),
-        php_alone,
-        edit("Orders.php", anchor, anchor),
-        edit("Orders.php", anchor, anchor, spoil=lambda text: text.replace("declare(strict_types=1);", "")),
-        edit("Orders.php", anchor, f"{anchor} extends Item0", "deny", lambda text: text.replace(first_import, "")),
-    )
-    for what, took in zip(("clean", "old findings", "denied"), checked, strict=True):
+    anchor, needed = "final class Orders", "use App\\Base;"
+    child = f"{needed}\n{anchor} extends Base"
+    machine.write(f"{name}/src/Base.php", f"{HEAD}namespace App;\n\nclass Base {{}}\n")
+    cases = {
+        "clean": edit("Orders.php", anchor, anchor),
+        "old findings": edit("Orders.php", anchor, anchor, spoil=lambda text: text.replace("strict_types", "ticks")),
+        "no use line": edit("Orders.php", anchor, f"{anchor} extends Base", "deny"),
+        "use removed": edit("Orders.php", needed, "", "deny", lambda text: text.replace(anchor, child)),
+    }
+    unchecked, php, *checked = medians(ROUNDS, edit("Orders.txt", anchor, anchor), php_alone, *cases.values())
+    for what, took in zip(cases, checked, strict=True):
         note = f"hook {took * 1e3:.1f} ms, unchecked {unchecked * 1e3:.1f} ms, php -l {php * 1e3:.1f} ms"
         added = (took - unchecked - php) * 1e3
         show(f"{name}, {classes:,} classes, {what}: added to php -l", added, "ms", at_most=10, note=note)

@@ -21,7 +21,10 @@ GROUPS = (
     Group(
         "python-pipeline",
         "Hard-coded values in Python pipelines",
-        lambda _: PIPELINE_RULES,
+        lambda config: {
+            rule: what if config.python_pipeline.paths else f"{what}, once [python_pipeline] has `paths`"
+            for rule, what in PIPELINE_RULES.items()
+        },
         sections=("python_pipeline",),
     ),
     Group(

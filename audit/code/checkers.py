@@ -1,25 +1,23 @@
 """`[[checker]]`: any linter that the user names."""
 
+import os
 from collections.abc import Iterator
 
 from audit.code.model import Finding, Source
+from audit.code.places import checkers_for
 from audit.code.programs import Program, excerpt
 from audit.code.settings import Checker
-from audit.config.section import covers, expand
 
 
 def check(source: Source) -> Iterator[Finding]:
-    config = source.run.config
-    for checker in config.checker:
-        is_wanted = covers(checker.path, source.path) and config.policy.is_on("checker", checker.id)
-        if is_wanted and (problem := _problem(checker, source)):
+    for checker in checkers_for(source.run, source.path):
+        if problem := _problem(checker, source):
             yield Finding(checker.id, None, problem)
 
 
 def _problem(checker: Checker, source: Source) -> str | None:
-    program, *arguments = checker.command
-    argv = [expand(program) if program.startswith("~") else program]
-    argv += [argument.replace("{file}", source.path) for argument in arguments]
+    program = checker.command[0]
+    argv = [os.path.expanduser(word).replace("{file}", source.path) for word in checker.command]
     try:
         outcome = Program(source.run, argv, source.run.folder, checker.timeout).outcome()
     except OSError as error:

@@ -62,7 +62,7 @@ def _judge(
 def _verdicts(path: str, found: Iterable[tuple[str, Finding]], *, may_deny: bool) -> Iterator[Verdict]:
     """One for each rule, a syntax error first."""
     by_rule: dict[tuple[str, str, bool], list[Finding]] = defaultdict(list)
-    for group, finding in sorted(found, key=lambda pair: (not pair[1].is_syntax, pair[1].line or 0)):
+    for group, finding in sorted(found, key=lambda pair: (-pair[1].breaks, pair[1].line or 0)):
         by_rule[group, finding.rule, may_deny and finding.decision == "deny"].append(finding)
     for (group, rule, denies), findings in by_rule.items():
         heading = f"{path} was not changed ({rule}):" if denies else f"{path} needs attention ({rule}):"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
-from audit.code.model import Finding
+from audit.code.model import Breaks, Finding
 
 
 def introduced(now: Sequence[Finding], earlier: Sequence[Finding], text: str, before: str) -> list[Finding]:
@@ -19,12 +19,12 @@ def introduced(now: Sequence[Finding], earlier: Sequence[Finding], text: str, be
             return 0
         return 1 if lines[finding.line - 1] in known else 2
 
-    were_hidden = any(finding.is_syntax for finding in earlier)
+    broken = max((finding.breaks for finding in earlier), default=Breaks.NOTHING)
     unmatched, new = Counter(map(_identity, earlier)), []
     for finding in sorted(now, key=novelty):
         if unmatched[_identity(finding)]:
             unmatched[_identity(finding)] -= 1
-        elif not were_hidden or novelty(finding) == 2:
+        elif not broken or finding.breaks > broken or novelty(finding) == 2:
             new.append(finding)
     return new
 

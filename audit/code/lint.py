@@ -6,7 +6,8 @@ from typing import get_args
 
 from audit.claude.edits import read_text
 from audit.code.model import Finding, Run, Source
-from audit.code.suite import MAX_BYTES, CodeCheck, Stage, checks_for, examine, is_skipped
+from audit.code.places import is_skipped
+from audit.code.suite import MAX_BYTES, CodeCheck, Stage, checks_for, examine
 from storage.errors import Failure
 
 

@@ -1,6 +1,7 @@
 """What a code check is given, and what it gives back."""
 
 from collections.abc import Callable, Hashable, Mapping
+from enum import IntEnum
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -36,12 +37,21 @@ class Source(Struct, frozen=True):
     text: str
 
 
+class Breaks(IntEnum):
+    """How early a fault ends the reading of a file. It may hide any other that is found no earlier."""
+
+    NOTHING = 0
+    COMPILING = 1
+    PARSING = 2
+
+
 class Finding(Struct, frozen=True):
     rule: str
     line: int | None
     text: str  # what is wrong, then what to do
     decision: Literal["deny", "warn"] = "deny"
-    is_syntax: bool = False  # the file does not parse, so it may have more faults than were found
+    breaks: Breaks = Breaks.NOTHING
+    trace: str = ""  # no text without this in it can have the same finding
 
 
-UNPARSED = Finding("", None, "", is_syntax=True)  # from a check that has no rule for syntax; it is never shown
+UNPARSED = Finding("", None, "", breaks=Breaks.PARSING)  # from a check that has no rule for syntax; it is never shown

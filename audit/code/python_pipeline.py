@@ -11,7 +11,8 @@ from audit.code.model import UNPARSED, Finding, Source
 _ALSO_PLAIN_WORDS = {"claude", "falcon", "gemini", "gpt", "granite", "grok", "llama", "phi"}
 _NAMES_A_MODEL = re.compile(r"model|llm|engine|embed|default|fallback", re.IGNORECASE)
 _NAMES_A_PIPELINE = re.compile(r"pipeline_?id$", re.IGNORECASE)
-_FILE_NAME = re.compile(r"\.[a-z]{2,}$")
+_NAMES_A_MAKER = re.compile(r"(provider|vendor)$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^:]*\.[a-z]{2,}")
 
 Binding = tuple[str, ast.expr]
 
@@ -24,7 +25,7 @@ def check(source: Source) -> Iterator[Finding]:
         yield UNPARSED
         return
     families = source.run.config.python_pipeline.models
-    for node in ast.walk(tree):
+    for node in _outside_constants(tree):
         for name, expression in _bindings(node):
             if name.isupper():
                 continue
@@ -36,6 +37,17 @@ def check(source: Source) -> Iterator[Finding]:
                 elif _NAMES_A_PIPELINE.search(name) and _is_number(value):
                     fix = "Take `args.pipeline_id`, or name it once in a constant such as `DEFAULT_PIPELINE_ID`."
                     yield Finding("PP1.2", literal.lineno, f"The pipeline id {value!r} is hard-coded. {fix}")
+
+
+def _outside_constants(tree: ast.AST) -> Iterator[ast.AST]:
+    """`DEFAULT_MODEL = getenv("MODEL", default="gemma")` is where such a value belongs."""
+    waiting = [tree]
+    while waiting:
+        match node := waiting.pop():
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if name.isupper():
+                continue
+        yield node
+        waiting += ast.iter_child_nodes(node)
 
 
 def _bindings(node: ast.AST) -> Iterator[Binding]:
@@ -74,7 +86,7 @@ def _literals(expression: ast.expr) -> Iterator[ast.Constant]:
         match open_ends.pop():
             case ast.Constant() as literal:
                 yield literal
-            case ast.BoolOp(_, values):
+            case ast.BoolOp(_, values) | ast.JoinedStr([_] as values):
                 open_ends += values
             case ast.IfExp(_, body, otherwise):
                 open_ends += body, otherwise
@@ -91,13 +103,15 @@ def _is_number(value: object) -> bool:
 def _is_model(name: str, value: str, families: tuple[str, ...]) -> bool:
     """`executor="claude"` names no model, but `model="claude"` and `executor="claude-3"` do."""
     found = _model_pattern(families).fullmatch(value) if families else None
-    if not found or _FILE_NAME.search(found["variant"]):
+    if not found or _FILE_NAME.fullmatch(found["variant"]):
         return False
-    is_versioned = bool(re.search(r"[\d:]", found["variant"]))
-    return is_versioned or found["family"].lower() not in _ALSO_PLAIN_WORDS or bool(_NAMES_A_MODEL.search(name))
+    if re.search(r"[\d:]", found["variant"]):
+        return True
+    is_plain_word = found["family"].lower() in _ALSO_PLAIN_WORDS
+    return not _NAMES_A_MAKER.search(name) and (not is_plain_word or bool(_NAMES_A_MODEL.search(name)))
 
 
 @cache
 def _model_pattern(families: tuple[str, ...]) -> re.Pattern[str]:
     names = "|".join(map(re.escape, families))
-    return re.compile(rf"(?:[\w.-]+/)?(?P<family>{names})(?P<variant>(?:[\d:@-][\w.:@-]*)?)", re.IGNORECASE)
+    return re.compile(rf"(?:[\w.-]+/){{0,2}}(?P<family>{names})(?P<variant>(?:_?[\d:@-][\w.:@-]*)?)", re.IGNORECASE)

@@ -1,6 +1,5 @@
 """Every code check, the files that it covers, and the one way in which they all run."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from audit.code.introduced import introduced
 from audit.code.model import UNPARSED, Finding, Run, Source
-from audit.config.schema import Config
+from audit.code.places import checkers_for, is_skipped, really_covers
 from audit.config.section import covers
 
 Stage = Literal["before", "after", "linter"]  # a linter is another program, and sees only the file on disk
@@ -18,20 +17,21 @@ Stage = Literal["before", "after", "linter"]  # a linter is another program, and
 MAX_BYTES = 1 << 20
 
 
-def _is_php(_: Config, path: str) -> bool:
+def _is_php(_: Run, path: str) -> bool:
     return path.endswith(".php")
 
 
-def _is_php_and_trusted(config: Config, path: str) -> bool:
-    return _is_php(config, path) and bool(config.php.phpstan_paths)
+def _is_php_and_trusted(run: Run, path: str) -> bool:
+    return _is_php(run, path) and any(really_covers(folder, path) for folder in run.config.php.phpstan_paths)
 
 
-def _is_in_pipeline(config: Config, path: str) -> bool:
-    return path.endswith(".py") and any(covers(folder, path) for folder in config.python_pipeline.paths)
+def _is_in_pipeline(run: Run, path: str) -> bool:
+    folders = run.config.python_pipeline.paths
+    return path.endswith(".py") and any(covers(folder, path) or really_covers(folder, path) for folder in folders)
 
 
-def _has_checker(config: Config, path: str) -> bool:
-    return any(covers(checker.path, path) for checker in config.checker)
+def _has_checker(run: Run, path: str) -> bool:
+    return bool(checkers_for(run, path))
 
 
 class CodeCheck(NamedTuple):
@@ -39,7 +39,7 @@ class CodeCheck(NamedTuple):
     stage: Stage
     group: str
     rules: tuple[str, ...]  # none: the user names them
-    covers: Callable[[Config, str], bool]
+    covers: Callable[[Run, str], bool]
 
     def start(self, source: Source) -> Iterable[Finding]:
         module, _, name = self.function.partition(":")
@@ -61,21 +61,14 @@ CODE_CHECKS = (
 
 
 def checks_for(run: Run, path: str, stage: Stage) -> list[CodeCheck]:
-    config = run.config
     checks = [
         check
         for check in CODE_CHECKS
         if check.stage == stage
-        and check.covers(config, path)
-        and (not check.rules or any(config.policy.is_on(check.group, rule) for rule in check.rules))
+        and check.covers(run, path)
+        and (not check.rules or any(run.config.policy.is_on(check.group, rule) for rule in check.rules))
     ]
     return checks if checks and not is_skipped(run, path) else []
-
-
-def is_skipped(run: Run, path: str) -> bool:
-    """The folders that lead to the project do not count: it may well lie in one named `tests`."""
-    inside = os.path.relpath(path, os.path.commonpath([path, os.path.abspath(run.folder)]))
-    return any(covers(skip, path if skip.startswith(("/", "~")) else inside) for skip in run.config.code.skip)
 
 
 def examine(checks: Sequence[CodeCheck], source: Source, before: str | None) -> Iterator[tuple[str, Finding]]:
@@ -87,7 +80,7 @@ def examine(checks: Sequence[CodeCheck], source: Source, before: str | None) -> 
     for check, pending in started.items():
         with _isolated(check, source.run):
             findings = list(pending)
-            if before and _shown(check, source.run, findings):
+            if before and any(finding.trace in before for finding in _shown(check, source.run, findings)):
                 earlier = list(check.start(replace(source, text=before)))
                 findings = introduced(findings, earlier, source.text, before)
             yield from ((check.group, finding) for finding in _shown(check, source.run, findings))

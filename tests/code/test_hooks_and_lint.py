@@ -62,7 +62,7 @@ def test_other_files_import_no_parser(site):
         from audit.config.loading import parse
         run = model.Run(parse(b"[php]\\n[python_pipeline]\\npaths = ['/']", None), {}, "/")
         assert not suite.checks_for(run, "/a.txt", "before")
-        print([name for name in sys.modules if name.startswith(("tree_sitter", "audit.code.p"))])"""
+        print([name for name in sys.modules if name.startswith(("tree_sitter", "audit.code.ph", "audit.code.py"))])"""
     assert subprocess.check_output([sys.executable, "-c", script], env=site.env, text=True) == "[]\n"
 
 

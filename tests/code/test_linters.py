@@ -24,6 +24,7 @@ def phpstan(shop, script, trusted=None):
         (f"echo Deprecated; echo Note >&2; echo '{json.dumps(REPORT, indent=1)}'; exit 1", ["No int."]),
         ("""echo '{"totals": {}, "files": [], "errors": ["No memory."]}'; exit 1""", ["No memory."]),
         ("echo Bad neon. >&2; exit 1", ["PHPStan exited with 1 and no report:\nBad neon."]),
+        ("echo ' [ERROR] No files found to analyse.' >&2; exit 1", []),
         ("sleep 60", ["PHPStan timed out after 2 s. Run it by hand."]),
     ],
 )
@@ -50,6 +51,24 @@ def test_a_checker_gets_the_file_as_one_argument_and_the_runs_environment(shop):
     [text] = checker(shop, "sh", "-c", 'echo "$0 $MARK $PWD"; printf "\\377" >&2; exit 3', "--in={file}")
     assert text == f"`sh` exited with 3:\n--in={shop.root}/a b; $(echo c).sh mine {shop.root}\n�"
     assert checker(shop, "echo", "fine") == checker(shop, "false", name="a.txt") == []
+
+
+@pytest.mark.parametrize(
+    ("glob", "name", "is_checked"),
+    [
+        ("**/*.js", "a.js", True),
+        ("*.{js,ts}", "lib/a.ts", True),
+        ("**/*.js", "chart.js/README.md", False),
+        ("shop/**/*.js", "a.js", False),
+        ("bin/", "bin/deep/a", True),
+        ("bin/**", "bin/deep/a", True),
+        ("~/shop/bin/*/", "bin/deep/a", True),
+    ],
+)
+def test_the_files_of_a_checker(shop, monkeypatch, glob, name, is_checked):
+    monkeypatch.setenv("HOME", str(shop.root.parent))
+    shop.config = f"[[checker]]\npath = '{glob}'\ncommand = ['test', '!', '-d', '~/shop']"
+    assert len(shop.after(name, "", stage="linter")) == is_checked
 
 
 def test_a_checker_that_misbehaves(shop):

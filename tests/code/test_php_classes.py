@@ -87,6 +87,25 @@ def test_what_may_come_later_only_warns(shop):
     assert shop.rules(CART, cart("$a instanceof \\Optional\\Thing;")) == ["php-class?"]
 
 
+def test_a_wrong_name_below_an_existing_import_or_without_its_first_part_is_denied(shop):
+    assert shop.rules(CART, cart("new Domain\\Next();", ["App\\Domain"])) == ["php-class"]
+    assert shop.rules(CART, cart("new Later\\Next();", ["App\\Later"])) == ["php-class?"]
+    assert shop.rules(CART, cart("$a instanceof \\Domain\\Order;")) == ["php-class"]
+
+
+def test_a_class_of_another_version_of_a_package_may_be_tested_for(shop):
+    shop.write("vendor/composer/autoload_psr4.php", GENERATED % "'Db\\\\' => array($vendorDir . '/db')")
+    shop.write("vendor/db/Platforms/Mysql.php", "")
+    assert shop.rules(CART, cart("$a instanceof Platforms\\Old;", ["Db\\Platforms"])) == ["php-class?"]
+    assert shop.rules(CART, cart("new Platforms\\Old();", ["Db\\Platforms"])) == ["php-class"]
+
+
+def test_a_wrong_name_is_new_unless_the_old_text_had_it_wrong_too(shop):
+    wrong = cart("new Order();")
+    olds = [cart(), cart("new Order();", ["App\\Domain\\Order"]), cart("$a = new Order(1);")]
+    assert [shop.rules(CART, wrong, old) for old in olds] == [["php-class"], ["php-class"], []]
+
+
 def test_a_class_counts_as_soon_as_it_is_written(shop):
     shop.write("composer.json", {"autoload": {"classmap": ["lib/"]}})
     shop.write("lib/all.inc", "<?php class First {}")
@@ -134,9 +153,11 @@ def test_a_broken_composer_json_blocks_nothing_and_is_named(shop, manifest):
     assert (finding.decision, "composer.json" in finding.text) == ("warn", True)
 
 
-def test_without_composer_only_a_built_in_name_is_remarked_on(shop):
+def test_without_composer_only_a_built_in_name_is_judged(shop):
     (shop.root / "composer.json").unlink()
-    assert shop.rules(CART, cart("new Anything(); new \\Any\\Thing(); new Exception();")) == ["php-class?"]
+    assert shop.rules(CART, cart("new Anything(); new \\Any\\Thing(); new Exception();")) == ["php-class"]
+    shop.write("src/Billing/errors.php", "<?php namespace App\\Billing; class Exception {}")
+    assert shop.rules(CART, cart("new Exception();")) == []
 
 
 PIECES = (

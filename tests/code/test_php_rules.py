@@ -55,6 +55,15 @@ def test_strict_types(shop, text, is_missing):
     assert ("H1" in shop.rules("a.php", text)) == is_missing
 
 
+@pytest.mark.parametrize(("new", "rules"), [("$a = 2;", []), ("if ($a) {", ["php-syntax"]), ("break;", ["php-syntax"])])
+def test_an_old_byte_order_mark_hides_no_new_error(shop, new, rules):
+    assert shop.rules(CART, "\ufeff" + php_class(CART, new), "\ufeff" + php_class(CART, "$a = 1;")) == rules
+
+
+def test_an_old_compile_error_hides_no_new_parse_error(shop):
+    assert shop.rules(CART, php_class(CART, "break;\nif ($a) {"), php_class(CART, "break;")) == ["php-syntax"]
+
+
 @pytest.mark.parametrize("binary", ["php", "not-installed", "false"])
 def test_syntax_with_php_and_without(shop, binary):
     shop.config = f"[php]\nbinary = '{binary}'"

@@ -138,3 +138,13 @@ def test_what_the_container_must_build(shop):
 def test_the_services_file(shop, code, problem):
     shop.write("src/Billing.php", needing("src/Billing.php", "Mailer $m"))
     assert [problem in text for text in shop.after("services.php", HEAD + code)] == [True] * bool(problem)
+
+
+@pytest.mark.parametrize(
+    "setting", ["config", "config/", "./config/web/*.php", "../shop/config/web/a.php", "~/shop/config/"]
+)
+def test_route_files_as_users_name_them(shop, monkeypatch, setting):
+    monkeypatch.setenv("HOME", str(shop.root.parent))
+    shop.config = f"[php]\nroutes = ['{setting}']"
+    [text] = shop.after("config/web/a.php", "<?php $router->get('/', [App\\Gone::class, 'run']);")
+    assert text.startswith("The route's controller `App\\Gone` does not exist")

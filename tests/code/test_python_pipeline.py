@@ -18,6 +18,10 @@ def pipeline(tmp_path):
         (["PP1.1"], "async def run(a, /, b='mistralai/Mistral-7B-v0.1', *, c): ..."),
         (["PP1.1"], "run = lambda *, model='llama': 1"),
         (["PP1.1"], "options['model'] = args.model or 'llama3.1'"),
+        (["PP1.1"], "model = 'hf.co/bartowski/Mistral-7B:Q4'"),
+        (["PP1.1"], "model = 'mistral-nemo:12b.instruct'"),
+        (["PP1.1"], "model = f'mistral_7b'"),
+        ([], "DEFAULT_MODEL = getenv('MODEL', default='gemma'); run(provider='mistral', key='mistral_api_key')"),
         (["PP1.1", "PP1.2"], "model, pipeline_id = 'gpt-4o', 5"),
         (["PP1.2"], "def run(pipeline_id: int = 5): ..."),
         (["PP1.2"], "run(source_pipeline_id=None if a else '5')"),
@@ -41,6 +45,11 @@ def test_paths_and_models_are_the_users(pipeline):
     pipeline.config += "models = ['teuken']"
     code = "a = 'teuken:7b'; b = 'mistral'"
     assert [pipeline.rules(path, code) for path in ("steps/a.py", "steps2/a.py", "steps/a.txt")] == [["PP1.1"], [], []]
+
+
+def test_a_folder_may_be_named_through_a_symlink(pipeline):
+    (pipeline.root / "steps").symlink_to("release-7")
+    assert pipeline.rules("release-7/a.py", "pipeline_id = 5") == ["PP1.2"]
 
 
 def test_mending_the_syntax_does_not_make_old_values_new(pipeline):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from audit.code.model import UNPARSED, Finding, Source
 from audit.code.php import interpreter
 from audit.code.php.lookup import Lookup
-from audit.code.php.names import Reference, short
+from audit.code.php.names import Reference, namespace_of, short
 from audit.code.php.tree import text_of
 
 RULE = "php-class"
@@ -15,16 +15,22 @@ _NEVER_LOADS = ("constant", "type")
 
 def check(source: Source) -> Iterator[Finding]:
     lookup = Lookup(source)
-    tree, project = lookup.names.tree, lookup.project
-    if tree.root.has_error:
+    if lookup.names.tree.root.has_error:
         yield UNPARSED
-    elif project.problem:
-        text = f"{project.root}/composer.json cannot be read ({project.problem}), so classes are not checked. Mend it."
+        return
+    if problem := lookup.project.problem:
+        text = f"{lookup.project.root}/composer.json cannot be read ({problem}), so few classes are checked. Mend it."
         yield Finding(RULE, None, text, "warn")
-    else:
-        for reference in lookup.names.references:
-            judge = _imported if reference.use == "import" or reference.is_imported else _written
-            yield from judge(lookup, reference)
+    for reference in lookup.names.references:
+        judge = _imported if _rests_on_import(lookup, reference) else _written
+        yield from judge(lookup, reference)
+
+
+def _rests_on_import(lookup: Lookup, reference: Reference) -> bool:
+    """After `use App\\Domain`, which exists, it is `Domain\\Order` itself that is right or wrong."""
+    if not reference.is_imported:
+        return reference.use == "import"
+    return "\\" not in text_of(reference.node) or not lookup.project.has_namespace(namespace_of(reference.name))
 
 
 def _imported(lookup: Lookup, reference: Reference) -> Iterator[Finding]:
@@ -47,11 +53,11 @@ def _written(lookup: Lookup, reference: Reference) -> Iterator[Finding]:
     if not is_known or lookup.exists(name):
         return
     others = lookup.namesakes(name)
-    is_optional = written.startswith("\\") and reference.use in _NEVER_LOADS and lookup.is_of_a_package(name)
-    is_certain = lookup.project.has_map and not is_optional
+    is_deliberate = written.startswith("\\") or reference.is_imported
+    is_optional = is_deliberate and reference.use in _NEVER_LOADS and lookup.is_of_a_package(name)
     subject = f"`{name}`" if written.lstrip("\\") == name else f"`{written}` means `{name}` here, and that"
     text = f"{subject} is no class. {_fix(written, others)}"
-    yield Finding(RULE, lookup.names.tree.line(reference.node), text, "deny" if is_certain else "warn")
+    yield Finding(RULE, lookup.names.tree.line(reference.node), text, "warn" if is_optional else "deny", trace=written)
 
 
 def _fix(written: str, others: list[str]) -> str:

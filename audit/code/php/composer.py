@@ -13,6 +13,7 @@ from audit.claude.edits import read_text
 from audit.code.model import Run, Source
 from audit.code.php.names import namespace_of, short
 from audit.code.php.scanning import Folder, Stamp, declared_in, folders_below, stamp
+from audit.config.section import expand
 
 Prefixes = dict[str, str | list[str]] | list[None]  # PHP writes an empty object as `[]`
 
@@ -63,6 +64,10 @@ class Project:
         """As before `composer install`, or where that runs in a container."""
         is_installed = any(self._generated.values())
         return not is_installed and any("/" in package for package in self.requires)
+
+    def path(self, setting: str) -> str:
+        """A path of the configuration starts at the project."""
+        return os.path.normpath(os.path.join(self.root, expand(setting)))
 
     def owns(self, name: str) -> bool:
         return any(prefix and name.startswith(prefix) for prefix in (*self._own_psr4, *self._own_psr0))

@@ -10,12 +10,13 @@ from audit.code.model import Source
 from audit.code.php import interpreter
 from audit.code.php.composer import project_of
 from audit.code.php.names import names_in, short
-from audit.code.php.scanning import declared_in
+from audit.code.php.scanning import declared_in, is_declared_beside
 from audit.code.php.tree import arguments, callee, text_of
 
 _PROBES = "class_exists interface_exists trait_exists enum_exists method_exists function_exists class_alias".split()
 _EXTENSIONS = "couchbase ds gmagick mongodb openswoole rdkafka relay solr swoole zmq zookeeper".split()
 _INCLUDES = ("require_expression", "require_once_expression", "include_expression", "include_once_expression")
+_MAY_PROVIDE = re.compile(rb"(?i)_exists|_alias|require|include")  # spares most files a search of their tree
 _LARAVEL_ALIASES = ("Illuminate\\Support\\Facades\\", "Illuminate\\Support\\")
 _MAX_SUGGESTIONS = 3
 
@@ -34,8 +35,9 @@ class Lookup:
         return self.project.has_map and (self.project.owns(name) or not self.project.lacks_packages)
 
     def is_of_a_package(self, name: str) -> bool:
-        """Packages older than namespaces have names like `Swift_Mailer`."""
-        return not self.project.owns(name) and ("\\" in name or "_" in name)
+        """Packages older than namespaces have names like `Swift_Mailer`. `Domain\\Order` may just lack its `App`."""
+        is_cut_off = any(other.endswith(f"\\{name}") for other in self.namesakes(name))
+        return not self.project.owns(name) and not is_cut_off and ("\\" in name or "_" in name)
 
     def is_namespace(self, name: str) -> bool:
         """As in `use Doctrine\\ORM\\Mapping as ORM`."""
@@ -49,6 +51,7 @@ class Lookup:
             or self.project.locate(name)
             or any(fnmatchcase(lower, pattern.lstrip("\\").lower()) for pattern in known)
             or lower in self._provided
+            or (not self.project.has_map and is_declared_beside(self.source.path, name))
             or ("\\" not in name and any(self.project.locate(prefix + name) for prefix in _LARAVEL_ALIASES))
             or (not self.project.owns(name) and self._is_of_an_extension(lower))
         )
@@ -83,7 +86,7 @@ class Lookup:
     def _provided(self) -> set[str]:
         """What the file includes by a literal path, and what it tests for before it relies on it."""
         tree, provided = self.names.tree, set[str]()
-        for node in tree.nodes("function_call_expression", *_INCLUDES):
+        for node in tree.nodes("function_call_expression", *_INCLUDES) if _MAY_PROVIDE.search(tree.data) else ():
             if node.type in _INCLUDES:
                 provided.update(name for path in self._included(text_of(node)) for name in declared_in(path))
             elif callee(node) in _PROBES:

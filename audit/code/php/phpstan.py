@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from audit.code.model import Finding, Source
 from audit.code.php.composer import project_of
 from audit.code.programs import Outcome, Program, excerpt
-from audit.config.section import covers, expand
 
 RULE = "phpstan"
 
@@ -31,9 +30,7 @@ class Report(Struct):
 
 
 def check(source: Source) -> Iterator[Finding]:
-    php, path = source.run.config.php, os.path.realpath(source.path)  # a symlink must not lead out of a trusted folder
-    if not any(covers(os.path.realpath(expand(folder)), path) for folder in php.phpstan_paths):
-        return
+    php, path = source.run.config.php, os.path.realpath(source.path)  # it is the real place that the user trusts
     project = project_of(replace(source, path=path))
     program = os.path.join(project.vendor, "bin/phpstan")
     if not os.path.isfile(f"{project.root}/composer.json") or not os.path.isfile(program):
@@ -46,8 +43,13 @@ def check(source: Source) -> Iterator[Finding]:
         return
     if outcome.code is None:
         yield Finding(RULE, None, f"PHPStan timed out after {php.phpstan_timeout:g} s. Run it by hand.")
-    elif outcome.code:
+    elif outcome.code and not _is_excluded(outcome):
         yield from _findings(outcome)
+
+
+def _is_excluded(outcome: Outcome) -> bool:
+    """By the project's `excludePaths`, which PHPStan 2 answers with an error."""
+    return "No files found to analyse" in outcome.out + outcome.err
 
 
 def _findings(outcome: Outcome) -> list[Finding]:

@@ -31,8 +31,10 @@ def check(source: Source) -> Iterator[Finding]:
 
 
 def _route_files(run: Run, root: str) -> dict[str, RouteFile]:
-    found = (path for each in run.config.php.routes for path in glob(expand(each), root_dir=root, recursive=True))
-    paths = (os.path.join(root, path) for path in found)
+    """A folder stands for the PHP files below it."""
+    patterns = (expand(each) + below for each in run.config.php.routes for below in ("", "/**/*.php"))
+    found = (path for pattern in patterns for path in glob(pattern, root_dir=root, recursive=True))
+    paths = (os.path.normpath(os.path.join(root, path)) for path in found)
     return {path: _read(path, read_text(path) or "") for path in paths}
 
 
@@ -76,7 +78,7 @@ def _dead_links(lookup: Lookup, files: dict[str, RouteFile]) -> Iterator[Finding
     if not routes:  # the project routes in some other way
         return
     public, texts = lookup.source.run.config.php.public, dict[str, str | None]()
-    folder = os.path.join(lookup.project.root, expand(public))
+    folder = lookup.project.path(public)
     for link in links_in(lookup.names.tree):
         if link.path not in texts:
             texts[link.path] = None

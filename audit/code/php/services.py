@@ -12,7 +12,6 @@ from audit.code.php.lookup import Lookup
 from audit.code.php.members import dependencies, find_class
 from audit.code.php.names import Names, Reference, is_in_layer, names_in, namespace_of
 from audit.code.php.tree import CALLS, arguments, callee, field, literal
-from audit.config.section import expand
 
 RULE = "php-services"
 
@@ -29,7 +28,7 @@ class Services(NamedTuple):
 
 def check(source: Source) -> Iterator[Finding]:
     file = source.run.config.php.services
-    path = os.path.join(project_of(source).root, expand(file))
+    path = project_of(source).path(file)
     if not os.path.isfile(path):
         return
     lookup, is_services = Lookup(source), path == source.path

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from audit.code.model import Finding, Source
+from msgspec.structs import replace
+
+from audit.code.model import Breaks, Finding, Source
 from audit.code.php import interpreter
 from audit.code.php.composer import project_of
 from audit.code.php.tree import parse, text_of
 from audit.code.programs import Program
 
-_ERROR = re.compile(r"(?:Parse|Fatal) error: +(.*?) in Standard input code on line (\d+)$", re.DOTALL | re.MULTILINE)
-_BOM_ADVICE = "The file starts with a byte-order mark, which PHP takes for output. Save it without one."
+_ERROR = re.compile(r"(Parse|Fatal) error: +(.*?) in Standard input code on line (\d+)$", re.DOTALL | re.MULTILINE)
+_BOM = "PHP takes the file's byte-order mark for output, which must not come before this statement. Remove the mark."
 
 
 def check(source: Source) -> Iterator[Finding]:
@@ -26,14 +28,17 @@ def _by_php(source: Source, program: Program) -> Iterator[Finding]:
     if not error:  # PHP itself is out of order
         yield from _by_parser(source)
         return
-    problem, line = re.sub(r"Standard input code(?::| on line )", "line ", error[1])[:500], int(error[2])
-    if needed := _newer_version_needed(source):
+    problem, line = re.sub(r"Standard input code(?::| on line )", "line ", error[2])[:500], int(error[3])
+    breaks = Breaks.PARSING if error[1] == "Parse" else Breaks.COMPILING
+    if source.text.startswith("\ufeff") and "very first statement" in problem:
+        yield Finding("php-syntax", line, _BOM)
+        yield from check(replace(source, text=source.text.lstrip("\ufeff")))
+    elif needed := _newer_version_needed(source):
         advice = f"The project needs PHP {needed}, which may accept it; `[php] binary` chooses the PHP that checks."
-        yield Finding("php-syntax", line, f"{problem}. {advice}", "warn", is_syntax=True)
+        yield Finding("php-syntax", line, f"{problem}. {advice}", "warn", breaks)
     else:
-        is_bom = source.text.startswith("\ufeff") and "very first statement" in problem
-        advice = _BOM_ADVICE if is_bom else "Correct it, so that the whole file is valid after this one call."
-        yield Finding("php-syntax", line, f"{problem}. {advice}", is_syntax=True)
+        advice = "Correct it, so that the whole file is valid after this one call."
+        yield Finding("php-syntax", line, f"{problem}. {advice}", breaks=breaks)
 
 
 def _newer_version_needed(source: Source) -> str | None:
@@ -53,5 +58,5 @@ def _by_parser(source: Source) -> Iterator[Finding]:
     near = text_of(node).partition("\n")[0][:40]
     problem = f"syntax error, `{node.type}` is missing" if node.is_missing else f"syntax error at `{near}`"
     yield Finding(
-        "php-syntax", tree.line(node), f"{problem}. Correct it; PHP itself could not be asked.", is_syntax=True
+        "php-syntax", tree.line(node), f"{problem}. Correct it; PHP itself could not be asked.", breaks=Breaks.PARSING
     )
