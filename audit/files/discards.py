@@ -1,12 +1,12 @@
 """The uncommitted work that a Git command would discard."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct, field
 
 from audit.files.git import GitFailed, Repository
-from audit.files.kinds import GIT_FORCE, GitCall
+from audit.files.kinds import GIT_FORCE, GIT_SEQUENCES, GitCall
 from audit.files.names import matches
 from audit.files.survey import Clock
 from audit.shell.model import Command, is_known
@@ -20,6 +20,7 @@ class Discard(Struct):
     call: GitCall
     repository: Repository
     earlier: set[str]  # what the command line does to the index before, by Git's subcommand
+    unstaging: list[GitCall]  # among that, the latest `reset` and `rm` that leave the files alone
     modified: list[str] = field(default_factory=list)
     untracked: list[str] = field(default_factory=list)  # files and whole folders
     staged: list[str] = field(default_factory=list)  # the index holds a third content of these
@@ -30,12 +31,16 @@ class Discard(Struct):
 def discards_of(commands: Sequence[Command], cwd: str, env: Mapping[str, str], clock: Clock) -> list[Discard]:
     discards: dict[object, Discard] = {}
     earlier: set[str] = set()
+    unstaging: dict[str, GitCall] = {}
     for call in (GitCall.of(each) for each in commands if each.program == "git" and each.is_local):
         key = call.command.cwd, call.command.args, frozenset(earlier)
         if call.may_discard() and key not in discards:
-            discards[key] = _find(Discard(call, repository_of(call, cwd, env), earlier), clock)
+            repository = repository_of(call, cwd, env)
+            discards[key] = _find(Discard(call, repository, earlier, list(unstaging.values())), clock)
+        if call.name in ("reset", "rm") and not call.may_discard():
+            unstaging[call.name] = call
         if call.name == "commit":
-            earlier = earlier & {"stash"}
+            earlier = earlier & {"stash"} | {"commit"}
         elif call.name in _STAGING and (call.name != "stash" or call.action in ("push", "save")):
             earlier = earlier | {call.name} | ({"add"} if _stashes_untracked(call) else set())
     return list(discards.values())
@@ -53,22 +58,43 @@ def _find(discard: Discard, clock: Clock) -> Discard:
             raise GitFailed
         if discard.repository.top:
             _FINDERS[discard.call.name](discard, discard.call.given)
+            discard.recoverable += _exposed_earlier(discard)
     except GitFailed:
         discard.problem = "Git could not say in time what it would discard"
     return discard
 
 
+def _exposed_earlier(discard: Discard) -> Iterator[str]:
+    """Files that Git holds now, and that the line first turns into changes or into untracked files."""
+    repository = discard.repository
+    for call in discard.unstaging:
+        if call.name == "rm":
+            yield from repository.files(_pathspec(discard, call.given, call.given.operands))
+        elif repository.is_revision(revision := "".join(call.given.operands[:1])):
+            yield from repository.differing_from(revision, _ALL)
+
+
 def _overwrite(discard: Discard, pathspec: list[str], revision: str | None, *, index_too: bool = True) -> None:
     """Without a revision, the files are taken from the index, which may have changed by then."""
     repository = discard.repository
-    is_unstaged = bool(discard.earlier - {"add"})
+    is_unstaged = bool(discard.earlier - {"add", "commit"})
     for letters, path in repository.status(pathspec, untracked=bool(revision) and "add" in discard.earlier):
         if revision or is_unstaged or letters[1] != " ":
-            discard.modified.append(path)
-        if (is_unstaged or (revision and index_too)) and letters[0] in "MA" and letters[1] != " ":
+            discard.modified += [path, _in_the_way_of(path)]
+        if (is_unstaged or (revision and index_too)) and letters[0] in "MA" and letters[1] in "MDT":
             discard.staged.append(path)
+    discard.modified += repository.assumed_unchanged(pathspec)
     if revision and revision != "HEAD" and repository.is_revision(revision):
-        discard.recoverable = repository.differing_from(revision, pathspec)
+        discard.recoverable += repository.differing_from(revision, pathspec)
+    if revision and revision != "HEAD" and "commit" in discard.earlier:
+        discard.recoverable += [path for _, path in repository.status(pathspec, untracked=True)]
+
+
+def _in_the_way_of(path: str) -> str:
+    """Git removes a file or symlink that stands where it needs a folder."""
+    while os.path.islink(folder := os.path.dirname(path)) or not os.path.isdir(folder):
+        path = folder
+    return path
 
 
 def _pathspec(discard: Discard, given: Arguments, words: list[str]) -> list[str]:
@@ -84,7 +110,7 @@ def _checkout(discard: Discard, given: Arguments) -> None:
     else:
         has_revision = bool(operands) and discard.repository.is_revision(operands[0])
     revision = operands.pop(0) if has_revision else None
-    if pathspec := _pathspec(discard, given, operands):
+    if pathspec := _pathspec(discard, given, operands) or _ALL * given.has("-p --patch"):
         _overwrite(discard, pathspec, revision)
     if given.has(GIT_FORCE) and not any(os.path.lexists(os.path.join(discard.repository.folder, x)) for x in operands):
         _overwrite(discard, _ALL, revision or "HEAD")
@@ -98,6 +124,10 @@ def _restore(discard: Discard, given: Arguments) -> None:
 
 def _reset(discard: Discard, given: Arguments) -> None:
     _overwrite(discard, _ALL, "".join(given.operands[:1]) or "HEAD")
+
+
+def _abort(discard: Discard, _: Arguments) -> None:
+    _overwrite(discard, _ALL, "ORIG_HEAD" if discard.call.name in ("rebase", "am") else "HEAD")
 
 
 def _rm(discard: Discard, given: Arguments) -> None:
@@ -129,6 +159,11 @@ def _stash(discard: Discard, _: Arguments) -> None:
     if call.action in ("push", "save"):
         discard.recoverable = [path for _, path in repository.status(_ALL, untracked=_stashes_untracked(call))]
         return
+    if call.action in ("pop", "apply"):
+        name = "".join(call.given.operands[1:2]) or "0"
+        stash = f"stash@{{{name}}}" if name.isdecimal() else name
+        discard.recoverable = repository.in_stash(stash) if repository.is_revision(stash) else []
+        return
     if drops_its_own := "stash" in discard.earlier:
         _overwrite(discard, _ALL, "HEAD")
     if not (drops_its_own and call.words == ["drop"]) and repository.is_revision("refs/stash"):
@@ -154,4 +189,6 @@ _FINDERS: dict[str, Callable[[Discard, Arguments], None]] = {
     "clean": _clean,
     "stash": _stash,
     "worktree": _worktree,
-}
+    "checkout-index": _restore,
+    "read-tree": _reset,
+} | dict.fromkeys(GIT_SEQUENCES, _abort)

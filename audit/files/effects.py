@@ -3,34 +3,34 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from itertools import takewhile
 
 from msgspec.structs import replace
 
 from audit.files.discards import Discard, repository_of
-from audit.files.kinds import GitCall, names_its_files, only_reads
-from audit.files.names import found_by_find, matches, paths, searched_by, with_real_names
+from audit.files.guesses import Guesses
+from audit.files.kinds import GitCall, names_its_files
+from audit.files.names import found_by_find, matches, paths, with_real_names
 from audit.files.patches import patched
 from audit.files.survey import Clock, Target
 from audit.files.targets import TARGETS
 from audit.shell.find import read_find
-from audit.shell.model import Command, Reading, is_known
+from audit.shell.model import Command, Reading
 from audit.shell.options import split
 from audit.shell.reader import read
 from audit.shell.writers import STREAMS, WRITERS, Writing, redirected_files, writing_of
 
 
 class Effects:
-    def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading) -> None:
+    def __init__(self, line: str, cwd: str, project: str, env: Mapping[str, str], reading: Reading) -> None:
         self._cwd, self._env = cwd, env
         if re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
             reading = read(line, cwd, env, match=matches)
         self._commands = [each for each in reading.commands if each.is_local]
+        self._guesses = Guesses(self._commands, cwd, project, env.get("HOME", "/"))
 
     def targets(self, discards: list[Discard], clock: Clock) -> Iterator[Target]:
         for discard in discards:
-            yield from (Target(path, follow=False) for path in discard.modified)
-            yield from (Target(path, follow=False, tree=True) for path in discard.untracked)
+            yield from (Target(path, follow=False, tree=True) for path in discard.modified + discard.untracked)
         for target in self._of_commands():
             if clock.is_up():
                 yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
@@ -42,20 +42,11 @@ class Effects:
 
     def _of_commands(self) -> Iterator[Target]:
         writing = [each for each in self._commands if redirected_files(each) or names_its_files(each)]
-        has_open_names = False
         for command in with_real_names(self._commands, writing, self._env):
             yield from self._of_command(command)
-            has_open_names |= any(map(_is_open, _naming_words(command)))
-        for command in self._commands if has_open_names else ():
-            yield from (Target(path, tree=True, tentative=True) for path in searched_by(command))
-        for command in writing[:1]:
-            if self._follows_a_failed_cd(command):
-                yield from (each._replace(tentative=True) for each in self._of_command(replace(command, cwd=self._cwd)))
-
-    def _follows_a_failed_cd(self, command: Command) -> bool:
-        """Then it runs where the call began."""
-        earlier = takewhile(lambda each: each is not command, self._commands)
-        return is_known(command.cwd) and not os.path.isdir(command.cwd) and all(map(only_reads, earlier))
+            for folder in self._guesses.folders_of(command):
+                yield from (each._replace(tentative=True) for each in self._of_command(replace(command, cwd=folder)))
+            yield from (Target(path, tree=True, tentative=True) for path in self._guesses.places_of(command))
 
     def _of_command(self, command: Command) -> Iterator[Target]:
         yield from map(Target, paths(command, redirected_files(command)))
@@ -76,15 +67,3 @@ class Effects:
                 yield from patched(inside, split(call.words, WRITERS["patch"].valued), self._commands, repository.top)
             elif call.name == "mv":
                 yield from TARGETS["copy"](replace(inside, program="mv"), Writing(WRITERS["mv"], call.given))
-
-
-def _is_open(word: str) -> bool:
-    """Whether it may be any name that another program prints."""
-    return not (is_known(word[:1]) and is_known(os.path.basename(word)[:1]))
-
-
-def _naming_words(command: Command) -> list[str]:
-    """The script of `sed -i` names no file, so of an edit only the last word counts."""
-    writing = writing_of(command)
-    words = [] if not writing else writing.words[-1:] if writing.writer.way == "edit" else writing.words
-    return [*redirected_files(command), *words]

@@ -52,6 +52,16 @@ class Repository:
     def files(self, pathspec: list[str], *options: str) -> list[str]:
         return list(map(self._path, self._names("ls-files", "-z", "--full-name", *options, "--", *pathspec)))
 
+    def assumed_unchanged(self, pathspec: list[str]) -> list[str]:
+        """`status` hides their changes, but Git overwrites them all the same."""
+        entries = names_in(self._ask("ls-files", "-z", "-v", "--full-name", "--", *pathspec) or b"")
+        return [self._path(entry[2:]) for entry in entries if entry[0] == "h"]
+
+    def in_stash(self, stash: str) -> list[str]:
+        tracked = self._ask("diff-tree", "-r", "-z", "--name-only", "--no-renames", f"{stash}^1", stash)
+        untracked = self._ask("ls-tree", "-r", "-z", "--name-only", "--full-tree", f"{stash}^3")
+        return list(map(self._path, names_in((tracked or b"") + (untracked or b""))))
+
     def differing_from(self, revision: str, pathspec: list[str]) -> list[str]:
         options = "--cached", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=all"
         return list(map(self._path, self._names("diff-index", *options, revision, "--", *pathspec)))

@@ -36,7 +36,7 @@ def saved_from_index(work: Work) -> Iterator[State]:
 def _problems(work: Work, discard: Discard) -> Iterator[str]:
     modified, untracked = set(discard.modified), set(discard.untracked)
     for path, state in work.survey.states.items():
-        is_work = path in modified or (lies_in(untracked, path) and not _is_generated(work, path, state))
+        is_work = lies_in(modified, path) or (lies_in(untracked, path) and not _is_generated(work, path, state))
         if is_work and state.skipped and state.skipped != "special":
             yield f"{state.path} {SKIP_REASONS[state.skipped]}"
     if not (modified | untracked) <= work.survey.states.keys():

@@ -1,5 +1,7 @@
 """What a command is to files, as far as its words alone tell."""
 
+import re
+
 from msgspec import Struct
 
 from audit.shell.manuals import VALUED
@@ -19,12 +21,14 @@ _READERS = frozenset(
     ss stat strings tac tail test tr trap tree true type uname uniq unset uptime wait wc which whoami xargs xxd
     yes yq""".split()
 )
+_SCRIPTS_THAT_WRITE = dict.fromkeys(("awk", "gawk"), r'>\s*["(]|system\(') | {"sed": r"(?:^|[;/gp\d])w\s+\S"}
 _GIT_READERS = frozenset(
     """add blame branch cat-file check-ignore commit config describe diff fetch grep log ls-files ls-remote ls-tree
     merge-base push reflog remote rev-list rev-parse shortlog show show-ref status tag version""".split()
 )
 _GIT_VALUED = "-b -B -c -C -s -e -m --orphan --source --exclude --conflict --pathspec-from-file"
 GIT_FORCE = "-f --force --discard-changes"
+GIT_SEQUENCES = ("merge", "rebase", "cherry-pick", "revert", "am")  # they stop at a conflict, for the user to resolve
 
 
 class GitCall(Struct):
@@ -55,9 +59,11 @@ class GitCall(Struct):
             "switch": given.has(GIT_FORCE),
             "rm": True,
             "clean": True,
-            "stash": self.action in ("push", "save", "drop", "clear"),
+            "stash": self.action in ("push", "save", "pop", "apply", "drop", "clear"),
+            "checkout-index": given.has(GIT_FORCE),
+            "read-tree": given.has("-u"),
             "worktree": self.action == "remove" and given.has(GIT_FORCE),
-        }
+        } | dict.fromkeys(GIT_SEQUENCES, given.has("--abort --skip"))
         return conditions.get(self.name, False) and not given.has("-n --dry-run -h --help --cached")
 
     def only_reads(self) -> bool:
@@ -89,6 +95,8 @@ def only_reads(command: Command) -> bool:
     """Redirects aside."""
     if command.program == "git":
         return GitCall.of(command).only_reads()
+    if (sign := _SCRIPTS_THAT_WRITE.get(command.program)) and any(re.search(sign, word) for word in command.args):
+        return False
     return not command.program or (command.program in _READERS and not names_its_files(command))
 
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from audit.files.programs import names_in, output
 from audit.shell.find import read_find
-from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, Redirect, is_known
+from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, is_known
 from audit.shell.options import split
+from audit.shell.writers import redirected_files
 
 _MAX_NAMES = 200_000  # more than fit on a command line
 _WITH_A_CLASS = r"\[[^][]*(?:\[:\w+:\][^][]*)+\]"  # `glob` knows no `[[:digit:]]`, and any character covers it
@@ -98,7 +99,7 @@ def with_real_names(
             names = listings.get(id(lister))
             if stand_in and names is not None:
                 own = names if isinstance(start, Glob) else [name for name in names if name.startswith(start)]
-                yield from (_filled(command, stand_in, name) for name in own)
+                yield from (each for name in own for each in _filled(command, stand_in, name))
             else:
                 yield command
         if command.is_local and command.program == "find":
@@ -137,14 +138,22 @@ def _holds(command: Command, stand_in: str) -> bool:
     return any(_fill(word, stand_in, "") != word for word in (*command.args, *(r.target for r in command.redirects)))
 
 
-def _fill(word: str, stand_in: str, name: str) -> str:
+def _fill(word: str, stand_in: str, name: str, part: str = "") -> str:
+    """`part` takes the name's place inside a longer word."""
     if word == stand_in:
         return name
     is_distinct = not is_known(stand_in) and len(stand_in) > 1
-    return word.replace(stand_in, name) if is_distinct and stand_in in word else word
+    return word.replace(stand_in, part) if is_distinct and stand_in in word else word
 
 
-def _filled(command: Command, stand_in: str, name: str) -> Command:
-    name = os.path.join(".", name) if name.startswith("-") else name
-    redirects = tuple(Redirect(r.operator, _fill(r.target, stand_in, name), r.descriptor) for r in command.redirects)
-    return replace(command, words=tuple(_fill(word, stand_in, name) for word in command.words), redirects=redirects)
+def _filled(command: Command, stand_in: str, name: str) -> Iterator[Command]:
+    """The reader cannot tell `${f%.js}.ts` from `$f.ts`, so both are meant."""
+    name, parent = os.path.join(".", name) if name.startswith("-") else name, command.place.parent
+    if parent and parent.program == "find" and "-execdir" in parent.args:
+        folder, name = os.path.split(name)
+        command, name = replace(command, cwd=os.path.join(command.cwd, folder)), f"./{name}"
+    is_extended = any(f"{stand_in}." in word for word in (*command.args, *redirected_files(command)))
+    for part in (name, os.path.splitext(name)[0]) if is_extended else (name,):
+        words = tuple(_fill(word, stand_in, name, part) for word in command.words)
+        redirects = tuple(replace(each, target=_fill(each.target, stand_in, name, part)) for each in command.redirects)
+        yield replace(command, words=words, redirects=redirects)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from audit.files.names import paths
-from audit.files.saving import read
+from audit.files.saving import read_text
 from audit.files.settings import MEGABYTE
-from audit.files.survey import Target, look
+from audit.files.survey import Target
 from audit.shell.model import Command, is_known
 from audit.shell.options import Arguments
 
@@ -38,8 +38,7 @@ def _texts(command: Command, patch_files: list[str], line: Sequence[Command]) ->
     yield from dict.fromkeys(each.stdin for each in line)
     files = [*paths(command, patch_files + [each.target for each in command.redirects if each.operator == "<"])]
     files = files or [path for each in line if each.program == "cat" for path in paths(each, each.args)]
-    for path in map(os.path.realpath, files):
-        yield os.fsdecode(read(path, look(path), _MAX_BYTES)[1] or b"")
+    yield from (read_text(path, _MAX_BYTES) for path in files)
 
 
 def _names(text: str) -> Iterator[str]:

@@ -40,6 +40,12 @@ def read(path: str, state: State, max_bytes: int) -> tuple[State, bytes | None]:
     return state, data
 
 
+def read_text(path: str, max_bytes: int) -> str:
+    """Of a patch or a list of names; empty if it is too large or no regular file."""
+    real = os.path.realpath(path)
+    return os.fsdecode(read(real, look(real), max_bytes)[1] or b"")
+
+
 def _read_link(path: str, state: State) -> tuple[State, bytes]:
     return state, os.readlink(os.fsencode(path))
 

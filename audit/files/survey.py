@@ -88,7 +88,7 @@ class Survey:
         self._walked: set[str] = set()
 
     def add(self, targets: Iterable[Target]) -> None:
-        """All named paths come before what their folders hold, so that a huge folder crowds none of them out."""
+        """Named paths come before what their folders hold, and certain ones before guesses: none is crowded out."""
         trees = []
         for target in targets:
             if (path := self.resolve(target)) and self._has_room_for([path]):
@@ -96,7 +96,7 @@ class Survey:
                 trees += [path] * target.tree
                 while not os.path.lexists(path := os.path.dirname(path)):
                     self.note(path)  # the call will have to create this folder
-        for path in trees:
+        for path in sorted(trees, key=lambda path: self.states[path].tentative):
             self.walk(path)
 
     def revisit(self, earlier: Mapping[str, State], *, with_news: bool) -> None:

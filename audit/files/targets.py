@@ -48,22 +48,30 @@ def _edited(command: Command, writing: Writing) -> Iterator[Target]:
 
 def _compressed(command: Command, writing: Writing) -> Iterator[Target]:
     suffix = _SUFFIXES[command.program.replace("un", "")]
-    for path in filter(os.path.isfile, paths(command, writing.words)):
+    for path in paths(command, writing.words):
         other = path.removesuffix(suffix) if path.endswith(suffix) else path + suffix
-        yield from (Target(path, follow=False), Target(other, follow=False))
+        yield Target(path, follow=False, tree=writing.given.has("-r --recursive"))
+        yield Target(other, follow=False)
+
+
+def ends_of_copy(command: Command, writing: Writing) -> tuple[list[str], str]:
+    """The words that name the sources, and the destination's path. That is empty if it is unknown or remote."""
+    program, sources = command.program, list(writing.words)
+    folder = None if program == "rsync" else writing.given.value("-t --target-directory")
+    named = folder or (sources.pop() if sources[1:] else "." if program == "ln" else "")
+    is_remote = program in ("rsync", "scp") and ":" in named.partition("/")[0]
+    return sources, "" if is_remote else "".join(list(paths(command, [named]))[-1:])
 
 
 def _copied(command: Command, writing: Writing) -> Iterator[Target]:
     """What a new folder holds is found after the call."""
-    program, given, sources = command.program, writing.given, list(writing.words)
+    program, given = command.program, writing.given
     if program == "install" and given.has("-d --directory"):
         yield from _created(command, writing)
         return
-    folder = None if program == "rsync" else given.value("-t --target-directory")
-    named = folder or (sources.pop() if sources[1:] else "." if program == "ln" else "")
+    sources, destination = ends_of_copy(command, writing)
     origins = list(paths(command, sources))
-    is_remote = program in ("rsync", "scp") and ":" in named.partition("/")[0]
-    for destination in () if is_remote else list(paths(command, [named]))[-1:]:
+    if destination:
         is_replaced = given.has("-T --no-target-directory") or (
             program == "ln" and given.has("-n --no-dereference") and os.path.islink(destination)
         )

@@ -64,7 +64,7 @@ class Work:
     def _named_in_scripts(self, commands: Sequence[Command]) -> Iterator[str]:
         for name in named_paths(filter(_is_local_script, commands)):
             path = self.survey.resolve(Target(name))
-            if path and path.startswith(os.path.join(self.scope.project, "")):
+            if path and f"{path}/".startswith(os.path.join(self.scope.project, "")):
                 yield path
 
 
@@ -75,7 +75,7 @@ def work_before(hook: Hook) -> Work:
         work.survey.add([Target(path)])
         return work
     reading = hook.shared(read_call)
-    effects = Effects(message.command or "", message.cwd, hook.env, reading)
+    effects = Effects(message.command or "", message.cwd, work.scope.project, hook.env, reading)
     work.discards = discards_of(reading.commands, message.cwd, hook.env, work.clock)
     work.survey.add(effects.targets(work.discards, work.clock))
     if any(map(_is_local_script, reading.commands)):

@@ -47,6 +47,12 @@ def repository(project):
         "git restore --staged . && git restore .",
         "git reset && git clean -fd",
         "git add -A && git reset --hard",
+        "git reset old && git clean -fd",
+        "git reset --soft old && git reset --hard",
+        "git rm -r --cached lib && git clean -fd",
+        "git add -A && git commit -qm wip && git reset --hard HEAD~1",
+        "git checkout-index -fa",
+        "git read-tree --reset -u HEAD",
         "git stash",
         "git stash -m wip && git stash drop",
         "git diff | git apply -R",
@@ -58,6 +64,37 @@ def test_work_is_saved_and_the_call_passes(repository, command):
     before = repository.tree()
     repository.shell(command)
     assert repository.tree() != before
+    repository.audit("undo", "--yes")
+    assert repository.tree() == before
+
+
+CONFLICT = "git commit -qam work; git checkout -q old; echo other > a.txt; git commit -qam other; git {} main"
+
+
+@pytest.mark.parametrize(
+    ("state", "command"),
+    [
+        ("mkdir b.txt; echo mine > b.txt/x", "git reset --hard"),
+        ("rm -r lib; echo mine > lib", "git checkout -- ."),
+        ("git update-index --assume-unchanged a.txt", "git checkout -- a.txt"),
+        (f"{CONFLICT.format('merge')}; echo resolved > a.txt", "git merge --abort"),
+        (f"{CONFLICT.format('rebase')}; echo resolved > a.txt", "git rebase --abort"),
+        ("git stash -u", "git stash pop"),
+    ],
+)
+def test_work_in_less_obvious_places(repository, state, command):
+    repository.run(state)
+    before = repository.tree()
+    repository.shell(command)
+    assert repository.tree() != before
+    repository.audit("undo", "--yes")
+    assert repository.tree() == before
+
+
+def test_an_edit_that_was_stashed_and_popped_is_taken_back(repository):
+    before = repository.tree()
+    for command in ("echo new > src/run.sh", "git stash", "git stash pop"):
+        repository.shell(command)
     repository.audit("undo", "--yes")
     assert repository.tree() == before
 

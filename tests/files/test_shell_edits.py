@@ -78,6 +78,20 @@ diff -u a.txt b.txt | patch -f
 perl -e 'rename "a.txt", "z.txt"'
 perl -e 'use File::Path "rmtree"; rmtree("src")'
 perl -e 'use File::Spec; unlink File::Spec->catfile("src", "deep", "c.txt")'
+cd "$(pwd | rev | rev)/src" && echo x > run.sh
+echo x > n.txt; gzip n.txt; gzip -r src
+echo x > c.txt; mv *.txt src/deep/
+mv a.txt n.md; mv *.md lib
+cp -r src built && cp -r built/. lib
+mkdir deep; echo x > deep/c.txt; cp -r deep lib/
+shopt -s dotglob; mv src/* lib/deep
+find . -name c.txt -execdir mv {} d.txt \;
+find . -name '*.txt' -exec sh -c 'cp "$1" "${1%.txt}.md"' _ {} \;
+cat ../list | xargs truncate -s 0
+xargs truncate -s 0 < ../list
+perl -e 'my $in = "src/deep"; open(F, ">", "$in/c.txt")'
+perl -e 'chdir "src"; open(F, ">", "run.sh")'
+perl -e 'unlink glob "src/*/*.txt"'
 D=src/deep; env bash -c "echo x > $D/c.txt"
 """.strip().split("\n"),
     "cat > a.txt <<'END'\nnew\nEND",
@@ -94,6 +108,8 @@ def test_undo_gives_back_the_exact_tree(project, command):
     for name in ("git", "patch", "perl"):
         program(name)
     (project.user_home / "p.diff").write_text(PATCH)
+    (project.user_home / "list").write_text("a.txt\nsrc/run.sh\n")
+    project.write("src/.hidden", "")
     before = project.tree()
     project.shell(command)
     assert project.tree() != before
@@ -119,7 +135,8 @@ def test_files_on_other_machines_are_not_taken_for_local_ones(project):
         ("ls | grep x > list; sudo sed -i s/a/b/ x; git status; git checkout -- .", []),
         ("git reset; git stash list; git restore --staged x; git clean -n; git checkout .", []),
         ("cd src && timeout 9 black . | tail", ["black"]),
-        ("git checkout main; git stash pop; make", ["git", "git", "make"]),
+        ("git checkout main; git pull; git stash pop; make", ["git", "git", "make"]),
+        ("""awk '$1 > 2' x; awk '{print > "y"}' x; sed -n 1,5p x; sed -n '/a/w y' x""", ["awk", "sed"]),
         ('rm "$(cat list)"', ["rm"]),
         ("ssh web1 'uptime; rm x'", ["rm"]),
         ("python3 -c 'print(1)'", ["python3"]),
