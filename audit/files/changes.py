@@ -27,11 +27,11 @@ class Selection(NamedTuple):
     prompt_id: int | None = None
 
 
-# A call without an end counts until something later is known about the file.
-_STANDS = """undone_by IS NULL AND (changed OR changed IS NULL
-    AND NOT EXISTS (SELECT 1 FROM calls WHERE id = call_id AND status IN ('rejected', 'blocked'))
-    AND NOT EXISTS (SELECT 1 FROM file_changes AS later
-        WHERE later.file_path = file_changes.file_path AND later.id > file_changes.id AND later.changed))"""
+# Without an end, a call counts if it has run. If that is open, it counts until something later is known about the file.
+_STANDS = """undone_by IS NULL AND (changed OR changed IS NULL AND CASE (SELECT status FROM calls WHERE id = call_id)
+    WHEN 'completed' THEN 1 WHEN 'failed' THEN 1 WHEN 'rejected' THEN 0 WHEN 'blocked' THEN 0
+    ELSE NOT EXISTS (SELECT 1 FROM file_changes AS later
+        WHERE later.file_path = file_changes.file_path AND later.id > file_changes.id AND later.changed) END)"""
 _CHANGES = f"SELECT origin_seq, before_state, after_state FROM file_changes WHERE {_STANDS} AND {{}} ORDER BY id"
 _OF_CALLS = "call_id IN (SELECT id FROM calls WHERE {})"
 _LATEST = f"""SELECT call_id FROM file_changes
@@ -40,6 +40,7 @@ _LATEST = f"""SELECT call_id FROM file_changes
 _PROMPTS = "FROM calls WHERE session_id IS :session AND tool_name IS NULL"
 _SPAN = f"""SELECT (SELECT MAX(id) {_PROMPTS} AND id <= :call), (SELECT MIN(id) {_PROMPTS} AND id > :call),
     (SELECT MIN(id) {_PROMPTS} AND prompt_id = :prompt)"""
+_MAX_LATER = 200
 
 
 def latest_prompts(reader: Reader, folder: str) -> Iterator[Selection]:
@@ -52,6 +53,13 @@ def latest_prompts(reader: Reader, folder: str) -> Iterator[Selection]:
             seen.update(
                 id for (id,) in reader.tuples(f"SELECT id FROM calls WHERE {selection.calls}", selection.parameters)
             )
+
+
+def after(reader: Reader, selection: Selection, folder: str) -> Selection:
+    """The latest of the project's calls that followed, without their changes."""
+    last = reader.value(f"SELECT MAX(id) FROM calls WHERE {selection.calls}", selection.parameters)
+    calls = f"id IN (SELECT id FROM calls WHERE id > :last AND project = :project ORDER BY id DESC LIMIT {_MAX_LATER})"
+    return Selection([], calls, {"last": last, "project": project_at(reader, folder)})
 
 
 def of_call(reader: Reader, id: str) -> Selection:

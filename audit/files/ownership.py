@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from audit.config.section import expand
-from audit.files.settings import PermissionRule
+from audit.files.settings import PermissionRule, mode_of
 from storage.errors import Failure
 
 _OPEN = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
@@ -35,7 +35,8 @@ class Tree:
         )
         uid, gid = self._ids
         setting = self._rule.dir_mode if stat.S_ISDIR(status.st_mode) else self._rule.file_mode
-        mode = stat.S_IMODE(status.st_mode) if setting is None else _mode(status.st_mode, int(setting, 8))
+        bits = None if setting is None else mode_of(setting)
+        mode = stat.S_IMODE(status.st_mode) if bits is None else _mode(status.st_mode, bits)
         return status.st_uid if uid < 0 else uid, status.st_gid if gid < 0 else gid, mode
 
     def is_wrong(self, status: os.stat_result) -> bool:

@@ -28,6 +28,8 @@ app = options.new_app()
 
 _STYLES = {"remove": "red", "skipped": "yellow", "none": "dim"}
 _SHOWN_OF_A_KIND = 40
+_UNKNOWN = "What these commands did to files is unknown, and is not taken back:"
+_LATER = "This is not the latest prompt. What these later commands did to files is unknown, and is not taken back:"
 
 
 @app.command(rich_help_panel="Undo")
@@ -49,7 +51,8 @@ def undo(
     with opening.writing() as journal:
         reader = journal.reader()
         selection, steps = _first_with_steps(reader, _selections(reader, call, session, since))
-        _show(reader, selection, steps, format)
+        later = changes.after(reader, selection, os.getcwd()) if [call, session, since].count(None) == 3 else None
+        _show(reader, selection, later, steps, format)
         if not force:
             _refuse_conflicts(steps)
         if dry_run:
@@ -79,11 +82,13 @@ def _first_with_steps(reader: Reader, selections: Iterator[Selection]) -> tuple[
     raise Failure("no saved change is left to undo; `audit history PATH` shows the versions of a file")
 
 
-def _show(reader: Reader, selection: Selection, steps: list[Step], format: Format) -> None:
+def _show(reader: Reader, selection: Selection, later: Selection | None, steps: list[Step], format: Format) -> None:
+    """`later` are the calls that were passed over. A user who means one of them must see that it is not this one."""
     rows = [_row(step) for step in steps]
-    unknown = unknown_commands(reader, selection)
+    unknown = {_UNKNOWN: unknown_commands(reader, selection), _LATER: unknown_commands(reader, later) if later else []}
     if format != "table":
-        others = [{"action": "unknown", "path": None, "conflict": None, "note": text} for _, text in unknown]
+        texts = (text for commands in unknown.values() for _, text in commands)
+        others = [{"action": "unknown", "path": None, "conflict": None, "note": text} for text in texts]
         emit(rows + others, format)
         return
     if prompt := selection.prompt_id and by_id(reader, selection.prompt_id):
@@ -95,9 +100,10 @@ def _show(reader: Reader, selection: Selection, steps: list[Step], format: Forma
         Column("", _remark, style=lambda row: "bold red" if row["conflict"] else "dim"),
     ]
     print(*(f"  {line}" for line in table_lines(list(_abridged(rows)), columns, header=False)), sep="\n")
-    if unknown:
-        print(styled("\nWhat these commands did to files is unknown, and is not taken back:", "yellow"))
-        print(*(f"  {styled(f'{id:>4}', 'dim')}  {printable(text)}" for id, text in unknown), sep="\n")
+    for heading, commands in unknown.items():
+        if commands:
+            print(styled(f"\n{heading}", "yellow"))
+            print(*(f"  {styled(f'{id:>4}', 'dim')}  {printable(text)}" for id, text in commands), sep="\n")
     print(flush=True)
 
 

@@ -2,10 +2,12 @@
 
 import os
 import time
+import tomllib
 
 import pytest
 
 from audit.files import novelty
+from audit.files.settings import mode_of
 
 OWNER = 33 if os.geteuid() == 0 else os.geteuid()
 RULE = f'[[permissions]]\npath = "~/shop"\nowner = {OWNER}\nfile_mode = "664"\ndir_mode = "775"\n'
@@ -88,12 +90,25 @@ def test_a_failure_is_reported_and_blocks_nothing(site):
     assert "`no-such-user`, which does not exist" in reply.to_user
 
 
+@pytest.mark.parametrize("form", ['"{}"', '"0{}"', '"0o{}"', "{}", "0o{}"])
+@pytest.mark.parametrize("mode", ["644", "664", "640", "600", "444", "400", "755", "750", "770", "2775"])
+def test_a_mode_may_be_typed_in_any_way(form, mode):
+    assert mode_of(tomllib.loads(f"mode = {form.format(mode)}")["mode"]) == int(mode, 8)
+
+
+def test_paths_and_modes_as_users_type_them(site):
+    site.configure(f'[[permissions]]\npath = "~/shop/"\nowner = {OWNER}\nfile_mode = 664\ndir_mode = 0o775\n')
+    site.write_by_tool("new/page.php", "new")
+    assert fixed(site) == {"new", "new/page.php"}
+
+
 @pytest.mark.parametrize(
     ("setting", "named"),
     [
         ('path = "shop"', "absolute"),
         ('path = "/x"\nfile_mode = "rw"', "octal"),
-        ('path = "/x"\ndir_mode = 755', "dir_mode"),
+        ('path = "/x"\ndir_mode = 511', "in quotes"),
+        ('path = "/x"\nfile_mode = 999', "file_mode"),
     ],
 )
 def test_bad_settings_are_named(desk, setting, named):

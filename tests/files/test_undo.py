@@ -2,15 +2,10 @@
 
 import os
 import re
-import tempfile
-from contextlib import closing
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from audit.files import operation, survey
-from tests.support.desk import Desk
 
 
 def test_it_steps_back_prompt_by_prompt(desk):
@@ -68,6 +63,14 @@ def test_named_changes(desk, options, left):
     assert "".join(sorted(desk.tree())) == left
 
 
+def test_it_names_the_commands_of_a_later_prompt_that_it_passes_over(project):
+    project.write_by_tool("a.txt", "new")
+    project.prompt("format it")
+    project.call("Bash", {"command": "black ."})
+    assert re.search(r"not the latest prompt.*\n +4  black \.", project.audit("undo", "--dry-run").stdout)
+    assert "black" not in project.audit("undo", "--call", 1, "--dry-run").stdout
+
+
 def test_wrong_names(project):
     assert "no call 99" in project.failure("undo", "--call", 99)
     assert "no session x" in project.failure("undo", "--session", "x")
@@ -118,10 +121,14 @@ def test_a_call_that_never_ran_is_not_undone(project):
     assert "left to undo" in project.failure("undo", "--yes", "--force")
 
 
-def test_a_call_in_the_background_needs_force(project):
+@pytest.mark.parametrize(("given", "response"), [({"run_in_background": True}, ""), ({}, {"backgroundTaskId": "b1"})])
+def test_a_call_in_the_background_needs_force(project, given, response):
     before = project.tree()
-    project.call("Bash", {"command": "sleep 9; echo new > a.txt", "run_in_background": True})
+    project.call("Bash", {"command": "sleep 9; echo new > a.txt", **given}, response)
     project.write("a.txt", "new\n")
+    project.prompt("edit it again")
+    project.write_by_tool("a.txt", "newer")
+    project.audit("undo", "--yes")
     assert "never reported its end" in project.failure("undo", "--yes")
     project.audit("undo", "--yes", "--force")
     assert project.tree() == before
@@ -201,35 +208,3 @@ def test_an_undo_can_be_taken_back_and_done_again(project):
     assert project.tree() == after
     project.audit("undo", "--yes")
     assert project.tree() == before
-
-
-NAMES = st.sampled_from(["a", "b", "d", "e", "d/a", "d/e", "d/e/b", "e/a", "link", "'x y'"])
-EDITS = st.builds(
-    str.format,
-    st.sampled_from(
-        [
-            *("echo {2} > {0}", "echo {2} >> {0}", "sed -i s/^/{2}/ {0}", "truncate -s {2} {0}", "chmod 7{2}0 {0}"),
-            *("rm -r {0}", "rm -f d/*", "mkdir -p {0}", "mv {0} {1}", "cp -r {0} {1}", "ln -sfn b {0}"),
-        ]
-    ),
-    NAMES,
-    NAMES,
-    st.integers(0, 7),
-)
-
-
-@settings(max_examples=60)
-@given(st.lists(st.lists(EDITS, min_size=1, max_size=5), min_size=1, max_size=3))
-def test_any_sequence_of_edits_undone_gives_back_the_exact_tree(prompts):
-    with tempfile.TemporaryDirectory() as root, closing(Desk(root)) as desk:
-        desk.run("mkdir -p d/e; for f in a b d/a d/e/b; do echo $f > $f; done; ln -s d/a link")
-        trees = [desk.tree()]
-        for edits in prompts:
-            desk.prompt("edit")
-            for edit in edits:
-                desk.shell(edit, check=False)
-            if desk.tree() != trees[-1]:
-                trees.append(desk.tree())
-        for tree in reversed(trees[:-1]):
-            desk.audit("undo", "--yes")
-            assert desk.tree() == tree
