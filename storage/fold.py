@@ -5,6 +5,8 @@ Derived tables are never migrated. When a projection changes, all of them are dr
 
 import sqlite3
 import time
+from contextlib import closing
+from math import inf
 from zlib import crc32
 
 import orjson
@@ -17,7 +19,7 @@ from storage.reader import Reader
 VERSION = f"{crc32(repr([(each.version, each.schema) for each in PROJECTIONS]).encode()):08x}"
 
 _RELATIONS = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
-_PAGE = 50
+_EVENTS = "SELECT seq, time_us, type, facts FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
 
 
 def is_outdated(reader: Reader) -> bool:
@@ -41,37 +43,31 @@ def reset(reader: Reader) -> None:
     db.execute("UPDATE fold SET version = ?, seq = 0, relations = ?", (VERSION, orjson.dumps(ours).decode()))
 
 
-def advance(reader: Reader, deadline: float, at_least: int) -> FoldError | None:
+def advance(reader: Reader, deadline: float = inf, at_least: int = 0) -> FoldError | None:
     """Fold until the last event or the deadline. A fault is returned, so that the caller still commits its events."""
-    db = reader.db
-    version, start = db.execute("SELECT version, seq FROM fold").fetchone()
-    if version != VERSION:
-        return None
-    seq, fault = start, None
-    sql = "SELECT seq, time_us, type, facts FROM events WHERE seq > ? ORDER BY seq LIMIT ?"
-    while not fault:
-        page = db.execute(sql, (seq, _PAGE)).fetchall()
-        for event in page:
-            if fault := _fold(db, *event):
-                break
-            seq = event[0]
-        if len(page) < _PAGE or (seq - start >= at_least and time.monotonic() > deadline):
-            break
-    db.execute("UPDATE fold SET seq = ?", (seq,))
-    return fault
+    version, start = reader.db.execute("SELECT version, seq FROM fold").fetchone()
+    return _fold(reader.db, start, inf, deadline, at_least) if version == VERSION else None
 
 
-def _fold(db: sqlite3.Connection, seq: int, time_us: int, type: str, facts: str) -> FoldError | None:
+def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_least: int) -> FoldError | None:
+    """The events after `start`, up to `end`, share a savepoint. After a fault, those before it are folded again."""
     db.execute("SAVEPOINT fold")
-    fault = None
+    done, fault = start, None
     try:
-        entry = Entry(seq, time_us, type, orjson.loads(facts))
-        for projection in PROJECTIONS:
-            projection.fold(db, entry)
+        with closing(db.execute(_EVENTS, (start, end))) as events:
+            for seq, time_us, type, facts in events:
+                entry = Entry(seq, time_us, type, orjson.loads(facts))
+                for projection in PROJECTIONS:
+                    projection.fold(db, entry)
+                done = seq
+                if done - start >= at_least and time.monotonic() > deadline:
+                    break
     except Exception as error:
         if not db.in_transaction:  # a full disk takes the whole transaction with it
             raise
         db.execute("ROLLBACK TO fold")
-        fault = FoldError(seq, error)
+        fault = (_fold(db, start, done, inf, 0) if done > start else None) or FoldError(done + 1, error)
+    else:
+        db.execute("UPDATE fold SET seq = ?", (done,))
     db.execute("RELEASE fold")
     return fault

@@ -7,8 +7,9 @@ pages when a checkpoint races with another connection's commit.
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 import orjson
@@ -24,9 +25,14 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
-_BULK_SLICE_SECONDS = 0.02  # its commit, and now and then a checkpoint, take as long again
+# Whoever waits for the lock knocks, by touching its file. Until then a bulk append goes on, and saves commits.
+_UNDISTURBED_SLICE_SECONDS, _KNOCK_SECONDS = 0.08, 0.002
+GROUP_EVENTS = 32  # a few milliseconds
 
 _PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
+# Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
+_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -24000")
+_USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000")
 
 
 class Journal:
@@ -58,12 +64,14 @@ class Journal:
             raise fault
 
     def append_all(self, events: Iterable[NewEvent]) -> None:
-        """Append any number of events, in slices that let hooks through.
-
-        Each is asked for under the lock, after the last is folded: it may depend on the tables, but must be quick.
-        """
+        """Append any number of events, in slices that let hooks through."""
         remaining = iter(events)
-        with self._savepoints_in_memory():
+        self.append_groups(iter(lambda: list(islice(remaining, GROUP_EVENTS)), []))
+
+    def append_groups(self, groups: Iterable[Sequence[NewEvent]]) -> None:
+        """Each is asked for under the lock, once the last is folded: it may read the tables, but must be quick."""
+        remaining = iter(groups)
+        with self._in_bulk():
             while not self._append_slice(remaining):
                 time.sleep(PAUSE_SECONDS)
 
@@ -88,7 +96,7 @@ class Journal:
     def rebuild(self) -> None:
         with self.transaction() as reader:
             fold.reset(reader)
-        with self._savepoints_in_memory():
+        with self._in_bulk():
             self.catch_up()
 
     def reader(self, patience: float = COMMAND_PATIENCE) -> Reader:
@@ -105,10 +113,7 @@ class Journal:
         started, held_before = time.monotonic(), self._holds_lock
         with journal_errors(self.path), ExitStack() as stack:
             if not held_before:
-                try:
-                    stack.enter_context(file_lock(self._lock_path, patience))
-                except TimeoutError:
-                    raise JournalBusy(self.path) from None
+                self._take_lock(stack, started + patience)
             self._holds_lock = True
             try:
                 yield max(0, patience - (time.monotonic() - started))
@@ -142,6 +147,18 @@ class Journal:
                 self._reader.close()
             self._reader = None
 
+    def _take_lock(self, stack: ExitStack, deadline: float) -> None:
+        while True:
+            with suppress(TimeoutError):
+                stack.enter_context(file_lock(self._lock_path, _KNOCK_SECONDS))
+                return
+            if time.monotonic() >= deadline:
+                raise JournalBusy(self.path)
+            self._lock_path.touch(0o600)
+
+    def _last_knock(self) -> int:
+        return self._lock_path.stat().st_mtime_ns
+
     def _open(self, patience: float) -> Reader:
         self._opened_inode = _inode(self.path)
         db = connect(self.path, "rw", patience)
@@ -173,27 +190,31 @@ class Journal:
         return waiting, True
 
     @contextmanager
-    def _savepoints_in_memory(self) -> Iterator[None]:
-        """Spilled into files, they triple what an import writes. It must not last: VACUUM would copy all to memory."""
-        self.reader().first("PRAGMA temp_store = MEMORY")
+    def _in_bulk(self) -> Iterator[None]:
+        """For a while only: with savepoints in memory, a VACUUM would copy the whole journal there."""
+        self._set(_BULK_PRAGMAS)
         try:
             yield
         finally:
             with suppress(JournalError):
-                self.reader().first("PRAGMA temp_store = DEFAULT")
+                self._set(_USUAL_PRAGMAS)
 
-    def _append_slice(self, events: Iterator[NewEvent]) -> bool:
+    def _set(self, pragmas: Iterable[str]) -> None:
+        for pragma in pragmas:
+            self.reader().first(f"PRAGMA {pragma}")
+
+    def _append_slice(self, groups: Iterator[Sequence[NewEvent]]) -> bool:
         """True once all are appended."""
         self.catch_up()
         fault = None
         with self.transaction() as reader:
-            deadline = time.monotonic() + _BULK_SLICE_SECONDS
+            deadline, knock = time.monotonic() + _UNDISTURBED_SLICE_SECONDS, self._last_knock()
             if self.is_behind():
                 return False
-            for event in events:
-                insert_new(reader, [event])
-                fault = fold.advance(reader, deadline, at_least=1)
-                if fault or time.monotonic() > deadline:
+            for group in groups:
+                insert_new(reader, group)
+                fault = fold.advance(reader)
+                if fault or time.monotonic() > deadline or self._last_knock() != knock:
                     break
             else:
                 return True

@@ -5,7 +5,8 @@ import signal
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, groupby, islice
 
 from audit.config.schema import Config
 from audit.redact.redactor import Redactor
@@ -14,25 +15,34 @@ from audit.usage.pieces import Harvest, Piece, harvest
 from storage.errors import Failure
 from storage.usage_facts import Scope
 
-_WORTH_PROCESSES_BYTES = 2 << 20
 _MAX_PROCESSES = 8  # more than these only wait for the writer
-_PIECES_AHEAD = 16
+_BATCH_BYTES = 4 << 20  # most files are too small to be worth a message between processes, or a commit
+
+
+def batches(pieces: list[Piece]) -> list[list[Piece]]:
+    ends = accumulate(piece.end - piece.start for piece in pieces)
+    by_end = groupby(zip(pieces, ends, strict=True), lambda pair: pair[1] // _BATCH_BYTES)
+    return [[piece for piece, _ in batch] for _, batch in by_end]
 
 
 @contextmanager
-def harvests(pieces: list[Piece], config: Config, scope: Scope, since_us: int) -> Iterator[Iterator[Harvest]]:
-    """In the order of the pieces. The processes are forked on entry, so enter before starting any thread."""
-    if sum(piece.end - piece.start for piece in pieces) < _WORTH_PROCESSES_BYTES or scope == "usage":
-        yield (harvest(piece, config.redactor, scope, since_us) for piece in pieces)
+def harvests(
+    batches: list[list[Piece]], config: Config, scope: Scope, since_us: int
+) -> Iterator[Iterator[list[Harvest]]]:
+    """In the order of the batches. The processes are forked on entry, so enter before starting any thread."""
+    job = partial(_harvest, config.redact, scope, since_us)
+    if len(batches) == 1 or scope == "usage":
+        yield map(job, batches)
         return
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(min(os.cpu_count() or 1, _MAX_PROCESSES), get_context("fork"), _serve_parent)
-    futures = (pool.submit(_harvest, piece, config.redact, scope, since_us) for piece in pieces)
-    ahead = deque(future for _, future in zip(range(_PIECES_AHEAD), futures, strict=False))
+    processes = min(os.cpu_count() or 1, len(batches), _MAX_PROCESSES)
+    pool = ProcessPoolExecutor(processes, get_context("fork"), _serve_parent)
+    futures = (pool.submit(job, batch) for batch in batches)
+    ahead = deque(islice(futures, processes + 1))
 
-    def in_order() -> Iterator[Harvest]:
+    def in_order() -> Iterator[list[Harvest]]:
         for future in futures:
             ahead.append(future)
             yield ahead.popleft().result()
@@ -62,8 +72,8 @@ def _serve_parent() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
-def _harvest(piece: Piece, settings: RedactSettings, scope: Scope, since_us: int) -> Harvest:
-    return harvest(piece, _redactor(settings), scope, since_us)
+def _harvest(settings: RedactSettings, scope: Scope, since_us: int, batch: list[Piece]) -> list[Harvest]:
+    return [harvest(piece, _redactor(settings), scope, since_us) for piece in batch]
 
 
 _redactor = cache(Redactor)

@@ -7,6 +7,7 @@ from audit.claude.transcript_calls import CALL, PROMPT, SETTLED_AFTER_US, call_o
 from audit.usage.pieces import Harvest
 from storage.clock import now_us, timestamp
 from storage.event import NewEvent
+from storage.journal import GROUP_EVENTS
 from storage.projections.calls import CallFact
 from storage.reader import Reader
 
@@ -34,25 +35,41 @@ _HOOKED_BY_TEXT = (
 )
 
 
-def novel(reader: Reader, harvest: Harvest) -> Iterator[NewEvent]:
-    """Each event must be in the journal's tables before the next is asked for."""
-    recorded_prompts = []
-    for event in harvest.calls:
-        call = call_of(event)
-        if row := _known(reader, event, call):
-            if row.awaits_answer and "response" in call:
-                yield _answer(event, call, row)
-        elif call["stage"] == "answer" or reader.first(
-            "SELECT 1 FROM recorded_prompts WHERE uuid = ?", (call.get("uuid"),)
-        ):
-            continue
-        elif event.type == PROMPT and _was_hooked(reader, event, call):
-            recorded_prompts.append(call["uuid"])
-        else:
-            yield event
+def novel(reader: Reader, harvest: Harvest) -> Iterator[list[NewEvent]]:
+    """Each group must be in the journal's tables before the next is asked for."""
+    recorded_prompts: list[str] = []
+    for group in _independent(harvest.calls):
+        yield [news for event in group if (news := _news(reader, event, recorded_prompts))]
     if recorded_prompts:
         harvest.readings[-1].facts["reading"]["recorded_prompts"] = recorded_prompts
-    yield from harvest.readings
+    yield from ([reading] for reading in harvest.readings)
+
+
+def _independent(events: list[NewEvent]) -> Iterator[list[NewEvent]]:
+    """A harvest has each tool call once. A prompt may repeat or answer one before it, so it opens a group."""
+    group: list[NewEvent] = []
+    for event in events:
+        if group and (event.type == PROMPT or len(group) == GROUP_EVENTS):
+            yield group
+            group = []
+        group.append(event)
+    if group:
+        yield group
+
+
+def _news(reader: Reader, event: NewEvent, recorded_prompts: list[str]) -> NewEvent | None:
+    call = call_of(event)
+    if row := _known(reader, event, call):
+        return _answer(event, call, row) if row.awaits_answer and "response" in call else None
+    if call["stage"] == "answer":
+        return None
+    if event.type == PROMPT:
+        if reader.first("SELECT 1 FROM recorded_prompts WHERE uuid = ?", (call["uuid"],)):
+            return None
+        if _was_hooked(reader, event, call):
+            recorded_prompts.append(call["uuid"])
+            return None
+    return event
 
 
 def given_up(reader: Reader) -> list[NewEvent]:

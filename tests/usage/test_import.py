@@ -152,3 +152,10 @@ def test_the_command_says_what_it_found(machine, tmp_path):
         "tool_input": {"command": "ls"},
         "tool_response": "ok",
     }
+
+
+def test_a_file_that_repeats_its_own_past_adds_it_once(desk):
+    main = desk.transcript().prompt("one").call("Read", {}).respond()
+    main.lines += main.fork("resumed").lines
+    summary = desk.read(main)
+    assert (summary.prompts, summary.calls, len(desk.rows())) == (1, 1, 2)

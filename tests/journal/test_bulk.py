@@ -1,0 +1,54 @@
+"""Appending and folding many events at once."""
+
+import threading
+from contextlib import closing
+
+import pytest
+
+from storage import fold
+from storage import journal as writing
+from storage.errors import FoldError
+from storage.event import NewEvent
+from storage.journal import Journal
+from storage.verify import verify
+
+
+def call(id, **more):
+    return NewEvent("Call", {"session": "s1", "calls": [{"stage": "request", "status": "pending", "id": id}], **more})
+
+
+def test_a_fault_in_the_fold_keeps_the_rows_before_it_and_none_of_its_own(recording):
+    with recording() as recorder:
+        with pytest.raises(FoldError, match="event 4 "):
+            recorder.journal.append_all([call("a"), call("b"), call("c", verdicts=[{}]), call("d")])
+        reader = recorder.journal.reader()
+        assert [row["tool_use_id"] for row in recorder.rows()] == ["a", "b"]
+        assert (reader.value("SELECT seq FROM fold"), reader.head()[0], verify(reader)) == (3, 5, None)
+
+
+def test_a_fold_past_its_deadline_goes_on_where_it_stopped(recording):
+    with recording() as recorder:
+        with recorder.journal.transaction() as reader:
+            writing.insert_new(reader, map(call, "abcde"))
+            fold.advance(reader, deadline=0, at_least=2)
+        assert len(recorder.rows()) == 2
+        recorder.journal.catch_up()
+        assert [row["tool_use_id"] for row in recorder.rows()] == list("abcde")
+
+
+def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
+    monkeypatch.setattr(writing, "_UNDISTURBED_SLICE_SECONDS", 3600)
+    with recording() as recorder:
+
+        def hook():
+            with closing(Journal(recorder.journal.path)) as journal:
+                journal.append(call("hook"))
+
+        def groups():
+            waiting.start()
+            while waiting.is_alive():
+                yield [NewEvent("Filler")]
+
+        waiting = threading.Thread(target=hook)
+        recorder.journal.append_groups(groups())
+        assert [row["tool_use_id"] for row in recorder.rows()] == ["hook"]
