@@ -7,21 +7,15 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.schema import CreateIndex, CreateTable
 
+from audit_migrations.definition import Definition, Key
+
 _TEXT_CHARS = {"tinytext": 63, "text": 16_383, "mediumtext": 1 << 22, "longtext": 1 << 30, "json": 1 << 30}
+_LONG_CHARS = _TEXT_CHARS | {"longblob": 1 << 30}
 _STRINGS = {"char", "varchar", "enum", *_TEXT_CHARS}
 _BINARIES = {"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob"}
 _INTEGER_BYTES = {"tinyint": 1, "smallint": 2, "mediumint": 3, "int": 4, "integer": 4, "bigint": 8}
 _KEY_CHARS = 700  # of the 768 that an index can cover
-
-# A line of SHOW CREATE TABLE. What follows the type (default, comment, check) is kept as it is.
-_COLUMN = re.compile(
-    r"""\ \ `(?P<name>(?:[^`]|``)+)`\ (?P<type>(?P<base>\w+)(?:\((?P<size>(?:'(?:[^']|'')*'|[^)])*)\))?
-    (?:\ unsigned)?(?:\ zerofill)?)(?:\ CHARACTER\ SET\ \w+)?(?:\ COLLATE\ \w+)?(?P<rest>.*?),?$""",
-    re.VERBOSE,
-)
-_KEY = re.compile(r"  (?P<kind>(?:UNIQUE )?KEY) `(?P<name>(?:[^`]|``)+)` \((?P<parts>.*)\)")
-_COLLATIONS = """SELECT column_name, collation_name FROM information_schema.columns
-    WHERE table_schema = DATABASE() AND table_name = :table"""
+_KEY_PART = re.compile(r"(?<![^,])`([^`]+)`(?:\((\d+)\))?")  # a column, perhaps with the length of its prefix
 
 
 class CannotAdopt(Exception):
@@ -38,7 +32,8 @@ class OldShape(NamedTuple):
 
 
 def statements_for(connection: sa.Connection, tables: Iterable[sa.Table], shapes: Mapping[str, OldShape]) -> list[str]:
-    inspector, statements, obstacles = sa.inspect(connection), [], []
+    """Old tables come first: should the server reject a change of theirs, nothing new lies about."""
+    inspector, alterations, statements, obstacles = sa.inspect(connection), [], [], []
     for table in tables:
         indexes = sorted(table.indexes, key=lambda index: str(index.name))
         if not inspector.has_table(table.name):
@@ -50,13 +45,13 @@ def statements_for(connection: sa.Connection, tables: Iterable[sa.Table], shapes
             indexes = [index for index in indexes if index.name not in present]
             if {column["name"] for column in inspector.get_columns(table.name)} != set(table.columns.keys()):
                 try:
-                    statements += _OldTable(connection, table, shapes.get(table.name)).statements()
+                    alterations += _OldTable(connection, table, shapes.get(table.name)).statements()
                 except CannotAdopt as obstacle:
                     obstacles.append(str(obstacle))
         statements += [_sql(CreateIndex(index), connection) for index in indexes]
     if obstacles:
         raise CannotAdopt("; ".join(obstacles))
-    return statements
+    return alterations + statements
 
 
 def _sql(element: Any, connection: sa.Connection) -> str:
@@ -71,97 +66,111 @@ class _OldTable:
         self._shape = shape
         self._wanted = {column.name: column for column in (*wanted.columns, *shape.gains)}
         self._types = {name: _sql(column.type, connection).lower() for name, column in self._wanted.items()}
-        lines = connection.exec_driver_sql(f"SHOW CREATE TABLE {self._name}").one()[1].split("\n")
-        self._options = next(line for line in lines if line.startswith(")"))
-        self._columns = {column["name"].lower(): column for column in filter(None, map(_COLUMN.match, lines))}
-        self._keys = list(filter(None, map(_KEY.match, lines)))
-        self._has_text_index = any(line.startswith("  FULLTEXT") and "`file_content`" in line for line in lines)
-        found = connection.execute(sa.text(_COLLATIONS), {"table": self._name})
-        self._collations = {name.lower(): collation for name, collation in found}
+        self._old = Definition(connection, self._name)
 
     def statements(self) -> list[str]:
         if obstacles := list(self._obstacles()):
             raise CannotAdopt("; ".join(obstacles))
         # Text that becomes bytes keeps its encoding, so it is made UTF-8 first.
         recodings = [
-            f"MODIFY `{name}` longtext CHARACTER SET utf8mb4{_without_default(self._columns[name]['rest'])}"
-            for name, type in self._types.items()
-            if type == "longblob" and not (self._collations.get(name) or "utf8").startswith("utf8")
+            f"MODIFY `{name}` longtext CHARACTER SET utf8mb4{_without_default(column.rest)}"
+            for name, column in self._old.columns.items()
+            if self._types.get(name) == "longblob" and not (column.collation or "utf8").startswith("utf8")
         ]
-        changes = [*self._key_changes(), *filter(None, map(self._column_change, list(self._wanted)[1:]))]
-        if "ENGINE=InnoDB" not in self._options or re.search("ROW_FORMAT=(COMPACT|REDUNDANT|FIXED)", self._options):
+        columns = {name: change for name in self._wanted if name != "id" and (change := self._column_change(name))}
+        keys = (key for key in self._old.keys if key.kind != "FULLTEXT" and columns.keys() & key.columns)
+        changes = [*filter(None, map(self._key_change, keys)), *columns.values()]
+        if re.search("ENGINE=(?!InnoDB)|ROW_FORMAT=(COMPACT|REDUNDANT|FIXED)", self._old.options):
             changes.append("ENGINE=InnoDB, ROW_FORMAT=DYNAMIC")  # for transactions and long keys
         return [f"ALTER TABLE {self._name}\n  " + ",\n  ".join(each) for each in (recodings, changes) if each]
 
     def _obstacles(self) -> Iterator[str]:
-        if lacking := [f"`{name}`" for name in self._shape.needs if name not in self._columns]:
+        if lacking := [f"`{name}`" for name in self._shape.needs if name not in self._old.columns]:
             yield f"`{self._name}` has no column {' or '.join(lacking)}; rename the table, or use another database"
             return
-        if "AUTO_INCREMENT" not in self._columns["id"]["rest"]:
-            yield f"`{self._name}.id` is not AUTO_INCREMENT; make it so"
-        for name, column in self._columns.items():
-            if name in self._wanted and not self._wider_type(name):
-                yield f"`{self._name}.{name}` is {column['type']} and cannot become {self._types[name]}; rename it"
-            elif name not in self._wanted and re.match(r" NOT NULL(?! DEFAULT)", column["rest"]):
-                yield f"`{self._name}.{name}` needs a value that hook-audit does not have; give it a default"
-        if self._has_text_index:
-            yield f"`{self._name}.file_content` has a FULLTEXT key and must hold bytes; drop the key"
-        for key in self._keys:
-            parts = set(re.findall("`([^`]+)`", key["parts"].lower()))
-            is_safe = (
-                parts & {"id", "stream_id"} or parts - self._wanted.keys() or parts >= {*self._shape.unique} > set()
-            )
-            if key["kind"] != "KEY" and not is_safe:
-                yield f"the unique key `{key['name']}` of `{self._name}` would refuse rows; drop it"
+        for name in self._old.columns:
+            if problem := self._column_problem(name):
+                yield f"`{self._name}.{name}` {problem}"
+        for key in self._old.keys:
+            if key.kind == "FULLTEXT" and "longblob" in map(self._types.get, key.columns):
+                yield f"the FULLTEXT key `{key.name}` of `{self._name}` cannot cover bytes; drop it"
+            elif key.is_unique and not self._admits_our_rows(set(key.columns)):
+                yield f"the unique key `{key.name}` of `{self._name}` would refuse rows; drop it"
+
+    def _column_problem(self, name: str) -> str | None:
+        old = self._old.columns[name]
+        if name == "id":
+            return None if "AUTO_INCREMENT" in old.rest else "is not AUTO_INCREMENT; make it so"
+        if name not in self._wanted:
+            is_required = re.match(r" NOT NULL(?! DEFAULT)", old.rest)
+            return "needs a value that hook-audit does not have; give it a default" if is_required else None
+        if not self._wider_type(name):
+            return f"is {old.type} and cannot become {self._types[name]}; rename it"
+        if name in self._old.foreign_keys:
+            return f"is bound by the foreign key `{self._old.foreign_keys[name]}`; drop the key"
+        if name == "status" and any("`status`" in check.lower() for check in self._old.checks):
+            return "has a CHECK that would refuse the new statuses; drop the check"
+        return None
+
+    def _admits_our_rows(self, unique: set[str]) -> bool:
+        is_partly_foreign, is_known = unique - self._wanted.keys(), unique >= {*self._shape.unique} > set()
+        return bool(unique & {"id", "stream_id"} or is_partly_foreign or is_known)
 
     def _wider_type(self, name: str) -> str | None:
         """The type that holds the old values and ours; None where there is none."""
-        old, wanted = self._columns[name], self._types[name]
-        base, kept = old["base"], old["type"]
+        old, wanted = self._old.columns[name], self._types[name]
         if wanted.startswith("datetime"):
-            return kept if base in ("datetime", "timestamp") else None
+            return old.type if old.base in ("datetime", "timestamp") else None
         if wanted == "longblob":
-            return wanted if base in _BINARIES | _STRINGS - {"json"} else None
+            return wanted if old.base in _BINARIES | _STRINGS - {"json"} else None
         if wanted in _INTEGER_BYTES:
-            if base in _INTEGER_BYTES:
-                return kept if _INTEGER_BYTES[base] >= _INTEGER_BYTES[wanted] else wanted
-            scale = (old["size"] or "").partition(",")[2]
-            return {"float": "double", "double": "double", "decimal": f"decimal(65,{scale})"}.get(base)
-        if base not in _STRINGS:
+            if old.base in _INTEGER_BYTES:
+                return old.type if _INTEGER_BYTES[old.base] >= _INTEGER_BYTES[wanted] else wanted
+            scale = old.size.partition(",")[2]
+            return {"float": "double", "double": "double", "decimal": f"decimal(65,{scale})"}.get(old.base)
+        if old.base not in _STRINGS:
             return None
-        chars = int(old["size"]) if base.endswith("char") else _TEXT_CHARS.get(base, 0)
-        return kept if chars >= (_TEXT_CHARS.get(wanted) or int(re.sub(r"\D", "", wanted))) else wanted
+        return old.type if _capacity(old.type) >= _capacity(wanted) else wanted
 
     def _column_change(self, name: str) -> str | None:
-        if not (old := self._columns.get(name)):
+        if not (old := self._old.columns.get(name)):
             is_text = self._types[name].partition("(")[0] in _STRINGS
             return f"ADD `{name}` {self._types[name]}{' COLLATE utf8mb4_bin' * is_text} NULL"
-        if old["rest"].startswith(" GENERATED"):
+        if old.rest.startswith(" GENERATED"):
             return None
-        type, rest, collation = str(self._wider_type(name)), old["rest"], self._collations[name]
+        type, rest, collation = str(self._wider_type(name)), old.rest, old.collation
         if type == "longblob":
             collation = None
         elif collation and (name in self._shape.exact or not collation.startswith("utf8mb4")):
             collation = "utf8mb4_bin" if name in self._shape.exact else "utf8mb4_general_ci"
         if self._wanted[name].nullable:
             rest = re.sub("^ NOT NULL", " NULL", rest)
-        if (type, rest, collation) == (old["type"], old["rest"], self._collations[name]):
+        if (type, rest, collation) == (old.type, old.rest, old.collation):
             return None
-        if type != old["type"] and type.endswith(("text", "blob")):
+        if type != old.type and type.endswith(("text", "blob")):
             rest = _without_default(rest)
         return f"MODIFY `{name}` {type}{f' COLLATE {collation}' if collation else ''}{rest}"
 
-    def _key_changes(self) -> Iterator[str]:
-        """A key covers only the start of a column that becomes TEXT."""
-        long = [name for name in self._columns if name in self._wanted and self._wider_type(name) == "text"]
-        for key in self._keys:
-            parts = key["parts"]
-            for name in long:
-                parts = re.sub(
-                    rf"(?i)`{name}`(?!\()", f"`{name}`({_KEY_CHARS if key['kind'] != 'KEY' else 255})", parts
-                )
-            if parts != key["parts"]:
-                yield f"DROP KEY `{key['name']}`, ADD {key['kind']} `{key['name']}` ({parts})"
+    def _key_change(self, key: Key) -> str | None:
+        """Its texts share the room of a key. A unique one takes all it can, so that it tells our paths apart."""
+        texts = [name for name in key.columns if self._old.columns[name].base in _STRINGS | _BINARIES]
+
+        def fitted(part: re.Match[str]) -> str:
+            name, prefix = part[1].lower(), part[2]
+            if name not in texts or name not in self._wanted:
+                return part[0]
+            whole = _capacity(str(self._wider_type(name)))
+            covered = min(int(prefix) if prefix and not key.is_unique else whole, _KEY_CHARS // len(texts))
+            return f"`{part[1]}`" + f"({covered})" * (covered < whole)
+
+        parts = _KEY_PART.sub(fitted, key.parts)
+        return key.replaced_by(parts) if parts != key.parts else None
+
+
+def _capacity(type: str) -> int:
+    """In characters. An ENUM holds none of ours."""
+    base, _, size = type.removesuffix(")").partition("(")
+    return int(size) if base.endswith("char") else _LONG_CHARS.get(base, 0)
 
 
 def _without_default(rest: str) -> str:

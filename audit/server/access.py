@@ -41,27 +41,30 @@ def required_address(home: Home, settings: ServerSettings) -> Address:
     raise Failure(f"no server is configured; set {_URL}=mysql://user:password@host/database in {home.env_file}")
 
 
+def address_for_cron(home: Home, settings: ServerSettings) -> Address:
+    """A URL in this shell may well be an administrator's, but no part of cron's address may come from here."""
+    required_address(home, settings)
+    address = server_address(home, settings, env={})
+    if not address or address != server_address(home, settings, {**os.environ, _URL: ""}):
+        raise Failure(f"cron does not see this shell's variables for the server; set them in {home.env_file}")
+    return address
+
+
 def quick_rows(
     home: Home, settings: ServerSettings, env: Mapping[str, str], sql: str, values: Mapping[str, Any], seconds: float
 ) -> list[Row] | None:
-    """One query for a rule, or None where no server is configured. A name lookup has no timeout, hence the thread."""
-    from concurrent.futures import Future
-    from threading import Thread
+    """One query for a rule, or None where no server is configured."""
+    from storage.server.background import started
 
     if not (address := server_address(home, replace(settings, timeout=seconds), env)):
         return None
-    answer: Future[list[Row]] = Future()
 
-    def ask() -> None:
-        try:
-            with connected(address) as server:
-                answer.set_result(list(server.rows(sql, values)))
-        except Exception as error:
-            answer.set_exception(error)
+    def ask() -> list[Row]:
+        with connected(address) as server:
+            return list(server.rows(sql, values))
 
-    Thread(target=ask, daemon=True).start()
     try:
-        return answer.result(seconds)
+        return started(ask).result(seconds)
     except TimeoutError:
         raise Failure(f"the server {address} did not answer within {seconds:g} s; check that it runs") from None
 
@@ -79,7 +82,7 @@ def _env_file(path: Path) -> dict[str, str | None]:
         if line.error and any(name in line.original.string for name in (_URL, *_PARTS)):
             text, start = line.original  # with the blank lines before it
             number = start + text.removesuffix(text.lstrip()).count("\n")
-            raise Failure(f"{path}, line {number}: this cannot be read; write NAME='value'")
+            raise Failure(f"{path}, line {number}: this cannot be read; write NAME='value', with \\' for a quote in it")
     return {line.key: line.value for line in lines if line.key}
 
 

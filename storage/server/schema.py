@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from storage.errors import Failure
+from storage.server.address import Address
 from storage.server.connection import Server, connected
 from storage.server.errors import NoSuchTable
 
@@ -17,6 +18,9 @@ REVISIONS = ("s001",)
 
 _LOCK = "CONCAT('hook-audit ', LEFT(DATABASE(), 50))"
 _ALTER_SECONDS = 3600  # widening a column copies its table
+_PULSE_SECONDS = 1
+# Whatever the server's own settings, tables are described in one way.
+_PLAIN_DDL = "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 30"
 
 
 def revision(server: Server) -> str | None:
@@ -56,16 +60,25 @@ def upgrade(server: Server) -> list[str]:
     """Returns the statements that it ran."""
     if is_current(server):
         return []
+    from concurrent.futures import wait
+
+    from storage.server.background import started
+
+    with _alone(server):
+        migration = started(lambda: _migrate(replace(server.address, timeout=_ALTER_SECONDS)))
+        while wait([migration], _PULSE_SECONDS).not_done:
+            server.value("SELECT 1")  # tells a silent server from a busy one, and keeps the lock
+        return migration.result()
+
+
+def _migrate(address: Address) -> list[str]:
     import audit_migrations
 
-    with _alone(server), connected(replace(server.address, timeout=_ALTER_SECONDS), writes=True) as patient:
-        if patient.dialect == "mysql":
-            patient.execute("SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 30")
-        with _for_alembic(patient) as connection:
-            connection.exec_driver_sql(patient.begin)
-            if statements := audit_migrations.plan(connection, revision(patient)):
-                audit_migrations.upgrade("server", connection)
-            connection.commit()
+    with connected(address, writes=True) as server, _for_alembic(server) as connection:
+        connection.exec_driver_sql(server.begin)
+        if statements := audit_migrations.plan(connection, revision(server)):
+            audit_migrations.upgrade("server", connection)
+        connection.commit()
     return statements
 
 
@@ -76,7 +89,10 @@ def _for_alembic(server: Server) -> Iterator["Connection"]:
 
     from audit_migrations.adoption import CannotAdopt
 
-    url = "mysql+pymysql://" if server.dialect == "mysql" else "sqlite://"
+    url = "sqlite://"
+    if server.dialect == "mysql":
+        url = "mysql+pymysql://"
+        server.execute(_PLAIN_DDL)
     with server.errors():
         try:
             with create_engine(url, creator=lambda: server.driver, poolclass=StaticPool).connect() as connection:
@@ -93,9 +109,7 @@ def _alone(server: Server) -> Iterator[None]:
     if server.dialect != "mysql":
         yield
         return
-    server.execute(f"SET wait_timeout = {_ALTER_SECONDS}")
     if not server.value(f"SELECT GET_LOCK({_LOCK}, {server.address.timeout * 0.75})"):
         raise Failure("another machine is upgrading the server's schema; try again later")
     yield
     server.execute(f"DO RELEASE_LOCK({_LOCK})")
-    server.execute("SET wait_timeout = 120")

@@ -1,5 +1,6 @@
 """Taking over the tables of the old scripts."""
 
+import time
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -139,3 +140,59 @@ def test_an_interrupted_upgrade_goes_on_where_it_stood(machine, database):
     assert machine.audit("server", "upgrade", "--dry-run").stdout.count(";\n") == 3
     machine.audit("sync")
     assert "is up to date" in machine.audit("server", "upgrade").stderr
+
+
+def test_keys_are_fitted_to_the_wider_columns(machine, database):
+    database.sql(
+        """CREATE TABLE protokoll (id INT AUTO_INCREMENT PRIMARY KEY, request TEXT, project VARCHAR(100),
+        host VARCHAR(20), user VARCHAR(20), tool_name VARCHAR(50), client VARCHAR(50), timestamp DATETIME,
+        KEY many (project, host, user, tool_name, client, timestamp DESC), FULLTEXT (request)) CHARSET utf8mb4"""
+    )
+    database.sql("CREATE TABLE notes (about INT, FOREIGN KEY (about) REFERENCES protokoll (id))")
+    database.sql(
+        """CREATE TABLE file_backup_history (id INT AUTO_INCREMENT UNIQUE, file_path VARCHAR(512), version INT,
+        file_content TEXT, reason VARCHAR(100), PRIMARY KEY (file_path(20), version), KEY (reason, file_path))"""
+    )
+    for name in ("one", "two"):
+        machine.write_by_tool(name, name)
+    machine.audit("sync")
+    machine.audit("verify", "--server")
+
+
+@pytest.mark.parametrize(
+    ("column", "named"),
+    [
+        ("status VARCHAR(9) CHECK (status IN ('pending', 'completed'))", "`protokoll.status` has a CHECK"),
+        ("session_id VARCHAR(40), CONSTRAINT its FOREIGN KEY (session_id) REFERENCES sessions (id)", "key `its`"),
+    ],
+)
+def test_a_constraint_that_would_refuse_our_rows_is_named(machine, database, column, named):
+    database.sql("CREATE TABLE sessions (id VARCHAR(40) PRIMARY KEY)")
+    database.sql(f"CREATE TABLE protokoll (id INT AUTO_INCREMENT PRIMARY KEY, request JSON, {column})")
+    before = definitions(database)
+    assert named in machine.failure("sync")
+    assert definitions(database) == before
+
+
+def test_the_plan_does_not_depend_on_the_servers_mode(machine, database):
+    create(database, TYPED)
+    database.sql("SET GLOBAL sql_mode = 'ANSI'")
+    try:
+        assert "ALTER TABLE protokoll" in machine.audit("server", "upgrade", "--dry-run").stdout
+    finally:
+        database.sql("SET GLOBAL sql_mode = DEFAULT")
+
+
+def test_an_upgrade_outlasts_the_timeout_but_not_a_silent_server(machine, database):
+    create(database, TYPED)
+    machine.configure("[server]\ntimeout = 2\n")
+    waiting = "SELECT 1 FROM information_schema.processlist WHERE db = %s AND info LIKE 'ALTER%%' AND time >= 3"
+    with database.server.connect(database.name) as old_script:
+        old_script.begin()
+        old_script.query("SELECT 1 FROM protokoll")
+        with machine.start("sync") as job:
+            while not database.sql(waiting, database.name):
+                assert job.poll() is None
+                time.sleep(0.2)
+            with database.server.frozen():
+                assert "stopped answering" in job.communicate(timeout=60)[1]

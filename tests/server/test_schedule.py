@@ -45,3 +45,10 @@ def test_a_server_that_cron_would_not_know_is_refused(machine, table):
     assert "AUDIT_SERVER_URL" in machine.failure("schedule")
     assert ".env" in machine.failure("schedule", env={"AUDIT_SERVER_URL": "mysql://me:hunter2@localhost/db"})
     assert not table.exists()
+
+
+def test_a_password_that_only_this_shell_has_is_refused_but_another_url_is_not(machine, table):
+    assert "central.db" in machine.audit("schedule", env={"AUDIT_SERVER_URL": "sqlite:///srv/other.db"}).stdout
+    machine.configure("")
+    machine.home.env_file.write_text("CLAUDE_DB_HOST=db.invalid\n")
+    assert ".env" in machine.failure("schedule", env={"CLAUDE_DB_PASSWORD": "hunter2"})

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -49,6 +50,14 @@ class Server:
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+    @contextmanager
+    def frozen(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
 
     def connect(self, database=None):
         options = {"autocommit": True, "ssl_disabled": True, "cursorclass": pymysql.cursors.DictCursor}

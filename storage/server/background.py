@@ -1,0 +1,22 @@
+"""Work that may be given up on: a name lookup has no timeout, and altering a table has no known length."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Thread
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
+
+
+def started(work: Callable[[], _Result]) -> Future[_Result]:
+    """Unlike an executor's, this thread does not keep the program from ending."""
+    outcome: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome
