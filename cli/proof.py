@@ -15,6 +15,7 @@ from storage.server.proof import Finding
 from storage.server.streams import Family, Stream
 
 _TAMPERED = "find out who can write to the server, and compare it with its backup"
+_RESULT_STYLES = {"intact": "green", "flawed": "red"}
 
 
 def verify_shipped(accept: bool) -> None:
@@ -33,7 +34,7 @@ def verify_shipped(accept: bool) -> None:
     elif losses:
         remedy = "if you restored or replaced it yourself, record that with `audit verify --server --accept`"
         raise Failure(f"{'; '.join(losses.values())}; {remedy}")
-    _fail_on(flaws)
+    _fail_on(flaws, findings)
     if not at.stream:
         raise Failure("the server holds nothing of this journal; run `audit sync`")
     rows = sum(finding.rows for finding in findings)
@@ -53,15 +54,22 @@ def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -
             findings = [_examine(server, *member) for member in members]
             erasures = [list(proof.listed_erasures(server, *member)) for member in members]
             flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
+            unchained = proof.unchained_rows(server)
     if heads_file:
         proof.write_heads(heads_file, heads, findings)
     emit(map(_row, findings, erasures), format, _COLUMNS)
     if format == "table" and any(erasures):
         print("\nErasures")
         emit((each for listed in erasures for each in listed), format, _erasure_columns(zone))
+    for finding in findings:
+        if finding.stream.parent_id:
+            how = "the journal was copied, restored from a backup or rewritten, and the server keeps both"
+            say(f"{_called(finding.stream)} branches off at event {finding.stream.first_seq:,}: {how}.")
+    if unchained:
+        say(f"In no chain, as the old scripts write them, and so not covered: {count(unchained, 'row')}.")
     if not members:
         say("No journal has been shipped to this server yet.")
-    _fail_on([f"{_called(each.stream)}: {flaw}" for each in findings for flaw in each.flaws] + flaws)
+    _fail_on([f"{_called(each.stream)}: {flaw}" for each in findings for flaw in each.flaws] + flaws, findings)
 
 
 def _examine(server: Server, family: Family, stream: Stream) -> Finding:
@@ -73,12 +81,15 @@ def _examine(server: Server, family: Family, stream: Stream) -> Finding:
     return finding
 
 
-def _fail_on(flaws: list[str]) -> None:
+def _fail_on(flaws: list[str], findings: list[Finding]) -> None:
     if len(flaws) > 1:
         say("\n".join(map(printable, flaws)))
         raise Failure(f"the server has {len(flaws):,} flaws; {_TAMPERED}")
     if flaws:
         raise Failure(f"on the server, {flaws[0]}; {_TAMPERED}")
+    if incomplete := next((each for each in findings if each.refused), None):
+        which = f"event {incomplete.refused[0]} of {_called(incomplete.stream)}"
+        raise Failure(f"the server has refused {which}, so the proof is not complete; `audit sync` there says why")
 
 
 def _called(stream: Stream) -> str:
@@ -87,6 +98,7 @@ def _called(stream: Stream) -> str:
 
 def _row(finding: Finding, erasures: list[Row]) -> Row:
     stream = finding.stream
+    results = {"flawed": finding.flaws, "refused": finding.refused, "unfinished": not stream.is_finished}
     return {
         "journal": stream.name,
         "host": stream.host,
@@ -94,7 +106,7 @@ def _row(finding: Finding, erasures: list[Row]) -> Row:
         "events": stream.seq,
         "rows": finding.rows,
         "head": stream.hash,
-        "result": "flawed" if finding.flaws else "intact" if stream.is_finished else "unfinished",
+        "result": next((name for name, holds in results.items() if holds), "intact"),
         "flaws": finding.flaws,
         "erasures": erasures,
     }
@@ -105,7 +117,7 @@ _COLUMNS = [
     Column("by", lambda row: f"{row['user']}@{row['host']}", overflow="cut"),
     Column("events", lambda row: f"{row['events']:,}", is_number=True),
     Column("rows", lambda row: f"{row['rows']:,}", is_number=True),
-    Column("result", lambda row: row["result"], style=lambda row: "red" if row["flaws"] else "green"),
+    Column("result", lambda row: row["result"], style=lambda row: _RESULT_STYLES.get(row["result"], "yellow")),
 ]
 
 

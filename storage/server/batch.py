@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from storage.erasure_facts import erasure_of
+from storage.errors import Failure
 from storage.event import Content, Event
 from storage.reader import Reader
 from storage.server import contents
@@ -40,12 +41,14 @@ class Batch:
 
     def ship(self, goal: int) -> Event:
         """Returns the last event shipped."""
-        after = self._stream.seq
+        after, event = self._stream.seq, None
         for event in self._reader.events(after, min(goal, after + _MAX_EVENTS)):
             self._add_event(event)
             self._add_parts(event, may_be_there=False)
             if self._size > _MAX_BYTES:
                 break
+        if not event:
+            raise Failure(f"event {after + 1} is missing from the journal; `audit verify` tells more")
         self._flush()
         for rows in self._rows:
             rows.ship(self._reader, after, event.seq)

@@ -22,7 +22,8 @@ from storage.server.mysql_errors import failure_of
 _WRITER = """sql_mode = 'STRICT_ALL_TABLES,NO_BACKSLASH_ESCAPES,NO_ENGINE_SUBSTITUTION', wait_timeout = 120,
     innodb_lock_wait_timeout = {wait}, lock_wait_timeout = {wait}"""
 _READER = "lock_wait_timeout = {wait}, net_write_timeout = 3600"
-_PARAMETER = r"""(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|--\s[^\n]*|/\*.*?\*/|:([A-Za-z_]\w*)"""
+TEXT_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|(?:--\s|\#)[^\n]*|/\*(?![!M]).*?\*/"""
+_PARAMETER = rf"{TEXT_OR_COMMENT}|:([A-Za-z_]\w*)"
 _COLUMNS = """SELECT LOWER(column_name), data_type, datetime_precision,
     extra LIKE '%STORED%' OR extra LIKE '%VIRTUAL%'
     FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = :table"""

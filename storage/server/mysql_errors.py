@@ -13,7 +13,9 @@ _WEAKER = 'name its authority with `ca` in [server], or accept less with tls = "
 _LOST = "stopped answering; check that it runs, or raise `timeout` in [server]"
 
 _MEANINGS: dict[tuple[int, ...], tuple[type[Failure], str]] = {
-    (1045, 1698): (Failure, "refused the login; check the user and the password"),
+    # MySQL hides that a user is unknown behind a login method chosen at random, which may be one that it lacks.
+    (1045, 1698, 1524): (Failure, "refused the login; check the user and the password (in a URL, % is written %25)"),
+    (1820, 1862, 3118, 4151): (Failure, "has locked this account ({said}); unlock it, or renew its password"),
     (1130, 1129): (Failure, "does not let this machine in ({said}); create the account for this host"),
     (1044,): (Failure, f"has no such database, or gives this account no right on it; create it, and {_RIGHTS}"),
     (1049,): (Failure, "has no such database; create it, or correct its name"),

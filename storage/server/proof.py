@@ -25,6 +25,8 @@ from storage.verify import Chain
 ACCEPTED = "LossAccepted"
 
 _MAX_FLAWS = 20  # of one table of one stream
+_UNKNOWN_STREAMS = """SELECT stream_id FROM (SELECT DISTINCT stream_id FROM {} WHERE stream_id IS NOT NULL) AS named
+    WHERE stream_id NOT IN (SELECT id FROM audit_streams)"""
 
 
 class Head(Struct):
@@ -37,6 +39,7 @@ class Finding(Struct):
     """What was found of one stream."""
 
     stream: Stream
+    refused: list[int]  # the events that the server has not taken in full
     rows: int = 0
     unproved: int = 0  # rows and contents that wait for the rest of an unfinished sync
     flaws: list[str] = field(default_factory=list)
@@ -44,13 +47,13 @@ class Finding(Struct):
 
 def examine(server: Server, family: Family, stream: Stream, advance: Advance) -> Finding:
     """The chain and its contents are checked, the rows derived from it again, and those compared with the server's."""
-    if refused := streams.open_refusals(server, stream):
-        return Finding(stream, flaws=[f"event {refused[0]} was refused by the server; `audit sync` there says why"])
-    server_id, finding = schema.server_id(server), Finding(stream)
+    server_id, finding = schema.server_id(server), Finding(stream, streams.open_refusals(server, stream))
+    refused = set(finding.refused)
     chain = Chain(server_id)
     with scratch_journal() as scratch:
         if flaw := replay(server, family, stream, chain, scratch, advance, whole=False):
-            return Finding(stream, flaws=[str(flaw)])
+            finding.flaws += [str(flaw)] * (flaw.seq not in refused)
+            return finding
         derived, erased = scratch.reader(), forgotten_digests(server, family)
         for _, erasure in erasures_in(derived.events()):
             erased.update(erasure.erased if erasure.excuses_on(server_id) else ())
@@ -58,6 +61,7 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
         def is_excused(digest: str) -> bool:
             return digest in erased or is_secret(derived, digest)
 
+        erased.update(digest for digest, seq in chain.missing.items() if seq in refused)
         chain.missing = {digest: seq for digest, seq in chain.missing.items() if not is_excused(digest)}
         if not stream.is_finished:  # their erasure may be among the events to come
             erased.update(chain.missing)
@@ -65,7 +69,7 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
         elif flaw := chain.flaw_at_the_end():
             finding.flaws.append(str(flaw))
         for table in SHIPPED:
-            check = RowCheck(server, family, stream, table, is_excused)
+            check = RowCheck(server, family, stream, table, is_excused, refused)
             finding.flaws += islice(check.flaws(derived), _MAX_FLAWS)
             finding.rows += check.checked
             finding.unproved += check.in_flight
@@ -74,11 +78,13 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
 
 def orphans(server: Server) -> Iterator[str]:
     for table in ("audit_events", *(each.name for each in SHIPPED)):
-        sql = f"SELECT DISTINCT stream_id FROM {table} WHERE stream_id IS NOT NULL"
-        for id in {id for (id,) in server.tuples(sql)} - {
-            id for (id,) in server.tuples("SELECT id FROM audit_streams")
-        }:
+        for (id,) in server.tuples(_UNKNOWN_STREAMS.format(table)):
             yield f"{table} has rows of a journal that was deleted from audit_streams (stream {id})"
+
+
+def unchained_rows(server: Server) -> int:
+    """Those of the old scripts, or of anybody else who can insert."""
+    return sum(server.value(f"SELECT COUNT(*) FROM {table.name} WHERE stream_id IS NULL") for table in SHIPPED)
 
 
 def listed_erasures(server: Server, family: Family, stream: Stream) -> Iterator[Row]:

@@ -21,9 +21,16 @@ _BETWEEN = """stream_id = :id AND origin_seq BETWEEN :first_seq AND :last_seq
 
 class RowCheck:
     def __init__(
-        self, server: Server, family: Family, stream: Stream, table: Shipped, may_lack: Callable[[str], bool]
+        self,
+        server: Server,
+        family: Family,
+        stream: Stream,
+        table: Shipped,
+        may_lack: Callable[[str], bool],
+        refused: set[int],
     ) -> None:
-        """`may_lack` says whether a content may be absent from the server."""
+        """`may_lack` says whether a content may be absent from the server. The rows of `refused` events may too."""
+        self._refused = refused
         self._server, self._family, self._stream, self._table, self._may_lack = server, family, stream, table, may_lack
         self._layouts = [Layout(server, table, zone) for zone in zones.used_zones(server) or ["+00:00"]]
         self._compared = [
@@ -40,10 +47,11 @@ class RowCheck:
             digests = {row[digest] for row in held.values() for digest in self._table.texts.values()} - {None}
             found = contents.fetch(self._server, self._family.root_id, digests)
             texts = {content.digest: content.plain() for content in found if content.is_intact()}
-            for row in page:
+            due = [row for row in page if row["origin_seq"] not in self._refused]
+            for row in due:
                 if (theirs := held.get(_origin(row))) and (column := self._difference(row, theirs, texts)):
                     yield f"row {theirs['id']} of {name} was changed ({column})"
-            for row in self._missed([row for row in page if _origin(row) not in held]):
+            for row in self._missed([row for row in due if _origin(row) not in held]):
                 yield f"the row of {name} from event {row['origin_seq']} ({row[self._table.times[0]]} UTC) was deleted"
             self.checked += sum(_origin(row) in held for row in page)
         count = self._server.value(f"SELECT COUNT(*) FROM {name} WHERE stream_id = :id", {"id": self._stream.id})
@@ -62,7 +70,8 @@ class RowCheck:
         since = "changed_seq" if stream.is_finished else "origin_seq"
         due = [row for row in absent if row[since] >= stream.first_seq]
         siblings = Siblings(self._server, self._family, stream, self._table, due)
-        return [row for row in due if not is_left_to_old_rows(row, stream.old_until) and not siblings.stand_in_for(row)]
+        old_until = stream.old_until if self._layouts[0].is_adopted else None
+        return [row for row in due if not is_left_to_old_rows(row, old_until) and not siblings.stand_in_for(row)]
 
     def _difference(self, ours: Row, theirs: Row, texts: dict[str, bytes]) -> str | None:
         if self._table is VERSIONS and not self._is_in_order(theirs):

@@ -9,10 +9,10 @@ from storage.errors import Failure
 from storage.reader import Row
 from storage.server.connection import Server
 from storage.server.errors import Refused, StatementFailure
+from storage.server.mysql import TEXT_OR_COMMENT
 from storage.user_sql import ONLY_READS, Result, distinct, failed, run_in_sqlite
 
 # The session is read-only already. That would still allow SET GLOBAL, KILL, and SELECT INTO OUTFILE.
-_TEXTS_AND_COMMENTS = r"""(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|(?:--\s|\#)[^\n]*|/\*(?![!M]).*?\*/"""
 _READING = r"(?i)[\s(]*(SELECT|WITH|TABLE|VALUES|SHOW|EXPLAIN|DESCRIBE|DESC)\b"
 _WRITING_A_FILE = r"(?i)\b(OUTFILE|DUMPFILE)\b"
 
@@ -20,7 +20,7 @@ _WRITING_A_FILE = r"(?i)\b(OUTFILE|DUMPFILE)\b"
 def run(server: Server, sql: str, parameters: Mapping[str, str]) -> Result:
     if server.dialect == "sqlite":
         return run_in_sqlite(server.driver, sql, parameters)
-    words = re.sub(_TEXTS_AND_COMMENTS, " ", sql)
+    words = re.sub(TEXT_OR_COMMENT, " ", sql)
     if not re.match(_READING, words) or re.search(_WRITING_A_FILE, words):
         raise Failure(ONLY_READS)
     with _as_the_users_mistake(server):

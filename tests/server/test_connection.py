@@ -82,6 +82,9 @@ def test_each_mistake_gets_one_line_with_its_remedy(machine, database):
 
     writer = database.account("SELECT, INSERT, UPDATE")
     assert "check the user and the password" in complaint(database.url.replace("@", "x@"))
+    for number in range(12):  # MySQL answers an unknown user in one of three ways
+        with pytest.raises(Failure, match="check the user and the password"):
+            connected(parse_url(database.url.replace("//", f"//nobody{number}"), "login"))
     assert "no such database" in complaint(f"{database.url}x")
     assert "audit server upgrade" in complaint(writer)
     machine.audit("server", "upgrade")
@@ -125,6 +128,7 @@ def test_a_query_on_the_server_only_reads(machine, database):
         machine.failure("query", "--server", sql)
     assert "the query failed" in machine.failure("query", "--server", "SELECT nothing FROM protokoll")
     sql = "/* it's */ SELECT ':x 100%' AS a, :x AS b FROM protokoll"
+    sql = sql if database.kind == "sqlite" else f"# it's :y\n{sql}"
     assert machine.json("query", "--server", sql, "--param", "x=it's \\") == [{"a": ":x 100%", "b": "it's \\"}]
 
 

@@ -4,8 +4,9 @@ import random
 import time
 
 from queries import named_queries
+from storage.server.shipped import ORIGIN, SHIPPED
 from tests.support.outages import add_calls, assert_equal_rows, campaign
-from tests.support.servers import all_text, echo, echoed, only
+from tests.support.servers import SqliteDatabase, all_text, echo, echoed, only
 from tests.support.transcripts import make_history
 
 REFUSAL = {
@@ -118,11 +119,42 @@ def test_what_the_server_refuses_is_reported_and_follows_later(machine, database
         echo(machine, "a", "b", "c")
         assert "not that one" in machine.failure("sync")
         assert echoed(database)[-1] == "c"
-        assert "refused" in machine.failure("verify", "--server")
+        assert "has refused event" in machine.failure("verify", "--server")
         database.sql("DROP TRIGGER picky")
         machine.audit("sync")
     assert sorted(echoed(database)) == sorted("abc" * 3)
     machine.audit("verify", "--server")
+
+
+@only("sqlite")
+def test_a_refused_row_hides_no_change_of_another(machine, database):
+    machine.audit("server", "upgrade")
+    database.sql(REFUSAL["sqlite"].format("INSERT", "protokoll", "NEW.request LIKE '%echo b%'"))
+    echo(machine, "a", "b", "c")
+    machine.failure("sync")
+    assert [row["result"] for row in machine.json("verify", "--server", "--all", code=1)] == ["refused"]
+    database.sql("UPDATE protokoll SET status = 'failed' WHERE id = 2")
+    assert "row 2 of protokoll was changed (status)" in machine.failure("verify", "--server")
+
+
+@only("sqlite")
+def test_the_shipped_columns_are_those_of_journal_and_server(machine, database):
+    machine.audit("sync")
+    for table in SHIPPED:
+        names = f"SELECT name FROM pragma_table_info('{table.name}')"
+        assert {row["name"] for row in database.sql(names)} == {"id", "stream_id", *table.columns}
+        assert {row["name"] for row in machine.sql(names)} - {*ORIGIN} == {"id", *table.public}
+
+
+@only("sqlite")
+def test_a_journal_without_its_last_events_is_named(machine, database):
+    echo(machine, "a")
+    machine.close()
+    journal = SqliteDatabase(machine.journal)
+    for trigger in journal.sql("SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'events'"):
+        journal.sql(f"DROP TRIGGER {trigger['name']}")
+    journal.sql("DELETE FROM events WHERE seq = 3")
+    assert "event 3 is missing" in machine.failure("sync")
 
 
 @only("mariadb")

@@ -21,6 +21,7 @@ def test_a_restored_backup_overwrites_nothing_and_is_found_until_it_is_accepted(
     assert "restored from a backup" in machine.audit("sync").stderr
     assert machine.audit("sync").stderr == ""
     assert echoed(database) == ["a", "b", "c"]
+    assert "branches off at event 4" in machine.audit("verify", "--server", "--all").stderr
     assert "--accept" in machine.failure("verify", "--server")
     machine.audit("verify", "--server", "--accept")
     machine.audit("verify", "--server")

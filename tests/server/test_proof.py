@@ -78,6 +78,14 @@ def test_every_change_on_the_server_is_found(shipped, database, tmp_path):
         assert "row 3 of protokoll was changed (request)" in shipped.failure("verify", "--server", *options)
 
 
+def test_no_row_can_be_put_down_to_old_scripts_unnoticed(shipped, database):
+    database.sql("INSERT INTO protokoll (timestamp, status) VALUES ('2027', 'completed')")
+    assert "not covered: 1 row" in shipped.audit("verify", "--server", "--all").stderr
+    database.sql("UPDATE audit_streams SET old_until = '2100'")
+    database.sql("DELETE FROM protokoll WHERE source = 'import'")
+    assert "was deleted" in shipped.failure("verify", "--server", "--all")
+
+
 def test_kept_heads_find_a_server_that_was_set_back(shipped, database, join, tmp_path):
     check = ("verify", "--server", "--all", "--heads", tmp_path / "heads.json")
     auditor = join()
