@@ -56,12 +56,11 @@ def _layers(outcome: Outcome) -> Iterator[str]:
 
 
 def _verdicts_on(command: Command, outcome: Outcome) -> list[Verdict]:
-    """A verdict's command may have fewer operands: only the one that offends."""
+    """A verdict's command may have fewer operands and redirects: only the one that offends."""
     return [
         verdict
         for verdict in outcome.verdicts
         if (found := verdict.command)
-        and (found.place.way, found.cwd, found.program, found.redirects)
-        == (command.place.way, command.cwd, command.program, command.redirects)
-        and set(found.words) <= set(command.words)
+        and (found.place.way, found.cwd, found.program) == (command.place.way, command.cwd, command.program)
+        and {*found.words, *found.redirects} <= {*command.words, *command.redirects}
     ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from audit.guard import backup_window, data_loss, destructive, disks, messages, self_protection
 from audit.guard.matching import fits
-from audit.guard.rule import Rule
+from audit.guard.rule import Rule, narrowed
 from audit.guard.settings import BackupWindow, CallPattern, each
 from audit.hook.context import Hook
 from audit.rules.model import Decision, Verdict
@@ -42,10 +42,11 @@ def check_commands(hook: Hook) -> Iterator[Verdict]:
             if policy.is_on(group, rule.id):
                 for offence in rule.offences(pattern, command, home):
                     yield from _verdict(hook, group, rule, offence)
-        for target in [command.path(redirect.target) for redirect in command.redirects if redirect.writes]:
+        for redirect in command.redirects:
+            target = command.path(redirect.target) if redirect.writes else ""
             if disks.is_disk(target) or disks.may_be_disk(target):
                 rule = destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
-                yield from _verdict(hook, "destructive", rule, command)
+                yield from _verdict(hook, "destructive", rule, narrowed(command, redirect))
     for gap in reading.gaps:
         yield from _unreadable(hook, gap)
 

@@ -9,13 +9,14 @@ from audit.guard.databases import bare_sql
 from audit.guard.matching import only_informs
 from audit.guard.removal import removed
 from audit.shell.find import read_find
-from audit.shell.model import UNKNOWN, Command, Glob
+from audit.shell.model import UNKNOWN, Command, Glob, Redirect
 from audit.shell.options import Arguments, arguments_of
 from audit.shell.outputs import output_of
 from audit.shell.writers import WRITERS, Writing, writing_of
 
 _WRITING_SQL = (
-    r"(?i)\b(insert|update|delete|drop|alter|create|vacuum|replace\s+into|pragma[^;=]*=)\b|\.(restore|import|read)"
+    r"(?i)\b(insert|update|delete|drop|alter|create|vacuum|replace\s+into)\b|\bpragma\s+[\w.]+\s*="
+    r"|\.(restore|import|read)"
 )
 
 
@@ -23,13 +24,14 @@ class Effect(NamedTuple):
     word: str
     extent: Literal["file", "tree", "access"] = "file"
     content: str = UNKNOWN  # that a settings file has afterwards
+    redirect: Redirect | None = None
 
 
 def effects_of(command: Command) -> Iterator[Effect]:
     for redirect in command.redirects:
         if redirect.writes:
             is_whole = redirect.operator == ">" and redirect.descriptor in ("", "1") and ".json" in redirect.target
-            yield Effect(redirect.target, content=_printed(command) if is_whole else UNKNOWN)
+            yield Effect(redirect.target, "file", _printed(command) if is_whole else UNKNOWN, redirect)
     if command.program in _ACTING and (effects := list(_of_program(command))) and not only_informs(command):
         yield from effects
 
@@ -79,10 +81,11 @@ def _of_copying(command: Command, given: Arguments) -> Iterator[Effect]:
 
 
 def _of_find(command: Command, _: Arguments) -> Iterator[Effect]:
-    yield from (Effect(word, "tree") for word in removed(command))
+    if trees := removed(command):
+        return (Effect(word, "tree") for word in trees)
     find = read_find(command.args)
     name = find.tests.get("-name", UNKNOWN)
-    yield from (Effect(Glob(f"{start}/{name}")) for start in find.starts if find.deletes)
+    return (Effect(Glob(f"{start}/{name}")) for start in find.starts if find.deletes)
 
 
 def _of_sqlite(command: Command, given: Arguments) -> Iterable[Effect]:

@@ -1,6 +1,5 @@
 """Whether a change to one of Claude Code's settings files switches our hooks off."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def is_settings_file(path: str) -> bool:
-    folder, name = os.path.split(path)
+    folder, _, name = path.rpartition("/")
     if name in ("settings.json", "settings.local.json"):
         return folder.endswith("/.claude")
     return name == "managed-settings.json" or folder.endswith("/managed-settings.d")

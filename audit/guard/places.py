@@ -1,7 +1,7 @@
 """The places on this machine that self-protection watches, and whether a path touches one."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from audit.hook.context import Hook
 from audit.shell.model import Glob
 
 _PACKAGES = ("audit", "cli", "storage", "queries", "audit_migrations")
+_MAX_PATH_CHARS = 4096
 _SHARED_FOLDERS = ("/tmp", "/var/tmp")  # clearing them out is housekeeping, whatever lies there
 
 
@@ -29,6 +30,16 @@ class Places(NamedTuple):
     users_settings: tuple[str, ...]
     settings: tuple[str, ...]
     handover: tuple[str, ...]
+    real_folder: Callable[[str], str]  # which remembers its answers
+
+    def spellings(self, path: str) -> tuple[str, ...]:
+        """Of a path in a call. Most share a few folders, and `realpath` is slow."""
+        if not _may_exist(path):
+            return (path,)
+        folder, _, name = path.rpartition("/")
+        is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
+        real = os.path.realpath(path) if is_link else f"{self.real_folder(folder or '/').rstrip('/')}/{name}"
+        return (path,) if real == path else (path, Glob(real) if isinstance(path, Glob) else real)
 
 
 def places_of(hook: Hook) -> Places:
@@ -45,12 +56,13 @@ def _places(
     users = (f"{claude_folder({'CLAUDE_CONFIG_DIR': claude})}/settings.json", f"{user}/.claude/settings.json")
     named = [expand(path) for path in added if path.startswith(("/", "~"))]
     return Places(
-        own=(*spellings(*map(str, home), *named), *_program_files()),
-        project_rules=spellings(f"{project}/{PROJECT_FILE}"),
-        env_file=spellings(str(home.env_file)),
+        own=(*_spellings(*map(str, home), *named), *_program_files()),
+        project_rules=_spellings(f"{project}/{PROJECT_FILE}"),
+        env_file=_spellings(str(home.env_file)),
         users_settings=users,
-        settings=spellings(*users, f"{project}/.claude/settings.json", f"{project}/.claude/settings.local.json"),
-        handover=spellings(expand(handover)),
+        settings=_spellings(*users, f"{project}/.claude/settings.json", f"{project}/.claude/settings.local.json"),
+        handover=_spellings(expand(handover)),
+        real_folder=lru_cache(maxsize=1024)(os.path.realpath),
     )
 
 
@@ -59,11 +71,15 @@ def _program_files() -> tuple[str, ...]:
     """Our packages, and the virtual environment that holds them and their libraries."""
     packages = [Path(__file__).parents[2] / name for name in _PACKAGES]
     environments = [folder for folder in Path(msgspec.__file__).parents[3:5] if (folder / "pyvenv.cfg").exists()]
-    return spellings(*map(str, packages + environments))
+    return _spellings(*map(str, packages + environments))
 
 
-def spellings(*paths: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for path in paths for name in (path, _resolved(path))))
+def _spellings(*paths: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*paths, *map(os.path.realpath, filter(_may_exist, paths))]))
+
+
+def _may_exist(path: str) -> bool:
+    return len(path) <= _MAX_PATH_CHARS and path.isprintable()
 
 
 def touched(names: Iterable[str], places: tuple[str, ...], *, is_tree: bool = False) -> list[str]:
@@ -75,10 +91,11 @@ def touched(names: Iterable[str], places: tuple[str, ...], *, is_tree: bool = Fa
         if isinstance(name, Glob):
             goes_down &= os.path.dirname(name) not in _SHARED_FOLDERS
             found += [place for place in places if _may_touch(folder.split("/")[:-1], place.split("/"), goes_down)]
-        elif goes_down or name.startswith(places):
-            found += [
-                each for each in places if folder.startswith(f"{each}/") or (goes_down and each.startswith(folder))
-            ]
+            continue
+        if name.startswith(places):
+            found += [place for place in places if folder.startswith(f"{place}/")]
+        if goes_down:
+            found += [place for place in places if place.startswith(folder)]
     return found
 
 
@@ -88,18 +105,3 @@ def _may_touch(patterns: list[str], names: list[str], goes_down: bool) -> bool:
 
 def _matches(pattern: str, name: str) -> bool:
     return pattern == name or (fnmatchcase(name, pattern[:255]) and (name[:1] != "." or pattern[:1] == "."))
-
-
-def _resolved(path: str) -> str:
-    """`realpath`, which is slow, only for a path that can have a link in it."""
-    if not path.isprintable() or len(path) > 4096:
-        return path
-    end = 0
-    while end < len(path):
-        end = path.find("/", end + 1) % (len(path) + 1)
-        if not os.access(path[:end], os.F_OK, follow_symlinks=False):
-            break
-        if os.path.islink(path[:end]):
-            real = os.path.realpath(path)
-            return Glob(real) if isinstance(path, Glob) else real
-    return path

@@ -11,7 +11,7 @@ from audit.guard.effects import Effect, effects_of
 from audit.guard.handover_script import knows_preview, wants_preview
 from audit.guard.hook_settings import has_our_hooks, is_settings_file, weakens
 from audit.guard.matching import paths_in
-from audit.guard.places import places_of, spellings, touched
+from audit.guard.places import Places, places_of, touched
 from audit.guard.rule import narrowed
 from audit.hook.context import Hook
 from audit.rules.model import Verdict
@@ -60,11 +60,12 @@ def _verdict(rule: str, subject: Command | str, does: str) -> Verdict:
 def _of_tool(hook: Hook) -> Iterator[Verdict]:
     message, tool = hook.message, hook.message.tool or ""
     for path in paths_in(message):
-        names, places = spellings(path), places_of(hook)
+        places = places_of(hook)
+        names = places.spellings(path)
         if re.search(_READING_TOOL, tool.rpartition("__")[2]):
             if tool != "Glob" and (touched(names, places.env_file) or (tool == "Grep" and _holds_env_file(hook, path))):
                 yield _verdict("read-credentials", tool, f"reads {hook.home.env_file}")
-        elif _protected(hook, names, is_tree=False):
+        elif _protected(hook, places, names, is_tree=False):
             yield _verdict("change-guard", tool, f"changes {path}, which is protected")
         elif touched(names, places.settings) or is_settings_file(path):
             before = read_text(path)
@@ -77,11 +78,13 @@ def _of_effect(hook: Hook, command: Command, effect: Effect) -> Iterator[Verdict
     if not effect.word or not is_known(effect.word[0]) or effect.word == "/dev/null":
         return
     path, is_tree = _path(command, effect.word), effect.extent == "tree"
-    names = spellings(path)
-    if protected := _protected(hook, names, is_tree):
-        yield _verdict("change-guard", narrowed(command, effect.word), f"changes {protected}, which is protected")
+    places = places_of(hook)
+    names = places.spellings(path)
+    if protected := _protected(hook, places, names, is_tree):
+        found = narrowed(command, effect.redirect or effect.word)
+        yield _verdict("change-guard", found, f"changes {protected}, which is protected")
     elif effect.extent != "access":
-        for file in touched(names, places_of(hook).settings, is_tree=is_tree) or [path] * is_settings_file(path):
+        for file in touched(names, places.settings, is_tree=is_tree) or [path] * is_settings_file(path):
             if _switches_off_hooks(hook, file, effect.content):
                 yield _verdict("remove-hooks", command, f"may switch off this guard's hooks in {file}")
 
@@ -90,9 +93,9 @@ def _path(command: Command, word: str) -> str:
     return Glob(command.path(word)) if isinstance(word, Glob) else command.path(word)
 
 
-def _protected(hook: Hook, names: tuple[str, ...], is_tree: bool) -> str | None:
+def _protected(hook: Hook, places: Places, names: tuple[str, ...], is_tree: bool) -> str | None:
     """The protected file or folder that a change to this path would reach."""
-    places, added = places_of(hook), hook.config.self_protection.paths
+    added = hook.config.self_protection.paths
     if touched(names, places.own + places.project_rules):
         return readable(names[0])
     if is_tree and (below := touched(names, places.own + places.project_rules, is_tree=True)):
@@ -106,6 +109,10 @@ def _switches_off_hooks(hook: Hook, file: str, content: str) -> bool:
         return weakens(before, content)
     if has_our_hooks(before) if before is not None else file in places_of(hook).users_settings:
         return True
+    return hook.shared(_names_the_switch)
+
+
+def _names_the_switch(hook: Hook) -> bool:
     return re.search(r"disableAllHooks(?![\s\\\"':=]*false\b(?!.{0,40}true))", hook.message.command or "") is not None
 
 
@@ -116,7 +123,7 @@ def _reads_credentials(hook: Hook, command: Command) -> bool:
     for word in words:
         if word.endswith(".env") or isinstance(word, Glob):
             path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
-            if touched(spellings(path), places_of(hook).env_file):
+            if touched(places_of(hook).spellings(path), places_of(hook).env_file):
                 return True
     if command.program not in _READ_FOLDERS:
         return False
@@ -139,7 +146,7 @@ def _names_the_worker(hook: Hook, command: Command) -> bool:
 
 
 def _of_script(hook: Hook, path: str, command: Command) -> Iterator[Verdict]:
-    is_handover = touched(spellings(path), places_of(hook).handover)
+    is_handover = touched(places_of(hook).spellings(path), places_of(hook).handover)
     if is_handover and not (wants_preview(command) and knows_preview(path, command)):
         subject = command if is_known(command.program) else "the command"
         yield _verdict("run-handover", subject, f"runs {path}, which is for the user to run")

@@ -1,10 +1,9 @@
 """Recursive removal, and what a folder means to its machine."""
 
+import fnmatch
 import os
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -32,9 +31,9 @@ _STORES = (  # deeper down, and known for what they hold
     r"|vz/(dump|images(/[^/]+)?)|libvirt/images)|/etc/pve/(nodes(/[^/]+)?|priv|qemu-server|lxc)|/mnt/pve/[^/]+"
 )
 _WINDOWS_SYSTEM = (
-    r"(?i)[a-z]:[\\/]*(windows([\\/]*system32)?|users([\\/]+[^\\/]+)?|program ?(files.{0,6}|data))?[\\/*.]*"
+    r"(?i)[a-z]:[\\/]*+(windows([\\/]*+system32)?|users([\\/]++[^\\/]++)?|program ?(files.{0,6}|data))?[\\/*.]*+"
 )
-_WINDOWS_DATA = r"(?i)[a-z]:[\\/]+users[\\/]+[^\\/]+[\\/]+([^\\/]+)[\\/*]*"
+_WINDOWS_DATA = r"(?i)[a-z]:[\\/]++users[\\/]++[^\\/]++[\\/]++([^\\/]++)[\\/*]*+"
 _DISPOSABLE = (
     r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
     r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
@@ -86,7 +85,8 @@ def data_folders(command: Command, home: str) -> Iterator[str]:
         holds_data = any(_holds_data(command, folder, home) for folder in _folders(command, word))
         if word[1:2] == ":" and (in_profile := re.fullmatch(_WINDOWS_DATA, word)):
             holds_data = not _is_no_data(in_profile[1])
-        if holds_data and not (_is_certain(command, word) and _is_vital(command, word, home)):
+        is_worse = holds_data and _is_certain(command, word) and _is_vital(command, word, home)
+        if holds_data and not is_worse and not _is_no_folder(command, word):
             yield word
 
 
@@ -101,8 +101,15 @@ def mirrored_onto(command: Command, home: str) -> Iterator[str]:
 
 
 def _is_certain(command: Command, word: str) -> bool:
-    path = posixpath.join(command.cwd, word)
-    return emptied(path) == path
+    return emptied(word) == word and (word[:1] == "/" or emptied(command.cwd) == command.cwd)
+
+
+def _is_no_folder(command: Command, word: str) -> bool:
+    """Whether only a link or a file of this machine goes."""
+    path = command.path(word)
+    if not command.is_local or word.endswith(("/", "/.")) or path in _SYSTEM:
+        return False
+    return os.path.islink(path) or os.path.isfile(path)
 
 
 def _folders(command: Command, word: str) -> list[str]:
@@ -115,10 +122,9 @@ def _folders(command: Command, word: str) -> list[str]:
         names.pop()
     folder = "/".join(names) or "/"
     named = Glob(folder) if is_glob else folder
-    if not command.is_local or not folder.isprintable() or len(folder) > _MAX_PATH_CHARS:
+    follows_links = command.is_local and (folder != path or word.endswith(("/", "/.")))
+    if not follows_links or not folder.isprintable() or len(folder) > _MAX_PATH_CHARS:
         return [named]
-    if folder == path and not word.endswith(("/", "/.")) and folder not in _SYSTEM:
-        return [] if os.path.islink(folder) or os.path.isfile(folder) else [named]
     return [named, os.path.realpath(folder)]
 
 
@@ -126,11 +132,12 @@ def _is_vital(command: Command, word: str, home: str) -> bool:
     if re.fullmatch(_WINDOWS_SYSTEM, word):
         return True
     vital = (*_SYSTEM, home) if command.is_local else _SYSTEM
-    return any(_is_home(folder) or folder in vital or _may_name(folder, vital) for folder in _folders(command, word))
+    named = any(_is_home(folder) or folder in vital or _may_name(folder, vital) for folder in _folders(command, word))
+    return named and not _is_no_folder(command, word)
 
 
 def _is_home(folder: str) -> bool:
-    parent, name = posixpath.split(folder)
+    parent, _, name = folder.rpartition("/")
     return parent in _HOMES and not _is_no_data(name)
 
 
@@ -139,12 +146,13 @@ def _is_no_data(name: str) -> bool:
 
 
 def _may_name(folder: str, paths: Iterable[str]) -> bool:
-    depth = folder.count("/") if len(folder) <= _MAX_PATH_CHARS else 0
-    return isinstance(folder, Glob) and any(path.count("/") == depth and fnmatchcase(path, folder) for path in paths)
+    if not isinstance(folder, Glob) or len(folder) > _MAX_PATH_CHARS:
+        return False
+    return any(path.count("/") == folder.count("/") for path in fnmatch.filter(paths, folder))
 
 
 def _holds_data(command: Command, folder: str, home: str) -> bool:
-    parent, name = posixpath.split(folder)
+    parent, _, name = folder.rpartition("/")
     if _is_no_data(name):
         return False
     if folder in (*_DATA, *_DATA_PARENTS) or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from audit.guard.matching import matches_arguments
 from audit.guard.settings import CallPattern
-from audit.shell.model import Command
+from audit.shell.model import Command, Redirect
 
 # For what a pattern cannot say. It gets the home folder, and gives each operand that offends.
 Test = Callable[[Command, str], Iterable[str]]
@@ -28,11 +28,14 @@ class Rule(Struct, frozen=True):
             yield from (narrowed(command, operand) for operand in operands) if operands else [command]
 
 
-def narrowed(command: Command, operand: str) -> Command:
+def narrowed(command: Command, offender: str | Redirect) -> Command:
+    """Without the other files that it removes or writes."""
+    if isinstance(offender, Redirect):
+        return replace(command, redirects=(offender,))
     if command.program not in ("rm", "tee", "shred"):
         return command
     options = [word for word in command.words[1:9] if word[:1] == "-"]
-    return replace(command, words=(command.words[0], *options, operand))
+    return replace(command, words=(command.words[0], *options, offender))
 
 
 def call(program: str, subcommand: str = "", *args: str, unless: str = "") -> CallPattern:

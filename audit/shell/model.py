@@ -22,6 +22,7 @@ SOME_FOLDER = f"/{SOMETHING}/{SOMETHING}/{SOMETHING}"
 _NOT_KNOWN = re.compile("[\U00100000-\U0010fffd]")
 _PERHAPS_EMPTY = re.compile("[\U00100000-\U0010fffa\U0010fffd]")
 _SHOWN_CHARS = 300
+_SHOWN_WORDS = _SHOWN_CHARS // 2 + 1
 _WRITING = frozenset({">", ">>", ">|", "&>", "&>>", "<>", ">&"})
 
 
@@ -39,7 +40,7 @@ def readable(text: str) -> str:
 
 
 def absolute(path: str, cwd: str) -> str:
-    return "/" + posixpath.normpath(posixpath.join(cwd, path)).lstrip("/")
+    return "/" + posixpath.normpath(path if path[:1] == "/" else f"{cwd}/{path}").lstrip("/")
 
 
 class Glob(str):
@@ -98,8 +99,9 @@ class Command(Struct, frozen=True):
         return absolute(word, self.cwd)
 
     def __str__(self) -> str:
-        written = [f"{each.descriptor}{each.operator} {_shown(each.target)}" for each in self.redirects if each.writes]
-        text = " ".join([*map(_shown, self.words[:_SHOWN_CHARS]), *written])
+        redirects = [each for each in self.redirects[:_SHOWN_WORDS] if each.writes]
+        written = [f"{each.descriptor}{each.operator} {_shown(each.target)}" for each in redirects]
+        text = " ".join([*map(_shown, self.words[:_SHOWN_WORDS]), *written])
         return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]}…"
 
 

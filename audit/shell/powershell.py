@@ -39,7 +39,7 @@ _CONSTANTS |= {"env:userprofile": "C:\\Users\\user"}
 
 def parse_for_login_shell(text: str) -> list[Node]:
     """A remote user's shell has no name in the command line, but a cmdlet or a drive letter gives PowerShell away."""
-    if re.match(rf"\s*(?:\$\w+\s+=\s|[A-Z]:\\|(?i:rd|rmdir|del) /[a-zA-Z] |[(&{{ ]*{_CMDLET})", text):
+    if re.match(rf"\s*+(?:\$\w+\s+=\s|[A-Z]:\\|(?i:rd|rmdir|del) /[a-zA-Z] |[(&{{ ]*{_CMDLET})", text):
         return parse_powershell(text)
     nodes = parse(text)
     is_no_posix = bool(nodes) and isinstance(nodes[-1], Unparsed) and re.search(_CMDLET, text)

@@ -143,3 +143,23 @@ def test_the_backup_window(guard, window, at, is_open):
 def test_of_two_open_windows_the_later_end_is_named(guard):
     guard.configure('[[backup_window]]\n[[backup_window]]\nstart = "01:00"\nend = "05:15"')
     assert "until 05:15 Europe/Berlin" in guard.reason("reboot", "2027-01-12T02:30+01:00")
+
+
+@pytest.mark.parametrize(
+    ("head", "piece", "tail", "verdict"),
+    [
+        ("echo a ", ">/dev/sde ", "", "deny disk-write"),
+        ("echo disableAllHooks ", ">.claude/settings.json ", "", "deny remove-hooks"),
+        ("ssh nas '", " ", "qm destroy 1'", "deny guest-destroy"),
+        ("sqlite3 shop.db '", "pragma ", "'", "pass"),
+        ("rm -rf C:", "\\\\", "x", "pass"),
+    ],
+)
+def test_a_long_repetition_gets_its_verdict(head, piece, tail, verdict):
+    """In time that grows with the square, each of these would take minutes."""
+    assert verdict_on(head + piece * (200_000 // len(piece)) + tail) == verdict
+
+
+def test_an_exception_lifts_only_the_redirect_that_it_names(guard):
+    guard.configure('[[exception]]\nrule = "disk-write"\nargs = ["/dev/loop*"]')
+    assert [guard(f"cat a > /dev/loop1 {more}") for more in ("", "2> /dev/sde")] == ["pass", "deny"]
