@@ -17,10 +17,12 @@ _GENERATED = frozenset(
 )
 _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
 _KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block or consume
-_SECRET_NAMES = """.env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.keytab
+_SECRET_NAMES = """.env .env[._-]* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.keytab
     id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key .netrc .pgpass .my.cnf .htpasswd .npmrc .pypirc
     .git-credentials credentials credentials.* .credentials.* secret secret.* secrets secrets.* *.secret
     shadow shadow- gshadow gshadow- *.tfstate *.tfvars""".split()
+_SECRET_FOLDERS = ("secrets", ".secrets", ".ssh", ".gnupg")
+_OF_A_COPY = r"(?:~|[._-](?:bak|backup|old|orig|save|tmp|new)[\d._-]*)$"
 
 
 class Scope:
@@ -57,8 +59,8 @@ class Scope:
 
 
 def has_secret_name(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    return _secret_names().match(name) is not None
+    folder, name = os.path.split(path.lower())
+    return os.path.basename(folder) in _SECRET_FOLDERS or bool(_secret_names().match(re.sub(_OF_A_COPY, "", name)))
 
 
 @cache

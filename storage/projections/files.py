@@ -43,6 +43,7 @@ _REASONS = {"before": "Claude Code Pre-Hook Backup", "after": "Claude Code Post-
 _LATEST = "SELECT version, content_hash FROM file_versions WHERE file_path = ? ORDER BY version DESC LIMIT 1"
 _CHANGE = """SELECT id, timestamp, before_state FROM file_changes INDEXED BY file_changes_by_call
     WHERE call_id IS ? AND file_path = ? AND (call_id IS NOT NULL OR tool_use_id = ?)"""
+_INHERIT_SECRECY = "INSERT OR IGNORE INTO secret_contents SELECT ?2 FROM secret_contents WHERE digest = ?1"
 
 read_state = msgspec.json.Decoder(State).decode
 
@@ -112,6 +113,8 @@ class _Rows:
         news: dict[str, object] = {"changed": not (before and before.equals(state)), "seq": self._entry.seq}
         if before and before.tentative and news["changed"]:
             news["before_version"] = self._version(before, "before", started)
+        if before and not before.secret and state.digest:  # then it can only be secret as a copy, and stays one
+            self._db.execute(_INHERIT_SECRECY, (before.digest, state.digest))
         news |= _columns("after", state, self._version(state, "after", self._time))
         if id:
             update_row(self._db, "file_changes", id, news)
@@ -158,4 +161,4 @@ def _columns(stage: str, state: State, version: int | None) -> dict[str, object]
     return {f"{stage}_state": text, f"{stage}_digest": state.digest, f"{stage}_version": version}
 
 
-PROJECTION = Projection(1, SCHEMA, fold)
+PROJECTION = Projection(2, SCHEMA, fold)

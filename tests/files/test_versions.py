@@ -190,7 +190,12 @@ def test_a_file_named_in_a_script_gets_a_version_only_if_it_changed(project):
     ("name", "content", "is_secret"),
     [
         (".env.local", "A=1", True),
+        (".env-prod", "A=1", True),
+        (".env~", "A=1", True),
         ("tls/server.KEY", "x", True),
+        ("server.key.bak-2027", "x", True),
+        ("secrets/db", "x", True),
+        ("app.py.bak", "x", False),
         ("app.py", f"token = '{TOKEN}'", True),
         ("setup.ps1", f"$token = '{TOKEN}'".encode("utf-16"), True),
         ("app.db", b"\0\x81password=Zk81hqLm\0\xff", True),
@@ -221,6 +226,14 @@ def test_the_changes_of_a_call_show_no_secret(project):
         ("deleted", ["@@ -1 +0,0 @@", "-alpha b.txt"]),
         ("created", []),
     ]
+
+
+def test_a_renamed_secret_file_stays_secret_through_edits(project):
+    project.write(".env", "PIN=4711\n")
+    for command in ("mv .env settings", "echo A=1 >> settings", "echo B=1 >> settings"):
+        project.shell(command)
+    assert len(project.sql("SELECT * FROM secret_contents")) == 3
+    assert "4711" not in project.audit("show", 4).stdout
 
 
 def test_diff_shows_the_last_change_or_the_named_one(desk):
