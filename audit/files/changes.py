@@ -14,6 +14,8 @@ from storage.reader import Reader
 
 class Change(NamedTuple):
     origin_seq: int
+    end_seq: int
+    is_contested: bool  # a call that is not meant changed the path at the same time
     before: State | None  # None: the hook before the call is missing
     after: State | None  # None: the call never reported its end
 
@@ -32,7 +34,11 @@ _STANDS = """undone_by IS NULL AND (changed OR changed IS NULL AND CASE (SELECT 
     WHEN 'completed' THEN 1 WHEN 'failed' THEN 1 WHEN 'rejected' THEN 0 WHEN 'blocked' THEN 0
     ELSE NOT EXISTS (SELECT 1 FROM file_changes AS later
         WHERE later.file_path = file_changes.file_path AND later.id > file_changes.id AND later.changed) END)"""
-_CHANGES = f"SELECT origin_seq, before_state, after_state FROM file_changes WHERE {_STANDS} AND {{}} ORDER BY id"
+_CONTESTED = """EXISTS (SELECT 1 FROM file_changes AS other
+    WHERE file_path = file_changes.file_path AND changed AND undone_by IS NULL AND origin_seq < file_changes.seq
+    AND seq > (SELECT origin_seq FROM calls WHERE id = file_changes.call_id) AND NOT ({0}))"""
+_CHANGES = f"""SELECT origin_seq, seq, {_CONTESTED}, before_state, after_state FROM file_changes
+    WHERE {_STANDS} AND {{0}} ORDER BY id"""
 _OF_CALLS = "call_id IN (SELECT id FROM calls WHERE {})"
 _LATEST = f"""SELECT call_id FROM file_changes
     WHERE {_STANDS} AND call_id < :below AND (SELECT project FROM calls WHERE id = call_id) = :project
@@ -113,6 +119,6 @@ def _select(reader: Reader, calls: str, **parameters: Any) -> Selection:
 
 def _changes(reader: Reader, condition: str, parameters: dict[str, Any]) -> list[Change]:
     return [
-        Change(seq, before and read_state(before), after and read_state(after))
-        for seq, before, after in reader.tuples(_CHANGES.format(condition), parameters)
+        Change(seq, end, is_contested, before and read_state(before), after and read_state(after))
+        for seq, end, is_contested, before, after in reader.tuples(_CHANGES.format(condition), parameters)
     ]

@@ -55,7 +55,7 @@ class _Planner:
 
     def step(self, path: str) -> Step | None:
         chain, seen = self._chains[path], self._seen[path]
-        wanted, left = chain[0].before, chain[-1].after
+        wanted, left = chain[0].before, max(chain, key=lambda change: change.end_seq).after
         if not wanted:
             return Step(path, "skipped", seen, seen, "its earlier state was not recorded")
         if path in self._moves:
@@ -100,8 +100,12 @@ def _conflicts(chain: list[Change], wanted: State, left: State | None, found: St
             yield "the call never reported its end, so later work cannot be told from its own"
         elif not found.holds_the_same_as(left):
             yield "changed since the call"
-    known = [wanted]  # calls that overlap start from the same state
+    known, busy_until = [wanted], 0  # a call that starts while another one runs may find anything
     for change in chain:
-        if change.before and not any(map(change.before.holds_the_same_as, reversed(known))):
+        if change.is_contested:
+            yield "another call changed it at the same time"
+        before = change.before if change.origin_seq > busy_until else None
+        if before and not any(map(before.holds_the_same_as, reversed(known))):
             yield "changed between the calls, by something else"
         known += [change.after] if change.after else []
+        busy_until = max(busy_until, change.end_seq)

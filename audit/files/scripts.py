@@ -14,7 +14,7 @@ _JOINED = r"""(?:['"][^'"\n\0]{1,255}['"]\)? ?[/,] ?){1,8}['"][^'"\n\0]{1,255}['
 _TAKES_FOLDERS = r"\b(?:rmtree|rm_rf|rm_r|rmSync|remove_tree|rename|renameSync|move)\b"
 _WALKS = r"\b(?:r?glob|iglob|globSync|walk|listdir|scandir|iterdir|readdir|readdirSync)\b"
 _WRITES = r"""\b(?:write_?(?:text|bytes|File)|file_put_contents|unlink|remove\(|rename|inplace)|, ?['"][wa]b?['"]"""
-_UP_TO_A_VARIABLE = r".*(?:\}|\$\w+)/|^/"  # as in f"{root}/a.py" and `root + "/a.py"`
+_UP_TO_A_VARIABLE = r"^.*(?:\}|\$\w+)/|^/"  # as in f"{root}/a.py" and `root + "/a.py"`
 _MAX_NAMES, _MAX_FOLDERS = 5000, 10
 
 

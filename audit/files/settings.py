@@ -18,6 +18,9 @@ class BackupSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if not 0 <= self.max_mb <= MAX_MB:
             raise BadValue("max_mb", f"write a number from 0 to {MAX_MB}, which is all that one call saves")
+        for path in self.paths:
+            if expand(path).startswith(("$", "..", "~")) or expand(path) == ".":  # it would switch all versions off
+                raise BadValue("paths", f"`{path}` matches no file; write a path such as /var/www or ~/src")
 
 
 class PermissionRule(Section, frozen=True):

@@ -113,6 +113,33 @@ def test_later_work_stops_it_unless_forced_and_is_saved(project, edit_again):
     assert b"by hand" in project.versions("b.txt")
 
 
+@pytest.mark.parametrize("order", ["(x (y x y x) y)", "(x (y y y) x x)", "(x x (y y x) y)"])
+def test_calls_that_overlap_are_no_conflict(project, order):
+    before = project.tree()
+    for step in order.split():
+        name = step.strip("()")
+        given = {"command": f"echo {name} >> a.txt"}
+        if step == name:
+            project.run(given["command"])
+        else:
+            (project.before if step[0] == "(" else project.after)("Bash", given, name)
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_what_another_session_did_meanwhile_is_not_taken_for_the_calls_work(project):
+    before = project.tree()
+
+    def meanwhile():
+        project.run("mkdir new")
+        project.write_by_tool("new/theirs", "", session="other")
+
+    project.call("Bash", {"command": "mkdir new; sleep 9"}, effect=meanwhile)
+    assert "later work on new/theirs" in project.failure("undo", "--session", "s1", "--yes")
+    project.audit("undo", "--since", "1h", "--yes")
+    assert project.tree() == before
+
+
 def test_a_call_that_never_ran_is_not_undone(project):
     given = {"file_path": str(project.project / "a.txt")}
     project.before("Write", given, "refused")

@@ -83,6 +83,13 @@ def test_what_is_skipped_is_journaled_with_its_reason(desk, settings, name, reas
     assert reason in desk.failure("restore", name, "--version", 1)
 
 
+@pytest.mark.parametrize("path", ["", ".", "../shop", "$HOME/shop", "~no-such-user/shop"])
+def test_paths_that_would_save_nothing_are_refused(desk, path):
+    desk.configure(f"[backup]\npaths = ['{path}']")
+    assert "matches no file" in desk.write_by_tool("a.txt", "new").to_user
+    assert len(desk.sql("SELECT * FROM file_versions")) == 1
+
+
 def test_paths_reach_into_a_folder_that_is_removed(project):
     project.configure("[backup]\npaths = ['~/shop/*/deep']")
     project.shell("rm -r src")
