@@ -153,11 +153,9 @@ def test_a_broken_composer_json_blocks_nothing_and_is_named(shop, manifest):
     assert (finding.decision, "composer.json" in finding.text) == ("warn", True)
 
 
-def test_without_composer_only_a_built_in_name_is_judged(shop):
+def test_without_composer_only_a_built_in_name_is_remarked_on(shop):
     (shop.root / "composer.json").unlink()
-    assert shop.rules(CART, cart("new Anything(); new \\Any\\Thing(); new Exception();")) == ["php-class"]
-    shop.write("src/Billing/errors.php", "<?php namespace App\\Billing; class Exception {}")
-    assert shop.rules(CART, cart("new Exception();")) == []
+    assert shop.rules(CART, cart("new Anything(); new \\Any\\Thing(); new Exception();")) == ["php-class?"]
 
 
 PIECES = (

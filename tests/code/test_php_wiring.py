@@ -49,6 +49,9 @@ def test_links(site, is_dead, links):
         ("<?php echo <<<HTML\n<a href='/gone'>$a</a>\nHTML;", True),
         ("<?php header('Location: /gone');", True),
         ("<?php $this->redirect('/gone', 302);", True),
+        ("<?php header('Location: /gone?id=' . $id . '&a=1');", True),
+        ('<?php redirect($response, "/gone#$part");', True),
+        ("<?php redirect($base . '/gone'); redirect('/gone' . $id); redirect($a ?? '/gone');", False),
         ("<?php redirect()->to('/gone');", True),
         ("<?php new RedirectResponse('/gone');", True),
         ("<?php $response->withHeader('Location', '/gone');", True),
@@ -138,6 +141,11 @@ def test_what_the_container_must_build(shop):
 def test_the_services_file(shop, code, problem):
     shop.write("src/Billing.php", needing("src/Billing.php", "Mailer $m"))
     assert [problem in text for text in shop.after("services.php", HEAD + code)] == [True] * bool(problem)
+
+
+def test_a_script_in_public_takes_any_path_after_its_name(site):
+    site.write("public/index.php", "")
+    assert [len(site.after("a.php", f"<a href='/{name}.php/orders'>")) for name in ("index", "gone")] == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,9 @@ def check(source: Source) -> Iterator[Finding]:
         yield UNPARSED
         return
     if problem := lookup.project.problem:
-        text = f"{lookup.project.root}/composer.json cannot be read ({problem}), so few classes are checked. Mend it."
+        text = f"{lookup.project.root}/composer.json cannot be read ({problem}), so classes are not checked. Mend it."
         yield Finding(RULE, None, text, "warn")
+        return
     for reference in lookup.names.references:
         judge = _imported if _rests_on_import(lookup, reference) else _written
         yield from judge(lookup, reference)
@@ -55,9 +56,10 @@ def _written(lookup: Lookup, reference: Reference) -> Iterator[Finding]:
     others = lookup.namesakes(name)
     is_deliberate = written.startswith("\\") or reference.is_imported
     is_optional = is_deliberate and reference.use in _NEVER_LOADS and lookup.is_of_a_package(name)
+    is_certain = lookup.project.has_map and not is_optional
     subject = f"`{name}`" if written.lstrip("\\") == name else f"`{written}` means `{name}` here, and that"
     text = f"{subject} is no class. {_fix(written, others)}"
-    yield Finding(RULE, lookup.names.tree.line(reference.node), text, "warn" if is_optional else "deny", trace=written)
+    yield Finding(RULE, lookup.names.tree.line(reference.node), text, "deny" if is_certain else "warn", trace=written)
 
 
 def _fix(written: str, others: list[str]) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from tree_sitter import Node
 
-from audit.code.php.tree import CALLS, Tree, arguments, callee, literal, parts, text_of
+from audit.code.php.tree import CALLS, Tree, arguments, callee, partly_literal, parts, text_of
 
 _COMPUTED = b"\0"
 _BLANKED = bytes(byte if byte in b" \t\n" else _COMPUTED[0] for byte in range(256))
@@ -76,8 +76,9 @@ def _redirected_to(call: Node) -> str | None:
         name = "redirect" if owner and text_of(owner).lower().endswith(("redirect", "redirect()")) else name
     if name not in _REDIRECTS and not name.endswith("header"):
         return None
-    first, second, *_ = *(literal(node) or "" for node in arguments(call)), "", ""
+    first, second, *_ = *(partly_literal(node, _COMPUTED.decode()) for node in arguments(call)), "", ""
     if name in _REDIRECTS:
-        return second or first  # of `redirect($response, '/to')` and `redirect('/from', '/to')`, the second
+        # Of `redirect($response, '/to')` and `redirect('/from', '/to')`, the second.
+        return second if second.strip(_COMPUTED.decode()) else first
     header = f"{first}:{second}" if first.lower() == "location" else first
     return header[len(_LOCATION) :] if header.lower().startswith(_LOCATION) else None

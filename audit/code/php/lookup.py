@@ -10,7 +10,7 @@ from audit.code.model import Source
 from audit.code.php import interpreter
 from audit.code.php.composer import project_of
 from audit.code.php.names import names_in, short
-from audit.code.php.scanning import declared_in, is_declared_beside
+from audit.code.php.scanning import declared_in
 from audit.code.php.tree import arguments, callee, text_of
 
 _PROBES = "class_exists interface_exists trait_exists enum_exists method_exists function_exists class_alias".split()
@@ -51,7 +51,6 @@ class Lookup:
             or self.project.locate(name)
             or any(fnmatchcase(lower, pattern.lstrip("\\").lower()) for pattern in known)
             or lower in self._provided
-            or (not self.project.has_map and is_declared_beside(self.source.path, name))
             or ("\\" not in name and any(self.project.locate(prefix + name) for prefix in _LARAVEL_ALIASES))
             or (not self.project.owns(name) and self._is_of_an_extension(lower))
         )

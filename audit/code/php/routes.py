@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from audit.code.php.names import Names, names_in
-from audit.code.php.tree import CALLS, arguments, callee, contains, items, literal, parts, text_of
+from audit.code.php.tree import CALLS, arguments, callee, contains, items, literal, partly_literal, parts
 from audit.config.section import BadValue
 from audit.redact.settings import linear_pattern
 
@@ -96,11 +96,7 @@ def _place_of_path(verb: str, given: list[Node]) -> int | None:
 
 def _path(node: Node) -> str:
     """What is not literal may be anything."""
-    if node.type == "binary_expression" and len(sides := parts(node)) == 2:
-        return "".join(_UNKNOWN if (text := literal(side)) is None else text for side in sides)
-    if node.type == "encapsed_string" and literal(node) is None:
-        return "".join(text_of(part) if part.type == "string_content" else _UNKNOWN for part in parts(node))
-    return _UNKNOWN if (text := literal(node)) is None else text
+    return partly_literal(node, _UNKNOWN)
 
 
 def _with_prefixes(calls: list[Node]) -> Iterator[tuple[Node, str]]:

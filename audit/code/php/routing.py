@@ -1,6 +1,7 @@
 """php-route: links lead to routes, and routes lead to methods."""
 
 import os
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache, partial
@@ -83,7 +84,7 @@ def _dead_links(lookup: Lookup, files: dict[str, RouteFile]) -> Iterator[Finding
         if link.path not in texts:
             texts[link.path] = None
             path = os.path.normpath(link.path)
-            if not _is_served(folder + path) and not any(route.matches(path.rstrip("/")) for route in routes):
+            if not _is_served(folder, path) and not any(route.matches(path.rstrip("/")) for route in routes):
                 known = [route.path for route in routes] if len(texts) <= _MAX_SUGGESTIONS else []
                 close = get_close_matches(path, known, n=1)
                 fix = f"Did you mean `{close[0]}`?" if close else "Correct the link, or add the route."
@@ -92,5 +93,7 @@ def _dead_links(lookup: Lookup, files: dict[str, RouteFile]) -> Iterator[Finding
             yield Finding(RULE, link.line, text)
 
 
-def _is_served(path: str) -> bool:
-    return any(os.path.isfile(path + index) for index in ("", "/index.php", "/index.html"))
+def _is_served(folder: str, path: str) -> bool:
+    """A script is given whatever follows its name, as in `/index.php/orders`."""
+    path = re.sub(r"(?<=\.php)/.*", "", path)
+    return any(os.path.isfile(folder + path + index) for index in ("", "/index.php", "/index.html"))

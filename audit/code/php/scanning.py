@@ -59,12 +59,6 @@ def folders_below(path: str) -> Iterator[Folder]:
         waiting += found.folders
 
 
-def is_declared_beside(path: str, name: str) -> bool:
-    folder, wanted = os.path.dirname(path), name.lower()
-    files = _folder(folder, stamp(folder)).by_namespace.get(namespace_of(wanted), ())
-    return any(wanted in declared_in(file) for file in files)
-
-
 def declared_in(path: str) -> dict[str, str]:
     """Class names by their lower case. Like Composer, this reads no tree: a wrong hit only spares a finding."""
     return _declared_in(path, stamp(path))

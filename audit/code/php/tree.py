@@ -100,3 +100,17 @@ def literal(node: Node | None) -> str | None:
     if any(piece.type not in _PLAIN_PARTS for piece in pieces):
         return None
     return re.sub(r"""\\([\\'"$])""", r"\1", "".join(map(text_of, pieces)))
+
+
+def partly_literal(node: Node, unknown: str) -> str:
+    """The value of a string or a concatenation, with `unknown` for each part that is computed."""
+    pieces, waiting = [], [node]
+    while waiting:
+        node = waiting.pop()
+        if (text := literal(node)) is not None:
+            pieces.append(text)
+        elif node.type == "encapsed_string" or field(node, "operator") == ".":
+            waiting += reversed(parts(node))
+        else:
+            pieces.append(text_of(node) if node.type == "string_content" else unknown)
+    return "".join(pieces)
