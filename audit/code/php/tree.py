@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left
+from collections import deque
 from functools import cache, cached_property, lru_cache
 
+import tree_sitter
 import tree_sitter_php
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -18,17 +20,22 @@ CALLS = (
 
 _PHP = Language(tree_sitter_php.language_php())
 _MAX_DEBRIS = 2000  # a query takes quadratic time over the loose tokens of one error
+_MAX_DEPTH = 10_000  # and over a tree that is deeper than 65,535
 _PLAIN_PARTS = {"string_content", "escape_sequence"}
 
 
 class Tree:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, similar: "Tree | None" = None) -> None:
+        """What `similar` has in common with the text is not parsed again."""
         self.data = text.removeprefix("\ufeff").encode(errors="replace")
-        self.root = Parser(_PHP).parse(self.data).root_node
+        parsed = Parser(_PHP).parse(self.data, similar._edited_to(self.data)) if similar else None
+        if not parsed or parsed.root_node.has_error:  # an error's extent depends on what was reused
+            parsed = Parser(_PHP).parse(self.data)
+        self._parsed, self.root = parsed, parsed.root_node
 
     def nodes(self, *types: str) -> list[Node]:
         """All of these types, in the order of the text."""
-        if any(node.child_count > _MAX_DEBRIS for node in self.errors):
+        if self._is_too_deep or any(node.child_count > _MAX_DEBRIS for node in self.errors):
             return []
         found = QueryCursor(_query(types)).captures(self.root).get("node", [])
         return sorted(found, key=lambda node: node.start_byte)
@@ -51,8 +58,42 @@ class Tree:
     def _line_ends(self) -> list[int]:
         return [found.start() for found in re.finditer(b"\n", self.data)]
 
+    @cached_property
+    def _is_too_deep(self) -> bool:
+        level = [self.root]
+        for levels_left in range(_MAX_DEPTH, 0, -1):
+            if not (
+                level := [child for node in level if node.descendant_count > levels_left for child in node.children]
+            ):
+                return False
+        return True
 
-parse = lru_cache(maxsize=4)(Tree)
+    def _edited_to(self, data: bytes) -> tree_sitter.Tree:
+        start = _shared_bytes(self.data, data)
+        tail = _shared_bytes(self.data[start:][::-1], data[start:][::-1])
+        old_end, new_end = len(self.data) - tail, len(data) - tail
+        edited = self._parsed.copy()
+        edited.edit(start, old_end, new_end, _point(data, start), _point(self.data, old_end), _point(data, new_end))
+        return edited
+
+
+_latest: deque[Tree] = deque(maxlen=1)
+
+
+@lru_cache(maxsize=4)
+def parse(text: str) -> Tree:
+    """The texts after and before an edit come one behind the other."""
+    _latest.append(Tree(text, *_latest))
+    return _latest[0]
+
+
+def _shared_bytes(first: bytes, second: bytes) -> int:
+    """How many they have in common at their start."""
+    return bisect_left(range(min(len(first), len(second))), True, key=lambda at: first[: at + 1] != second[: at + 1])
+
+
+def _point(data: bytes, at: int) -> tuple[int, int]:
+    return data.count(b"\n", 0, at), at - data.rfind(b"\n", 0, at) - 1
 
 
 @cache
