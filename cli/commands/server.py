@@ -112,13 +112,10 @@ def _chosen(everyone: list[Family], name: str | None) -> tuple[Family, Stream]:
     members = [(family, stream) for family in everyone for stream in family.streams]
     if not members:
         raise Failure("no journal has been shipped to this server; check its URL")
-    if name is None and len(everyone) == 1:
-        matches = [member for member in members if member[1] not in streams.replaced(everyone)]
-    else:
-        matches = [member for member in members if member[1].name.startswith(name or "")]
-        matches = [member for member in matches if member[1].name == name] or [
-            member for member in matches if not (name and member[1].parent_id and "." not in name)
-        ]
+    outdated = streams.replaced(everyone) if name is None and len(everyone) == 1 else set()
+    matches = [(family, each) for family, each in members if each.name == name] or [
+        (family, each) for family, each in members if each.name.startswith(name or "") and each not in outdated
+    ]
     if len(matches) != 1:
         found = count(len(matches), "journal") + (f" whose id starts with {name}" if name else "")
         raise Failure(f"the server has {found}; name one with --journal ID, from `audit server status`")

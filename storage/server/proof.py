@@ -141,11 +141,10 @@ def read_heads(path: Path) -> dict[str, Head]:
 def broken_promises(server: Server, heads: dict[str, Head], findings: list[Finding]) -> Iterator[str]:
     """Each head that was kept must still be in its chain. A flaw of a stream that is there goes to its finding."""
     present = {finding.stream.first_hash: finding for finding in findings}
-    sql = "SELECT hash FROM audit_events WHERE stream_id = :id AND seq = :seq"
     for start, head in heads.items():
         if not (finding := present.get(start)):
             yield f"the journal {head.journal} is gone from the server, or was rewritten from its start"
-        elif server.value(sql, {"id": finding.stream.id, "seq": head.seq}) != head.hash:
+        elif not any(event.hash == head.hash for event in streams.event_at(server, finding.stream.id, head.seq)):
             finding.flaws.append(
                 f"the chain was rewritten or cut short: event {head.seq} is not the head that was kept"
             )
@@ -153,6 +152,7 @@ def broken_promises(server: Server, heads: dict[str, Head], findings: list[Findi
 
 def write_heads(path: Path, heads: dict[str, Head], findings: list[Finding]) -> None:
     """The head of a chain with a flaw stays as it was, so that the flaw is found again."""
-    sound = (each.stream for each in findings if not each.flaws and each.stream.seq >= each.stream.first_seq)
-    heads = heads | {stream.first_hash: Head(stream.name, stream.seq, stream.hash) for stream in sound}
+    sound = (each.stream for each in findings if not (each.flaws or each.refused))
+    begun = (stream for stream in sound if stream.seq >= stream.first_seq)
+    heads = heads | {stream.first_hash: Head(stream.name, stream.seq, stream.hash) for stream in begun}
     rewrite(path, msgspec.json.format(msgspec.json.encode(heads)) + b"\n")

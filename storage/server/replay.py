@@ -17,7 +17,7 @@ from storage.schema import create
 from storage.server import contents, schema
 from storage.server.batch import is_secret
 from storage.server.connection import Server
-from storage.server.streams import Family, Stream
+from storage.server.streams import Family, Stream, event_at
 from storage.verify import Chain, Flaw
 
 Advance = Callable[[int, int], None]  # is told how far the work has come, and how far it goes
@@ -90,10 +90,9 @@ def require_no_journal(path: Path) -> None:
 
 
 def erasures(server: Server, stream_ids: tuple[int, ...]) -> Iterator[tuple[Event, Erasure]]:
-    sql = f"SELECT {', '.join(Event._fields)} FROM audit_events WHERE stream_id = :id AND seq = :seq"
     found = "SELECT stream_id, seq FROM audit_events WHERE stream_id IN :ids AND type = 'Erasure' ORDER BY 1, 2"
     for id, seq in server.tuples(found, {"ids": stream_ids}):
-        yield from erasures_in(map(Event._make, server.tuples(sql, {"id": id, "seq": seq})))
+        yield from erasures_in(event_at(server, id, seq))
 
 
 def forgotten_digests(server: Server, family: Family) -> set[str]:

@@ -78,10 +78,9 @@ class Family(NamedTuple):
 
     def events(self, server: Server, stream: Stream, seqs: list[int]) -> Iterator[Event]:
         lineage = self.lineage(stream)
-        sql = f"SELECT {_EVENT_COLUMNS} FROM audit_events WHERE stream_id = :id AND seq = :seq"
         for seq in seqs:
             holder = max((each.id for each in lineage if each.first_seq <= seq), default=None)
-            yield from map(Event._make, server.tuples(sql, {"id": holder, "seq": seq}))
+            yield from event_at(server, holder, seq)
 
 
 class Position(NamedTuple):
@@ -146,6 +145,12 @@ def branch(server: Server, reader: Reader, at: Position) -> None:
 
 def place(reader: Reader) -> Row:
     return origin() | {"path": ascii(str(reader.path))[1:-1]}
+
+
+def event_at(server: Server, stream_id: int | None, seq: int) -> list[Event]:
+    """Empty where the stream lacks it."""
+    sql = f"SELECT {_EVENT_COLUMNS} FROM audit_events WHERE stream_id = :id AND seq = :seq"
+    return [Event._make(row) for row in server.tuples(sql, {"id": stream_id, "seq": seq})]
 
 
 def open_refusals(server: Server, stream: Stream) -> list[int]:

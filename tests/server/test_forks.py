@@ -47,6 +47,7 @@ def test_a_copy_on_another_machine_lives_beside_the_original(machine, database, 
     fresh = join()
     assert "--journal" in fresh.failure("server", "restore")
     (branch,) = [row["journal"] for row in fresh.json("server", "status") if "." in row["journal"]]
+    assert "2 journals" in fresh.failure("server", "restore", "--journal", branch[:8])
     fresh.audit("server", "restore", "--journal", branch)
     assert fresh.rows() == machine.rows()
 
