@@ -22,7 +22,7 @@ _NO_CODE = r"`[^`]*+`?|--[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
 _NO_CODE_IN_MYSQL = rf"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\#[^\n]*|{_NO_CODE}"""
 _NO_CODE_ELSEWHERE = rf"""(?s)\bE'(?:[^'\\]|\\.)*+'?|'[^']*+'?|"[^"]*+"?|{_NO_CODE}"""
 _DROPPING = (
-    r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp|constraint|not\b|default)|truncate\b(?!\s*\())"
+    r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp|constraint|not\b|default)|truncate\b(?!\s*\(|\s+on\b))"
     r"|\bdrop\s++(?:table|database|schema|column|partition)\b|\.drop(?:Database)?\(\)|^flush(?:all|db)\b"
 )
 

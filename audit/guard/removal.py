@@ -39,8 +39,8 @@ _DISPOSABLE = (
     r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
 )
 _FILE_NAME = (
-    r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html)"
-    r"|.*~|\*\.\w+"
+    r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html"
+    r"|sql|php|xml|ini|toml|list|service|jpe?g|png|pdf|img|qcow2|raw|rpm|exe|msi)|.*~|\*\.\w+"
 )
 
 

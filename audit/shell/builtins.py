@@ -71,8 +71,8 @@ def _export(command: Command, shell: Shell) -> None:
 def _read(command: Command, shell: Shell) -> None:
     given = split(command.args, "-a -d -n -N -p -t -u")
     names = given.operands or given.values("-a") or ["REPLY"]
-    line = command.stdin.partition("\n")[0]
-    values = line.split(None, len(names) - 1) if command.program == "read" and not given.has("-a -d -u") else []
+    line = command.stdin.partition((given.value("-d") or "\0")[0] if given.has("-d") else "\n")[0]
+    values = line.split(None, len(names) - 1) if command.program == "read" and not given.has("-a -u") else []
     for number, name in enumerate(names):
         shell.assign(name, values[number] if number < len(values) else UNKNOWN)
 

@@ -15,6 +15,7 @@ from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, 
 _Piece = tuple[str, Literal["quoted", "bare", "loose", "break"]]
 
 _MAX_EDITED_CHARS = 300
+_NUMBER = r"-?[0-9]{1,6}"
 _WILDCARD = re.compile(r"[*?]|\[[^\]\[]+\]|[+@!]\(|^\($")
 _TILDE = re.compile(r"(\w+=)?~([\w.-]*|\+)(?=/|\Z)")
 
@@ -73,12 +74,14 @@ class Expander:
         return pieces
 
     def _value(self, parameter: Parameter, shell: Shell) -> Value:
-        found = _element(shell.lookup(parameter.name), parameter)
+        found = _element(parameter, shell)
         has_default = parameter.operator.endswith(("-", "=", "+"))  # and so does not stop under `set -u`
         value = found if found is not None else shell.unseen if has_default else shell.unset
         if not parameter.operator:
             return value
         operator, argument = parameter.operator.lstrip(":"), self.text(parameter.argument, shell)
+        if not operator:
+            return _sliced([shell.text("0"), *value] if parameter.name in ("@", "*") else value, argument, parameter)
         text = value if isinstance(value, str) else " ".join(value)
         counts_as_set = found is not None and ":" not in parameter.operator
         if operator == "+":
@@ -96,13 +99,24 @@ class Expander:
         )
 
 
-def _element(value: Value | None, parameter: Parameter) -> Value | None:
+def _element(parameter: Parameter, shell: Shell) -> Value | None:
+    value = shell.lookup(parameter.name)
     if not isinstance(value, list) or "@" in (parameter.name, parameter.index):
         return value
     if "*" in (parameter.name, parameter.index):
-        return " ".join(value)
+        return value if parameter.operator == ":" else " ".join(value)
     index = parameter.index or "0"
-    return value[int(index)] if re.fullmatch(r"[0-9]{1,6}", index) and int(index) < len(value) else UNKNOWN
+    index = index if re.fullmatch(_NUMBER, index) else shell.text(index.removeprefix("$"))
+    return value[int(index)] if re.fullmatch(_NUMBER, index) and -len(value) <= int(index) < len(value) else UNKNOWN
+
+
+def _sliced(value: Value, bounds: str, parameter: Parameter) -> Value:
+    """`${name:start:length}`."""
+    found = re.fullmatch(rf" ?({_NUMBER})(?::({_NUMBER}))?", bounds)
+    if not found or (isinstance(value, str) and not is_known(value)):
+        return UNKNOWN
+    part = value[int(found[1]) :][: int(found[2]) if found[2] else None]
+    return " ".join(part) if isinstance(part, list) and "*" in (parameter.name, parameter.index) else part
 
 
 def _home_of(user: str, shell: Shell) -> str:

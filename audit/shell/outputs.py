@@ -1,6 +1,5 @@
 """What a command prints, as far as its words tell. It may become another command's argument, or a script."""
 
-import base64
 import posixpath
 import re
 import shlex
@@ -8,11 +7,13 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from audit.shell.braces import counted
+from audit.shell.encodings import output_of_base64, output_of_iconv
 from audit.shell.find import read_find
 from audit.shell.model import MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
 from audit.shell.options import arguments_of
 from audit.shell.scanner import unescape
 
+_REMOVING_RETURNS = ((), ("-d", r"\r"), (r"s/\r$//",), (r"s/\r//",), (r"s/\r//g",))
 _CONVERSIONS: dict[str, Callable[[str], str]] = {"b": unescape, "q": shlex.quote}
 
 
@@ -42,13 +43,9 @@ def printf(args: tuple[str, ...]) -> str:
     return "".join(filled(piece) if odd % 2 else piece for _ in range(rounds) for odd, piece in enumerate(pieces))
 
 
-def _base64(command: Command) -> str:
-    if not arguments_of(command).has("-d -D --decode") or not is_known(command.stdin):
-        return UNKNOWN
-    try:
-        return base64.b64decode(command.stdin).decode()
-    except ValueError:
-        return UNKNOWN
+def _without_returns(command: Command) -> str:
+    """The text as it came, where only Windows' line ends are taken out."""
+    return command.stdin or UNKNOWN if command.args in _REMOVING_RETURNS else UNKNOWN
 
 
 def _seq(command: Command) -> str:
@@ -73,6 +70,8 @@ def _awk(command: Command) -> str:
 
 def _sed(command: Command) -> str:
     """The same, as in `s/^/qm destroy /` or `s/.*/qm destroy &/`."""
+    if command.args in _REMOVING_RETURNS:
+        return _without_returns(command)
     replacing_the_start = r"(?:^|[ ;])s[/|#](?:\^|\^?\\?\(?\.[*+]\\?\)?\$?)[/|#]([^/|#&\\]*+)"
     return _lines_starting(re.search(replacing_the_start, " ".join(command.args)))
 
@@ -113,6 +112,8 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     "find": lambda command: "\n".join(read_find(command.args).found),
     "dirname": _of_operand(_dirname),
     "basename": _of_operand(_basename),
-    "base64": _base64,
+    "base64": output_of_base64,
+    "iconv": output_of_iconv,
+    **dict.fromkeys(("tr", "dos2unix"), _without_returns),
     "seq": _seq,
 }

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 _CHARS_PER_SECOND = 100_000  # at the slowest
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f", "kubectl": "-f --filename"}
+_FILTERS = frozenset({"base64", "iconv"})
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
 _PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
     "posix": parse,
@@ -93,7 +95,7 @@ class _Reader(Walker):
         is_function = any(shell.functions.maps) and name in shell.functions
         program = "" if is_function else name.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe")
         command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin)
-        if program in _INPUT_OPTIONS:
+        if program in _INPUT_OPTIONS or program in _FILTERS:
             command = self._fed(command)
         self.reading.commands.append(command)
         if is_function:
@@ -115,13 +117,15 @@ class _Reader(Walker):
             return self._from_disk(path, Start("", shell.arguments), command, shell) or ""
         elif not is_known(name):
             shell.lose_track()
-            if command.args and not emptied(name):  # such as $SUDO
-                self._start(Start("…", command.args), command, shell)
+            if not emptied(name) and (rest := list(dropwhile(lambda word: not emptied(word), words))):
+                self._start(Start("…", rest), command, shell)  # behind a word such as $SUDO
         return output_of(command)
 
     def _fed(self, command: Command) -> Command:
-        """A file that an option names as its input is as good as its stdin."""
-        name = arguments_of(command).value(_INPUT_OPTIONS[command.program]) or "-"
+        """A file that is named as its input is as good as its stdin."""
+        given = arguments_of(command)
+        names = given.operands if command.program in _FILTERS else given.values(_INPUT_OPTIONS[command.program])
+        name = names[-1] if names else "-"
         machine = command.place.machine
         return command if name in _STDIN else replace(command, stdin=self.files.content(machine, command.path(name)))
 

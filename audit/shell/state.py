@@ -54,6 +54,8 @@ class Shell(Struct):
     def lookup(self, name: str) -> Value | None:
         if name in ("@", "*"):
             return self.arguments
+        if name == "SHELL":
+            return self.variables.get(name, "/bin/sh")
         if name == "PWD":
             return self.cwd
         if name.isascii() and name.isdigit() and 0 < int(name[:9]) <= len(self.arguments):

@@ -1,14 +1,13 @@
 """What a command starts: further words, a script's text or a script file."""
 
-import base64
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import pairwise, takewhile
 from typing import Literal
 
 from msgspec import Struct
 
+from audit.shell.encodings import from_base64
 from audit.shell.find import read_find
 from audit.shell.hosts import host_name
 from audit.shell.manuals import VALUED
@@ -95,12 +94,12 @@ def _is_script(words: Sequence[str], given: Arguments, wrapper: Wrapper) -> bool
 
 
 def _shell(command: Command) -> Iterator[Start]:
-    args = [f"-{word[1:]}" if word in ("+o", "+O", "+e", "+x", "+u") else word for word in command.args]
+    args = [f"-{word[1:]}" if re.fullmatch(r"\+[a-mo-zA-Z]+", word) else word for word in command.args]
     given = split(args, VALUED["bash"], options_end_at=0)
     operands = given.operands[given.operands[:1] == ["-"] :]
     if given.has("-n --help --version") or "noexec" in given.values("-o"):
         return
-    if given.has("-c"):
+    if given.has("-c --command"):
         name = [f"0={word}" for word in operands[1:2]]
         yield Start(f"{command.program} -c", operands[2:], text="".join(operands[:1]), variables=name)
     elif given.has("-s") or not operands:
@@ -185,9 +184,7 @@ def _powershell(command: Command) -> Iterator[Start]:
         if "command".startswith(option):
             break
         if words and (option == "ec" or "encodedcommand".startswith(option)):
-            with suppress(ValueError):
-                text = base64.b64decode(words[0]).decode("utf-16-le")
-                yield Start(f"{name} -EncodedCommand", text=text, dialect="powershell")
+            yield Start(f"{name} -EncodedCommand", text=from_base64(words[0], "utf-16-le"), dialect="powershell")
             return
         if words and "file".startswith(option):
             yield Start(name, file=words[0], dialect="powershell")

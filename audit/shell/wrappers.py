@@ -37,6 +37,7 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
         "npx": Wrapper(script="-c --call"),
         "npm|pnpm|yarn|bun exec|dlx|x": _PLAIN,
         "uv|poetry|pipenv|pdm|pipx|conda|mamba|micromamba|pixi|hatch run": _PLAIN,
+        "cgexec|cpulimit|firejail": _PLAIN,
         "podman unshare": _PLAIN,
         "direnv exec": Wrapper(1, ends_options=True),
         "nix-shell": Wrapper(99, script="--run --command", permutes=True),
@@ -45,7 +46,7 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
         "ionice": Wrapper(inert="-p -P -u --pid"),
         "timeout|gtimeout|gosu|su-exec": Wrapper(1, ends_options=True),
         "taskset|chrt": Wrapper(1, inert="-p --pid", ends_options=True),
-        "ip netns exec": Wrapper(1, ends_options=True),
+        "ip netns|vrf exec|e": Wrapper(1, ends_options=True),
         "env": Wrapper(script="-S --split-string", chdir="-C --chdir", assigns=True),
         "flock": Wrapper(1, script="-c --command"),
         "watch": Wrapper(joins=True),
@@ -92,4 +93,4 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
     }
 )
 
-SHELLS = frozenset({"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh", "rbash", "fish"})
+SHELLS = frozenset({"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh", "rbash", "fish", "csh", "tcsh"})

@@ -26,6 +26,9 @@ def last(line, cwd="/work", **options):
         ("set -- 'a b' c; shift; set -- x \"$@\" 'y z'", '"$@" "$*" $2 "p$@q"'),
         ("a=(1 '2 3'); a+=(4); s=x; s+=y", '"${a[@]}" "${a[1]}" $a $s'),
         ("", '$(echo a b) "$(printf %s-%s 1 2 3)" `basename /a/b.c .c` "$(dirname /a/b)"'),
+        ("set -- a 'b c' d; l=(1 2 3); i=1", '"${@:2}" "${*:2}" "${@:1:1}" "${@: -1}" "${l[@]:1}" ${l[$i]} ${l[-1]}'),
+        ("s=abcdef; v=1; f() { local v=2; }; f; set -u", "${s:1:2} ${s: -2} ${s:1:-1} $v ${NONE:-d}"),
+        ("read -r -d '' t <<< 'a b'", "$t $(printf %s ab | base64) $(printf a | iconv -t UTF-16LE | base64)"),
         ("v=1; (v=2); v=3 true; true | v=4", "$v"),
     ],
 )
