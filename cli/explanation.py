@@ -1,9 +1,11 @@
 """A verdict for people: the commands layer by layer, then what each rule says."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from operator import eq
 
+from audit.guard.catalog import CHECKS
+from audit.rules.judge import findings
 from audit.rules.model import Verdict
 from audit.rules.trial import Outcome
 from audit.shell.model import Command
@@ -41,7 +43,8 @@ def _layers(outcome: Outcome) -> Iterator[str]:
     """A wrapper is shown as the layer that it opens. Of a long call, only what a rule names is shown."""
     commands = outcome.hook.shared(read_call).commands
     wrappers = {id(command.place.parent) for command in commands}
-    shown = [(each, _verdicts_on(each, outcome)) for each in commands]
+    found = [*outcome.verdicts, *islice(findings(CHECKS, outcome.hook), _MAX_LINES if outcome.verdicts else 0)]
+    shown = [(each, _verdicts_on(each, found)) for each in commands]
     shown = [(each, verdicts) for each, verdicts in shown if verdicts or (id(each) not in wrappers and str(each))]
     kept = [(each, verdicts) for number, (each, verdicts) in enumerate(shown) if verdicts or number < _MAX_LINES]
     way: tuple[str, ...] = ()
@@ -55,12 +58,13 @@ def _layers(outcome: Outcome) -> Iterator[str]:
         yield styled(f"… and {len(shown) - len(kept):,} more commands", "dim")
 
 
-def _verdicts_on(command: Command, outcome: Outcome) -> list[Verdict]:
+def _verdicts_on(command: Command, verdicts: list[Verdict]) -> list[Verdict]:
     """A verdict's command may have fewer operands and redirects: only the one that offends."""
-    return [
-        verdict
-        for verdict in outcome.verdicts
+    by_rule = {
+        verdict.rule: verdict
+        for verdict in verdicts
         if (found := verdict.command)
         and (found.place.way, found.cwd, found.program) == (command.place.way, command.cwd, command.program)
         and {*found.words, *found.redirects} <= {*command.words, *command.redirects}
-    ]
+    }
+    return list(by_rule.values())

@@ -43,7 +43,7 @@ RULES = (
         "upgrades the system, which restarts services",
         [
             call("apt|apt-get|aptitude", "upgrade|dist-upgrade|full-upgrade|safe-upgrade", unless=_SIMULATING),
-            call("pveupgrade|do-release-upgrade", unless="-c|--check-dist-upgrade-only"),
+            call("pveupgrade|do-release-upgrade|unattended-upgrade*", unless="-c|--check-dist-upgrade-only"),
         ],
     ),
 )
@@ -56,7 +56,7 @@ def end_of_window(windows: Iterable[BackupWindow], timestamp: float) -> str | No
     ends = []
     for window in windows:
         now = datetime.fromtimestamp(timestamp, ZoneInfo(window.timezone))
-        clock, start, end = f"{now:%H:%M}", window.start.zfill(5), window.end.zfill(5)
+        clock, start, end = f"{now:%H:%M}", window.start, window.end
         is_open = start <= clock < end if start < end else clock >= start or clock < end
         first_day = now - timedelta(days=clock < start)
         if is_open and any(DAYS[first_day.weekday()].startswith(day.lower()) for day in each(window.days)):

@@ -20,7 +20,7 @@ from storage.journal import Journal
 from storage.projections.handovers import HandoverFact
 from storage.reader import Reader, Row
 
-_NEVER_RUN = dict.fromkeys(("created", "ran", "ran_by", "exit_code"))
+_NEVER_RUN = dict.fromkeys(("created", "ran", "ran_by", "exit_code", "ran_sha256"))
 
 
 def create(settings: HandoverSettings, home: Home, name: str, commands: str, why: str, rollback: str) -> Path:
@@ -51,7 +51,8 @@ def listing(settings: HandoverSettings, reader: Reader) -> list[Row]:
     known = {row.pop("path"): row for row in reader.rows("SELECT * FROM handovers")}
     rows = [(path, known.get(str(path), _NEVER_RUN)) for path in _scripts(settings)]
     return [
-        {"name": path.name.removesuffix(".sh"), "state": _state(row), **row, "path": str(path)} for path, row in rows
+        {"name": path.name.removesuffix(".sh"), "state": _state(path, row), **row, "path": str(path)}
+        for path, row in rows
     ]
 
 
@@ -71,12 +72,12 @@ def run(script: bytes, path: Path, home: Home) -> int:
 
 
 def record_creation(journal: Journal, path: Path) -> None:
-    _record(journal, "HandoverCreated", HandoverFact(path=str(path), sha256=sha256(path.read_bytes()).hexdigest()))
+    _record(journal, "HandoverCreated", HandoverFact(path=str(path), sha256=_digest(path.read_bytes())))
 
 
 def record_run(journal: Journal, path: Path, script: bytes, exit_code: int) -> None:
     person = os.environ.get("SUDO_USER") or login()
-    fact = HandoverFact(path=str(path), sha256=sha256(script).hexdigest(), exit_code=exit_code, by=person)
+    fact = HandoverFact(path=str(path), sha256=_digest(script), exit_code=exit_code, by=person)
     _record(journal, "HandoverRan", fact)
 
 
@@ -91,12 +92,17 @@ def _record(journal: Journal, type: str, fact: HandoverFact) -> None:
         journal.spool.put(event)
 
 
+def _digest(script: bytes) -> str:
+    return sha256(script).hexdigest()
+
+
 def _scripts(settings: HandoverSettings) -> list[Path]:
     files = sorted(path for path in Path(expand(settings.dir)).glob("[!.]*") if path.is_file())
     return [path for path in files if path.suffix in (".sh", ".ps1", ".py") or os.access(path, os.X_OK)]
 
 
-def _state(row: Row) -> str:
-    if row["exit_code"] is None:
+def _state(path: Path, row: Row) -> str:
+    """A run says nothing about a script that has been edited since."""
+    if row["exit_code"] is None or not os.access(path, os.R_OK) or row["ran_sha256"] != _digest(path.read_bytes()):
         return "open" if row["created"] else "untracked"
     return "failed" if row["exit_code"] else "done"

@@ -36,7 +36,8 @@ case " $* " in
     exit 2 ;;
 esac
 """
-_RUN = """ended() {{
+_RUN = """[ -n "${{BASH_VERSION:-}}" ] || exec bash "$0" "$@"
+ended() {{
   [ -n "${{{by_audit}:-}}" ] || {report} "$1" || echo 'This run could not be journaled.' >&2
 }}
 trap 'ended $?' EXIT

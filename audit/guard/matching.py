@@ -14,7 +14,7 @@ from audit.shell.model import Command, absolute
 from audit.shell.options import arguments_of
 
 _PATH_FIELD = r"(?i)(.*_|[a-z]*)(paths?|file|filename|dir|directory)|source|destination"
-_HALTING = ("shutdown", "reboot", "halt", "poweroff")  # to which -h is no call for help
+_H_IS_NO_HELP = ("shutdown", "reboot", "halt", "poweroff", "df", "du", "free", "ls", "sort", "w")
 
 
 def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
@@ -24,14 +24,18 @@ def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
 
 @lru_cache(maxsize=1024)
 def _compiled(globs: Globs, any_case: bool) -> re.Pattern[str]:
-    choices = (os.path.expanduser(choice.strip()) for glob in each(globs) for choice in glob.split("|"))
+    choices = (_unslashed(os.path.expanduser(choice.strip())) for glob in each(globs) for choice in glob.split("|"))
     return re.compile("|".join(map(translate, choices)), re.IGNORECASE if any_case else 0)
+
+
+def _unslashed(path: str) -> str:
+    return path.rstrip("/") or path
 
 
 def only_informs(command: Command) -> bool:
     """Help, a version or a simulation, in the spellings that programs share."""
     if command.args in (("-h",), ("-V",), ("/?",)):
-        return command.args != ("-h",) or command.program not in _HALTING
+        return command.args != ("-h",) or command.program not in _H_IS_NO_HELP
     given = arguments_of(command)
     if given.has("--dry-run --dryrun"):
         return given.value("--dry-run") not in ("false", "none", "0")
@@ -41,7 +45,10 @@ def only_informs(command: Command) -> bool:
 
 def has_arguments(globs: Globs, args: Sequence[str]) -> bool:
     """Each glob matches an argument. One with a space matches arguments in a row."""
+    if not globs:
+        return True
     line = f" {' '.join(args)} "
+    args = [*args, *(_unslashed(word) for word in args if word.endswith("/"))]
     return all(fits(glob, args) or (" " in glob and fits(f"*[ ]{glob}[ ]*", [line])) for glob in each(globs))
 
 

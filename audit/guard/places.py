@@ -12,6 +12,7 @@ import msgspec
 from audit.claude.message import claude_folder
 from audit.config.section import expand
 from audit.guard.own_rules import PROJECT_FILE
+from audit.guard.settings import each
 from audit.home import Home
 from audit.hook.context import Hook
 from audit.shell.model import Glob
@@ -45,7 +46,7 @@ class Places(NamedTuple):
 def places_of(hook: Hook) -> Places:
     env, config = hook.env, hook.config
     folders = env.get("CLAUDE_CONFIG_DIR", ""), env.get("HOME", ""), hook.message.project, config.handover.dir
-    return _places(hook.home, *folders, config.self_protection.paths, hook.event.time_us)
+    return _places(hook.home, *folders, each(config.self_protection.paths), hook.event.time_us)
 
 
 @lru_cache(maxsize=1)

@@ -13,6 +13,7 @@ from audit.guard.hook_settings import has_our_hooks, is_settings_file, weakens
 from audit.guard.matching import paths_in
 from audit.guard.places import Places, places_of, touched
 from audit.guard.rule import narrowed
+from audit.guard.settings import each
 from audit.hook.context import Hook
 from audit.rules.model import Verdict
 from audit.shell.model import Command, Glob, is_known, readable
@@ -95,7 +96,7 @@ def _path(command: Command, word: str) -> str:
 
 def _protected(hook: Hook, places: Places, names: tuple[str, ...], is_tree: bool) -> str | None:
     """The protected file or folder that a change to this path would reach."""
-    added = hook.config.self_protection.paths
+    added = each(hook.config.self_protection.paths)
     if touched(names, places.own + places.project_rules):
         return readable(names[0])
     if is_tree and (below := touched(names, places.own + places.project_rules, is_tree=True)):
@@ -117,7 +118,7 @@ def _names_the_switch(hook: Hook) -> bool:
 
 
 def _reads_credentials(hook: Hook, command: Command) -> bool:
-    words = [each.target for each in command.redirects if each.operator == "<"]
+    words = [redirect.target for redirect in command.redirects if redirect.operator == "<"]
     if command.program not in _SEE_NO_CONTENT:
         words += command.args
     for word in words:

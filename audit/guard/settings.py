@@ -1,7 +1,7 @@
 """This subject's sections of `config.toml`."""
 
 import re
-from typing import Literal
+from typing import Literal, Self
 
 from audit.config.section import BadValue, Section
 from audit.redact.settings import linear_pattern
@@ -14,6 +14,22 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 def each(globs: Globs) -> tuple[str, ...]:
     """A setting that takes a list takes a single text too."""
     return (globs,) if isinstance(globs, str) else globs
+
+
+class TimeOfDay(str):
+    """As `02:00`, however it was written."""
+
+    @classmethod
+    def from_toml(cls, value: object) -> Self:
+        found = re.fullmatch(r"([01]?[0-9]|2[0-3]|24(?=:00)):([0-5][0-9])(:00)?", str(value))
+        if not found:
+            raise ValueError(f'`{value}` is no time of day; write one like "02:00"')
+        return cls(f"{found[1]:0>2}:{found[2]}")
+
+
+def _check_hosts(hosts: Globs) -> None:
+    if any("@" in host for host in each(hosts)):
+        raise BadValue("host", "write the host without its user")
 
 
 class CallPattern(Section, frozen=True, kw_only=True):
@@ -35,6 +51,7 @@ class CallPattern(Section, frozen=True, kw_only=True):
         for program in each(self.program):
             if " " in program.strip():
                 raise BadValue("program", "this is one program's name; put what follows it into `args`")
+        _check_hosts(self.host)
         if self.pattern:
             linear_pattern(self.pattern, "pattern")
 
@@ -69,20 +86,22 @@ class RuleException(Section, frozen=True):
     args: Globs = ()
     script: Globs = ()
 
+    def __post_init__(self) -> None:
+        _check_hosts(self.host)
+
 
 class BackupWindow(Section, frozen=True):
-    start: str = "02:00"
-    end: str = "04:00"
+    start: TimeOfDay = TimeOfDay("02:00")
+    end: TimeOfDay = TimeOfDay("04:00")
     timezone: str = "Europe/Berlin"
     days: Globs = DAYS  # on which it starts
 
     def __post_init__(self) -> None:
         from zoneinfo import ZoneInfo
 
-        for key, time in (("start", self.start), ("end", self.end)):
-            if not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", time) and (key, time) != ("end", "24:00"):
-                raise BadValue(key, f'`{time}` is no time of day; write one like "02:00"')
-        if self.start.zfill(5) == self.end.zfill(5):
+        if self.start == "24:00":
+            raise BadValue("start", 'a day starts at "00:00"')
+        if self.start == self.end:
             raise BadValue("end", 'the window is empty; for a whole day write "00:00" and "24:00"')
         for day in each(self.days) or ("",):
             if len(day) < 2 or not any(name.startswith(day.lower()) for name in DAYS):
@@ -94,7 +113,11 @@ class BackupWindow(Section, frozen=True):
 
 
 class SelfProtectionSettings(Section, frozen=True):
-    paths: tuple[str, ...] = ()
+    paths: Globs = ()
+
+    def __post_init__(self) -> None:
+        if any(path.startswith("$") for path in each(self.paths)):
+            raise BadValue("paths", "variables are not expanded; write a full path, or one that starts with `~`")
 
 
 class HandoverSettings(Section, frozen=True):

@@ -1,6 +1,6 @@
 """Running the checks on one hook call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -48,6 +48,13 @@ def run(checks: Iterable[Check], hook: Hook) -> list[Verdict]:
         except Exception as error:
             hook.fault(check.function, error)
     return verdicts
+
+
+def findings(checks: Iterable[Check], hook: Hook) -> Iterator[Verdict]:
+    """On every command that a rule objects to, where `run` stops at the first."""
+    for check in hook.config.policy.active(checks):
+        if hook.message.event in check.events:
+            yield from filter(None, (_in_force(found, hook) for found in check.load()(hook) or ()))
 
 
 def skipped(check: Check, error: JournalError) -> str:

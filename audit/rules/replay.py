@@ -34,14 +34,15 @@ def shell_calls(reader: Reader) -> tuple[Iterator[Row], int]:
     return rows, reader.value(f"SELECT COUNT(*) {_SHELL_CALLS}")
 
 
-def changes(calls: Iterable[Row], reader: Reader, trial: Trial) -> Iterator[Row]:
+def changes(calls: Iterable[Row], reader: Reader, trial: Trial, cut: list[int]) -> Iterator[Row]:
+    """`cut` gets the ids of the commands that were not recorded in full, and so cannot be judged."""
     for call in calls:
         payload = orjson.loads(call["data"]) | {"cwd": call["cwd"], "session_id": call["session_id"]}
         command = payload["tool_input"].get("command") if isinstance(payload["tool_input"], dict) else None
         if not isinstance(command, str):
             continue
         if re.search(_CUT, command[-30:]):
-            trial.notices["commands that were cut for their length when they were recorded are left out"] = None
+            cut.append(call["id"])
             continue
         then = replace(trial, kind=_PastHook, env={**trial.env, "CLAUDE_PROJECT_DIR": call["project"] or ""})
         outcome = then.of_payload(payload, int(parse_timestamp(call["timestamp"]).timestamp() * 1e6))

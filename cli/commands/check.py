@@ -1,6 +1,7 @@
 """`audit check`."""
 
 import os
+from codecs import BOM_UTF8
 from contextlib import closing
 from typing import Annotated, Any
 
@@ -46,7 +47,7 @@ def check(
     if self_test:
         raise typer.Exit(_self_test())
     moment, home = options.time_of(at, "--at"), Home.locate()
-    time_us, cwd = int(moment.timestamp() * 1e6) if moment else now_us(), os.path.abspath(os.path.expanduser(cwd))
+    time_us, cwd = int(moment.timestamp() * 1e6) if moment else now_us(), _folder(cwd)
     env = dict(os.environ)
     if not payload and not f"{cwd}/".startswith(f"{env.get('CLAUDE_PROJECT_DIR')}/"):
         env["CLAUDE_PROJECT_DIR"] = cwd
@@ -66,6 +67,10 @@ def check(
     raise typer.Exit(has_finding)
 
 
+def _folder(path: str, start: str = ".") -> str:
+    return os.path.abspath(os.path.join(start, os.path.expanduser(path)))
+
+
 def _show(outcome: Outcome, format: Format) -> None:
     if format == "table":
         from cli.explanation import explain
@@ -83,13 +88,15 @@ def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: i
         case = _object(line, f"{lines.name}, line {number}")
         if not isinstance(case.get("command"), str):
             raise Failure(f'{lines.name}, line {number} has no command; write {{"command": "ls"}}')
-        directory, tool = text_of(case, "cwd") or cwd, text_of(case, "tool") or "Bash"
+        directory, tool = _folder(text_of(case, "cwd") or "", cwd), text_of(case, "tool") or "Bash"
         row = trial.of_command(case["command"], directory, time_us, tool).row()
-        if (expected := text_of(case, "expect")) and row["decision"] not in _ACCEPTED.get(expected, (expected,)):
+        expected = (text_of(case, "expect") or "").lower()
+        if expected and row["decision"] not in _ACCEPTED.get(expected, (expected,)):
             differences.append(f"line {number}: expected {expected}, but the verdict is {row['decision']}")
         return row
 
-    rows = (judged(number, line) for number, line in enumerate(lines, 1) if line.strip())
+    numbered = enumerate(lines.read().removeprefix(BOM_UTF8).splitlines(), 1)
+    rows = (judged(number, line) for number, line in numbered if line.strip())
     emit(rows, "jsonl" if format == "table" else format)
     for difference in differences:
         say(f"audit: {difference}")

@@ -1,7 +1,7 @@
 """`audit handover`."""
 
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from cli import opening, options
 from cli.asking import confirm
 from cli.output import Column, emit, say
 from cli.text import local_time, printable
-from storage.errors import Failure
+from storage.errors import Failure, JournalError
 from storage.journal import Journal
 
 app = options.new_app(help="Scripts that the assistant prepares and you run.")
@@ -71,17 +71,22 @@ def list_(format: options.FormatOption = "table") -> None:
 @app.command()
 def run(name: Name) -> None:
     """Show a script, ask, and run exactly what was shown."""
-    home, path = Home.locate(), scripts.find(opening.config().handover, name)
+    home, settings = Home.locate(), opening.config().handover
+    path = scripts.find(settings, name)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Failure("nothing was run, because a person has to see and confirm the script; run this in a terminal")
     script = path.read_bytes()
     print(printable(script.decode(errors="backslashreplace"), keep_lines=True))
+    with suppress(JournalError), opening.reading() as reader:
+        for row in scripts.listing(settings, reader):
+            if row["path"] == str(path) and row["ran"]:
+                say(f"It has been run before: at {local_time(row['ran'])}, with exit code {row['exit_code']}.")
     if not confirm(f"Run {printable(str(path))} now?"):
         raise Failure("nothing was run; answer `y` to run it")
     code = scripts.run(script, path, home)
     with closing(Journal(home.journal)) as journal:
         scripts.record_run(journal, path, script, code)
-    say(f"{name} failed with exit code {code}." if code else f"{name} is done.")
+    _say_how_it_ended(path, code)
     raise typer.Exit(bool(code))
 
 
@@ -90,3 +95,8 @@ def ended(journal_path: Path, script: Path, exit_code: int) -> None:
     """A script that was started directly calls this, perhaps under sudo and so with another home folder."""
     with closing(Journal(journal_path)) as journal:
         scripts.record_run(journal, script, script.read_bytes() if script.exists() else b"", exit_code)
+    _say_how_it_ended(script, exit_code)
+
+
+def _say_how_it_ended(script: Path, code: int) -> None:
+    say(f"{script.stem} failed with exit code {code}." if code else f"{script.stem} is done.")

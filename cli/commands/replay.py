@@ -43,12 +43,14 @@ def replay(
 
     Example: `audit replay --config new-rules.toml`
     """
-    home = Home.locate()
+    home, cut = Home.locate(), list[int]()
     with opening.reading() as reader, closing(Journal(home.journal)) as journal:
         trial = Trial(load(config or home.config_file), home, journal, dict(os.environ))
         calls, total = shell_calls(reader)
-        rows = list(changes(progress(calls, "Judging", total), reader, trial))
+        rows = list(changes(progress(calls, "Judging", total), reader, trial, cut))
     emit(rows, format, _COLUMNS, _NAMES)
     for notice in trial.notices:
         say(f"audit: {notice}")
-    say(f"{len(rows):,} of {count(total, 'recorded command')} would get another verdict.")
+    if cut:
+        say(f"audit: left out {count(len(cut), 'command')} too long to be recorded in full; the first has id {cut[0]}")
+    say(f"{len(rows):,} of {count(total - len(cut), 'recorded command')} would get another verdict.")

@@ -16,10 +16,14 @@ class HandoverFact(TypedDict):
     by: NotRequired[str]
 
 
-SCHEMA = ("CREATE TABLE handovers (path TEXT PRIMARY KEY, created TEXT, ran TEXT, ran_by TEXT, exit_code INTEGER)",)
+SCHEMA = (
+    """CREATE TABLE handovers (
+        path TEXT PRIMARY KEY, created TEXT, ran TEXT, ran_by TEXT, exit_code INTEGER, ran_sha256 TEXT)""",
+)
 
-_RAN = """INSERT INTO handovers (path, ran, ran_by, exit_code) VALUES (:path, :time, :by, :exit_code)
-    ON CONFLICT (path) DO UPDATE SET ran = :time, ran_by = :by, exit_code = :exit_code"""
+_RAN = """INSERT INTO handovers (path, ran, ran_by, exit_code, ran_sha256)
+    VALUES (:path, :time, :by, :exit_code, :sha256)
+    ON CONFLICT (path) DO UPDATE SET ran = :time, ran_by = :by, exit_code = :exit_code, ran_sha256 = :sha256"""
 _CREATED = "REPLACE INTO handovers (path, created) VALUES (:path, :time)"
 
 
@@ -28,4 +32,4 @@ def fold(db: Connection, entry: Entry) -> None:
         db.execute(_RAN if "exit_code" in fact else _CREATED, {**fact, "time": timestamp(entry.time_us)})
 
 
-PROJECTION = Projection(1, SCHEMA, fold)
+PROJECTION = Projection(2, SCHEMA, fold)

@@ -49,3 +49,21 @@ def test_rules_are_listed_with_hits_and_switched_in_place(machine):
     assert [rules[name] for name in ("destructive", "reboot", "force-push")] == [("on", 1), ("on", 0), ("off", 0)]
     assert all(comment in machine.home.config_file.read_text() for comment in ("# mine", "# for now"))
     assert "did you mean `destructive`" in machine.failure("rules", "disable", "destructiv")
+
+
+def test_check_marks_every_command_that_a_rule_objects_to(new_machine):
+    shown = new_machine().failure("check", "qm destroy 1; qm list; qm destroy 2")
+    assert [line.endswith("◀ deny: guest-destroy") for line in shown.splitlines()[:3]] == [True, False, True]
+
+
+def test_a_batch_is_read_as_people_write_it(new_machine):
+    lines = '\ufeff\r\n{"command": "rm -r *", "cwd": "~/", "expect": "Deny"}\r{"command": "rm -r *", "cwd": ".."}'
+    rows = new_machine().json("check", "--batch", "-", stdin=lines)
+    assert [row["rule"] for row in rows] == ["remove-system"] * 2
+
+
+def test_replay_says_what_it_leaves_out(machine):
+    machine.bash("ls")
+    machine.bash("echo " + "x " * 200_000)
+    said = machine.audit("replay", "--config", machine.write("try.toml", '[rules]\nenable = ["loops"]')).stderr
+    assert all(part in said for part in ("loops was skipped", "left out 1 command", "id 2", "0 of 1 recorded"))

@@ -45,7 +45,8 @@ def test_only_a_start_without_options_runs_anything(machine):
 
 
 def test_a_script_stops_at_the_first_failure(machine):
-    assert start(machine, new(machine, "bad", "trap 'echo bye' EXIT\n(exit 7)\ntouch ran")).returncode == 7
+    done = start(machine, new(machine, "bad", "trap 'echo bye' EXIT\n(exit 7)\ntouch ran"))
+    assert (done.returncode, done.stderr) == (7, "bad failed with exit code 7.\n")
     assert (os.listdir(machine.project), states(machine)) == ([], {"bad": "failed"})
 
 
@@ -56,8 +57,8 @@ def test_run_asks_and_runs_the_bytes_that_it_showed(machine):
     assert os.listdir(machine.project) == []
     code, shown = run_on_a_terminal(machine, "mark", b"y\n", lambda: script.write_text("touch swapped"))
     assert (code, "touch shown" in shown, os.listdir(machine.project)) == (0, True, ["shown"])
-    (row,) = machine.json("handover", "list")
-    assert (row["state"], row["exit_code"], bool(row["ran_by"])) == ("done", 0, True)
+    (row,) = machine.json("handover", "list")  # what the file holds now has not run
+    assert (row["state"], row["exit_code"], bool(row["ran_by"])) == ("open", 0, True)
     assert [event["type"] for event in machine.events()].count("HandoverRan") == 1
 
 
@@ -93,3 +94,12 @@ def test_the_wording_is_the_users_and_a_script_is_never_replaced(machine):
     assert machine.bash("qm destroy 1").to_assistant.endswith("Skript nach ~/scripts/manual!")
     assert "# Warum: because\n# Zurück: undo it\n" in new(machine, "a", "ls").read_text()
     assert "exists already" in machine.failure("handover", "new", "a", "--why", "w", "--rollback", "r", stdin="ls")
+
+
+def test_a_script_runs_under_sh_and_is_open_again_once_edited(machine):
+    script = new(machine, "mark", "echo one | cat > ran")
+    assert (start(machine, "sh", script).returncode, states(machine)) == (0, {"mark": "done"})
+    assert "has been run before" in run_on_a_terminal(machine, "mark", b"y\n")[1]
+    assert states(machine) == {"mark": "done"}
+    script.write_text(script.read_text().replace("echo one", "echo two"))
+    assert states(machine) == {"mark": "open"}

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from audit.guard.commands import TABLES
 from audit.guard.self_test import cases, verdict_on
+from storage.errors import Failure
 
 CASES = list(cases())
 # Their verdict depends neither on the machine, nor on its directory or variables.
@@ -132,6 +133,8 @@ def test_a_finding_in_the_assistants_script_keeps_its_verdict(machine):
         ('start = "23:00"\nend = "1:30"\ndays = ["Fri"]', "2027-01-15T01:00+01:00", False),
         ('start = "22:00"\nend = "24:00"\ntimezone = "UTC"', "2027-01-15T23:59:59Z", True),
         ('start = "22:00"\nend = "24:00"\ntimezone = "UTC"', "2027-01-16T00:00:00Z", False),
+        ('start = 05:00:00\nend = "06:00:00"', "2027-01-15T05:00+01:00", True),
+        ("start = 05:00\nend = 06:00", "2027-01-15T06:00+01:00", False),
     ],
 )
 def test_the_backup_window(guard, window, at, is_open):
@@ -149,17 +152,45 @@ def test_of_two_open_windows_the_later_end_is_named(guard):
     ("head", "piece", "tail", "verdict"),
     [
         ("echo a ", ">/dev/sde ", "", "deny disk-write"),
-        ("echo disableAllHooks ", ">.claude/settings.json ", "", "deny remove-hooks"),
+        ("echo disableAllHooks ", f"{'x' * 99} >.claude/settings.json ", "", "deny remove-hooks"),
         ("ssh nas '", " ", "qm destroy 1'", "deny guest-destroy"),
         ("sqlite3 shop.db '", "pragma ", "'", "pass"),
         ("rm -rf C:", "\\\\", "x", "pass"),
     ],
 )
 def test_a_long_repetition_gets_its_verdict(head, piece, tail, verdict):
-    """In time that grows with the square, each of these would take minutes."""
+    """In time that grows with the square, these would take minutes."""
     assert verdict_on(head + piece * (200_000 // len(piece)) + tail) == verdict
 
 
 def test_an_exception_lifts_only_the_redirect_that_it_names(guard):
     guard.configure('[[exception]]\nrule = "disk-write"\nargs = ["/dev/loop*"]')
     assert [guard(f"cat a > /dev/loop1 {more}") for more in ("", "2> /dev/sde")] == ["pass", "deny"]
+
+
+@pytest.mark.parametrize("folder", ["~/old", "~/old/"])
+def test_a_trailing_slash_changes_nothing(guard, folder):
+    guard.configure(f'[[exception]]\nrule = "remove-data"\nargs = ["{folder}"]')
+    assert list(map(guard, ("rm -r ~/old", "rm -r ~/old/", "rm -r ~/older"))) == ["pass", "pass", "ask"]
+    guard.configure(f'[self_protection]\npaths = "{folder}"')
+    assert list(map(guard, ("echo > ~/old/a", "echo > ~/older"))) == ["deny", "pass"]
+
+
+def test_human_readable_is_no_call_for_help(guard):
+    guard.configure('[[rule]]\nid = "slow"\nprogram = "du|rsync"\naction = "ask"')
+    assert list(map(guard, ("du -h", "rsync -h"))) == ["ask", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ('[[backup_window]]\nstart = "2.00"', "line 2, `backup_window.start`: `2.00` is no time of day"),
+        ('[[backup_window]]\nend = "24:30"', "is no time of day"),
+        ('[[backup_window]]\nstart = "24:00"', "a day starts at"),
+        ('[[rule]]\nid = "a"\naction = "deny"\nhost = "root@prod"', "without its user"),
+        ('[self_protection]\npaths = ["$HOME/CLAUDE.md"]', "variables are not expanded"),
+    ],
+)
+def test_a_setting_that_would_never_match_is_refused(guard, text, problem):
+    with pytest.raises(Failure, match=problem):
+        guard.configure(text)
