@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from itertools import count
 
 from benchmarks.timing import command, medians, seconds, show
 
@@ -27,7 +28,7 @@ def build(machine, name, classes, autoload):
 
 
 def service(classes, round):
-    """No two rounds have the same text, so no cache of trees helps."""
+    """No two calls have a similar text, so no earlier tree helps."""
     used = [(round + n * classes // 20) % classes for n in range(20)]
     imports = "".join(f"use App\\Module{n // CLASSES_PER_FOLDER}\\Item{n};\n" for n in used)
     methods = "".join(METHOD.format(n=n, a=used[n % 20], b=used[n * 7 % 20]) for n in range(LINES // 9 - 2))
@@ -35,9 +36,11 @@ def service(classes, round):
 
 
 def measure(machine, name, classes):
+    texts = (service(classes, number) for number in count())
+
     def edit(file, old, new, decision="pass", spoil=lambda text: text):
         def timer(round):
-            path = machine.write(f"{name}/src/Service/{file}", spoil(service(classes, round)))
+            path = machine.write(f"{name}/src/Service/{file}", spoil(next(texts)))
             given = {"file_path": str(path), "old_string": old, "new_string": f"{new} // {round}\n"}
             reply = machine.before("Edit", given)
             assert reply.decision == decision, reply
@@ -45,8 +48,8 @@ def measure(machine, name, classes):
 
         return timer
 
-    def php_alone(round):
-        text = service(classes, round).encode()
+    def php_alone(_):
+        text = next(texts).encode()
         return seconds(subprocess.run, ["php", "-l"], input=text, capture_output=True, env=machine.env, check=True)
 
     anchor, needed = "final class Orders", "use App\\Base;"

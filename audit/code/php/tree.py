@@ -28,7 +28,8 @@ class Tree:
     def __init__(self, text: str, similar: "Tree | None" = None) -> None:
         """What `similar` has in common with the text is not parsed again."""
         self.data = text.removeprefix("\ufeff").encode(errors="replace")
-        parsed = Parser(_PHP).parse(self.data, similar._edited_to(self.data)) if similar else None
+        reusable = similar._edited_to(self.data) if similar else None
+        parsed = Parser(_PHP).parse(self.data, reusable) if reusable else None
         if not parsed or parsed.root_node.has_error:  # an error's extent depends on what was reused
             parsed = Parser(_PHP).parse(self.data)
         self._parsed, self.root = parsed, parsed.root_node
@@ -68,9 +69,12 @@ class Tree:
                 return False
         return True
 
-    def _edited_to(self, data: bytes) -> tree_sitter.Tree:
+    def _edited_to(self, data: bytes) -> tree_sitter.Tree | None:
+        """None where so little is shared that a fresh parse is faster."""
         start = _shared_bytes(self.data, data)
         tail = _shared_bytes(self.data[start:][::-1], data[start:][::-1])
+        if start + tail < len(data) / 2:
+            return None
         old_end, new_end = len(self.data) - tail, len(data) - tail
         edited = self._parsed.copy()
         edited.edit(start, old_end, new_end, _point(data, start), _point(self.data, old_end), _point(data, new_end))
