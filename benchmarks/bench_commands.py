@@ -26,8 +26,8 @@ ONCE = [
 ]
 OFTEN = [
     *("--version", "install --no-import", "doctor", "worker status", "import", "sync", "server status", "rules"),
-    *("log", "log --tool Write", "log --status blocked", "log --session s1", "log --target web2", "log --server"),
-    *("show 1", "query last-calls", "query tokens-per-day", "search module17", "check ls", "handover list"),
+    *("log", "log --tool Write", "log --status blocked", "log --session s1", "log --target web6", "log --server"),
+    *("show 1", "query last-calls", "query tokens-per-day", "search module21", "check ls", "handover list"),
     *("report", "report --by day", "report --by tool", "report --by session", "report --html report.html"),
     *("history a.py", "diff a.py", "undo --dry-run"),
 ]

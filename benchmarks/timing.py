@@ -28,17 +28,18 @@ def medians(rounds, *timers):
 def command(machine, *arguments):
     """The seconds and the peak megabytes of one run of `audit`."""
     started = time.perf_counter()
-    process = machine.start(*arguments, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=None)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, arguments
+    with machine.start(*arguments, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
+        said = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, (arguments, said)
     return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def show(what, value, unit, at_most=None, at_least=None, note=""):
     is_missed = (at_most is not None and value > at_most) or (at_least is not None and value < at_least)
     target = f"at most {at_most}" if at_most is not None else f"at least {at_least}" if at_least is not None else ""
-    print(f"{'MISS' if is_missed else '':4} {what:58} {value:10,.2f} {unit:3} {target:14} {note}".rstrip(), flush=True)
+    print(f"{'MISS' if is_missed else '':4} {what:66} {value:10,.2f} {unit:3} {target:14} {note}".rstrip(), flush=True)
     if is_missed:
         missed.append(what)
 
