@@ -22,7 +22,7 @@ _REMEDIES = {
     "[“”„‘’]": "write straight quotes for the curly ones",
     "[\xa0\u2000-\u200f\u202f\u3000\ufeff]": "it holds a no-break or invisible space, so type it again",
     r"=\s*(?:True|False|yes|no|on|off)\s*(?:#|$)": "write true or false",
-    r"=[\s\[]*(?:\d+:\d|(?!true|false)[A-Za-z~/*])": 'put the value in quotes, as in "02:00"',
+    r"=[\s\[]*(?:\d+:\d|0\d|(?!true|false)[A-Za-z~/*])": 'put the value in quotes, as in "2:00" or "0644"',
     r'"[^"]*\\[^"]*"': "put text with a backslash in single quotes",
     "": "correct that line",
 }
@@ -90,6 +90,8 @@ def _explain(message: str, kind: type[Section]) -> tuple[KeyPath, str]:
         return keys, f"`{invalid[1]}` is not allowed; {suggestion(invalid[1], _type_at(kind, keys).values)}"
     if named := re.fullmatch(r"`(\w+)`: (.*)", problem, re.DOTALL):
         return (*keys, named[1]), named[2]
+    if problem == "Expected `array`, got `object`" and len(keys) == 1:
+        return keys, f"there may be several of these, so write [[{keys[0]}]]"
     problem = problem.replace(" | null", "")
     for ours, theirs in _TOML_WORDS.items():
         problem = problem.replace(ours, theirs)

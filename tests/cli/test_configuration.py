@@ -34,6 +34,8 @@ def test_saved_forms_mean_the_same(saved):
         ("[redact]\nkeys = [“pin”]\n", ["line 2", "not valid TOML", "straight quotes"]),
         ('[redact]\nkeys =\xa0["pin"]\n', ["line 2", "no-break"]),
         ("[[backup_window]]\r\nstart = 2:00\r\n", ["line 2", "in quotes"]),
+        ("[[permissions]]\nfile_mode = 0644\n", ["line 2", "in quotes"]),
+        ("[backup_window]\n", ["line 1", "write [[backup_window]]"]),
         ("[server]\nca = ~/ca.pem\n", ["line 2", "in quotes"]),
         ("[server]\ntls = yes\n", ["line 2", "true or false"]),
         ('[redact]\npatterns = ["\\d+"]\n', ["line 2", "single quotes"]),
@@ -46,6 +48,12 @@ def test_a_mistake_is_named_with_file_line_and_key(saved, named):
     with pytest.raises(Failure) as failure:
         parse(saved if isinstance(saved, bytes) else saved.encode(), Path("config.toml"))
     assert [text for text in ["config.toml", *named] if text not in str(failure.value)] == []
+
+
+@pytest.mark.parametrize("typed", ['"02:00"', '"2:00"', "02:00", "02:00:00"])
+def test_typed_forms_of_a_time_mean_the_same(typed):
+    (window,) = parse(f"[[backup_window]]\nstart = {typed}".encode(), Path("config.toml")).backup_window
+    assert window.start == "02:00"
 
 
 def test_a_link_to_nowhere_is_not_an_empty_configuration(tmp_path):
