@@ -1,17 +1,12 @@
 """Hooks with every workflow rule on, on a journal of a million events and on an empty one."""
 
-import os
 from contextlib import closing
 
-from audit.claude.events import attach, tool_request
+from benchmarks.long_journal import EVENTS, RESULT, fill
 from benchmarks.timing import bare_python, medians, seconds, show, show_ratio
-from storage.clock import now_us
-from storage.event import NewEvent
-from storage.journal import Journal, insert_new
 from tests.support.machine import Machine
 
-EVENTS = int(os.environ.get("BENCH_EVENTS", 1_000_000))
-STATUS, RESULT = "mcp__mcp-tasks__tasks_status", "mcp__mcp-tasks__tasks_result"
+STATUS = "mcp__mcp-tasks__tasks_status"
 RULES = """
 [rules]
 enable = ["task-completion", "direct-db", "loops", "delivery-gate"]
@@ -30,44 +25,6 @@ needs = { program = "pytest" }
 scope = "session"
 since_change = true
 """
-_EVENTS_PER_SESSION, _BATCH = 2000, 20_000
-
-
-def _work(number, project):
-    """One call of a working day; every twentieth saves a task's result."""
-    if number % 20 == 0:
-        return RESULT, {"id": number, "response": "done"}
-    if number % 20 < 5:
-        return "Edit", {"file_path": f"{project}/src/module{number % 300}.py", "old_string": "a", "new_string": "b"}
-    command = ("pytest -q tests/test_{}.py", "git log -n {}", "ssh web{} uptime", "grep -rn name{} src")[number % 4]
-    return "Bash", {"command": command.format(number)}
-
-
-def _history(machine):
-    start = now_us() - EVENTS * 1000
-    for seq in range(EVENTS):
-        number, is_answer = divmod(seq, 2)
-        tool, given = _work(number, machine.project)
-        facts = {"session": f"old{seq // _EVENTS_PER_SESSION}", "project": str(machine.project)}
-        event = NewEvent("PostToolUse" if is_answer else "PreToolUse", facts, time_us=start + seq * 1000)
-        call = {"tool": tool, "id": f"t{number}"}
-        if is_answer:
-            call |= {"stage": "answer", "status": "failed" if number % 13 == 1 else "completed"}
-            call["response"] = attach(event, {"tool_response": "ok"})
-        else:
-            call |= {"stage": "request", "status": "pending", "request": attach(event, tool_request(tool, given))}
-        facts["calls"] = [call]
-        yield event
-
-
-def fill(machine):
-    with closing(Journal(machine.journal)) as journal:
-        history = _history(machine)
-        for _ in range(0, EVENTS, _BATCH):
-            with journal.transaction() as reader:
-                insert_new(reader, (event for _, event in zip(range(_BATCH), history, strict=False)))
-        journal.catch_up()
-        journal.checkpoint()
 
 
 def _timers(machine):
