@@ -7,40 +7,17 @@ import os
 import stat
 import subprocess
 from contextlib import chdir
-from unittest import mock
 
 from typer.testing import CliRunner
 
-from audit.hook.pipeline import handle
-from audit.hook.request import Request
 from cli.main import app
-from storage.clock import now_us
 from storage.errors import Failure
-from storage.journal import Journal
-from storage.schema import create
-from tests.support.machine import Machine, Reply
+from tests.support.inline import InlineMachine
 
 _AUTHOR = {f"GIT_{who}_{what}": "dev@example.org" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
-class Desk(Machine):
-    def __init__(self, root):
-        super().__init__(root)
-        self.writer = Journal(self.journal)
-        create(self.writer)
-        self.writer.catch_up()
-
-    def close(self):
-        self.writer.close()
-
-    def send(self, event, data):
-        answers, request = [], Request("", event, os.urandom(16).hex(), now_us(), self.env, data, len(data))
-        with mock.patch.dict(os.environ):
-            handle(request, self.home, self.writer, answers.append, lambda _: None)
-        reply = Reply(subprocess.CompletedProcess((), 0, answers[0], b""), 0)
-        assert "and was skipped" not in reply.to_user, self.events()[-1]["faults"][0]["error"]
-        return reply
-
+class Desk(InlineMachine):
     def audit(self, *arguments, code=0, stdin=""):
         with chdir(self.project):
             result = CliRunner().invoke(app, list(map(str, arguments)), stdin, self.env)

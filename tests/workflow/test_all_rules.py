@@ -85,7 +85,8 @@ def test_the_commands_know_these_rules(machine):
     assert "GB" in machine.stop().to_assistant, "a check uses up no block"
 
 
-def test_doctor(desk):
+def test_doctor(desk, monkeypatch):
+    monkeypatch.setenv("HOME", str(desk.user_home))
     assert list(examine_workflow(desk.home)) == []
     desk.configure(RULES % "session")
     desk.call(RESULT, {"id": 425})
