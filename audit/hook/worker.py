@@ -54,6 +54,7 @@ class Parent:
             with suppress(Exception):  # the call that needs it will report it
                 check.load()
         gc.freeze()  # the collector would touch, and so copy, every page that the children share
+        gc.set_threshold(50_000)  # at the default, it takes a quarter of the time of parsing a large command
 
     def _is_call_waiting(self) -> bool:
         for _ in range(2):
