@@ -22,6 +22,9 @@ Id = Annotated[str, Meta(max_length=255)] | None
 
 _READ_TYPES = ("user", "assistant", "progress", "cost-state")
 _TIMESTAMP, _LOOK_BACK_BYTES = rb'"timestamp": ?"([^"]{10,40})"', 1 << 16
+# Parsed and redacted, a string takes up to 14 times its size, and only its start is stored.
+_LONG_LINE_BYTES, _READ_OF_A_STRING = 8 << 20, 1 << 18
+_STRING, _WHOLE_ESCAPES = rb'"(?:[^"\\]++|\\.)*+("?)', rb'"(?:[^\\]++|\\u....|\\[^u])*+'
 _YEARS = range(1971, 9000)
 
 
@@ -159,7 +162,7 @@ class Stretch:
         if len(data) == MAX_LINE_BYTES and not data.endswith(b"\n"):
             return "unreadable" if skip_line(self._file) else None
         try:
-            return "other" if data.isspace() else _decoded(data)
+            return "other" if data.isspace() else _decoded(_shortened(data))
         except (ValueError, RecursionError):
             return "unreadable" if data.endswith(b"\n") else None
 
@@ -176,6 +179,18 @@ class Stretch:
             yield Said(
                 line, line.message if isinstance(line.message, Message) else Message(), self.session, self.time_us
             )
+
+
+def _shortened(data: bytes) -> bytes:
+    def head(string: re.Match[bytes]) -> bytes:
+        start, end = string.span()
+        if end - start > _READ_OF_A_STRING and (
+            kept := re.match(_WHOLE_ESCAPES, data[start : start + _READ_OF_A_STRING])
+        ):
+            return kept[0] + string[1]
+        return string[0]
+
+    return re.sub(_STRING, head, data) if len(data) > _LONG_LINE_BYTES else data
 
 
 _decode = msgspec.json.Decoder(Line).decode

@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import tzinfo
 from typing import NamedTuple
 
+from audit.reports.blocks import blocks
 from audit.reports.statistics import Report, report
 from audit.usage.prices import Prices
 from storage.listing import Filters
@@ -14,7 +15,6 @@ _MOST_FILES = 20
 _PERMISSIONS = """SELECT COUNT(*) AS requests, COALESCE(SUM(CASE
     WHEN status = 'rejected' THEN duration_ms WHEN duration_ms > tool_ms THEN duration_ms - tool_ms END), 0) AS wait_ms
     FROM calls WHERE needed_permission = 1 AND {}"""
-_BLOCKS = "SELECT rule, COUNT(*) AS blocks FROM calls WHERE status = 'blocked' AND {} GROUP BY 1 ORDER BY 2 DESC, 1"
 _IMPORTED_EDITS = """SELECT edited_path AS path, COUNT(*) AS edits FROM calls
     WHERE edited_path IS NOT NULL AND status = 'completed' AND {} GROUP BY 1"""
 _RECORDED_EDITS = """SELECT file_path AS path, COUNT(*) AS edits FROM file_changes
@@ -50,6 +50,6 @@ def overview(source: Source, filters: Filters, zone: tzinfo | None, prices: Pric
         tools=report(source, "tool", filters, zone, prices),
         cache_hit_rate=days.totals["cache_read_tokens"] / all_input if all_input else None,
         permissions=rows(_PERMISSIONS)[0],
-        blocks=rows(_BLOCKS),
+        blocks=blocks(source, filters),
         files=[{"path": path, "edits": edits[path]} for path in most_edited],
     )

@@ -62,3 +62,19 @@ def test_the_server_gives_the_same_report(machine, database):
         ("--by", "week", "--since", "9d"),
     ):
         assert machine.json("report", *arguments, "--server") == machine.json("report", *arguments)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "mariadb", "mysql"], indirect=True)
+def test_a_held_stop_is_a_block_of_its_rule(machine, database):
+    rule = (
+        '[[require]]\nid = "{}"\nbefore = "Stop"\nneeds = {{ program = "pytest" }}\naction = "{}"\nmessage = "Test."\n'
+    )
+    machine.configure(rule.format("tests-first", "deny") + rule.format("only-warns", "warn"))
+    for session in ("s1", "s2"):
+        machine.prompt("Go", session=session)
+        assert machine.stop(session=session).body["decision"] == "block"
+    machine.audit("sync")
+    for source in ((), ("--server",)):
+        for narrowing, blocks in (((), 2), (("--session", "s2"), 1), (("--until", "1d"), 0), (("--host", "other"), 0)):
+            expected = [{"rule": "tests-first", "blocks": blocks}] if blocks else []
+            assert machine.json("report", *source, *narrowing)["blocks"] == expected

@@ -145,6 +145,18 @@ def test_a_line_past_the_limit_is_skipped(desk, monkeypatch):
     assert (desk.read(main).skipped_lines, desk.figure()) == (1, 20)
 
 
+@pytest.mark.parametrize("kept", range(100, 124))
+def test_of_a_long_line_only_the_start_of_each_string_is_read(desk, monkeypatch, kept):
+    monkeypatch.setattr(transcript_module, "_LONG_LINE_BYTES", 2000)
+    monkeypatch.setattr(transcript_module, "_READ_OF_A_STRING", kept)
+    text = '"\\ö😀\n' * 500
+    main = desk.transcript().prompt(text).respond(out(1), text).save().write(b'{"cut": "' + b"x" * 5000 + b"\n")
+    assert (desk.read(main).skipped_lines, desk.figure()) == (1, 1)
+    prompt = json.loads(desk.rows()[0]["request"])["prompt"]
+    assert text.startswith(prompt.removesuffix("\ufffd"))
+    assert 20 <= len(prompt) < 30
+
+
 def test_a_transcript_may_shrink_be_rewritten_and_vanish(desk):
     main = desk.transcript().respond(out(1)).respond(out(20))
     desk.read(main)
