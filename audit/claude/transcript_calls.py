@@ -1,5 +1,6 @@
 """The prompts and tool calls in a transcript's lines, as events like those that the hooks record."""
 
+from collections import deque
 from hashlib import sha256
 from typing import Any
 
@@ -15,6 +16,7 @@ from storage.projections.workflow import ids_of
 PROMPT, CALL = "ImportedPrompt", "ImportedCall"
 SETTLED_AFTER_US = 3600 * 10**6  # what has had no answer for this long is abandoned, until one comes
 
+_MOST_OPEN_PROMPTS = 20  # each gets its own copy of the answer
 _INTERRUPTION = "[Request interrupted by user"
 _NO_PROMPTS = ("<command-", "<local-command-", "<bash-", _INTERRUPTION)
 _REFUSALS = ("<tool_use_error>", "The user doesn't want to", "Permission to use ", "PreToolUse:", _INTERRUPTION)
@@ -41,7 +43,7 @@ class CallReader:
         self._settled_us = now_us() - SETTLED_AFTER_US
         self._events: list[NewEvent] = []
         self._calls: dict[str, NewEvent] = {}
-        self._prompts: list[NewEvent] = []  # those that the next closing message answers
+        self._prompts: deque[NewEvent] = deque(maxlen=_MOST_OPEN_PROMPTS)  # those that the next closing message answers
         self._closing: list[Said] = []  # the lines of the assistant's last message, unless it calls a tool
 
     def take(self, said: Said) -> None:
@@ -86,8 +88,10 @@ class CallReader:
             prompt.facts["session"] = line.copied_from
         if uses or message.stop_reason == "tool_use":
             self._closing = []
+        elif self._closing and self._closing[-1].message.id == message.id:
+            self._closing.append(said)
         else:
-            self._closing = [*(each for each in self._closing if each.message.id == message.id), said]
+            self._closing = [said]
 
     def _take_use(self, said: Said, use: Block) -> None:
         if not use.id or not use.name or use.id in self._calls:
@@ -127,13 +131,14 @@ class CallReader:
         status: Status = "failed" if last.line.is_api_error_message else "completed"
         for prompt in self._prompts or [self._lone_answer(PROMPT, last, CallFact(stage="answer", status="pending"))]:
             self._answer(prompt, last, status, {"last_assistant_message": text})
-        self._prompts, self._closing = [], []
+        self._prompts.clear()
+        self._closing = []
 
     def _give_up(self) -> None:
         self._end_turn()
         for prompt in self._prompts:
             call_of(prompt)["status"] = "abandoned"
-        self._prompts = []
+        self._prompts.clear()
 
     def _request(self, type: str, said: Said, call: CallFact) -> NewEvent:
         line = said.line

@@ -24,7 +24,7 @@ _ROW = """SELECT session_id, uuid, source = 'import' AND status IN ('pending', '
     AND EXISTS (SELECT 1 FROM contents WHERE digest = request_digest) FROM calls WHERE """
 _BY_ID = _ROW + "tool_use_id = ?"
 _BY_UUID = _ROW + "uuid = ?"
-_LAST_PROMPT = _ROW + "session_id = ? AND +tool_name IS NULL AND +timestamp <= ? ORDER BY +timestamp DESC LIMIT 1"
+_LAST_PROMPT = _ROW + "session_id = ? AND tool_name IS NULL AND timestamp <= ? ORDER BY timestamp DESC, id DESC LIMIT 1"
 _HOOKED = "SELECT 1 FROM calls WHERE tool_name IS NULL AND source = 'hook' AND "
 _HOOKED_BY_ID = _HOOKED + "prompt_id = ? AND (+session_id = ? OR ?)"
 # For clients that give prompts no id. Of an erased prompt only the length is left.

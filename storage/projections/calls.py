@@ -60,6 +60,8 @@ SCHEMA = (
     "CREATE INDEX calls_by_change ON calls (changed_seq) WHERE changed_seq > origin_seq",
     "CREATE INDEX calls_by_uuid ON calls (uuid) WHERE uuid IS NOT NULL",
     "CREATE INDEX calls_by_prompt ON calls (prompt_id) WHERE tool_name IS NULL",
+    "CREATE INDEX prompts_by_time ON calls (session_id, timestamp) WHERE tool_name IS NULL",
+    "CREATE INDEX prompts_by_length ON calls (session_id, request_chars) WHERE tool_name IS NULL AND source = 'hook'",
     "CREATE INDEX calls_left_open ON calls (timestamp) WHERE source = 'import' AND status = 'pending'",
     "CREATE INDEX calls_blocked ON calls (timestamp) WHERE status = 'blocked'",
     "CREATE INDEX calls_permitted ON calls (timestamp) WHERE needed_permission = 1",

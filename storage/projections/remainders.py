@@ -19,15 +19,15 @@ from storage.usage_facts import Response, Tokens
 Counts = Counter[tuple[str, str]]  # by model and field of `Tokens`
 
 MAX_FAMILY = 100  # it is summed anew at every read of a member, under the lock that hooks wait for
+MAX_MODELS = 40  # of a family; each is weighed against all others at every total
 
 # Of the cache writes, the totals do not reliably say how long they are kept.
 _FIELDS = ("input", "output", "cache_write", "cache_read", "web_searches")
 _END_OF_TIME, _INCLUSIVE = "9999", "~"  # they sort after any time, and after any digit
 
-_FAMILY = """WITH RECURSIVE family(id) AS (
-    SELECT ? UNION SELECT relative_id FROM family JOIN forks ON session_id = family.id
-    UNION SELECT theirs.session_id FROM family JOIN session_totals ours ON ours.session_id = family.id
-        JOIN session_totals theirs ON theirs.started_ms = ours.started_ms LIMIT ?) SELECT id FROM family"""
+_NEXT_OF_KIN = """SELECT relative_id FROM forks WHERE session_id = ?1
+    UNION ALL SELECT DISTINCT session_id FROM session_totals
+    WHERE started_ms IN (SELECT started_ms FROM session_totals WHERE session_id = ?1) LIMIT ?2"""
 _RELATIVES = "SELECT relative_id, shared_until FROM forks WHERE session_id = ?"
 _TOTALS = "SELECT time_us, session_id, started_ms, models FROM session_totals WHERE session_id = ? ORDER BY rowid"
 _NEXT_RESPONSE = """SELECT MIN(timestamp) FROM token_usage
@@ -47,9 +47,12 @@ class _Total(NamedTuple):
 
 def remainders(db: Connection, session: str) -> Iterator[Response]:
     """For each total of the session's family and each of its models, what it adds to the responses."""
-    sessions = [id for (id,) in db.execute(_FAMILY, (session, MAX_FAMILY + 1))]
-    if len(sessions) > MAX_FAMILY:
-        return
+    sessions = [session]
+    for member in sessions:  # which grow meanwhile
+        kin = dict.fromkeys(id for (id,) in db.execute(_NEXT_OF_KIN, (member, 2 * MAX_FAMILY + 1)))
+        sessions += [id for id in kin if id not in sessions]
+        if len(sessions) > MAX_FAMILY:
+            return
     family = _Family(db, sessions)
     unexplained = list(family.unexplained())
     for at in reversed(range(len(unexplained) - 1)):  # what a later total explains was no remainder
@@ -94,6 +97,8 @@ class _Family:
                 if (until := self._next_response(session, time)) > counted_until[session]:
                     balance.subtract(self._responses(session, counted_until[session], until))
                     counted_until[session] = until
+            if len(balance) > MAX_MODELS * len(_FIELDS):
+                return
             yield _settled(balance)
 
     def _inherited(self, first: _Total, shared: dict[str, str], earlier: list[_Total]) -> Counts:

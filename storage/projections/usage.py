@@ -129,4 +129,4 @@ def _counts(response: Response) -> dict[str, Any]:
     return {"speed": response.speed, **dict(zip(TOKEN_COLUMNS.values(), response.counts(), strict=True))}
 
 
-PROJECTION = Projection(2, SCHEMA, fold)
+PROJECTION = Projection(3, SCHEMA, fold)
