@@ -31,6 +31,10 @@ def is_current(reader: Reader) -> bool:
     return bool(reader.value(sql, (VERSION,)))
 
 
+def outdate(reader: Reader) -> None:
+    reader.db.execute("UPDATE fold SET version = ''")
+
+
 def reset(reader: Reader) -> None:
     db = reader.db
     for kind, name in orjson.loads(reader.value("SELECT relations FROM fold")):

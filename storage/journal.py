@@ -8,7 +8,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -70,19 +70,21 @@ class Journal:
 
     def append_groups(self, groups: Iterable[Sequence[NewEvent]]) -> None:
         """Each is asked for under the lock, once the last is folded: it may read the tables, but must be quick."""
-        remaining = iter(groups)
+        remaining, is_done = iter(groups), False
         with self._in_bulk():
-            while not self._append_slice(remaining):
-                time.sleep(PAUSE_SECONDS)
+            while not is_done:
+                is_done = self._append_slice(remaining)
+                time.sleep(PAUSE_SECONDS)  # also after the last, since the caller may come back at once
 
     def catch_up(self) -> None:
         """Take in the spool and bring the derived tables up to the last event."""
-        while self.is_behind():
-            with self.transaction() as reader:
-                if fold.is_outdated(reader):
-                    fold.reset(reader)
-            self.append()
-            time.sleep(PAUSE_SECONDS)
+        with self._in_bulk() if fold.is_outdated(self.reader()) else nullcontext():
+            while self.is_behind():
+                with self.transaction() as reader:
+                    if fold.is_outdated(reader):
+                        fold.reset(reader)
+                self.append()
+                time.sleep(PAUSE_SECONDS)
 
     def is_behind(self) -> bool:
         return bool(self.spool.waiting()) or not fold.is_current(self.reader())
@@ -95,9 +97,8 @@ class Journal:
 
     def rebuild(self) -> None:
         with self.transaction() as reader:
-            fold.reset(reader)
-        with self._in_bulk():
-            self.catch_up()
+            fold.outdate(reader)
+        self.catch_up()
 
     def reader(self, patience: float = COMMAND_PATIENCE) -> Reader:
         """Reads through the writer's own connection, whose cache is warm."""

@@ -29,29 +29,32 @@ TITLES = {
 }
 # A narrow terminal first gets short numbers, and then loses these columns, one by one.
 _DISPENSABLE = ("estimated_tokens", "max_ms", "total_ms", "p50_ms", "p95_ms", "blocked", "failed")
+_LESS_THAN_AN_ID = ("input_tokens", "cache_write_tokens", "cache_read_tokens")  # `--session` needs the whole id
+_NARROWEST_KEY = 12
 
 
 def lines(report: Report, by: str) -> Iterator[str]:
     total = {"key": "total", **report.totals}
     rows = [*report.rows, total]
-    key = Column(by, lambda row: row["key"], style=lambda row: "bold" * (row is total), overflow="cut")
     names = [name for name in TITLES if name in total]
     width = shutil.get_terminal_size((sys.maxsize, 0)).columns
 
-    def columns(number: Callable[[int], str]) -> list[Column]:
-        return [key, *(figure_column(name, number)._replace(style=key.style) for name in names)]
+    def needed(column: Column) -> int:
+        return max(len(column.title), *(cell_len(str(column.text(row))) for row in rows))
 
-    def fits(columns: list[Column]) -> bool:
-        widths = (max(len(each.title), *(cell_len(str(each.text(row))) for row in rows)) for each in columns)
-        return width == sys.maxsize or sum(widths) + 2 * len(names) <= width
+    def room(figures: list[Column]) -> int:
+        return width if width == sys.maxsize else width - sum(needed(each) + 2 for each in figures)
 
-    chosen = columns("{:,}".format)
-    for name in ("", *_DISPENSABLE):
-        if fits(chosen):
+    figures = [figure_column(name, "{:,}".format) for name in names]
+    wanted = needed(Column(by, lambda row: row["key"]))
+    for name in ("", *_DISPENSABLE, *_LESS_THAN_AN_ID * (by == "session")):
+        if wanted <= room(figures):
             break
         names = [each for each in names if each != name]
-        chosen = columns(words.short)
-    yield from table_lines(rows, chosen)
+        figures = [figure_column(each, words.short) for each in names]
+    left = max(_NARROWEST_KEY, room(figures))
+    columns = [Column(by, lambda row: words.ending(row["key"], left)), *figures]
+    yield from table_lines(rows, [each._replace(style=lambda row: "bold" * (row is total)) for each in columns])
     if notes := list(words.caveats(total)):
         yield from ("", *notes)
 

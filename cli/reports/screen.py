@@ -100,20 +100,11 @@ def _most_failing(tools: list[Row], width: int) -> list[str]:
 
 
 def _ranking(title: str, field: str, rows: list[Row], figures: list[Column], width: int) -> list[str]:
-    """A name that is too long keeps its end, which is what tells files and MCP tools apart."""
     if not (rows := rows[:_TOP]):
         return [styled(title, "bold"), styled("none", "dim")]
     room = width - max(map(_shown_width, table_lines(rows, figures))) - 2
-
-    def name(row: Row) -> str:
-        text = printable(row[field] or "")
-        if cell_len(text) <= room:
-            return text
-        return "…" + next(
-            text[-length:] for length in range(max(room, 1), 0, -1) if cell_len(text[-length:]) < max(room, 3)
-        )
-
-    return list(table_lines(rows, [Column(title, name), *figures]))
+    name = Column(title, lambda row: words.ending(row[field] or "", room))
+    return list(table_lines(rows, [name, *figures]))
 
 
 def _number(field: str) -> Column:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from rich.cells import cell_len
+
 from cli.text import count, printable
 from storage.reader import Row
 
@@ -13,6 +15,14 @@ def short(number: int) -> str:
         if number >= size - size // 20_000:
             return f"{number / size:.1f}{unit}"
     return str(number)
+
+
+def ending(name: str, room: int) -> str:
+    """A name that is too long keeps its end, which is what tells folders, files and MCP tools apart."""
+    if cell_len(text := printable(name)) <= room:
+        return text
+    ends = (text[-length:] for length in range(max(room, 1), 0, -1))
+    return "…" + next(end for end in ends if cell_len(end) < max(room, 3))
 
 
 def tokens(row: Row) -> int:

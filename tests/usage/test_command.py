@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.transcripts import Transcript, make_history, usage
+from tests.support.transcripts import Transcript, make_history, new_id, usage
 
 
 def test_an_empty_journal_has_an_empty_report(machine):
@@ -32,6 +32,14 @@ def test_the_overview_and_the_tables_fit_a_terminal(machine):
         assert max(map(len, machine.audit("report", "--by", by, env={"COLUMNS": "80"}).stdout.splitlines())) <= 80
     assert len(machine.json("report")["rows"]) <= 30
     assert machine.json("report")["totals"]["calls"] < machine.json("report", "--by", "day")["totals"]["calls"]
+
+
+def test_a_narrow_table_keeps_what_tells_its_rows_apart(machine):
+    session = new_id()
+    Transcript(machine.claude, session, "/home/admin/customers/acme/services/billing").respond(usage(output=5)).save()
+    machine.audit("import")
+    for by, key in (("session", session), ("project", "/billing")):
+        assert f"{key} " in machine.audit("report", "--by", by, env={"COLUMNS": "80"}).stdout
 
 
 def test_caveats_are_shown_and_names_stay_text(machine):
