@@ -37,11 +37,11 @@ def run(machine):
         for part in (backlog, fleet, reading):
             database = Database(server)
             machine.env["AUDIT_SERVER_URL"] = database.url
-            machine.audit("server", "upgrade")
             part(machine, database)
 
 
 def backlog(machine, database):
+    """The first sync creates the tables too, which adds Alembic to its memory."""
     make_history(machine.claude, 300)
     machine.audit("import")
     sample = machine.sql("SELECT request, response FROM protokoll LIMIT 1000")
@@ -70,6 +70,7 @@ def write_directly(database, rows):
 
 
 def fleet(machine, database):
+    machine.audit("server", "upgrade")
     others = [Machine(machine.root / f"machine{number}") for number in range(MACHINES)]
     for number, other in enumerate(others):
         other.env["AUDIT_SERVER_URL"] = database.url
@@ -86,6 +87,7 @@ def fleet(machine, database):
 
 
 def reading(machine, database):
+    machine.audit("server", "upgrade")
     database.sql(FILL)
     for question in QUESTIONS:
         show(f"a million rows: {' '.join(question)} --server", command(machine, *question, "--server")[0], "s")

@@ -1,6 +1,6 @@
 """What one transaction ships: a stretch of events with their contents, erasures and rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from storage.erasure_facts import erasure_of
@@ -29,12 +29,11 @@ class Batch:
         ships_secrets: bool,
     ) -> None:
         self._reader, self._server, self._family, self._stream = reader, server, family, stream
-        self._ships_secrets = ships_secrets
+        self._layouts, self._ships_secrets = layouts, ships_secrets
         self.refused: dict[int, Refused] = {}
-        refuse = self._refuse
-        self._events = Inserter(server, "audit_events", ("stream_id", *Event._fields), refuse)
-        self._contents = Inserter(server, "audit_contents", contents.COLUMNS, refuse)
-        self._rows = [RowShipper(server, family, stream, layout, self._text_of, refuse) for layout in layouts]
+        self._refuse = self.refused.setdefault
+        self._events = Inserter(server, "audit_events", ("stream_id", *Event._fields), self._refuse)
+        self._contents = Inserter(server, "audit_contents", contents.COLUMNS, self._refuse)
         self._seen: set[str] = set()
         self._texts: dict[str, bytes] = {}
         self._size = 0
@@ -50,7 +49,7 @@ class Batch:
         if not event:
             raise Failure(f"event {after + 1} is missing from the journal; `audit verify` tells more")
         self._flush()
-        for rows in self._rows:
+        for rows in self._row_shippers():
             rows.ship(self._reader, after, event.seq)
         return event
 
@@ -61,7 +60,7 @@ class Batch:
                 self._add_event(event)
             self._add_parts(event, may_be_there=True)
             self._flush()
-            for rows in self._rows:
+            for rows in self._row_shippers():
                 rows.ship_again(self._reader, event.seq)
             self._texts.clear()
 
@@ -120,8 +119,10 @@ class Batch:
     def _is_withheld(self, digest: str) -> bool:
         return not self._ships_secrets and is_secret(self._reader, digest)
 
-    def _refuse(self, seq: int, refusal: Refused) -> None:
-        self.refused.setdefault(seq, refusal)
+    def _row_shippers(self) -> Iterator[RowShipper]:
+        """They point back here. If they were kept, the cycle would hold this batch's texts long after its end."""
+        for layout in self._layouts:
+            yield RowShipper(self._server, self._family, self._stream, layout, self._text_of, self._refuse)
 
     def _flush(self) -> None:
         self._events.flush()

@@ -108,7 +108,7 @@ class Inserter:
     """Gathers rows into few statements. A row that the server refuses is reported by its event, and stops no other."""
 
     def __init__(
-        self, server: Server, table: str, columns: Sequence[str], on_refusal: Callable[[int, Refused], None]
+        self, server: Server, table: str, columns: Sequence[str], on_refusal: Callable[[int, Refused], object]
     ) -> None:
         self._server, self._table, self._columns, self._on_refusal = server, table, columns, on_refusal
         self._limit = server.statement_bytes

@@ -31,7 +31,7 @@ class RowShipper:
         stream: Stream,
         layout: Layout,
         text_of: Callable[[str], bytes | None],
-        on_refusal: Callable[[int, Refused], None],
+        on_refusal: Callable[[int, Refused], object],
     ) -> None:
         self._server, self._family, self._stream, self._layout = server, family, stream, layout
         self._table, self._text_of, self._on_refusal = layout.table, text_of, on_refusal
