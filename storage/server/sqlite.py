@@ -45,6 +45,7 @@ class Sqlite(Server):
                 self.driver.executemany(sql, rows)
         except Refused:
             self.execute("ROLLBACK TO insertion")
+            self.execute("RELEASE insertion")  # outside a transaction, the savepoint would stay open as one
             raise
         self.execute("RELEASE insertion")
 

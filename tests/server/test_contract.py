@@ -2,9 +2,15 @@
 
 import random
 import time
+from contextlib import closing
 
 from queries import named_queries
+from storage.reader import Reader
+from storage.server import streams
+from storage.server.address import parse_url
+from storage.server.connection import connected
 from storage.server.shipped import ORIGIN, SHIPPED
+from storage.server.sync import Sync
 from tests.support.outages import add_calls, assert_equal_rows, campaign
 from tests.support.servers import SqliteDatabase, all_text, echo, echoed, only
 from tests.support.transcripts import make_history
@@ -50,6 +56,17 @@ def test_jobs_that_run_at_once_double_nothing(machine, database):
     jobs = [machine.start("sync") for _ in range(3)]
     assert [job.communicate() for job in jobs] == [("", "")] * 3
     assert_equal_rows(machine, database)
+
+
+def test_the_job_that_loses_the_race_for_a_stream_goes_on(machine, database):
+    machine.audit("server", "upgrade")
+    address = parse_url(database.url, "login")
+    with closing(Reader.open(machine.journal)) as reader, connected(address, writes=True) as server:
+        nowhere = streams.position(server, reader)
+        for _ in range(2):
+            streams.branch(server, reader, nowhere)
+        Sync(reader, server).run()
+    assert database.sql("SELECT seq FROM audit_streams") == [{"seq": 1}]
 
 
 def test_machines_share_the_tables_and_the_server_numbers_the_versions(machine, database, join):
