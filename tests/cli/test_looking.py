@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from audit.targets import reaches
 from audit.times import parse_time
 
 HOSTILE = "\x1b]0;title\x07 \x9b31m \u202e [red]plain"
@@ -66,6 +67,22 @@ def test_a_target_is_found_behind_every_tool_that_runs_commands(machine):
         for host in ("pve1", "pve2"):
             machine.before(tool, {"command": f"ssh {host} uptime"})
     assert [row["id"] for row in machine.json("log", "--target", "pve1")] == [1, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_found"),
+    [
+        ("ssh root@PVE1.example.org uptime", True),
+        ('ssh pve"1" uptime', True),
+        ("for i in 1 2; do ssh pve$i uptime; done", True),
+        ("for host in pve{1,2}; do scp a $host:; done", True),
+        ("echo 1 | xargs -I% ssh pve% uptime", True),
+        ("ssh pve10 uptime", False),
+        ("ssh pve2 'echo pve1'", False),
+    ],
+)
+def test_a_target_is_found_however_its_name_is_put_together(command, is_found):
+    assert reaches({"request": json.dumps({"tool_input": {"command": command}})}, "pve1") is is_found
 
 
 def test_follow_shows_a_call_again_when_it_ends(machine):
