@@ -87,7 +87,7 @@ def _explain(message: str, kind: type[Section]) -> tuple[KeyPath, str]:
         known = [field.encode_name for field in _type_at(kind, keys).fields if field.encode_name.isidentifier()]
         return (*keys, unknown[1]), f"there is no such key; {suggestion(unknown[1], known)}"
     if invalid := re.fullmatch(r"Invalid enum value '(.*)'", problem):
-        return keys, f"`{invalid[1]}` is not allowed; {suggestion(invalid[1], _type_at(kind, keys).values)}"
+        return keys, f"this value is not allowed; {suggestion(invalid[1], _type_at(kind, keys).values)}"
     if named := re.fullmatch(r"`(\w+)`: (.*)", problem, re.DOTALL):
         return (*keys, named[1]), named[2]
     if problem == "Expected `array`, got `object`" and len(keys) == 1:

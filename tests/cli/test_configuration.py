@@ -56,6 +56,12 @@ def test_typed_forms_of_a_time_mean_the_same(typed):
     assert window.start == "02:00"
 
 
+def test_a_password_in_the_wrong_place_is_not_repeated():
+    with pytest.raises(Failure, match="line 2") as failure:
+        parse(b'[server]\ntls = "mysql://audit:Hunter2@db/audit"', Path("config.toml"))
+    assert "Hunter2" not in str(failure.value)
+
+
 def test_a_link_to_nowhere_is_not_an_empty_configuration(tmp_path):
     (tmp_path / "config.toml").symlink_to("moved.toml")
     with pytest.raises(Failure, match=r"moved\.toml"):
