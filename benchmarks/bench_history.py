@@ -6,7 +6,7 @@ from contextlib import closing
 
 from benchmarks.timing import bare_python, command, medians, show, show_ratio
 from tests.support.machine import Machine
-from tests.support.transcripts import make_history
+from tests.support.transcripts import Transcript, make_history
 
 SESSIONS = 900
 REPORTS = {"daily report": ("--by", "day", "--tz", "Europe/Berlin", "--format", "json"), "overview": ()}
@@ -23,6 +23,14 @@ def hooks_during_an_import(machine):
         return sorted(machine.bash(f"git log -n {number}").seconds for number in running)
 
 
+def write_long_line(transcript):
+    """In pieces, since a process's peak memory starts from its parent's."""
+    transcript.write(b'{"type": "user", "message": {"content": "')
+    for _ in range(50):
+        transcript.write("one emoji in a line 😀\\n".encode() * 38_500)
+    transcript.write(b'"}}\n')
+
+
 def run(machine):
     make_history(machine.claude, SESSIONS)
     size = sum(path.stat().st_size for path in machine.claude.rglob("*.jsonl")) / 1e6
@@ -36,6 +44,10 @@ def run(machine):
         times = hooks_during_an_import(busy)
         show("slowest hook during an import", times[-1] * 1e3, "ms", at_most=100, note=f"of {len(times)}")
     shutil.rmtree(busy.root)
+
+    with closing(Machine(machine.root / "long").install()) as long:
+        write_long_line(Transcript(long.claude))
+        show("import of a 50 MB line", command(long, "import")[1], "MB", at_most=200)
 
     with closing(Machine(machine.root / "larger").install()) as larger:
         make_history(larger.claude, 10 * SESSIONS, chars=20)  # reports read no text

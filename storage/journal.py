@@ -25,8 +25,7 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
-# Whoever waits for the lock knocks, by touching its file. Until then a bulk append goes on, and saves commits.
-_UNDISTURBED_SLICE_SECONDS, _KNOCK_SECONDS = 0.08, 0.002
+_KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends an import's slice early
 GROUP_EVENTS = 32  # a few milliseconds
 
 _PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
@@ -209,7 +208,7 @@ class Journal:
         self.catch_up()
         fault = None
         with self.transaction() as reader:
-            deadline, knock = time.monotonic() + _UNDISTURBED_SLICE_SECONDS, self._last_knock()
+            deadline, knock = time.monotonic() + SLICE_SECONDS, self._last_knock()
             if self.is_behind():
                 return False
             for group in groups:

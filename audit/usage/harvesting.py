@@ -67,7 +67,7 @@ def _serve_parent() -> None:
             parent.join()
         os._exit(1)
 
-    os.nice(3)
+    os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=end_with_parent, daemon=True).start()
 
