@@ -11,6 +11,8 @@ from zlib import crc32
 import orjson
 
 from audit.claude.message import text_of
+from audit.redact.detector import MASK
+from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor, serialize
 from audit.redact.settings import RedactSettings
 from storage.event import Content, Facts, NewEvent, Part
@@ -32,6 +34,7 @@ _CALL_EVENTS: dict[str, tuple[Any, Status, tuple[str, ...]]] = {
     "PostToolUseFailure": ("answer", "failed", ("error", "is_interrupt")),
 }
 _TURN_EVENTS: dict[str, Status] = {"Stop": "completed", "StopFailure": "failed"}
+_COPIES: Payload = {"originalFile": MASK, "originalFileContents": MASK, "structuredPatch": []}
 
 
 class Recorded(Protocol):
@@ -62,7 +65,7 @@ def identifier(fields: Payload, name: str) -> str | None:
 
 def redacted_payload(payload: Payload, redactor: Redactor) -> Payload:
     """A user's key or pattern may match the client's ids too. Masked, they would merge all calls into one row."""
-    redacted: Payload = redactor.value(payload)
+    redacted: Payload = redactor.value(without_secret_file(payload))
     pairs = [(payload, redacted)]
     if isinstance(batch := redacted.get("tool_calls"), list):
         pairs += [pair for pair in zip(payload["tool_calls"], batch, strict=True) if isinstance(pair[1], dict)]
@@ -71,6 +74,14 @@ def redacted_payload(payload: Payload, redactor: Redactor) -> Payload:
             if isinstance(value := given.get(name), str) and stored.get(name) != value:
                 stored[name] = _default_redactor().text(value)
     return redacted
+
+
+def without_secret_file(payload: Payload) -> Payload:
+    """An edit's response repeats the file as it was. In `.env` and its kin, any line of that may be a secret."""
+    response = payload.get("tool_response")
+    if not isinstance(response, dict) or not (path := text_of(response, "filePath")) or not has_secret_name(path):
+        return payload
+    return payload | {"tool_response": response | {name: mask for name, mask in _COPIES.items() if response.get(name)}}
 
 
 @cache

@@ -4,7 +4,7 @@ from collections import deque
 from hashlib import sha256
 from typing import Any
 
-from audit.claude.events import MAX_PATH_CHARS, attach, prompt_request, tool_request
+from audit.claude.events import MAX_PATH_CHARS, attach, prompt_request, tool_request, without_secret_file
 from audit.claude.message import EDITING_TOOLS, text_of
 from audit.claude.transcript import SYNTHETIC, Block, Said
 from audit.redact.redactor import Redactor
@@ -158,7 +158,7 @@ class CallReader:
 
     def _answer(self, event: NewEvent, said: Said, status: Status, response: dict[str, Any]) -> None:
         call = call_of(event)
-        call["status"], call["response"] = status, attach(event, self._redactor.value(response))
+        call["status"], call["response"] = status, attach(event, self._redactor.value(without_secret_file(response)))
         if call["stage"] == "request":
             call["stage"], call["answered_us"] = "whole", said.time_us
 

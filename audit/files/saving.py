@@ -8,8 +8,8 @@ from hashlib import sha256
 
 import msgspec
 
-from audit.files.scope import has_secret_name
 from audit.files.survey import look, state_of
+from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.event import Content, NewEvent
 from storage.file_state import CONTENTS, State, path_of

@@ -1,9 +1,7 @@
 """Which files get versions."""
 
 import os
-import re
-from fnmatch import fnmatchcase, translate
-from functools import cache
+from fnmatch import fnmatchcase
 
 from audit.config.schema import Config
 from audit.config.section import covers, expand
@@ -17,12 +15,6 @@ _GENERATED = frozenset(
 )
 _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
 _KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block or consume
-_SECRET_NAMES = """.env .env[._-]* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.keytab
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key .netrc .pgpass .my.cnf .htpasswd .npmrc .pypirc
-    .git-credentials credentials credentials.* .credentials.* secret secret.* secrets secrets.* *.secret
-    shadow shadow- gshadow gshadow- *.tfstate *.tfvars""".split()
-_SECRET_FOLDERS = ("secrets", ".secrets", ".ssh", ".gnupg")
-_OF_A_COPY = r"(?:~|[._-](?:bak|backup|old|orig|save|tmp|new)[\d._-]*)$"
 
 
 class Scope:
@@ -56,16 +48,6 @@ class Scope:
                 or any(os.access(f"{folder}/{mark}", os.F_OK) for mark in _MARKS_OF_GENERATED)
             )
         return self._generated[folder]
-
-
-def has_secret_name(path: str) -> bool:
-    folder, name = os.path.split(path.lower())
-    return os.path.basename(folder) in _SECRET_FOLDERS or bool(_secret_names().match(re.sub(_OF_A_COPY, "", name)))
-
-
-@cache
-def _secret_names() -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, _SECRET_NAMES)))
 
 
 def _with_real_paths(patterns: tuple[str, ...]) -> set[str]:

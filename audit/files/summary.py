@@ -3,8 +3,8 @@
 from itertools import islice
 
 from audit.files.diffs import hunks, is_binary
-from audit.files.scope import has_secret_name
 from audit.files.wording import SKIP_REASONS
+from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.file_state import State
 from storage.projections.files import read_state

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from audit.files.names import paths
-from audit.files.scope import has_secret_name
 from audit.files.survey import Target
+from audit.redact.file_names import has_secret_name
 from audit.shell.model import Command, is_known
 from audit.shell.options import Arguments
 from audit.shell.writers import Way, Writing

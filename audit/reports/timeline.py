@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit.files.scope import has_secret_name
 from audit.files.summary import file_changes
+from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.listing import Filters, latest, verdicts_of
 from storage.reader import Reader, Row, Source

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.transcripts import Transcript
+
 LS = {"command": "ls"}
 
 
@@ -128,3 +130,19 @@ def test_an_oversized_call_asks_and_keeps_its_ids(machine):
         ("Write", "big", "oversized")
     ]
     assert machine.events()[-1]["facts"]["oversized"] > 64 << 20
+
+
+def test_an_edit_of_a_secret_file_does_not_bring_the_rest_of_it_along(machine):
+    def edit(name, line):
+        given = {"file_path": f"/srv/{name}", "old_string": "DEBUG=1", "new_string": "DEBUG=0"}
+        patch = [{"lines": [f" {line}", "-DEBUG=1", "+DEBUG=0"]}]
+        return given, {"filePath": given["file_path"], "originalFile": f"{line}\nDEBUG=1\n", "structuredPatch": patch}
+
+    machine.call("Edit", *edit(".env", "DOOR=private-one"))
+    machine.call("Edit", *edit("app.ini", "DOOR=public"))
+    given, response = edit(".env", "DOOR=private-two")
+    Transcript(machine.claude, "old").call("Edit", given, toolUseResult=response).save()
+    machine.audit("import")
+    exported = machine.audit("export").stdout
+    assert ["DEBUG=0" in row["request"] for row in machine.rows()] == [True] * 3
+    assert ("DOOR=private" in exported, "DOOR=public" in exported) == (False, True)
