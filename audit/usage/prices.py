@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -44,8 +45,8 @@ class Prices:
         self._cache = _Cache(_edition())
         self._tariffs: dict[tuple[str, str, str, int], _Tariff] = {}
         with suppress(OSError, msgspec.DecodeError):
-            cache = msgspec.json.decode(self._path.read_bytes(), type=_Cache)
-            self._cache = cache if cache.edition == self._cache.edition else self._cache
+            kept = msgspec.json.decode(self._path.read_bytes(), type=_Cache)
+            self._cache = kept if kept.edition == self._cache.edition else self._cache
 
     def cost(self, usage: Row) -> float | None:
         """Of summed tokens that share `model`, `speed`, `context_over` and the UTC `day`. None where unpriced."""
@@ -109,6 +110,7 @@ def _given(rates: Rates) -> dict[str, float]:
     return {name: rate for name in _PER if (rate := getattr(rates, name)) is not None}
 
 
+@cache
 def _edition() -> str:
     specs = find_spec("genai_prices"), find_spec("audit.usage.price_list")
     return " ".join(
