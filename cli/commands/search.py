@@ -44,7 +44,7 @@ def search(
     query = Query(" ".join(text))
     with opening.source(selection.server) as source:
         rows = selection.latest(source, where=_narrowing(source, query), keep=query.matches)
-    columns = [column for column in call_columns(selection.zone) if column.title != "took"]
+    columns = [each for each in call_columns(selection.zone, with_origin=selection.server) if each.title != "took"]
     found = Column("found", lambda row: _found(row, query), style=lambda _: "dim", overflow="cut")
     emit(rows, format, [*columns, found])
     if format == "table" and len(rows) == selection.limit:
