@@ -20,19 +20,19 @@ def call(id, **more):
 def test_a_fault_in_the_fold_keeps_the_rows_before_it_and_none_of_its_own(recording):
     with recording() as recorder:
         with pytest.raises(FoldError, match="event 4 "):
-            recorder.journal.append_all([call("a"), call("b"), call("c", verdicts=[{}]), call("d")])
-        reader = recorder.journal.reader()
+            recorder.writer.append_all([call("a"), call("b"), call("c", verdicts=[{}]), call("d")])
+        reader = recorder.writer.reader()
         assert [row["tool_use_id"] for row in recorder.rows()] == ["a", "b"]
         assert (reader.value("SELECT seq FROM fold"), reader.head()[0], verify(reader)) == (3, 5, None)
 
 
 def test_a_fold_past_its_deadline_goes_on_where_it_stopped(recording):
     with recording() as recorder:
-        with recorder.journal.transaction() as reader:
+        with recorder.writer.transaction() as reader:
             writing.insert_new(reader, map(call, "abcde"))
             fold.advance(reader, deadline=0, at_least=2)
         assert len(recorder.rows()) == 2
-        recorder.journal.catch_up()
+        recorder.writer.catch_up()
         assert [row["tool_use_id"] for row in recorder.rows()] == list("abcde")
 
 
@@ -41,7 +41,7 @@ def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
     with recording() as recorder:
 
         def hook():
-            with closing(Journal(recorder.journal.path)) as journal:
+            with closing(Journal(recorder.journal)) as journal:
                 journal.append(call("hook"))
 
         def groups():
@@ -50,5 +50,5 @@ def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
                 yield [NewEvent("Filler")]
 
         waiting = threading.Thread(target=hook)
-        recorder.journal.append_groups(groups())
+        recorder.writer.append_groups(groups())
         assert [row["tool_use_id"] for row in recorder.rows()] == ["hook"]

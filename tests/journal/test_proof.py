@@ -20,16 +20,16 @@ def recorder(recording):
         recorder.hook("UserPromptSubmit", prompt="Größe")
         version = NewEvent("Example")
         version.facts["file"] = version.attach(Content.of_file(b"one line\n" * 40))
-        recorder.journal.append(version)
+        recorder.writer.append(version)
         yield recorder
 
 
 @pytest.fixture
 def unguarded(recorder):
-    with closing(sqlite3.connect(recorder.home.journal, isolation_level=None)) as db:
+    with closing(sqlite3.connect(recorder.journal, isolation_level=None)) as db:
         for (trigger,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
             db.execute(f"DROP TRIGGER {trigger}")
-        yield Reader(recorder.home.journal, db)
+        yield Reader(recorder.journal, db)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def unguarded(recorder):
 )
 def test_triggers_refuse(recorder, statement):
     with pytest.raises(sqlite3.IntegrityError):
-        recorder.journal.reader().db.execute(statement)
+        recorder.writer.reader().db.execute(statement)
 
 
 def variations(stored):

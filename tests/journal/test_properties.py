@@ -1,6 +1,7 @@
 """What holds for any payloads, in any order, under any clock."""
 
 import json
+from unittest.mock import Mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -28,26 +29,27 @@ ARRIVALS = [(event, id) for event in ("PreToolUse", "PostToolUse", "PostToolBatc
 def test_any_hooks_are_recorded_without_fault_and_rebuilt_alike(recording, hooks):
     with recording() as recorder:
         for event, time_us, payload in hooks:
-            assert recorder.hook(event, time_us, **payload) == {}
-        rows, reader = recorder.rows(), recorder.journal.reader()
+            recorder.clock = Mock(return_value=time_us)
+            assert recorder.hook(event, **payload).body == {}
+        rows, reader = recorder.rows(), recorder.writer.reader()
         assert [event.type for event in reader.events() if event.type in EVENTS] == [event for event, *_ in hooks]
         for row in rows:
             assert isinstance(json.loads(row["request"]), dict)
             assert (row["duration_ms"] or 0) >= 0
-        recorder.journal.rebuild()
+        recorder.writer.rebuild()
         assert recorder.rows() == rows
         assert verify(reader) is None
-        assert not recorder.home.error_log.exists()
 
 
 @settings(max_examples=25)
 @given(st.permutations(ARRIVALS), st.data())
 def test_calls_pair_in_any_order_of_arrival_while_the_clock_jumps(recording, arrivals, data):
     with recording() as recorder:
+        recorder.clock = lambda: data.draw(ANY_TIME)
         for event, id in arrivals:
             call = {"tool_name": "Read", "tool_input": {}, "tool_use_id": id}
             fields = {"tool_calls": [call]} if event == "PostToolBatch" else call | {"tool_response": id}
-            recorder.hook(event, data.draw(ANY_TIME), **fields)
+            recorder.hook(event, **fields)
         rows = recorder.rows()
     outcomes = sorted((row["tool_use_id"], row["status"], json.loads(row["response"])) for row in rows)
     assert outcomes == [(id, "completed", {"tool_response": id}) for id in "abc"]

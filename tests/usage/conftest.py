@@ -1,6 +1,5 @@
-import shutil
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import UTC
 from pathlib import Path
 
@@ -11,9 +10,9 @@ from audit.home import Home
 from audit.reports.statistics import report
 from audit.usage.importing import import_history
 from audit.usage.prices import Prices
-from storage import schema
 from storage.journal import Journal
 from storage.listing import Filters
+from tests.support.inline import blank_journal
 from tests.support.transcripts import Transcript
 
 
@@ -47,21 +46,13 @@ class Desk:
         return list(self.journal.reader().rows(f"SELECT * FROM {table}"))
 
 
-@pytest.fixture(scope="session")
-def blank_journal(tmp_path_factory):
-    with closing(Journal(tmp_path_factory.mktemp("blank") / "journal.db")) as journal:
-        schema.create(journal)
-        schema.bring_up_to_date(journal)
-    return journal.path
-
-
 @pytest.fixture
-def new_desk(blank_journal, tmp_path):
+def new_desk(tmp_path):
     with ExitStack() as stack:
 
         def fresh():
             folder = Path(tempfile.mkdtemp(dir=tmp_path))
-            shutil.copy(blank_journal, folder)
+            (folder / "journal.db").write_bytes(blank_journal())
             desk = Desk(folder)
             stack.callback(desk.journal.close)
             return desk
