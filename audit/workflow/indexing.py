@@ -13,7 +13,8 @@ from audit.home import Home
 from audit.hook.context import Hook
 from audit.workflow.catalog import REQUIRE, TASK_COMPLETION
 from audit.workflow.evidence import STRIDE, Need
-from audit.workflow.settings import RESULT_FIRST, Requirement
+from audit.workflow.result_first import RESULT_FIRST
+from audit.workflow.settings import Requirement
 from storage.disk import file_lock, is_locked
 from storage.errors import JournalError
 from storage.event import ERASURE

@@ -7,7 +7,6 @@ from msgspec import Meta
 from audit.config.section import BadValue, Section, expand, suggestion
 from audit.guard.settings import CallPattern, each
 from audit.redact.settings import linear_pattern
-from audit.workflow.catalog import TASK_COMPLETION
 
 STOP = "Stop"
 
@@ -61,16 +60,6 @@ class Requirement(Section, frozen=True):
 
     def summary(self) -> str:
         return f"{self.held_back()} without {self.wanted()}"
-
-
-RESULT_FIRST = Requirement(
-    id=TASK_COMPLETION,
-    before=CallPattern(tool="mcp__mcp-tasks__tasks_status", field="status", pattern=r"(?i)^\s*completed\s*$"),
-    needs=CallPattern(tool="mcp__mcp-tasks__tasks_result"),
-    equal=("id",),
-    message='First call tasks_result(id={id}, response="…", executor="claude", executor_type="claude") with what you'
-    " did and found, then set the status again.",
-)
 
 
 class TaskCompletionSettings(Section, frozen=True):

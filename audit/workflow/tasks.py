@@ -9,7 +9,7 @@ from audit.rules.model import Verdict
 from audit.workflow.catalog import TASK_COMPLETION
 from audit.workflow.evidence import as_recorded, comparable
 from audit.workflow.requirements import is_unmet, objection
-from audit.workflow.settings import RESULT_FIRST
+from audit.workflow.result_first import RESULT_FIRST
 from storage.errors import Failure
 from storage.reader import Row
 from storage.server.errors import NoSuchTable
