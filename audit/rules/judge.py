@@ -1,6 +1,6 @@
 """Running the checks on one hook call."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -10,15 +10,15 @@ from audit.rules.model import STRICTNESS, Check, Verdict
 from storage.errors import JournalError
 
 
-def judge(hook: Hook) -> list[Verdict]:
+def judge(hook: Hook, checks: Sequence[Check] = catalog.CHECKS) -> list[Verdict]:
     """The verdicts, strictest first. After a rewrite `hook.message` has the new input, which is judged as well."""
-    verdicts = run(catalog.CHECKS, hook)
+    verdicts = run(checks, hook)
     rewrites: list[Verdict] = []
     latest = verdicts
     while rewrite := next((each for each in latest if _is_due(each, rewrites)), None):
         rewrites.insert(0, rewrite)  # the last one holds the input that runs
         hook.message = replace(hook.message, input=rewrite.new_input)
-        latest = run(catalog.CHECKS, hook)
+        latest = run(checks, hook)
         known = {(verdict.rule, verdict.decision) for verdict in verdicts}
         verdicts = verdicts + [verdict for verdict in latest if (verdict.rule, verdict.decision) not in known]
     return strictest_first([each for each in verdicts if each.new_input is None or each.observed] + rewrites)

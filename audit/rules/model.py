@@ -45,6 +45,7 @@ class Check(Struct, frozen=True):
     function: str
     events: tuple[str, ...]
     groups: tuple[str, ...] = ()  # it runs while a rule of one of these is on; with none, always
+    is_about_the_session: bool = False  # it judges how the work has gone so far, whatever the call is
 
     def load(self) -> Callable[["Hook"], Iterable[Verdict] | None]:
         module, _, name = self.function.partition(":")

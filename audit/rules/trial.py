@@ -9,10 +9,13 @@ from audit.claude.message import read_message
 from audit.config.schema import Config
 from audit.home import Home
 from audit.hook.context import Hook
+from audit.rules import catalog
 from audit.rules.judge import judge
-from audit.rules.model import Verdict
+from audit.rules.model import Check, Verdict
 from storage.event import NewEvent
 from storage.journal import Journal
+
+_OF_CALLS = tuple(check for check in catalog.CHECKS if not check.is_about_the_session)
 
 
 class Outcome(Struct):
@@ -37,18 +40,19 @@ class Trial(Struct):
     kind: type[Hook] = Hook
     notices: dict[str, None] = {}  # of all calls so far, each once
 
-    def of_payload(self, payload: dict[str, Any], time_us: int) -> Outcome:
+    def of_payload(self, payload: dict[str, Any], time_us: int, checks: Sequence[Check] = catalog.CHECKS) -> Outcome:
         message = read_message(payload, "PreToolUse", self.env)
         event = NewEvent(message.event, {}, event_id="trial", time_us=time_us)
         hook = self.kind(
             message=message, env=self.env, home=self.home, config=self.config, journal=self.journal, event=event
         )
-        verdicts = judge(hook)
+        verdicts = judge(hook, checks)
         self.notices |= dict.fromkeys(hook.notices)
         return Outcome(hook, verdicts)
 
     def of_command(self, command: str, cwd: str, time_us: int, tool: str = "Bash") -> Outcome:
-        return self.of_payload({"tool_name": tool, "tool_input": {"command": command}, "cwd": cwd}, time_us)
+        """A command by itself belongs to no session."""
+        return self.of_payload({"tool_name": tool, "tool_input": {"command": command}, "cwd": cwd}, time_us, _OF_CALLS)
 
 
 def decision_of(strictest_first: Sequence[str]) -> str:

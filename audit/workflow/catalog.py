@@ -36,7 +36,7 @@ CHECKS = (
     Check("audit.workflow.requirements:check", ("PreToolUse", "Stop"), (REQUIRE,)),
     Check("audit.workflow.tasks:check", ("PreToolUse",), (TASK_COMPLETION,)),
     Check("audit.workflow.direct_db:check", ("PreToolUse",), (DIRECT_DB,)),
-    Check("audit.workflow.loops:check", ("PreToolUse",), (LOOPS,)),
+    Check("audit.workflow.loops:check", ("PreToolUse",), (LOOPS,), is_about_the_session=True),
     Check("audit.workflow.gate:check", ("Stop",), (DELIVERY_GATE,)),
 )
 STEPS = (

@@ -56,9 +56,10 @@ def check(
         if batch:
             has_finding = _check_batch(batch, trial, cwd, time_us, format)
         else:
-            call = {"tool_name": "Bash", "tool_input": {"command": command}}
-            outcome = trial.of_payload(
-                {"cwd": cwd} | (_object(payload.read(), payload.name) if payload else call), time_us
+            outcome = (
+                trial.of_payload({"cwd": cwd} | _object(payload.read(), payload.name), time_us)
+                if payload
+                else trial.of_command(command or "", cwd, time_us)
             )
             _show(outcome, format)
             has_finding = outcome.decision != "pass"

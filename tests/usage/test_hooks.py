@@ -1,5 +1,6 @@
 """Usage arrives with the hooks, and the budget reads it."""
 
+import json
 import time
 from datetime import UTC, datetime
 
@@ -70,6 +71,15 @@ def test_a_day_budget_counts_all_of_todays_sessions(machine):
     assert machine.bash("ls").body == {}
     spend(machine, 6, "s2")
     assert "day_usd" in machine.bash("ls", session="s3").to_assistant
+
+
+def test_a_spent_budget_does_not_change_what_check_says_of_a_command(machine):
+    machine.configure("[budget]\nday_usd = 1")
+    machine.env["TZ"] = f"NOON{datetime.now(UTC).hour - 12}"
+    spend(machine, 6)
+    assert "PASS" in machine.audit("check", "ls").stdout
+    payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": "ls"}})
+    assert "day_usd" in machine.failure("check", "--payload", "-", stdin=payload)
 
 
 def test_a_budget_says_what_it_cannot_count(machine):
