@@ -63,7 +63,7 @@ def run(machine):
     ):
         show_ratio(f"hook {what} / bare Python", took, bare, limit)
     show_ratio(
-        "hook after 6 s of quiet / bare Python after the same", *medians(5, paced(before, 6), paced(bare_python, 6))
+        "hook after 6 s of quiet / bare Python after the same", *medians(9, paced(before, 6), paced(bare_python, 6))
     )
     show_ratio("hook around a 1 MB Write / bare Python", *medians(7, write(1_000_000), bare_python), 10)
     if Path("/proc/self/smaps_rollup").exists():

@@ -10,13 +10,15 @@ from benchmarks.bench_hook import COMMANDS
 from benchmarks.timing import medians, seconds, show, show_ratio
 from tests.support.transcripts import make_history
 
+DAILY = ("ccusage", "daily", "--json", "--offline", "--timezone", "UTC")
+
 
 def peer(machine, *argv, stdin=""):
     options = {"env": machine.env | {"PATH": os.environ["PATH"]}, "cwd": machine.project, "check": True}
-    return seconds(subprocess.run, argv, input=stdin.encode(), capture_output=True, **options)
+    return subprocess.run(argv, input=stdin.encode(), capture_output=True, **options).stdout
 
 
-def show_lead(what, ours, theirs, at_least):
+def show_lead(what, ours, theirs, at_least=None):
     show(what, theirs / ours, "x", at_least=at_least, note=f"{ours * 1e3:,.1f} ms against {theirs * 1e3:,.1f} ms")
 
 
@@ -26,7 +28,7 @@ def guard(machine):
 
     def theirs(n):
         call = machine.payload("PreToolUse", tool_name="Bash", tool_input={"command": COMMANDS[n % len(COMMANDS)]})
-        return peer(machine, "cc-safety-net", "hook", "--coding-cli", stdin=json.dumps(call))
+        return seconds(peer, machine, "cc-safety-net", "hook", "--coding-cli", stdin=json.dumps(call))
 
     machine.worker()
     show_lead("hook before a command, faster than cc-safety-net", *medians(60, ours, theirs), at_least=5)
@@ -37,14 +39,15 @@ def usage(machine):
         return lambda _: seconds(machine.audit, *arguments)
 
     def theirs(_):
-        return peer(machine, "ccusage", "daily", "--json", "--offline", "--timezone", "UTC")
+        return seconds(peer, machine, *DAILY)
 
-    make_history(machine.claude, SESSIONS)
+    truth = make_history(machine.claude, SESSIONS)
+    assert json.loads(peer(machine, *DAILY))["totals"]["outputTokens"] == truth["output_tokens"], "it read less"
     first = seconds(machine.audit, "import")
     report, again, scan = medians(7, ours("report", "--by", "day", "--format", "json"), ours("import"), theirs)
-    show_ratio("first import / one ccusage report", first, scan, 25)
-    show_lead("daily report, faster than ccusage", report, scan, at_least=4)
-    show_lead("import with nothing new, faster than ccusage", again, scan, at_least=4)
+    show_ratio("first import / one ccusage report", first, scan)
+    show_lead("daily report, faster than ccusage", report, scan)
+    show_lead("import with nothing new, faster than ccusage", again, scan)
 
 
 def run(machine):

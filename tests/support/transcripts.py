@@ -93,7 +93,7 @@ class Transcript:
 
     def save(self):
         new, self._saved = self.lines[self._saved :], len(self.lines)
-        return self.write("".join(f"{json.dumps(line)}\n" for line in new).encode())
+        return self.write("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in new).encode())
 
 
 def make_history(claude, sessions, seed=1, days=90, chars=2500, projects=("/srv/shop", "/srv/wiki", "/etc/nginx")):
