@@ -1,5 +1,6 @@
 """The entry point: it finds the command, and turns whatever goes wrong into one sentence."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -66,6 +67,7 @@ def main() -> None:
         try:
             app(prog_name="audit")
         finally:
+            gc.freeze()  # collecting every module at exit would be an eighth of a short command's time
             _flush()
     except Exception as error:
         sys.exit(f"audit: {printable(_explain(error))}")
