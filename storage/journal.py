@@ -77,11 +77,9 @@ class Journal:
 
     def catch_up(self) -> None:
         """Take in the spool and bring the derived tables up to the last event."""
-        with self._in_bulk() if fold.is_outdated(self.reader()) else nullcontext():
+        with self._in_bulk() if self._reset_outdated_tables() else nullcontext():
             while self.is_behind():
-                with self.transaction() as reader:
-                    if fold.is_outdated(reader):
-                        fold.reset(reader)
+                self._reset_outdated_tables()  # another job may have begun a rebuild
                 self.append()
                 time.sleep(PAUSE_SECONDS)
 
@@ -189,9 +187,17 @@ class Journal:
                 insert_new(reader, [event])
         return waiting, True
 
+    def _reset_outdated_tables(self) -> bool:
+        if not fold.is_outdated(self.reader()):
+            return False
+        with self.transaction() as reader:
+            if fold.is_outdated(reader):
+                fold.reset(reader)
+        return True
+
     @contextmanager
     def _in_bulk(self) -> Iterator[None]:
-        """For a while only: with savepoints in memory, a VACUUM would copy the whole journal there."""
+        """For a while only: with savepoints in memory, VACUUM and DROP would copy all that they touch there."""
         self._set(_BULK_PRAGMAS)
         try:
             yield
