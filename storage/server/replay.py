@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from storage import fold
 from storage import journal as journals
 from storage.disk import rename_durably
 from storage.erasure import erase
@@ -34,6 +35,7 @@ class Restored(NamedTuple):
 def scratch_journal(folder: Path | None = None) -> Iterator[Journal]:
     with TemporaryDirectory(prefix=".audit-", dir=folder) as own, closing(Journal(Path(own, "journal.db"))) as journal:
         create(journal, empty=True)
+        journal.catch_up()
         yield journal
 
 
@@ -55,7 +57,8 @@ def replay(
                 if flaw := chain.add(event, intact.get):
                     break
                 journals.insert(reader, event, ())
-        journal.catch_up()
+            if fault := fold.advance(reader):
+                raise fault
         advance(chain.seq, stream.seq)
         if flaw:
             return flaw
