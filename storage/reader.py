@@ -29,7 +29,7 @@ class Source(Protocol):
 def connect(path: Path, mode: str, patience: float) -> sqlite3.Connection:
     if not path.exists():
         raise JournalMissing(path)
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", patience, isolation_level=None, uri=True)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", timeout=patience, isolation_level=None, uri=True)
 
 
 class Reader:
