@@ -43,6 +43,11 @@ class Message(Struct, frozen=True):
             return None
         return os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path)))
 
+    def runs_in_background(self, response: Any) -> bool:
+        """Such a call reports its launch as its end. The user or a timeout may have sent it there."""
+        is_task = isinstance(response, dict) and response.get("backgroundTaskId")
+        return bool(is_task or self.tool == "Monitor" or self.input.get("run_in_background"))
+
 
 def read_message(payload: dict[str, Any], default_event: str, env: Mapping[str, str]) -> Message:
     project, given = env.get("CLAUDE_PROJECT_DIR"), payload.get("tool_input")

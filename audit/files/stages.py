@@ -38,12 +38,7 @@ def after(hook: Hook, start: Start | None) -> None:
 
 
 def _goes_on(message: Message) -> bool:
-    """Such a call reports its launch as its end. The user or a timeout may have sent it to the background."""
-    response = message.payload.get("tool_response")
-    is_task = isinstance(response, dict) and bool(response.get("backgroundTaskId"))
-    return message.event == "PostToolUse" and (
-        is_task or message.tool == "Monitor" or message.input.get("run_in_background") is True
-    )
+    return message.event == "PostToolUse" and message.runs_in_background(message.payload.get("tool_response"))
 
 
 def _save_changes(hook: Hook, start: Start) -> None:

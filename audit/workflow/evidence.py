@@ -148,14 +148,9 @@ def _traces(pattern: CallPattern) -> list[bytes]:
 
 def _is_unfinished(call: Message, response: Any) -> bool:
     """A call in the background is answered when it starts, which says nothing about how it ends."""
-    report = response if isinstance(response, dict) else {}
-    return bool(
-        call.tool == "Monitor"
-        or call.input.get("run_in_background")
-        or report.get("backgroundTaskId")  # the client moves a slow command there
-        or report.get("interrupted")
-        or re.search(_ENDS_IN_BACKGROUND, call.command or "")
-    )
+    is_interrupted = isinstance(response, dict) and response.get("interrupted")
+    is_detached = re.search(_ENDS_IN_BACKGROUND, call.command or "")
+    return bool(call.runs_in_background(response) or is_interrupted or is_detached)
 
 
 def _ids(reader: Reader, seq: int, item: int) -> Any:
