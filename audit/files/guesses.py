@@ -83,7 +83,7 @@ def _is_open(word: str) -> bool:
 
 def _listed_for(command: Command) -> Iterator[str]:
     """The names in a file that `cat` prints, or that `xargs` or `read` is fed."""
-    fed = [each.target for each in command.redirects if each.operator == "<"]
+    fed = command.input_files
     lists = {"cat": command.args, "xargs": fed, "read": fed}.get(command.program, ())
     for path in paths(command, lists):
         names = paths(command, re.split(r"[\n\0]", read_text(path, _MAX_LIST_BYTES)))

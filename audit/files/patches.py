@@ -36,7 +36,7 @@ def patched(command: Command, given: Arguments, line: Sequence[Command], top: st
 
 def _texts(command: Command, patch_files: list[str], line: Sequence[Command]) -> Iterator[str]:
     yield from dict.fromkeys(each.stdin for each in line)
-    files = [*paths(command, patch_files + [each.target for each in command.redirects if each.operator == "<"])]
+    files = [*paths(command, patch_files + command.input_files)]
     files = files or [path for each in line if each.program == "cat" for path in paths(each, each.args)]
     yield from (read_text(path, _MAX_BYTES) for path in files)
 

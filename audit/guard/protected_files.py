@@ -118,7 +118,7 @@ def _names_the_switch(hook: Hook) -> bool:
 
 
 def _reads_credentials(hook: Hook, command: Command) -> bool:
-    words = [redirect.target for redirect in command.redirects if redirect.operator == "<"]
+    words = command.input_files
     if command.program not in _SEE_NO_CONTENT:
         words += command.args
     for word in words:

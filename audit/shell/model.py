@@ -98,6 +98,11 @@ class Command(Struct, frozen=True):
     def path(self, word: str) -> str:
         return absolute(word, self.cwd)
 
+    @property
+    def input_files(self) -> list[str]:
+        """The words behind `<`."""
+        return [each.target for each in self.redirects if each.operator == "<"]
+
     def __str__(self) -> str:
         redirects = [each for each in self.redirects[:_SHOWN_WORDS] if each.writes]
         written = [f"{each.descriptor}{each.operator} {_shown(each.target)}" for each in redirects]
