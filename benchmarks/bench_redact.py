@@ -3,7 +3,6 @@
 import time
 
 from audit.redact.redactor import Redactor
-from audit.redact.settings import RedactSettings
 from benchmarks.bench_hook import real_text
 from benchmarks.timing import show
 
@@ -41,7 +40,7 @@ def cpu_seconds(redactor, text):
 
 
 def run(_machine):
-    redactor = Redactor(RedactSettings())
+    redactor = Redactor()
     show("1 MB of source code", cpu_seconds(redactor, real_text(1_000_000)) * 1e3, "ms", at_most=20)
     runs = {unit: [cpu_seconds(redactor, unit * (size // len(unit))) for size in (25_000, 100_000)] for unit in HOSTILE}
     steepest = max(runs, key=lambda unit: runs[unit][1] / runs[unit][0])

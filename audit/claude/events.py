@@ -13,8 +13,8 @@ import orjson
 from audit.claude.message import text_of
 from audit.redact.detector import MASK
 from audit.redact.file_names import has_secret_name
-from audit.redact.redactor import Redactor, serialize
-from audit.redact.settings import RedactSettings
+from audit.redact.redactor import Redactor
+from audit.redact.truncation import serialize
 from storage.event import Content, Facts, NewEvent, Part
 from storage.projections.calls import CallFact, Status, TurnFact
 from storage.projections.workflow import ids_of
@@ -86,7 +86,7 @@ def without_secret_file(payload: Payload) -> Payload:
 
 @cache
 def _default_redactor() -> Redactor:
-    return Redactor(RedactSettings())
+    return Redactor()
 
 
 def describe(event: NewEvent, redacted: Payload, recorded: Recorded) -> None:

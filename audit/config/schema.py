@@ -57,7 +57,7 @@ class Config(Section, frozen=True, dict=True):
     def redactor(self) -> "Redactor":
         from audit.redact.redactor import Redactor
 
-        return Redactor(self.redact)
+        return Redactor(self.redact.keys, self.redact.patterns)
 
     @cached_property
     def policy(self) -> "Policy":

@@ -16,7 +16,7 @@ _MAX_NAME_BYTES = 80
 # The rest of a name, and what stands between it and its value. The name of that group is the form.
 _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
     # name: PASSWORD, value: x        variable "password" { default = "x" }
-    (?P<pair> \\?["']? [ \t]*+ ,? \s{0,40}+ (?<!\w) \\?["']? (?:Parameter)?[vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+
+    (?P<pair> \\?["']? [ \t]*+ ,? (?:\r?\n MARGIN)? \s{0,40}+ (?<!\w) \\?["']? (?:Parameter)?[vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+
             | " [ ] \{ [^{}]{0,300}? \b default [ ]*+ = [ ]*+ )
     # <password>x        <property name="password">x        <key>Password</key><string>x
   | (?P<element> (?: " | </(?:key|name)> \s{0,40}+ <(?:string|value) | [ ]\w++="[^"<>\n]{0,80}+" )? >
@@ -31,12 +31,15 @@ _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
   | (?P<loose> (?: [ ]\d | [ ][(\[][\w *]{1,30}+[)\]](?=:) | \*\* | ` | \\{0,7}+["'] | &quot; )? \]? [ \t]{0,40}+
                (?: => | := | \?= | =(?![=~]) | ::[ ] | :(?![:/]) (?:\*\*)? ) [ \t]{0,40}+ )
     # define("PASSWORD", "x")        setPassword("x")
-  | (?P<argument> ["'] , [ ]*+ (?:default=)? (?=["']) | \( (?=["']) )
+  | (?P<argument> \\?["'] , (?:\r?\n MARGIN)? \s{0,40}+ (?:default=)? (?=\\?["']) | \( (?=["']) )
     # the password for the backup user is x
   | (?P<sentence> (?: (?:[ ]is[ ]generated)? [ ](?:for|of|für) (?:[ ][\w@.-]{1,40}+){1,3}? )?
                   (?: [ ](?:is|are|ist|lautet|to)(?:[ ]now)?:? | : | [ ](?:→|->) ) [ ] )
-    # --password x        | password | x |        secret 0 x
-  | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )?"""
+    # | `password` | x |        - --password, with x as the next item of the list
+  | (?P<cell> (?:`|\*\*)? [ \t]{0,40}+ (?:\||│) [ ]*+ (?:\*\*)? (?![-|]) (?= [^\n|]{1,300}+ \| | [^\n]{1,300}? │ )
+            | ["']? \r?\n MARGIN [ ]{0,40}+ -[ ] (?!["']?-) )
+    # --password x        password | x        secret 0 x
+  | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )?""".replace("MARGIN", MARGIN)
 _TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header|fill|type)\( ?.#?"
 
 # What a value can be.
@@ -90,6 +93,8 @@ def _announces(site: Site) -> bool:
         return not site.lead.endswith(b"alias ")
     if site.form == "element":
         return site.lead.endswith((b"<", b":", b'name="', b'key="', b">", b"."))
+    if site.form == "cell" and b"\n" in site.separator:
+        return site.is_option
     if site.separator == b"(":
         return site.name.lower().startswith(("set", "with"))
     if site.form == "argument":  # but no list of words
@@ -129,7 +134,13 @@ def _value(site: Site) -> list[Span]:
         return []
     if skipped := scheme or site.value_matches(r"""["'](?=\w)"""):  # a quote that never closes
         site.value_start = skipped.end()
-    return unquoted_secret(site, has_scheme=bool(scheme))
+    return unquoted_secret(site, has_scheme=bool(scheme)) + (_after_a_user(site) if scheme else [])
+
+
+def _after_a_user(site: Site) -> list[Span]:
+    """As in `Bearer USER SECRET`."""
+    second = site.value_matches(r"""[\w.@-]{1,80}+[ ]([^\s"'`\\]{1,300}+)(?![^\r\n"'`\\])""")
+    return [second.span(1)] if second and values.looks_like_password(second[1]) else []
 
 
 def _quoted_secret(site: Site, string: re.Match[bytes]) -> list[Span]:
@@ -140,7 +151,8 @@ def _quoted_secret(site: Site, string: re.Match[bytes]) -> list[Span]:
     if scheme := _scheme(site, start, end):
         start = scheme.end()
     value = site.data[start:end]
-    if site.form in ("blank", "sentence") and not (site.is_password or site.is_option or site.is_directive):
+    is_stated = site.is_option or site.is_directive or (site.is_password and site.form != "cell")
+    if site.is_loosely_tied and not is_stated:
         return [(start, end)] if values.looks_like_password(value) else []
     is_template = b"f" in opening and b"{" in value
     is_sentence = b" " in value and value[:1].isupper() and values.is_prose(value)

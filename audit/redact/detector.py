@@ -1,7 +1,7 @@
 """What a detector of secrets is, and the pieces that its patterns are made of."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Protocol
 
@@ -12,8 +12,9 @@ Span = tuple[int, int]
 
 # A quoted string, also inside another one. The group that matches is what the quotes hold.
 QUOTED = r"""(?:\\{1,7}+"((?:[^"\\\n]++|\\++[^"\n])*+)\\++"|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\n]++|'')*+)')"""
-# What `cat -n`, the Read tool, `grep -n` and `diff` put before a line of a file.
-MARGIN = r"(?:[ ]*+\d++(?:\t|→|:)|[+<>-])?"
+# What `cat -n`, the Read tool, `grep` and `diff` put before a line of a file.
+GREP_PREFIX = r"(?=[\w@-]{0,80}+[./])[\w./@-]{1,200}?(?::\d++:|-\d++-|:|-(?=[ \t]))"
+MARGIN = rf"(?:[ ]*+\d++(?:\t|→|:|-(?=[ \t]))|[+<>-]|{GREP_PREFIX})?"
 
 
 class Detector(Protocol):
@@ -36,3 +37,20 @@ def fits(pattern: str, text: bytes) -> bool:
 
 def line_before(data: bytes, at: int, max_bytes: int = MAX_JUDGED_BYTES) -> bytes:
     return data[max(0, at - max_bytes) : at].rpartition(b"\n")[2]
+
+
+def encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:  # half of a cut emoji
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def masked(data: bytes, spans: Iterable[Span]) -> str:
+    kept: list[bytes] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start > position or not kept:
+            kept.append(data[position:start])
+        position = max(position, end)
+    return MASK.encode().join([*kept, data[position:]]).decode(errors="replace")

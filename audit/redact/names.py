@@ -27,8 +27,9 @@ _WORDS = {
     *"authkey authtok masterkey".split(),
 }
 _KINDS_OF_KEY = set("api private secret access account shared preshared master encryption signing license".split())
-_KINDS_OF_KEY |= set("client auth app unseal recovery subscription jwt hmac aes cipher crypt".split())
+_KINDS_OF_KEY |= set("client auth app unseal recovery subscription jwt hmac aes cipher crypt nonce".split())
 _DOUBTFUL = set("key keys tokens sig signature salt passwordsalt hmac jwt sessionid phpsessid jsessionid".split())
+_TELLING_AT_THE_END = {"salt", "pepper", "pat"}  # as in NONCE_SALT and GITHUB_PAT; alone they are ordinary words
 _RUN_TOGETHER = r"(?!(?:by|com|encom|sur|tres|over|under|multi|ask|get|proxy)pass)\w{2,}(?:pass|pwd?)"  # as in FTPPASS
 _AMBIGUOUS = {"auth", "authorization", "bearer", "cookie", "token", "pw", "credential", "credentials", "secrets"}
 
@@ -54,6 +55,7 @@ _HARMLESS |= {
 _NAMING_KEYS = ("name", "key", "Name", "Key", "ParameterKey")
 
 _ANCHORS = "pass pw secret token key auth bearer cred cookie psk kennwort sig salt hmac jwt sessid sessionid".split()
+_ANCHORS += ["pepper", *(f"_pat{end}" for end in "=: \"'`")]
 
 
 def words(name: str) -> list[str]:
@@ -86,7 +88,8 @@ class Names:
         if not parts or name == "OLDPWD" or "public" in parts or tuple(parts[-2:]) in _HARMLESS:
             return Secrecy.NONE
         telling = [word for before, word in pairwise(["", *parts]) if _is_secret(before, word)]
-        if not telling and re.fullmatch(_RUN_TOGETHER, parts[-1]):
+        ends_tellingly = len(parts) > 1 and (parts[-1] in _TELLING_AT_THE_END or parts[-3:] == ["logged", "in", "key"])
+        if not telling and (ends_tellingly or re.fullmatch(_RUN_TOGETHER, parts[-1])):
             return Secrecy.LIKELY
         if not telling:
             return Secrecy.IF_RANDOM if parts[-1] in _DOUBTFUL else Secrecy.NONE

@@ -1,71 +1,91 @@
-"""Redaction by key, then by shape, then truncation. What comes out is JSON that SQLite and MySQL accept."""
+"""Redaction by key, by shape and by known value. What comes out is JSON that SQLite and MySQL accept."""
 
 import json
 import math
 from bisect import bisect
-from collections.abc import Iterator, Sequence
-from hashlib import sha256
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from audit.model.patterns import linear_pattern
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
-from audit.redact.detector import MASK, Detector, Span, compiled
+from audit.redact.detector import MASK, Detector, Span, compiled, encoded, masked
 from audit.redact.formats import FORMATS
+from audit.redact.known import KnownValues
+from audit.redact.learning import worth_learning
 from audit.redact.names import Names, Secrecy
-from audit.redact.settings import RedactSettings, linear_pattern
 from audit.redact.shapes import SHAPES
 from audit.redact.tables import Columns
 from audit.redact.values import looks_random
 
-MAX_CHARS = 10_000
+T = TypeVar("T")
+
 MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
 _COLOUR = r"(\x1b\[[\d;]{0,40}+[mK])"
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
+_BYTES_AT_ONCE = 1 << 16
 
 
 class Redactor:
-    def __init__(self, settings: RedactSettings) -> None:
-        self._names = Names(settings.keys)
-        self._patterns = [linear_pattern(pattern, "patterns") for pattern in settings.patterns]
-        detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self._names), Columns(self._names)]
+    def __init__(
+        self, keys: Sequence[str] = (), patterns: Sequence[str] = (), known: KnownValues | None = None
+    ) -> None:
+        """`keys` and `patterns` are the user's own."""
+        self.names = Names(keys)
+        self.known = KnownValues() if known is None else known
+        self._patterns = list(map(linear_pattern, patterns))
+        detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self.names), Columns(self.names)]
         anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
         self._anchors = BytesAhoCorasick([anchor for anchor, _ in anchored], implementation=Implementation.DFA)
         self._detectors = [detector for _, detector in anchored]
 
     def text(self, text: str) -> str:
-        data = _encoded(text)
-        return _masked(data, sorted(self.secrets(data)))
+        return self._learning(lambda walk: walk.text(text))
 
-    def lines(self, lines: Sequence[str], separators: Sequence[bytes] = (b"\n",)) -> list[str]:
+    def lines(self, lines: Sequence[str]) -> list[str]:
         """As many lines as were given, redacted as one text: a private key's body does not say what it is."""
-        encoded = [_encoded(line) for line in lines]
-        starts = list(accumulate((len(line) + 1 for line in encoded), initial=0))
-        spans: list[list[Span]] = [[] for _ in encoded]
-        for start, end in sorted(span for separator in separators for span in self.secrets(separator.join(encoded))):
-            for at in range(bisect(starts, start) - 1, bisect(starts, end - 1)):
-                within = max(0, start - starts[at]), min(len(encoded[at]), end - starts[at])
-                spans[at] += [within] if within[0] < within[1] else []
-        return list(map(_masked, encoded, spans))
+        return self._learning(lambda walk: walk.lines(lines, (b"\n",)))
 
-    def secrets(self, data: bytes) -> Iterator[Span]:
-        """Colour codes may stand between a name and its value, or inside a token, so they are looked through."""
-        if b"\x1b[" not in data:
-            return self._secrets(data)
-        pieces = compiled(_COLOUR).split(data)  # text and codes in turn
-        ends, skipped = list(accumulate(map(len, pieces[::2]))), list(accumulate(map(len, pieces[1::2]), initial=0))
-        spans = self._secrets(b"".join(pieces[::2]))
-        return ((a + skipped[bisect(ends, a)], b + skipped[bisect(ends, b - 1)]) for a, b in spans if a < b)
+    def value(self, value: Any) -> Any:
+        """A redacted copy of parsed JSON, not yet truncated."""
+        return self.values([value])[0]
 
-    def _secrets(self, data: bytes) -> Iterator[Span]:
+    def values(self, values: Sequence[Any]) -> list[Any]:
+        """A secret that one of them gives away is masked in all."""
+        return self._learning(lambda walk: [walk.value(value, "", Secrecy.NONE, 0) for value in values])
+
+    def learn(self, secrets: Iterable[bytes]) -> bool:
+        """Those that look like no ordinary word are masked from now on. Returns whether any was new."""
+        return self.known.learn(worth_learning(secrets))
+
+    def secrets(self, data: bytes) -> list[Span]:
+        return [*self.detected(data), *self.recognised(data)]
+
+    def detected(self, data: bytes) -> list[Span]:
+        """The secrets that their name, shape or place gives away."""
+        return _through_colours(self._detect, data)
+
+    def recognised(self, data: bytes) -> list[Span]:
+        """The known values."""
+        return _through_colours(self.known.spans, data) if self.known else []
+
+    def _learning(self, redact: Callable[["_Walk"], T]) -> T:
+        walk = _Walk(self)
+        redacted = redact(walk)
+        if walk.found and self.learn(walk.found):
+            walk.start_over()
+            return redact(walk)
+        return redacted
+
+    def _detect(self, data: bytes) -> Iterator[Span]:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
         examined: dict[Detector, int] = {}
-        for index, start, _ in self._anchors.find_matches_as_indexes(data.lower(), overlapping=True):
-            detector = self._detectors[index]
+        for detector, start in self._anchored(data):
             if start >= examined.get(detector, 0):
                 spans, examined[detector] = detector.examine(data, start)
                 yield from spans
@@ -75,49 +95,94 @@ class Redactor:
                 if end > start:
                     yield start, end
 
-    def value(self, value: Any) -> Any:
-        """A redacted copy of parsed JSON, not yet truncated."""
-        return self._value(value, "", Secrecy.NONE, 0, {})
+    def _anchored(self, data: bytes) -> Iterator[tuple[Detector, int]]:
+        """In stretches, since a list of all anchors in a long text would keep the garbage collector busy."""
+        for offset in range(0, len(data), _BYTES_AT_ONCE):
+            stretch = data[offset : offset + _BYTES_AT_ONCE + 256].lower()
+            for index, start, _ in self._anchors.find_matches_as_indexes(stretch, overlapping=True):
+                if start < _BYTES_AT_ONCE:
+                    yield self._detectors[index], offset + start
 
-    def _value(self, value: Any, key: str, secrecy: Secrecy, depth: int, seen: dict[str, str]) -> Any:
+
+class _Walk:
+    """A pass over some values. It masks, and notes the secrets that it finds."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._seen: dict[str, str] = {}
+        self._detected: dict[bytes, list[Span]] = {}
+        self.found: list[bytes] = []
+
+    def start_over(self) -> None:
+        """With more values known. What the detectors found still holds."""
+        self._seen.clear()
+
+    def text(self, text: str) -> str:
+        if text not in self._seen:
+            data = encoded(text)
+            self._seen[text] = masked(data, self._spans(data))
+        return self._seen[text]
+
+    def lines(self, lines: Sequence[str], separators: Sequence[bytes]) -> list[str]:
+        texts = [encoded(line) for line in lines]
+        starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+        spans: list[list[Span]] = [[] for _ in texts]
+        for separator in separators:
+            for start, end in self._spans(separator.join(texts)):
+                for at in range(bisect(starts, start) - 1, bisect(starts, end - 1)):
+                    first, last = max(0, start - starts[at]), min(len(texts[at]), end - starts[at])
+                    if first < last:
+                        spans[at].append((first, last))
+        return list(map(masked, texts, spans))
+
+    def value(self, value: Any, key: str, secrecy: Secrecy, depth: int) -> Any:
         if isinstance(value, str):
-            if secrecy and value and (secrecy >= Secrecy.LIKELY or looks_random(_encoded(value))):
-                return MASK
-            if value not in seen:
-                seen[value] = self.text(value)
-            return seen[value]
+            return self._string(value, secrecy)
         if not isinstance(value, dict | list):
             return _scalar(value, secrecy)
         if depth >= MAX_DEPTH:
-            return self._value(_as_text(value), key, secrecy, depth, seen)
+            return self._string(_as_text(value), secrecy)
         if isinstance(value, dict):
-            return self._object(value, secrecy, depth + 1, seen)
+            return self._object(value, secrecy, depth + 1)
         if not secrecy and len(value) > 1 and all(isinstance(item, str) for item in value):
-            return self.lines(value, (b"\n", b" ") if key.lower() in _COMMAND_KEYS else (b"\n",))
-        return [self._value(item, key, secrecy, depth + 1, seen) for item in value]
+            are_words = key.lower() in _COMMAND_KEYS or any(item.startswith("-") for item in value[:100])
+            return self.lines(value, (b"\n", b" ") if are_words else (b"\n",))
+        return [self.value(item, key, secrecy, depth + 1) for item in value]
 
-    def _object(self, fields: dict[str, Any], secrecy: Secrecy, depth: int, seen: dict[str, str]) -> dict[str, Any]:
+    def _spans(self, data: bytes) -> list[Span]:
+        if (detected := self._detected.get(data)) is None:
+            detected = self._detected[data] = self._redactor.detected(data)
+            self.found += (data[start:end] for start, end in detected)
+        return detected + self._redactor.recognised(data)
+
+    def _string(self, text: str, secrecy: Secrecy) -> str:
+        if not secrecy or not text or not (secrecy >= Secrecy.LIKELY or looks_random(encoded(text))):
+            return self.text(text)
+        self.found.append(encoded(text))
+        return MASK
+
+    def _object(self, fields: dict[str, Any], secrecy: Secrecy, depth: int) -> dict[str, Any]:
         copy: dict[str, Any] = {}
         for key, item in fields.items():
-            name = self._value(key, "", Secrecy.NONE, depth, seen)
+            name = self.text(key)
             name = f"{name} {len(copy)}" if name in copy else name
-            copy[name] = self._value(item, key, max(secrecy, self._names.in_object(key, fields)), depth, seen)
+            copy[name] = self.value(item, key, max(secrecy, self._redactor.names.in_object(key, fields)), depth)
         return copy
 
 
-def serialize(redacted: Any) -> tuple[bytes, int]:
-    """The JSON to store, and its length in characters before truncation."""
-    data = orjson.dumps(redacted)
-    chars = len(data) if data.isascii() else len(data.decode())
-    return (orjson.dumps(_truncated(redacted)) if chars > MAX_CHARS else data), chars
-
-
-def _truncated(value: Any) -> Any:
-    if isinstance(value, str) and len(value) > MAX_CHARS:
-        return f"{value[:MAX_CHARS]}... [TRUNCATED-{sha256(value.encode()).hexdigest()[:8]}]"
-    if isinstance(value, dict):
-        return {_truncated(key): _truncated(item) for key, item in value.items()}
-    return [_truncated(item) for item in value] if isinstance(value, list) else value
+def _through_colours(find: Callable[[bytes], Iterable[Span]], data: bytes) -> list[Span]:
+    """Colour codes may stand between a name and its value, or inside a token."""
+    if b"\x1b[" not in data:
+        return list(find(data))
+    pieces = compiled(_COLOUR).split(data)
+    texts, codes = pieces[::2], pieces[1::2]
+    ends = list(accumulate(map(len, texts)))
+    skipped = list(accumulate(map(len, codes), initial=0))
+    return [
+        (start + skipped[bisect(ends, start)], end + skipped[bisect(ends, end - 1)])
+        for start, end in find(b"".join(texts))
+        if start < end
+    ]
 
 
 def _scalar(value: Any, secrecy: Secrecy) -> Any:
@@ -137,20 +202,3 @@ def _as_text(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False)
     except RecursionError:
         return "[NESTED TOO DEEPLY]"
-
-
-def _encoded(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:  # half of a cut emoji
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
-
-
-def _masked(data: bytes, spans: list[Span]) -> str:
-    kept: list[bytes] = []
-    position = 0
-    for start, end in spans:
-        if start > position or not kept:
-            kept.append(data[position:start])
-        position = max(position, end)
-    return MASK.encode().join([*kept, data[position:]]).decode(errors="replace")

@@ -41,6 +41,11 @@ class Site:
         return fits(rf"{MARGIN}{_GREP_PREFIX}[ \t#;*-]*+[\w.]*+", self.lead)
 
     @property
+    def is_loosely_tied(self) -> bool:
+        """No sign of an assignment stands between name and value."""
+        return self.form in ("blank", "cell", "sentence")
+
+    @property
     def is_in_code(self) -> bool:
         around = max(0, self.start - _NEIGHBOURHOOD_BYTES), self.value_start + _NEIGHBOURHOOD_BYTES
         return compiled(_CODE_NEARBY).search(self.data, *around) is not None

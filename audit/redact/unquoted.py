@@ -14,6 +14,8 @@ _ELEMENT = r"(?:[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
 _DEFAULT = r"[^\s}]++"
 _COOKIES = r"""[\w.-]{1,80}+=[^\r\n"'\\]++"""
 
+_EXTENTS: dict[str | None, str] = {"element": _ELEMENT, "fallback": _DEFAULT}
+
 _EXPRESSION = r"""(?x) (?: await | new | lambda | not | function | async | yield | typeof ) \b .*
   | [!&*]? [$@\\]? [A-Za-z_][\w.:>\\?-]* [(\[<] (?: ["'$\s)\]].* | [\w.,:=|\s$"'\[-]* [)\]>].* | [a-z_.]*,? )
   | (?: self|this|os|process|env|args|options|opts|config|settings|request|req|res|data|params|user|var|local|secrets )
@@ -43,7 +45,7 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     if values.looks_like_password(first) and values.is_prose(value):  # `password: hunter22 is the old one`
         value = first
     end = match.start() + len(value)
-    if site.form in ("blank", "sentence"):
+    if site.is_loosely_tied:
         is_secret = values.looks_like_password(value) or _is_stated(site, value, end)
     elif site.form in ("element", "fallback"):
         is_secret = True
@@ -56,13 +58,17 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
 
 
 def _extent(site: Site) -> str:
-    if site.form == "loose":
-        return _COOKIES if site.name.lower().endswith("cookie") else _LINE if site.starts_line else _WORD
-    return _ELEMENT if site.form == "element" else _DEFAULT if site.form == "fallback" else _WORD
+    if site.form != "loose":
+        return _EXTENTS.get(site.form, _WORD)
+    if site.name.lower().endswith("cookie"):
+        return _COOKIES
+    return _LINE if site.starts_line else _WORD
 
 
 def _punctuation(site: Site) -> bytes:
-    return b".,;:)?" if site.form in ("blank", "sentence") else b",)" if site.form == "tight" else b",;)]}"
+    if site.is_loosely_tied:
+        return b".,;:)?|*" if site.form == "cell" else b".,;:)?"
+    return b",)" if site.form == "tight" else b",;)]}"
 
 
 def _is_stated(site: Site, word: bytes, end: int) -> bool:

@@ -73,7 +73,7 @@ def _serve_parent() -> None:
 
 
 def _harvest(settings: RedactSettings, scope: Scope, since_us: int, batch: list[Piece]) -> list[Harvest]:
-    return [harvest(piece, _redactor(settings), scope, since_us) for piece in batch]
+    return [harvest(piece, _redactor(settings.keys, settings.patterns), scope, since_us) for piece in batch]
 
 
 _redactor = cache(Redactor)

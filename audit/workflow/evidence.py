@@ -15,8 +15,8 @@ from audit.claude.message import SHELL_TOOLS, Message, read_message
 from audit.guard.matching import matches_call
 from audit.guard.settings import CallPattern, each
 from audit.hook.context import Hook
-from audit.redact.redactor import serialize
 from audit.redact.settings import linear_pattern
+from audit.redact.truncation import serialize
 from audit.shell.reader import read
 from audit.shell.unwrapping import Dialect
 from audit.workflow.settings import Requirement

@@ -17,13 +17,12 @@ with atheris.instrument_imports(include=["audit"]):
     from audit.claude.message import parse_payload, read_message, salvage_payload
     from audit.claude.settings import EVENTS
     from audit.redact.redactor import Redactor
-    from audit.redact.settings import RedactSettings
     from storage.event import NewEvent
 
 CASES = Path(__file__).parents[2] / "tests/redact"
 SMALL_BYTES, GROWTH, NOTICEABLE_SECONDS = 1000, 32, 0.001
 
-redactor = Redactor(RedactSettings())
+redactor = Redactor()
 
 
 class NothingRecorded:

@@ -19,7 +19,6 @@ with atheris.instrument_imports(include=["audit.claude", "audit.usage", "storage
     from audit.claude import transcript_calls, transcript_usage  # noqa: F401
     from audit.home import Home
     from audit.redact.redactor import Redactor
-    from audit.redact.settings import RedactSettings
     from audit.reports.overview import overview
     from audit.reports.timeline import recent_sessions
     from audit.usage.novelty import novel
@@ -39,7 +38,7 @@ ODD_VALUES = [
 ]
 
 folder = Path(tempfile.mkdtemp(prefix="fuzz-transcript-"))
-home, redactor = Home(folder, folder), Redactor(RedactSettings())
+home, redactor = Home(folder, folder), Redactor()
 journal, prices = Journal(home.journal), Prices(home, {})
 
 

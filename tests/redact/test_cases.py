@@ -11,11 +11,10 @@ import pytest
 
 from audit.redact.detector import MASK
 from audit.redact.redactor import Redactor
-from audit.redact.settings import RedactSettings
 
 ALNUM = string.ascii_letters + string.digits
 SLOT = re.compile("«(\\w+)»")
-redact = Redactor(RedactSettings()).text
+redact = Redactor().text
 
 
 class Fake(random.Random):

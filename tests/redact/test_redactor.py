@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from audit.claude.events import redacted_payload
 from audit.config.section import BadValue
 from audit.redact.detector import MASK
-from audit.redact.redactor import MAX_CHARS, Redactor, serialize
+from audit.redact.redactor import Redactor
 from audit.redact.settings import RedactSettings
+from audit.redact.truncation import MAX_CHARS, MAX_COLLECTION_BYTES, serialize, was_cut
 
-redactor = Redactor(RedactSettings())
+redactor = Redactor()
 TOKEN = "ghp_" + "a1B" * 12
 KEY_BODY = ["Qw3r" * 16, "Zx9c" * 16]
 
@@ -85,7 +86,7 @@ def test_keys_that_are_secrets_stay_apart():
 
 
 def test_the_users_keys_and_patterns():
-    own = Redactor(RedactSettings(keys=("door pin",), patterns=(r"ACME-\d+", r"Größe (\w+)")))
+    own = Redactor(keys=("door pin",), patterns=(r"ACME-\d+", r"Größe (\w+)"))
     given = {"doorPin": 1234, "pin": 1, "text": "DOOR_PIN=4711 ACME-42 Größe xl"}
     assert stored(given, own) == {"doorPin": MASK, "pin": 1, "text": f"DOOR_PIN={MASK} {MASK} Größe {MASK}"}
 
@@ -102,6 +103,19 @@ def test_truncation_comes_after_redaction():
     mark = hashlib.sha256(whole.encode()).hexdigest()[:8]
     assert stored(start + TOKEN + end) == f"{whole[:MAX_CHARS]}... [TRUNCATED-{mark}]"
     assert stored("ö" * MAX_CHARS) == "ö" * MAX_CHARS
+
+
+@pytest.mark.parametrize("long", [[{"id": n} for n in range(50_000)], {f"row {n}": n for n in range(50_000)}])
+def test_a_long_list_or_object_is_cut_and_its_siblings_stay(long):
+    kept = stored({"rows": long, "count": 50_000})
+    assert kept["count"] == 50_000
+    assert list(kept["rows"])[:-1] == list(long)[: len(kept["rows"]) - 1]
+    assert was_cut(list(kept["rows"])[-1])
+    assert len(json.dumps(kept)) < 2 * MAX_COLLECTION_BYTES
+
+
+def test_an_option_and_its_value_in_a_list_of_any_name():
+    assert stored({"Cmd2": ["redis-server", "--requirepass", "plain"]})["Cmd2"][1:] == ["--requirepass", MASK]
 
 
 def test_a_secret_of_any_length_goes_whole():
@@ -145,7 +159,7 @@ def test_colours_hide_no_secret(coloured):
 
 
 def test_the_users_keys_and_patterns_leave_the_clients_ids():
-    own = Redactor(RedactSettings(keys=("id",), patterns=(r"toolu_\w+",)))
+    own = Redactor(keys=("id",), patterns=(r"toolu_\w+",))
     call = {"tool_name": "Bash", "tool_use_id": "toolu_1", "tool_input": {"session_id": "mine"}}
     kept = call | {"tool_input": {"session_id": MASK}}
     payload = {"session_id": "s1", "agent_id": TOKEN, "tool_calls": [call, "x"], **call}
