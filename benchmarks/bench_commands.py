@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from audit.claude.settings import EVENTS
+from audit.assistants.claude.settings import EVENTS
 from benchmarks.long_journal import fill
 from benchmarks.timing import bare_python, command, medians, show, show_ratio
 from tests.support.machine import Machine

@@ -6,11 +6,13 @@ import re
 import subprocess
 from collections import Counter
 
-from audit.claude.edits import read_text
+from audit.app.checks import RULEBOOK
 from audit.code.lint import covered_files, lint
 from audit.code.model import Run, Source
 from audit.code.suite import checks_for, examine
 from audit.config.loading import load
+from audit.rules.policy import Policy
+from audit.system.text_files import read_text
 from benchmarks.timing import show
 
 PACKAGES = ["php-symfony", "php-twig", "php-monolog", "composer"]
@@ -57,7 +59,8 @@ def needed_imports(files):
 
 def new_run(machine, rules):
     machine.configure(f"[rules]\nenable = {rules}\n[code]\nskip = []\n")
-    return Run(load(machine.home.config_file), machine.env, str(machine.project))
+    config = load(machine.home.config_file)
+    return Run(config, Policy(config, RULEBOOK.groups), machine.env, str(machine.project))
 
 
 def false_alarms(machine):

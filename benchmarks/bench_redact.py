@@ -33,7 +33,7 @@ HOSTILE = [
 def cpu_seconds(redactor, text):
     def once():
         started = time.process_time()
-        redactor.text(text)
+        redactor.text(f"{started}\n{text}")  # it remembers the last texts
         return time.process_time() - started
 
     return min(once() for _ in range(3))

@@ -2,9 +2,10 @@
 
 from contextlib import closing
 
-from audit.claude.events import attach, tool_request
+from audit.recording.facts import attach
 from benchmarks.bench_hook import COMMANDS, real_text
 from benchmarks.timing import bare_python, command, medians, show, show_ratio
+from storage.call_facts import tool_request
 from storage.event import NewEvent
 from storage.journal import Journal
 

@@ -3,7 +3,8 @@
 import os
 from contextlib import closing
 
-from audit.claude.events import attach, tool_request
+from audit.recording.facts import attach
+from storage.call_facts import tool_request
 from storage.clock import now_us
 from storage.event import NewEvent
 from storage.journal import Journal, insert_new

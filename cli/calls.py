@@ -5,13 +5,14 @@ from typing import Any
 
 import msgspec
 
-from cli.output import Column, plain
+from audit.assistants.gist import gist_of
+from cli.columns import Column, plain
 from cli.text import duration, local_time
+from storage.call_facts import input_in, prompt_in
 from storage.reader import Row
 
 STATUS_STYLES = {"completed": "green", "failed": "red", "blocked": "bold red", "rejected": "yellow", "pending": "cyan"}
 
-_TELLING_FIELDS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "prompt")
 _MAX_SUMMARY_CHARS = 400
 
 
@@ -19,7 +20,7 @@ def call_columns(zone: tzinfo | None, *, with_origin: bool = False) -> list[Colu
     return [
         Column("id", lambda row: row["id"], is_number=True, style=lambda _: "dim"),
         Column("time", lambda row: local_time(row["timestamp"], zone)),
-        *[Column("by", origin, overflow="cut")] * with_origin,
+        *([Column("by", origin, overflow="cut")] if with_origin else []),
         Column(
             "tool",
             lambda row: row["tool_name"] or "prompt",
@@ -43,11 +44,18 @@ def parsed(text: str | None) -> Any:
         return text
 
 
+def gist(row: Row) -> str | None:
+    """The prompt, or what tells most of a tool's input."""
+    if not row["tool_name"]:
+        return plain(prompt_in(row["request"])) or None
+    given = input_in(row["request"])
+    return gist_of(given) if isinstance(given, dict) else None
+
+
 def summary(row: Row) -> str:
-    request = parsed(row["request"])
-    if not isinstance(request, dict):
-        return plain(request) or "(erased)"
-    what = request.get("prompt", request.get("tool_input"))
-    if isinstance(what, dict):
-        what = next((what[name] for name in _TELLING_FIELDS if isinstance(what.get(name), str)), what)
-    return " ".join(plain(what)[:_MAX_SUMMARY_CHARS].split())
+    if row["request"] is None:
+        return "(erased)"
+    what = gist(row) or plain(input_in(row["request"]))
+    if not what and not isinstance(request := parsed(row["request"]), dict):  # an old script's row
+        what = plain(request)
+    return " ".join(what[:_MAX_SUMMARY_CHARS].split())

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from operator import eq
 
-from audit.guard.catalog import CHECKS
-from audit.rules.judge import findings
-from audit.rules.model import Verdict
-from audit.rules.trial import Outcome
-from audit.shell.model import Command
-from audit.shell.reader import read_call
+from audit.app.trial import Outcome
+from audit.model.command import Command
+from audit.model.verdict import Verdict
 from cli.table import styled
 from cli.text import printable
 
@@ -20,9 +17,10 @@ _MAX_LINES = 60
 
 def explain(outcome: Outcome) -> Iterator[str]:
     lines = list(_layers(outcome))
-    lines += [styled(f"(not read: {gap.problem})", "yellow") for gap in outcome.hook.shared(read_call).gaps[:5]]
+    lines += [styled(f"(not read: {gap.problem})", "yellow") for gap in outcome.context.reading.gaps[:5]]
     yield from lines
-    yield from [""] * bool(lines)
+    if lines:
+        yield ""
     if outcome.decision == "pass":
         remark = "Rules only observe, so the call would run." if outcome.verdicts else "No rule objects."
         yield f"{_badge('pass')} {remark}"
@@ -41,9 +39,9 @@ def _badge(decision: str) -> str:
 
 def _layers(outcome: Outcome) -> Iterator[str]:
     """A wrapper is shown as the layer that it opens. Of a long call, only what a rule names is shown."""
-    commands = outcome.hook.shared(read_call).commands
-    wrappers = {id(command.place.parent) for command in commands}
-    found = [*outcome.verdicts, *islice(findings(CHECKS, outcome.hook), _MAX_LINES if outcome.verdicts else 0)]
+    commands = outcome.context.reading.commands
+    wrappers = outcome.context.reading.wrapper_ids()
+    found = [*outcome.verdicts, *islice(outcome.all_findings(), _MAX_LINES if outcome.verdicts else 0)]
     shown = [(each, _verdicts_on(each, found)) for each in commands]
     shown = [(each, verdicts) for each, verdicts in shown if verdicts or (id(each) not in wrappers and str(each))]
     kept = [(each, verdicts) for number, (each, verdicts) in enumerate(shown) if verdicts or number < _MAX_LINES]

@@ -15,7 +15,9 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 def size(bytes: int | None) -> str:
     if bytes is None:
         return ""
-    return f"{bytes} B" if bytes < 1000 else f"{bytes / 1e3:.1f} kB" if bytes < 999_950 else f"{bytes / 1e6:.1f} MB"
+    if bytes < 1000:
+        return f"{bytes} B"
+    return f"{bytes / 1e3:.1f} kB" if bytes < 999_950 else f"{bytes / 1e6:.1f} MB"
 
 
 def diff_line(line: str) -> str:

@@ -1,6 +1,6 @@
 """The options with which `log` and `search` select rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import tzinfo
 from functools import wraps
 from inspect import Parameter, signature
@@ -8,10 +8,8 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from audit.app.looking import Listing
 from cli import options
-from storage import listing
-from storage.listing import ANY_ROW, Condition, Filters
-from storage.reader import Row, Source
 
 Target = Annotated[
     str | None, typer.Option(metavar="HOST", help="Only commands that reach this host.", rich_help_panel="Filters")
@@ -19,46 +17,9 @@ Target = Annotated[
 
 
 class Selection(NamedTuple):
-    filters: Filters
-    target: str | None
-    limit: int
+    listing: Listing
     zone: tzinfo | None
     server: bool
-
-    @property
-    def is_narrowed(self) -> bool:
-        return bool(self.target) or self.filters != Filters()
-
-    def latest(
-        self, source: Source, *, where: Condition = ANY_ROW, keep: Callable[[Row], bool] | None = None
-    ) -> list[Row]:
-        """Oldest first."""
-
-        def is_kept(row: Row) -> bool:
-            return self._reaches_target(row) and (not keep or keep(row))
-
-        where = listing.both(self._target_candidates(), where)
-        check = is_kept if keep or self.target else None
-        return listing.latest(source, self.filters, self.limit, where=where, keep=check)
-
-    def news(self, source: Source) -> Iterator[list[Row]]:
-        """Each item is what has come or changed since the one before, or since this call."""
-        follower = listing.Follower(source, listing.both(self.filters.where(), self._target_candidates()))
-        return iter(lambda: list(filter(self._reaches_target, follower.news())), None)
-
-    def _target_candidates(self) -> Condition:
-        if not self.target:
-            return ANY_ROW
-        from audit.targets import candidates
-
-        return candidates(self.target)
-
-    def _reaches_target(self, row: Row) -> bool:
-        if not self.target:
-            return True
-        from audit.targets import reaches
-
-        return reaches(row, self.target)
 
 
 def _selection(
@@ -79,7 +40,7 @@ def _selection(
     filters = options.filters_of(
         zone, session=session, tool=tool, status=status, project=project, host=host, user=user, since=since, until=until
     )
-    return Selection(filters, target, limit, zone, server)
+    return Selection(Listing(filters, target, limit), zone, server)
 
 
 def filtered(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from audit.system.home import Home
 from cli.text import printable
 from storage.errors import Failure
 
@@ -87,8 +88,7 @@ def _explain(error: Exception) -> str:
         return f"{error.filename or 'a file'}: {error.strerror}; check the path, its permissions and the free space"
     if isinstance(error, UnicodeEncodeError):
         return f"{error.object[:200]!a} is not UTF-8; write it as UTF-8"
-    from audit.error_log import log_error
-    from audit.home import Home
+    from audit.recording.error_log import log_error  # with the redactor
 
     home = Home.locate()
     log_error(home, error)

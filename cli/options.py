@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from audit.times import parse_time
+from audit.system.times import parse_time
 from cli.output import Format
-from storage.listing import Filters
-from storage.projections.calls import Status
+from storage.call_facts import Status
+from storage.filters import Filters
 
 _FILTERS = "Filters"
 _TIME_FORMS = "a date (2027-01-12), a time (14:30), both, `today`, `yesterday` or a span (7d, 3h)"

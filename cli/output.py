@@ -2,11 +2,10 @@
 
 import csv
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
 
-import msgspec
-
+from cli.columns import Column, as_json, plain
 from cli.text import printable
 from storage.reader import Row
 
@@ -15,24 +14,18 @@ Format = Literal["table", "json", "jsonl", "csv"]
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-class Column(NamedTuple):
-    """A column of a table for people. The other formats carry the rows as they are."""
-
-    title: str
-    text: Callable[[Row], object]
-    is_number: bool = False
-    style: Callable[[Row], str] = lambda _: ""
-    overflow: Literal["keep", "cut", "wrap"] = "keep"  # what gives way where the terminal is too narrow
-
-
 def say(message: str) -> None:
     print(printable(message, keep_lines=True), file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    say(f"audit: {message}")
 
 
 def emit(rows: Iterable[Row], format: Format, columns: Sequence[Column] = (), names: Sequence[str] = ()) -> None:
     """Without `columns`, the table shows every field. `names` gives a CSV without rows its header."""
     if format == "table":
-        from cli.table import print_table
+        from cli.table import print_table  # with Rich
 
         print_table(list(rows), columns)
     elif format == "csv":
@@ -43,38 +36,17 @@ def emit(rows: Iterable[Row], format: Format, columns: Sequence[Column] = (), na
 
 
 def emit_json(value: Any) -> None:
-    sys.stdout.buffer.write(_json(value) + b"\n")
-
-
-def plain(value: object) -> str:
-    if isinstance(value, dict | list):
-        return _json(value).decode()
-    return "" if value is None else _text(value) if isinstance(value, bytes) else str(value)
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="backslashreplace")
-
-
-def _json(value: Any) -> bytes:
-    """JSON escapes the C0 controls itself; the C1 controls, which terminals obey too, need help."""
-    if isinstance(value, dict):
-        value = {name: _text(item) if isinstance(item, bytes) else item for name, item in value.items()}
-    data = msgspec.json.encode(value)
-    if b"\xc2" in data:
-        for code in range(0x80, 0xA0):
-            data = data.replace(chr(code).encode(), b"\\u%04x" % code)
-    return data
+    sys.stdout.buffer.write(as_json(value) + b"\n")
 
 
 def _json_lines(rows: Iterable[Row]) -> Iterator[bytes]:
-    return (_json(row) + b"\n" for row in rows)
+    return (as_json(row) + b"\n" for row in rows)
 
 
 def _json_array(rows: Iterable[Row]) -> Iterator[bytes]:
     separator = b"[\n"
     for row in rows:
-        yield separator + _json(row)
+        yield separator + as_json(row)
         separator = b",\n"
     yield b"[]\n" if separator == b"[\n" else b"\n]\n"
 

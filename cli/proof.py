@@ -3,13 +3,15 @@
 from datetime import tzinfo
 from pathlib import Path
 
-from cli import opening
-from cli.output import Column, Format, emit, say
+from audit.app import server as fleet
+from audit.system.home import Home
+from cli.columns import Column
+from cli.output import Format, emit, say
 from cli.progress import progress_bar
 from cli.text import count, local_time, printable
 from storage.errors import Failure
 from storage.reader import Row
-from storage.server import proof, schema, streams
+from storage.server import proof
 from storage.server.connection import Server
 from storage.server.proof import Finding
 from storage.server.streams import Family, Stream
@@ -19,17 +21,9 @@ _RESULT_STYLES = {"intact": "green", "flawed": "red"}
 
 
 def verify_shipped(accept: bool) -> None:
-    with opening.server() as server, opening.reading() as reader:
-        schema.require_current(server)
-        with server.transaction():
-            at = streams.position(server, reader)
-            losses = proof.losses(reader, streams.families(server), at)
-            findings = [_examine(server, at.family, stream) for stream in at.family.streams]
-            flaws = [*(flaw for finding in findings for flaw in finding.flaws), *proof.orphans(server)]
-        waiting = reader.head()[0] - at.seq
+    at, findings, flaws, losses, waiting = fleet.verify_shipped(Home.locate(), _examine)
     if losses and accept:
-        with opening.writing() as journal:
-            journal.append(*map(proof.acceptance, losses))
+        fleet.accept_losses(Home.locate(), losses)
         print(f"Recorded that the journal has left {', '.join(stream.name for stream in losses)}.")
     elif losses:
         remedy = "if you restored or replaced it yourself, record that with `audit verify --server --accept`"
@@ -46,17 +40,7 @@ def verify_shipped(accept: bool) -> None:
 
 
 def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -> None:
-    heads = proof.read_heads(heads_file) if heads_file else {}
-    with opening.server() as server:
-        schema.require_current(server)
-        with server.transaction():
-            members = [(family, stream) for family in streams.families(server) for stream in family.streams]
-            findings = [_examine(server, *member) for member in members]
-            erasures = [list(proof.listed_erasures(server, *member)) for member in members]
-            flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
-            unchained = proof.unchained_rows(server)
-    if heads_file:
-        proof.write_heads(heads_file, heads, findings)
+    findings, erasures, flaws, unchained = fleet.verify_fleet(Home.locate(), heads_file, _examine)
     emit(map(_row, findings, erasures), format, _COLUMNS)
     if format == "table" and any(erasures):
         print("\nErasures")
@@ -67,7 +51,7 @@ def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -
             say(f"{_called(finding.stream)} branches off at event {finding.stream.first_seq:,}: {how}.")
     if unchained:
         say(f"In no chain, as the old scripts write them, and so not covered: {count(unchained, 'row')}.")
-    if not members:
+    if not findings:
         say("No journal has been shipped to this server yet.")
     _fail_on([f"{_called(each.stream)}: {flaw}" for each in findings for flaw in each.flaws] + flaws, findings)
 
@@ -123,6 +107,8 @@ _COLUMNS = [
 
 def _erasure_columns(zone: tzinfo | None) -> list[Column]:
     def what(row: Row) -> str:
+        if row["command"] == "secret":
+            return "one secret, from texts and from the contents of files"
         if row["command"] == "forget":
             return f"row {row['row'] or '(not shipped)'}, which is row {row['journal_row']} in its journal"
         return f"before {local_time(row['before'], zone)}, in its journal" if row["before"] else "withheld or lost"

@@ -13,7 +13,7 @@ from textwrap import wrap
 
 from rich.cells import cell_len, set_cell_size
 
-from cli.output import Column, plain
+from cli.columns import Column, plain
 from cli.text import printable
 from storage.reader import Row
 

@@ -23,9 +23,9 @@ def duration(ms: float | None) -> str:
         return ""
     for limit, unit, size in ((1000, "ms", 1), (120_000, "s", 1000), (7_200_000, "min", 60_000)):
         if ms < limit:
-            return f"{ms / size:.{size > 1:d}f} {unit}"
+            return f"{ms:.0f} ms" if size == 1 else f"{ms / size:.1f} {unit}"
     return f"{ms / 3_600_000:,.1f} h"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

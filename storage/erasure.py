@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from storage import search_index
 from storage.clock import now_us
-from storage.erasure_facts import Erasure
+from storage.erasure_facts import Erasure, Replacement, erasures_in
 from storage.errors import Failure, journal_errors
-from storage.event import ERASURE, Event, NewEvent
+from storage.event import ERASURE, Content, Event, NewEvent, origin
 from storage.journal import PAUSE_SECONDS, Journal, insert_new
 from storage.reader import Reader
 
@@ -27,6 +27,9 @@ def digests_of_row(reader: Reader, id: int) -> list[str]:
     tool_use_id = reader.value("SELECT tool_use_id FROM calls WHERE id = ?", (id,))
     for event in reader.events_of_call(id):
         digests += _own_digests(event, tool_use_id)
+    for digest in digests:  # which grow meanwhile
+        if digest and (replacement := reader.replacement(digest)):
+            digests.append(replacement)
     return [digest for digest in dict.fromkeys(digests) if digest]
 
 
@@ -40,8 +43,45 @@ def _own_digests(event: Event, tool_use_id: str | None) -> list[str]:
     return [call[part]["digest"] for call in own for part in ("request", "response") if part in call]
 
 
-def forget(journal: Journal, erasure: Erasure) -> None:
-    erase(journal, erasure, erasure.erased)
+def all_contents(reader: Reader) -> Iterator[Content]:
+    return map(Content._make, reader.tuples("SELECT * FROM contents"))
+
+
+def pruned_digests(reader: Reader) -> Iterator[str]:
+    """Of the contents that the journal has let go, and a server may still have."""
+    events = map(Event._make, reader.tuples("SELECT * FROM events WHERE type = ?", (ERASURE,)))
+    return (digest for _, erasure in erasures_in(events) if erasure.why == "prune" for digest in erasure.erased)
+
+
+def events_naming(reader: Reader, text: str) -> int:
+    """How many have it in their facts, such as a path, from which nothing can be erased."""
+    return int(reader.value("SELECT COUNT(*) FROM events WHERE INSTR(facts, ?)", (text,)))
+
+
+def replace_texts(journal: Journal, replacements: Iterable[tuple[str, Content]]) -> None:
+    """Each digest's text gives way to the content beside it."""
+    time_us, remaining = now_us(), iter(replacements)
+    search_index.purge(journal.path)
+    while some := dict(islice(remaining, _DIGESTS_AT_ONCE)):
+        replaced = [Replacement(was, content.digest) for was, content in some.items()]
+        facts = msgspec.to_builtins(Erasure("secret", list(some), replaced=replaced, **origin()))
+        with journal.transaction() as reader:
+            reader.db.executemany("DELETE FROM contents WHERE digest = ?", zip(some))
+            insert_new(reader, [NewEvent(ERASURE, facts, list(some.values()), time_us=time_us)])
+        journal.catch_up()
+    search_index.purge(journal.path)
+
+
+def withhold(journal: Journal, digests: Iterable[str]) -> None:
+    """These contents of files stay in the journal alone."""
+    time_us, remaining = now_us(), iter(digests)
+    while some := list(islice(remaining, _DIGESTS_AT_ONCE)):
+        facts = msgspec.to_builtins(Erasure("secret", [], withheld=some, **origin()))
+        journal.append(NewEvent(ERASURE, facts, time_us=time_us))
+
+
+def scrub(journal: Journal) -> None:
+    """Take what was erased off the disk too."""
     with journal.locked():
         journal.reader().db.execute("VACUUM")  # SQLite leaves copies of a row behind where it moves one between pages
     if not journal.checkpoint():

@@ -8,8 +8,13 @@ import msgspec
 from storage.event import ERASURE, Event
 
 
+class Replacement(msgspec.Struct):
+    was: str
+    digest: str  # of the same text without the secret
+
+
 class Erasure(msgspec.Struct, omit_defaults=True):
-    why: Literal["forget", "prune", "restore"]  # only a forget reaches the server
+    why: Literal["forget", "secret", "prune", "restore"]
     erased: list[str]  # digests
     host: str
     user: str
@@ -17,6 +22,16 @@ class Erasure(msgspec.Struct, omit_defaults=True):
     origin: tuple[int, int] | None = None  # forget: its `origin_seq` and `origin_item`, which find it on the server
     before: str | None = None  # prune
     spares: str | None = None  # the id of a server on which it excuses no missing content
+    replaced: list[Replacement] = []  # secret: for each erased text
+    withheld: list[str] = []  # secret: the contents of files, which stay in the journal but leave the server
+
+    @property
+    def reaches_server(self) -> bool:
+        return self.why in ("forget", "secret")
+
+    @property
+    def digests(self) -> list[str]:
+        return self.erased + self.withheld
 
     def excuses_on(self, server_id: str | None) -> bool:
         """None stands for the journal."""

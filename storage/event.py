@@ -17,7 +17,7 @@ from msgspec import Struct, field
 
 from storage.clock import now_us
 
-FORMAT = 1
+FORMAT = 2
 NO_HASH = "0" * 64
 CREATED = "JournalCreated"
 ERASURE = "Erasure"  # its fact `erased` lists the digests that may be missing

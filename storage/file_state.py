@@ -2,6 +2,7 @@
 
 import os
 from typing import Literal, NotRequired, TypedDict
+from urllib.parse import quote, unquote_to_bytes
 
 from msgspec import Struct
 
@@ -60,7 +61,7 @@ class FilesFact(TypedDict):
     after: NotRequired[list[object]]
     rest_unchanged: NotRequired[bool]  # what `after` leaves out is as it was before the call
     staged: NotRequired[list[object]]  # contents that only Git's index held
-    held: NotRequired[list[Part]]  # in a `CONTENTS` event; each with `secret`
+    held: NotRequired[list[Part]]  # each with `secret`: those of a `CONTENTS` event, and copies of secret files
     operation: NotRequired[str]  # `undo-…` or `restore-…`, in the place of a call's id
     undone: NotRequired[list[int]]  # the events whose changes this one takes back, by `seq`
 
@@ -70,14 +71,10 @@ def path_text(path: str) -> str:
     try:
         return os.fsencode(path).decode()
     except UnicodeDecodeError:
-        from urllib.parse import quote
-
         return _URI + quote(os.fsencode(path))
 
 
 def path_of(text: str) -> str:
     if not text.startswith(_URI):
         return os.fsdecode(text.encode())
-    from urllib.parse import unquote_to_bytes
-
     return os.fsdecode(unquote_to_bytes(text.removeprefix(_URI)))

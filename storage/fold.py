@@ -31,6 +31,11 @@ def is_current(reader: Reader) -> bool:
     return bool(reader.value(sql, (VERSION,)))
 
 
+def position(reader: Reader) -> int:
+    """The last event that is in the derived tables."""
+    return int(reader.value("SELECT seq FROM fold"))
+
+
 def outdate(reader: Reader) -> None:
     reader.db.execute("UPDATE fold SET version = ''")
 

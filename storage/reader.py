@@ -21,7 +21,7 @@ class Source(Protocol):
 
     def rows(self, sql: str, parameters: Mapping[str, Any] = ..., /) -> Iterator[Row]: ...
 
-    def content(self, digest: str) -> Content | None: ...
+    def text(self, digest: str) -> Content | None: ...
 
     def events_of_call(self, id: int) -> list[Event]: ...
 
@@ -97,3 +97,14 @@ class Reader:
         """None once it is erased."""
         row = self.first("SELECT * FROM contents WHERE digest = ?", (digest,))
         return Content._make(row) if row else None
+
+    def text(self, digest: str) -> Content | None:
+        """The content or, if a secret was erased from it, what took its place."""
+        content = self.content(digest)
+        if not content and (replacement := self.replacement(digest)):
+            return self.text(replacement)
+        return content
+
+    def replacement(self, digest: str) -> str | None:
+        found: str | None = self.value("SELECT digest FROM replacements WHERE was = ?", (digest,))
+        return found

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from storage.listing import Condition
+from storage.call_facts import ENVELOPE
+from storage.filters import Condition
 from storage.reader import Row
 
 _TERM = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
-_ENVELOPE = ("event", "tool_name")
 _MAX_LIKE_CONDITIONS = 8
 _EXCERPT_CHARS, _CHARS_BEFORE_TERM = 120, 10
 
@@ -36,7 +36,8 @@ class Query:
         at = folded(line).index(term)
         earliest = max(0, at - _CHARS_BEFORE_TERM)
         start = earliest and max(earliest, line.find(" ", earliest, at) + 1)
-        return "…" * bool(line[:start].strip()) + " ".join(line[start : start + _EXCERPT_CHARS].split())
+        shown = " ".join(line[start : start + _EXCERPT_CHARS].split())
+        return f"…{shown}" if line[:start].strip() else shown
 
     def portable_condition(self) -> Condition:
         """SQL that every matching row meets, for a source without an index.
@@ -67,7 +68,7 @@ def _decoded(column: str) -> Any:
         value = msgspec.json.decode(column)
     except (msgspec.DecodeError, RecursionError):  # an old script's row
         return column
-    return [item for name, item in value.items() if name not in _ENVELOPE] if isinstance(value, dict) else value
+    return [item for name, item in value.items() if name not in ENVELOPE] if isinstance(value, dict) else value
 
 
 def _values(value: Any) -> Iterator[str]:

@@ -13,12 +13,12 @@ from pathlib import Path
 from storage import fold
 from storage.disk import file_lock, open_private
 from storage.errors import JournalError, journal_errors
-from storage.listing import Condition
+from storage.filters import Condition
 from storage.reader import Reader, connect
 from storage.search import Query, folded, text_of
 
 _VERSION = f"1-{fold.VERSION}"
-_BATCH_EVENTS, _PATIENCE_SECONDS, _MAX_TRIGRAMS = 2000, 60, 60
+BATCH_EVENTS, _PATIENCE_SECONDS, _MAX_TRIGRAMS = 2000, 60, 60
 
 # A row that changes is indexed again as a new document. Its old one can only add a candidate, which is then checked.
 _SCHEMA = """
@@ -70,9 +70,9 @@ def condition(reader: Reader, query: Query, progress: Progress = iter) -> Condit
 
 def _look_up(reader: Reader, match: str, progress: Progress) -> str:
     """The lock is given up between batches, so that a purge need not wait for a long first run."""
-    last = reader.value("SELECT seq FROM fold")
+    last = fold.position(reader)
     with _opened(reader.path) as db:
-        batch_ends = range(_position(db, reader) + _BATCH_EVENTS, last, _BATCH_EVENTS)
+        batch_ends = range(_position(db, reader) + BATCH_EVENTS, last, BATCH_EVENTS)
     for until in progress(batch_ends) if batch_ends else ():
         with _opened(reader.path) as db:
             _catch_up(db, reader, until)

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 # What was taken from a file: its usage, everything since the install, or everything.
-Scope = Literal["usage", "recent", "all"]
+Extent = Literal["usage", "recent", "all"]
 
 
 class Tokens(Struct, omit_defaults=True):
@@ -49,7 +49,7 @@ class Position(Struct):
     """Where the next read of a file goes on."""
 
     file: str  # a hash of its path
-    scope: Scope
+    scope: Extent
     offset: int
     mark: int  # the CRC-32 of the last bytes before `offset`, which tells a rewritten file from a grown one
     modified_us: int

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from storage import fold
 from storage.erasure_facts import erasure_of
 from storage.event import CREATED, FORMAT, NO_HASH, Event
 from storage.reader import Reader
@@ -69,5 +70,10 @@ def verify(reader: Reader, track: Callable[[Iterator[Event]], Iterable[Event]] =
         if flaw := next(filter(None, flaws), None) or chain.flaw_at_the_end():
             return flaw
         head, _ = reader.head()
-        folded = reader.value("SELECT seq FROM fold")
+        folded = fold.position(reader)
     return Flaw(head + 1, f"is missing: the journal went on to event {folded}") if folded > head else None
+
+
+def has_its_triggers(reader: Reader) -> bool:
+    """Those that keep `events` append-only."""
+    return bool(reader.value("SELECT COUNT(*) >= 3 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'events'"))

@@ -8,6 +8,8 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
+from audit_migrations.adoption import CannotAdopt as CannotAdopt
+
 Target = Literal["journal", "server"]
 
 

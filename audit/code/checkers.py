@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from audit.code.model import Finding, Source
 from audit.code.places import checkers_for
-from audit.code.programs import Program, excerpt
-from audit.code.settings import Checker
+from audit.config.code import Checker
+from audit.system.programs import excerpt
 
 
 def check(source: Source) -> Iterator[Finding]:
@@ -19,7 +19,7 @@ def _problem(checker: Checker, source: Source) -> str | None:
     program = checker.command[0]
     argv = [os.path.expanduser(word).replace("{file}", source.path) for word in checker.command]
     try:
-        outcome = Program(source.run, argv, source.run.folder, checker.timeout).outcome()
+        outcome = source.run.start(argv, source.run.folder, checker.timeout).outcome()
     except OSError as error:
         return f"`{program}` could not be started ({error.strerror}). Install it, or correct its `[[checker]]`."
     if outcome.code is None:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from audit.claude.edits import read_text
 from audit.code.model import Finding, Run, Source
 from audit.code.places import is_skipped
 from audit.code.suite import MAX_BYTES, CodeCheck, Stage, checks_for, examine
+from audit.system.text_files import read_text
 from storage.errors import Failure
 
 

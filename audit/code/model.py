@@ -1,12 +1,14 @@
 """What a code check is given, and what it gives back."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
 
 from audit.config.schema import Config
+from audit.rules.policy import Policy
+from audit.system.programs import Program
 
 T = TypeVar("T")
 
@@ -15,6 +17,7 @@ class Run(Struct, eq=False):
     """One hook call, or one `audit lint`."""
 
     config: Config
+    policy: Policy
     env: Mapping[str, str]
     folder: str  # where the session or the command started
     allow_seconds: Callable[[float], None] = lambda _: None
@@ -27,6 +30,9 @@ class Run(Struct, eq=False):
         if key not in self._derived:
             self._derived[key] = derive(self, *arguments)
         return self._derived[key]  # type: ignore[no-any-return]
+
+    def start(self, argv: Sequence[str], cwd: str, seconds: float, stdin: bytes = b"") -> Program:
+        return Program(argv, seconds, cwd=cwd, env=self.env, stdin=stdin, allow_seconds=self.allow_seconds)
 
 
 class Source(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import os
 
 from audit.code.model import Run
-from audit.code.settings import Checker
+from audit.config.code import Checker
 from audit.config.section import covers, expand
 
 
@@ -12,7 +12,7 @@ def is_skipped(run: Run, path: str) -> bool:
 
 
 def checkers_for(run: Run, path: str) -> list[Checker]:
-    wanted = (checker for checker in run.config.checker if run.config.policy.is_on("checker", checker.id))
+    wanted = (checker for checker in run.config.checker if run.policy.is_on("checker", checker.id))
     return [each for each in wanted if _covers_in_project(run, each.path, path) and _fits_name(each.path, path)]
 
 

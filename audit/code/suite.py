@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from audit.code import checkers, python_pipeline
 from audit.code.introduced import introduced
 from audit.code.model import UNPARSED, Finding, Run, Source
+from audit.code.php import classes, layers, phpstan, routing, services, strict_types, syntax
 from audit.code.places import checkers_for, is_skipped, really_covers
 from audit.config.section import covers
 
@@ -35,28 +36,24 @@ def _has_checker(run: Run, path: str) -> bool:
 
 
 class CodeCheck(NamedTuple):
-    function: str  # named, so that a file pays only for the imports of its own checks
+    start: Callable[[Source], Iterable[Finding]]
     stage: Stage
     group: str
     rules: tuple[str, ...]  # none: the user names them
     covers: Callable[[Run, str], bool]
 
-    def start(self, source: Source) -> Iterable[Finding]:
-        module, _, name = self.function.partition(":")
-        return getattr(import_module(f"audit.code.{module}"), name)(source)  # type: ignore[no-any-return]
-
 
 # All start before the first is read, so `php -l` works while the checks above it do.
 CODE_CHECKS = (
-    CodeCheck("php.classes:check", "before", "php", ("php-class",), _is_php),
-    CodeCheck("php.strict_types:check", "before", "php", ("H1",), _is_php),
-    CodeCheck("php.layers:check", "before", "php", ("H2", "H3", "H4", "H5"), _is_php),
-    CodeCheck("php.syntax:check", "before", "php", ("php-syntax",), _is_php),
-    CodeCheck("python_pipeline:check", "before", "python-pipeline", ("PP1.1", "PP1.2"), _is_in_pipeline),
-    CodeCheck("php.routing:check", "after", "php", ("php-route",), _is_php),
-    CodeCheck("php.services:check", "after", "php", ("php-services",), _is_php),
-    CodeCheck("php.phpstan:check", "linter", "php", ("phpstan",), _is_php_and_trusted),
-    CodeCheck("checkers:check", "linter", "checker", (), _has_checker),
+    CodeCheck(classes.check, "before", "php", ("php-class",), _is_php),
+    CodeCheck(strict_types.check, "before", "php", ("H1",), _is_php),
+    CodeCheck(layers.check, "before", "php", ("H2", "H3", "H4", "H5"), _is_php),
+    CodeCheck(syntax.check, "before", "php", ("php-syntax",), _is_php),
+    CodeCheck(python_pipeline.check, "before", "python-pipeline", ("PP1.1", "PP1.2"), _is_in_pipeline),
+    CodeCheck(routing.check, "after", "php", ("php-route",), _is_php),
+    CodeCheck(services.check, "after", "php", ("php-services",), _is_php),
+    CodeCheck(phpstan.check, "linter", "php", ("phpstan",), _is_php_and_trusted),
+    CodeCheck(checkers.check, "linter", "checker", (), _has_checker),
 )
 
 
@@ -66,7 +63,7 @@ def checks_for(run: Run, path: str, stage: Stage) -> list[CodeCheck]:
         for check in CODE_CHECKS
         if check.stage == stage
         and check.covers(run, path)
-        and (not check.rules or any(run.config.policy.is_on(check.group, rule) for rule in check.rules))
+        and (not check.rules or any(run.policy.is_on(check.group, rule) for rule in check.rules))
     ]
     return checks if checks and not is_skipped(run, path) else []
 
@@ -87,7 +84,7 @@ def examine(checks: Sequence[CodeCheck], source: Source, before: str | None) -> 
 
 
 def _shown(check: CodeCheck, run: Run, findings: list[Finding]) -> list[Finding]:
-    return [each for each in findings if each is not UNPARSED and run.config.policy.is_on(check.group, each.rule)]
+    return [each for each in findings if each is not UNPARSED and run.policy.is_on(check.group, each.rule)]
 
 
 @contextmanager
@@ -97,4 +94,4 @@ def _isolated(check: CodeCheck, run: Run) -> Iterator[None]:
     except Exception as error:
         if not run.fault:
             raise
-        run.fault(check.function, error)
+        run.fault(check.start.__module__, error)

@@ -7,7 +7,7 @@ import tomlkit
 from tomlkit import TOMLDocument
 
 from audit.config.loading import load, parse
-from audit.home import Home
+from audit.system.home import Home
 from storage.disk import rewrite
 
 

@@ -1,19 +1,16 @@
-"""The whole of `config.toml`. Each subject defines its own sections."""
-
-from functools import cached_property
-from typing import TYPE_CHECKING
+"""The whole of `config.toml`."""
 
 from msgspec import field
 
-from audit.code.settings import Checker, CodeSettings, PhpSettings, PythonPipelineSettings
+from audit.config.code import Checker, CodeSettings, PhpSettings, PythonPipelineSettings
+from audit.config.files import BackupSettings, PermissionRule
+from audit.config.guard import BackupWindow, HandoverSettings, RuleException, SelfProtectionSettings, UserRule
+from audit.config.redact import RedactSettings
+from audit.config.rules import RuleSettings
 from audit.config.section import Section
-from audit.files.settings import BackupSettings, PermissionRule
-from audit.guard.settings import BackupWindow, HandoverSettings, RuleException, SelfProtectionSettings, UserRule
-from audit.redact.settings import RedactSettings
-from audit.rules.settings import RuleSettings
-from audit.server.settings import ServerSettings
-from audit.usage.settings import BudgetSettings, Price
-from audit.workflow.settings import (
+from audit.config.server import ServerSettings
+from audit.config.usage import BudgetSettings, Price
+from audit.config.workflow import (
     DeliveryGateSettings,
     DirectDbSettings,
     LoopSettings,
@@ -21,14 +18,10 @@ from audit.workflow.settings import (
     TaskCompletionSettings,
 )
 
-if TYPE_CHECKING:
-    from audit.redact.redactor import Redactor
-    from audit.rules.policy import Policy
-
 WRITTEN = "(written)"
 
 
-class Config(Section, frozen=True, dict=True):
+class Config(Section, frozen=True):
     redact: RedactSettings = RedactSettings()
     rules: RuleSettings = RuleSettings()
     server: ServerSettings = ServerSettings()
@@ -52,15 +45,3 @@ class Config(Section, frozen=True, dict=True):
     prices: dict[str, Price] = field(default_factory=dict)
 
     written: frozenset[str] = field(default=frozenset(), name=WRITTEN)  # the sections that the file has
-
-    @cached_property
-    def redactor(self) -> "Redactor":
-        from audit.redact.redactor import Redactor
-
-        return Redactor(self.redact.keys, self.redact.patterns)
-
-    @cached_property
-    def policy(self) -> "Policy":
-        from audit.rules.policy import Policy
-
-        return Policy(self)

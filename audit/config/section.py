@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from audit.model.patterns import linear_pattern
+
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     """A table of `config.toml`. Checks that go beyond types raise `BadValue` in `__post_init__`."""
@@ -19,6 +21,13 @@ class BadValue(ValueError):
         super().__init__(f"`{key}`: {problem}")
 
 
+def check_pattern(key: str, pattern: str) -> None:
+    try:
+        linear_pattern(pattern)
+    except ValueError as cause:
+        raise BadValue(key, f"{cause}; write an RE2 expression, without look-around or backreferences") from cause
+
+
 def expand(path: str) -> str:
     """A path or glob as the user meant it: `~` is the home folder, and a trailing slash changes nothing."""
     return os.path.normpath(os.path.expanduser(path))
@@ -28,11 +37,9 @@ def covers(pattern: str, path: str) -> bool:
     """Whether the path is the folder or file that the pattern names, or lies below it. `**/` is any folders or none."""
     pattern = expand(pattern)
     if not any(char in pattern for char in "*?[{"):
-        return (
-            f"{path}/".startswith(f"{pattern.rstrip('/')}/")
-            if os.path.isabs(pattern)
-            else f"/{pattern}/" in f"/{path}/"
-        )
+        if os.path.isabs(pattern):
+            return f"{path}/".startswith(f"{pattern.rstrip('/')}/")
+        return f"/{pattern}/" in f"/{path}/"
     return _glob(pattern).match(path) is not None
 
 

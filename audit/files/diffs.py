@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
 _CONTEXT = 3
-_MAX_PAIRS = 250_000  # of lines, for difflib to compare between two anchors
+MAX_PAIRS = 250_000  # of lines, for difflib to compare between two anchors
 
 
 def is_binary(data: bytes) -> bool:
@@ -25,7 +25,8 @@ def hunks(old: str, new: str) -> Iterator[str]:
 
 def _lines(text: str) -> list[str]:
     *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    lines = [f"{line}\n" for line in whole]
+    return [*lines, last] if last else lines
 
 
 def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
@@ -36,7 +37,9 @@ def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
 
 
 def _span(start: int, end: int) -> str:
-    return f"{start + 1}" if end - start == 1 else f"{start + (end > start)},{end - start}"
+    if end == start:
+        return f"{start},0"
+    return f"{start + 1}" if end - start == 1 else f"{start + 1},{end - start}"
 
 
 class _Matcher(SequenceMatcher[str]):
@@ -68,7 +71,7 @@ class _Matcher(SequenceMatcher[str]):
 
 
 def _pairs_in_gap(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
-    if len(old) * len(new) <= _MAX_PAIRS:
+    if len(old) * len(new) <= MAX_PAIRS:
         for at, new_at, size in SequenceMatcher(None, old, new).get_matching_blocks():
             yield from zip(range(at, at + size), range(new_at, new_at + size), strict=True)
         return

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from msgspec import Struct, field
 
 from audit.files.git import GitFailed, Repository
-from audit.files.kinds import GIT_FORCE, GIT_SEQUENCES, GitCall
 from audit.files.names import matches
 from audit.files.survey import Clock
-from audit.shell.model import Command, is_known
+from audit.model.command import Command, is_known
+from audit.shell.git import GIT_FORCE, GIT_SEQUENCES, GitCall
 from audit.shell.options import Arguments
 
 _ALL = [":/"]
@@ -42,14 +42,18 @@ def discards_of(commands: Sequence[Command], cwd: str, env: Mapping[str, str], c
         if call.name == "commit":
             earlier = earlier & {"stash"} | {"commit"}
         elif call.name in _STAGING and (call.name != "stash" or call.action in ("push", "save")):
-            earlier = earlier | {call.name} | ({"add"} if _stashes_untracked(call) else set())
+            earlier = earlier | {call.name}
+            if _stashes_untracked(call):
+                earlier.add("add")
     return list(discards.values())
 
 
 def repository_of(call: GitCall, cwd: str, env: Mapping[str, str]) -> Repository:
     """Where its own folder is not known, the hook call's is the best guess."""
     is_placed = all(map(is_known, (call.command.cwd, *call.options.values("-C"))))
-    return Repository(*((call.command.cwd, call.options) if is_placed else (cwd, Arguments({}, []))), env)
+    if not is_placed:
+        return Repository(cwd, Arguments({}, []), env)
+    return Repository(call.command.cwd, call.options, env)
 
 
 def _find(discard: Discard, clock: Clock) -> Discard:
@@ -110,8 +114,10 @@ def _checkout(discard: Discard, given: Arguments) -> None:
     else:
         has_revision = bool(operands) and discard.repository.is_revision(operands[0])
     revision = operands.pop(0) if has_revision else None
-    if pathspec := _pathspec(discard, given, operands) or _ALL * given.has("-p --patch"):
+    if pathspec := _pathspec(discard, given, operands):
         _overwrite(discard, pathspec, revision)
+    elif given.has("-p --patch"):
+        _overwrite(discard, _ALL, revision)
     if given.has(GIT_FORCE) and not any(os.path.lexists(os.path.join(discard.repository.folder, x)) for x in operands):
         _overwrite(discard, _ALL, revision or "HEAD")
 
@@ -138,7 +144,9 @@ def _rm(discard: Discard, given: Arguments) -> None:
 
 
 def _clean(discard: Discard, given: Arguments) -> None:
-    options = ["--others", "--directory"] + ["--exclude-standard"] * (not given.has("-x"))
+    options = ["--others", "--directory"]
+    if not given.has("-x"):
+        options.append("--exclude-standard")
     options += ["--ignored"] if given.has("-X") else [f"--exclude={each}" for each in given.values("-e --exclude")]
     flags = "".join(word for word in discard.call.words if word[:1] == "-" and word[:2] != "--")
     takes_repositories = flags.count("f") + discard.call.words.count("--force") > 1

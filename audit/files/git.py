@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from audit.files.programs import names_in, output
+from audit.files.listers import names_in, output
 from audit.shell.options import Arguments
 
 _SETTINGS = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.untrackedCache=false", "safe.directory=*")

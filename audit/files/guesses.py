@@ -6,12 +6,14 @@ import stat
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from audit.files.kinds import only_reads
 from audit.files.names import paths, searched_by
 from audit.files.saving import read_text
-from audit.files.targets import ends_of_copy
-from audit.shell.model import Command, is_known
-from audit.shell.writers import Writing, redirected_files, writing_of
+from audit.files.targets import destination_of
+from audit.model.command import Command, is_known
+from audit.shell.copies import Copy
+from audit.shell.effects import Effect, effects_of
+from audit.shell.readers import only_reads
+from audit.shell.writers import redirected_files
 
 _MAX_LIST_BYTES = 200_000
 _WILDCARD = r"[*?\[]|[!@+]\("
@@ -37,27 +39,26 @@ class Guesses:
 
     def places_of(self, command: Command) -> Iterator[str]:
         """Files, and folders with all that they hold."""
-        writing = writing_of(command)
-        words = _naming_words(command, writing)
+        changes = effects_of(command).changes
+        words = naming_words(changes)
         if not self._has_given_lists and any(map(_is_open, words)):
             self._has_given_lists = True
             yield from (path for each in self._commands for path in (*searched_by(each), *_listed_for(each)))
         for word in words if self._has_other_globs else ():
             if wildcard := re.search(_WILDCARD, word):
                 yield from paths(command, [os.path.dirname(word[: wildcard.start()]) or "."])
-        if writing and writing.writer.way == "copy":
-            yield from filter(self._is_quiet, self._landing_places(command, writing))
+        for copy in filter(None, (effect.copy for effect in changes)):
+            yield from filter(self._is_quiet, self._landing_places(command, copy))
 
-    def _landing_places(self, command: Command, writing: Writing) -> Iterator[str]:
+    def _landing_places(self, command: Command, copy: Copy) -> Iterator[str]:
         """Of sources that are not known, or that the line has yet to make, as in `make && cp -r dist/* public`."""
-        sources, destination = ends_of_copy(command, writing)
+        destination = destination_of(command, copy)
         is_open = self._has_other_globs or command is not self._first_change
-        for word in sources if destination and os.path.isdir(destination) else ():
+        for word in copy.sources if destination and os.path.isdir(destination) else ():
             if not is_known(word) or (is_open and re.search(_WILDCARD, word)):
                 yield destination
             elif is_open and not os.path.isfile(command.path(word)):
-                name = os.path.basename(word if command.program == "rsync" else word.rstrip("/"))
-                yield os.path.join(destination, name)
+                yield os.path.join(destination, copy.name_of(word))
 
     def _is_quiet(self, folder: str) -> bool:
         """In the home folder and in /tmp, other programs change files all the time."""
@@ -70,10 +71,11 @@ def _may_write(command: Command) -> bool:
     return bool(redirected_files(command)) or not (only_reads(command) or command.program == "mkdir")
 
 
-def _naming_words(command: Command, writing: Writing | None) -> list[str]:
+def naming_words(changes: Sequence[Effect]) -> list[str]:
     """The script of `sed -i` names no file, so of an edit only the last word counts."""
-    words = [] if not writing else writing.words[-1:] if writing.writer.way == "edit" else writing.words
-    return [*redirected_files(command), *words]
+    edited = [effect.word for effect in changes if effect.kind == "edit"]
+    sources = [source for effect in changes if effect.copy for source in effect.copy.sources]
+    return [*(effect.word for effect in changes if effect.kind != "edit"), *sources, *edited[-1:]]
 
 
 def _is_open(word: str) -> bool:

@@ -8,9 +8,9 @@ from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
-from audit.files.programs import names_in, output
+from audit.files.listers import names_in, output
+from audit.model.command import SOMETHING, UNKNOWN, Command, Glob, is_known
 from audit.shell.find import read_find
-from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, is_known
 from audit.shell.options import split
 from audit.shell.writers import redirected_files
 
@@ -54,8 +54,8 @@ def searched_by(command: Command) -> list[str]:
     if command.program not in _LISTERS or command.stdin:
         return []
     words = read_find(command.args).starts if command.program == "find" else split(command.args).operands
-    needs_no_path = len(words) <= (command.program not in ("ls", "find"))  # the others take a pattern first
-    return list(filter(os.path.exists, paths(command, ["."] if needs_no_path else words)))
+    places = words if command.program in ("ls", "find") else words[1:]  # the others take a pattern first
+    return list(filter(os.path.exists, paths(command, words if places else ["."])))
 
 
 def found_by_find(command: Command, env: Mapping[str, str]) -> list[str] | None:

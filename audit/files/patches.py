@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from audit.config.files import MEGABYTE
 from audit.files.names import paths
 from audit.files.saving import read_text
-from audit.files.settings import MEGABYTE
 from audit.files.survey import Target
-from audit.shell.model import Command, is_known
+from audit.model.command import Command, is_known
 from audit.shell.options import Arguments
 
 _MAX_BYTES = 20 * MEGABYTE
@@ -25,7 +25,7 @@ def patched(command: Command, given: Arguments, line: Sequence[Command], top: st
     folder = os.path.join(top or command.cwd, given.value("-d --directory") or "")
     strip = given.value("-p --strip") or ("1" if is_git else "")
     named = [] if is_git else [*given.operands[:1], *given.values("-o --output")]
-    patch_files = [*given.operands[not is_git :], *given.values("-i --input")]
+    patch_files = [*(given.operands if is_git else given.operands[1:]), *given.values("-i --input")]
     names = named or [_stripped(name, strip) for text in _texts(command, patch_files, line) for name in _names(text)]
     if not names and is_known(folder) and os.path.isdir(folder):  # such as a patch that the line has yet to make
         yield Target(folder, tree=True, tentative=True)

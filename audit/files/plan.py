@@ -9,13 +9,14 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit.files.changes import Change
+from audit.config.files import MAX_MB, MEGABYTE
 from audit.files.saving import read
-from audit.files.settings import MAX_MB, MEGABYTE
 from audit.files.survey import lies_in, look_again
 from audit.files.wording import SKIP_REASONS
 from storage.file_state import State, path_of
 from storage.reader import Reader
+from storage.reads.changes import Change
+from storage.reads.files import is_held
 
 Action = Literal["restore", "recreate", "remove", "move back", "none", "skipped"]
 
@@ -73,11 +74,10 @@ class _Planner:
         if found.skipped:
             note = f"what is there now {SKIP_REASONS[found.skipped]}"
             return Step(path, "skipped", wanted, found, note, "" if left and left.holds_the_same_as(found) else note)
-        if wanted.digest and not self._reader.value("SELECT 1 FROM contents WHERE digest = ?", (wanted.digest,)):
+        if wanted.digest and not is_held(self._reader, wanted.digest):
             return Step(path, "skipped", wanted, found, "its saved content was erased by `prune` or `forget`")
-        action: Action = "remove" if wanted.kind == "absent" else "recreate" if found.kind == "absent" else "restore"
         conflict = next(_conflicts(chain, wanted, left, seen if left and left.skipped else found), "")
-        return Step(path, action, wanted, found, conflict=conflict)
+        return Step(path, _action(wanted, found), wanted, found, conflict=conflict)
 
     def _find_moves(self) -> dict[str, str]:
         """What was skipped can still be taken back if it was only moved. Each old path, with where it is now."""
@@ -91,6 +91,12 @@ class _Planner:
                 if source and was_there and was_there.inode != wanted.inode:  # else it is a hard link
                     moves[path] = source
         return moves
+
+
+def _action(wanted: State, found: State) -> Action:
+    if wanted.kind == "absent":
+        return "remove"
+    return "recreate" if found.kind == "absent" else "restore"
 
 
 def _conflicts(chain: list[Change], wanted: State, left: State | None, found: State) -> Iterator[str]:

@@ -9,13 +9,15 @@ from hashlib import sha256
 import msgspec
 
 from audit.files.survey import look, state_of
+from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.event import Content, NewEvent
 from storage.file_state import CONTENTS, State, path_of
 
-_BATCH_BYTES, _ATTACHED_BYTES = 2 << 20, 64 << 10
+BATCH_BYTES, _ATTACHED_BYTES = 2 << 20, 64 << 10
 _ATTEMPTS = 3
+_MAX_SCREENED_BYTES = 200_000
 _MAX_REMEMBERED = 1000
 _RUN_OF_TEXT = rb"[\t\n\r -~]{14,}"
 
@@ -80,23 +82,33 @@ class Saver:
         self._held: dict[str, Content] = {}
         self._states: list[State] = []  # those of the held contents
         self._bytes = 0
+        self._copies: set[str] = set()  # contents that only the way to their file gives away as secret
+        self.secret_paths: set[str] = set()
         self.has_failed = False
 
     def keep(self, state: State, data: bytes | None) -> State:
         if data is not None:
-            if self._bytes > _BATCH_BYTES:
+            if self._bytes > BATCH_BYTES:
                 self.send_ahead()
             content = Content.of_file(data)
             self._held[content.digest] = content
             self._bytes += len(content.data)
             state.digest = content.digest
-            state.secret = (
-                state.kind == "file"
-                and bool(data)
-                and (has_secret_name(state.path) or _holds_a_secret(self._redactor, content.digest, data))
-            )
+            if state.kind == "file" and data:
+                self._judge_secrecy(state, content.digest, data)
             self._states.append(state)
         return state
+
+    def _judge_secrecy(self, state: State, digest: str, data: bytes) -> None:
+        """Its secrets are learnt on the way, since the call that edits it may repeat them."""
+        is_named, is_copy = has_secret_name(state.path), state.path in self.secret_paths
+        if (is_named or is_copy) and len(data) <= _MAX_SCREENED_BYTES and b"\0" not in data:
+            screen = screen_for([state.path]) if is_named else Screen("few")
+            self._redactor.learn(screen.secrets_in(data.decode(errors="replace"), self._redactor))
+        if is_copy and not is_named:
+            self._copies.add(digest)
+        else:
+            state.secret = is_named or _holds_a_secret(self._redactor, digest, data)
 
     def finish(self, **stages: Iterable[State]) -> None:
         """Put the states into the event's fact `files`, under the names of their stages."""
@@ -106,17 +118,20 @@ class Saver:
         self._event.contents += self._held.values()
         files = self._event.facts.setdefault("files", {})
         files |= {stage: msgspec.to_builtins(states) for stage, states in listed.items() if states}
+        if self._copies:
+            files["held"] = [{"digest": digest, "secret": True} for digest in sorted(self._copies)]
 
     def send_ahead(self) -> None:
         if not self._held:
             return
         carrier = NewEvent(CONTENTS, contents=list(self._held.values()))
-        secret = {state.digest for state in self._states if state.secret}
+        secret = {state.digest for state in self._states if state.secret} | self._copies
         carrier.facts["files"] = {"held": [{"digest": each, "secret": each in secret} for each in self._held]}
         try:
             self._store(carrier)
         except OSError:
             self.has_failed = True
+            self._copies -= self._held.keys()
             for state in self._states:
                 listed = look(path_of(state.path))
                 state.skipped, state.digest, state.secret = "disk", None, False
@@ -129,13 +144,15 @@ def _holds_a_secret(redactor: Redactor, digest: str, data: bytes) -> bool:
         if len(_scanned) >= _MAX_REMEMBERED:
             _scanned.clear()
         _scanned[redactor, digest] = _scan(redactor, data)
-    return _scanned[redactor, digest]
+    return _scanned[redactor, digest] or bool(redactor.recognised(data))
 
 
 def _scan(redactor: Redactor, data: bytes) -> bool:
     """Enough random bytes spell `pw=` by chance, so in a binary file only a run of text counts."""
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         data = data.replace(b"\0", b"")
-    if not any(redactor.secrets(data)):
-        return False
-    return b"\0" not in data or any(redactor.secrets(b"\n".join(re.findall(_RUN_OF_TEXT, data))))
+    found = redactor.found_in(data)
+    if found and b"\0" in data:
+        found = redactor.found_in(b"\n".join(re.findall(_RUN_OF_TEXT, data)))
+    redactor.learn(found)
+    return bool(found)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 
-from audit.files.kinds import inline_script
 from audit.files.names import paths
-from audit.shell.model import Command
+from audit.model.command import Command
+from audit.shell.readers import inline_script
 
 _BETWEEN_QUOTES = r"""['"`]([^'"`\n\0]{1,1000})(?=['"`])"""
 _JOINED = r"""(?:['"][^'"\n\0]{1,255}['"]\)? ?[/,] ?){1,8}['"][^'"\n\0]{1,255}['"]"""  # `join("src", "a.py")`

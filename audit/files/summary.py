@@ -7,11 +7,9 @@ from audit.files.wording import SKIP_REASONS
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.file_state import State
-from storage.projections.files import read_state
 from storage.reader import Reader, Row
+from storage.reads import files
 
-_CHANGES = """SELECT file_path, before_version, after_version, before_state, after_state FROM file_changes
-    WHERE call_id = ? AND changed ORDER BY file_path"""
 _MAX_DIFF_BYTES, _MAX_LINE_CHARS = 1_000_000, 500
 
 
@@ -21,14 +19,20 @@ def file_changes(reader: Reader, call_id: int, redactor: Redactor, max_diff_line
     `max_diff_lines` is for all files together.
     """
     rows = []
-    for path, from_version, to_version, *texts in list(reader.tuples(_CHANGES, (call_id,))):
-        before, after = (read_state(text) if text else State(path, "unknown") for text in texts)
+    for change in files.changes_by_call(reader, call_id):
+        unknown = State(change.path, "unknown")
+        before, after = change.before or unknown, change.after or unknown
         diff, note = _diff(reader, redactor, (before, after), max_diff_lines)
         max_diff_lines -= len(diff)
-        change = "created" if before.kind == "absent" else "deleted" if after.kind == "absent" else "edited"
-        versions = {"from_version": from_version, "to_version": to_version}
-        rows.append({"path": path, "change": change, **versions, "diff": diff, "note": note})
+        versions = {"from_version": change.before_version, "to_version": change.after_version}
+        rows.append({"path": change.path, "change": _word_for(before, after), **versions, "diff": diff, "note": note})
     return rows
+
+
+def _word_for(before: State, after: State) -> str:
+    if before.kind == "absent":
+        return "created"
+    return "deleted" if after.kind == "absent" else "edited"
 
 
 def _diff(reader: Reader, redactor: Redactor, states: tuple[State, State], room: int) -> tuple[list[str], str | None]:
@@ -53,7 +57,7 @@ def _diff(reader: Reader, redactor: Redactor, states: tuple[State, State], room:
 def _obstacle(reader: Reader, state: State) -> str | None:
     if state.skipped:
         return f"skipped: it {SKIP_REASONS[state.skipped]}"
-    is_secret = reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (state.digest,))
+    is_secret = files.is_secret(reader, state.digest)
     if is_secret and (has_secret_name(state.path) or not state.secret):  # so redaction may not find all of it
         return "looks secret; `audit diff` shows the change"
     return {"folder": "folder", "link": "symlink", "unknown": "its earlier state was not recorded"}.get(state.kind)

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from audit.files.scope import Scope
-from audit.files.settings import MAX_FILES, MAX_MB, MEGABYTE
+from audit.config.files import MAX_FILES, MAX_MB, MEGABYTE
+from audit.files.coverage import Coverage
 from storage.file_state import Kind, Skip, State, path_text
 
-_MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
-_MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
+MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
+MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
 _COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well; events need room too
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
@@ -31,12 +31,12 @@ class Clock:
     def __init__(self, allow_seconds: Callable[[float], None]) -> None:
         self._allow_seconds = allow_seconds
         self._renewal = time.monotonic() + _RENEWAL_SECONDS / 10
-        self._deadline = time.monotonic() + _MAX_SECONDS
+        self._deadline = time.monotonic() + MAX_SECONDS
 
     def is_up(self) -> bool:
         if (now := time.monotonic()) > self._renewal:
             self._renewal = now + _RENEWAL_SECONDS
-            self._allow_seconds(_MAX_SECONDS)
+            self._allow_seconds(MAX_SECONDS)
         return now > self._deadline
 
 
@@ -79,12 +79,12 @@ def lies_in(roots: Collection[str], path: str) -> bool:
 
 
 class Survey:
-    def __init__(self, scope: Scope, clock: Clock) -> None:
+    def __init__(self, coverage: Coverage, clock: Clock) -> None:
         self.states: dict[str, State] = {}
-        self._scope, self._clock = scope, clock
+        self._coverage, self._clock = coverage, clock
         self._real_folder = cache(os.path.realpath)
         self._files = self._bytes = 0
-        self._room, self._disk_room = _MAX_LISTED, _room_on_disk(scope.own_folder)
+        self._room, self._disk_room = MAX_LISTED, _room_on_disk(coverage.own_folder)
         self._walked: set[str] = set()
 
     def add(self, targets: Iterable[Target]) -> None:
@@ -93,7 +93,8 @@ class Survey:
         for target in targets:
             if (path := self.resolve(target)) and self._has_room_for([path]):
                 self.note(path, tentative=target.tentative)
-                trees += [path] * target.tree
+                if target.tree:
+                    trees.append(path)
                 while not os.path.lexists(path := os.path.dirname(path)):
                     self.note(path)  # the call will have to create this folder
         for path in sorted(trees, key=lambda path: self.states[path].tentative):
@@ -105,7 +106,7 @@ class Survey:
             self.note(path)
             if state.kind == "unknown" or (state.kind == "folder" and (state.skipped or not state.whole)):
                 self._walked.add(path)
-        self._room = len(self.states) + _MAX_LISTED
+        self._room = len(self.states) + MAX_LISTED
         for path in earlier if with_news else ():
             self.walk(path)
 
@@ -115,7 +116,9 @@ class Survey:
             folder, name = os.path.split(target.path)
             path = os.path.join(self._real_folder(folder), name)
             is_indirect = name in ("", ".", "..") or (target.follow and os.path.islink(path))
-            return None if b"\0" in os.fsencode(path) else os.path.realpath(path) if is_indirect else path
+            if b"\0" in os.fsencode(path):
+                return None
+            return os.path.realpath(path) if is_indirect else path
         except ValueError:
             return None
 
@@ -125,10 +128,10 @@ class Survey:
             return state
         state = self.states[path] = look_again(path, self._real_folder)
         state.tentative = tentative
-        if (name := self._scope.redacted(state.path)) != state.path:  # facts are never erased
+        if (name := self._coverage.redacted(state.path)) != state.path:  # facts are never erased
             state = self.states[path] = State(name, "unknown", skipped="name")
         if state.kind in ("file", "folder", "link"):
-            state.skipped = self._scope.refusal(path, is_folder=state.kind == "folder")
+            state.skipped = self._coverage.refusal(path, is_folder=state.kind == "folder")
         if state.kind == "file" and not state.skipped:
             state.skipped = self._admit(path, state.size or 0)
         return state
@@ -159,7 +162,7 @@ class Survey:
         return False
 
     def _admit(self, path: str, size: int) -> Skip | None:
-        if size >= self._scope.max_bytes:
+        if size >= self._coverage.max_bytes:
             return "large"
         if not os.access(path, os.R_OK):
             return "unreadable"

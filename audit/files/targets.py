@@ -1,115 +1,122 @@
-"""The paths that each way of writing changes."""
+"""The paths on this machine that an effect reaches."""
 
 import os
 from collections.abc import Callable, Iterator
 
 from audit.files.names import paths
 from audit.files.survey import Target
-from audit.redact.file_names import has_secret_name
-from audit.shell.model import Command, is_known
-from audit.shell.options import Arguments
-from audit.shell.writers import Way, Writing
-
-_SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
-
-
-def _written(command: Command, writing: Writing) -> Iterator[Target]:
-    return map(Target, paths(command, writing.words))
+from audit.model.command import Command, is_known
+from audit.shell.copies import Copy
+from audit.shell.effects import Effect, Kind, effects_of
+from audit.shell.git import GitCall
+from audit.shell.readers import inline_script
 
 
-def _created(command: Command, writing: Writing) -> Iterator[Target]:
-    return (Target(path) for path in paths(command, writing.words) if not os.path.exists(path))
+def may_change_files(command: Command) -> bool:
+    """On this machine, and so that they can be saved first."""
+    return command.is_local and (names_its_files(command) or bool(inline_script(command)))
 
 
-def _removed(command: Command, writing: Writing) -> Iterator[Target]:
-    is_recursive = writing.given.has("-r -R --recursive") or command.program.startswith("trash")
-    existing = filter(os.path.lexists, paths(command, writing.words))
-    return (Target(path, follow=False, tree=is_recursive) for path in existing)
+def names_its_files(command: Command) -> bool:
+    """Whether it changes files that can be told beforehand."""
+    if any(effect.kind != "alter" for effect in effects_of(command).changes):
+        return True
+    if command.program == "git":
+        call = GitCall.of(command)
+        return call.name == "apply" or call.may_discard()
+    return command.program == "patch"
 
 
-def _given_a_mode(command: Command, writing: Writing) -> Iterator[Target]:
-    existing = filter(os.path.exists, paths(command, writing.words))
-    return (Target(path, tree=writing.given.has("-R --recursive"), tentative=True) for path in existing)
+def targets_of(command: Command, effect: Effect) -> Iterator[Target]:
+    if effect.kind in _TARGETS and not effect.is_elsewhere:
+        yield from _TARGETS[effect.kind](command, effect)
 
 
-def _edited(command: Command, writing: Writing) -> Iterator[Target]:
+def destination_of(command: Command, copy: Copy) -> str:
+    """Empty if it is unknown or remote."""
+    return "" if copy.machine else "".join(list(paths(command, [copy.destination]))[-1:])
+
+
+def _written(command: Command, effect: Effect) -> Iterator[Target]:
+    return map(Target, paths(command, [effect.word]))
+
+
+def _created(command: Command, effect: Effect) -> Iterator[Target]:
+    return (Target(path) for path in paths(command, [effect.word]) if not os.path.exists(path))
+
+
+def _removed(command: Command, effect: Effect) -> Iterator[Target]:
+    existing = filter(os.path.lexists, paths(command, [effect.word]))
+    return (Target(path, follow=False, tree=effect.is_tree) for path in existing)
+
+
+def _moved(command: Command, effect: Effect) -> Iterator[Target]:
+    return (target._replace(path=target.path.rstrip("/")) for target in _removed(command, effect))
+
+
+def _given_a_mode(command: Command, effect: Effect) -> Iterator[Target]:
+    existing = filter(os.path.exists, paths(command, [effect.word]))
+    return (Target(path, tree=effect.is_tree, tentative=True) for path in existing)
+
+
+def _edited(command: Command, effect: Effect) -> Iterator[Target]:
     """A script among the operands names no file. Where the files are not known, the whole folder is watched."""
-    suffix = "" if "awk" in command.program else writing.given.value("-i --in-place")
-    for path in filter(os.path.isfile, paths(command, writing.words)):
+    for path in filter(os.path.isfile, paths(command, [effect.word])):
         yield Target(path, follow=False)
         if os.path.islink(path):  # some programs replace it, and others write through it
             yield Target(path, tentative=True)
-        if suffix:
+        if suffix := effect.suffix:
             folder, name = os.path.split(path)
-            yield Target(os.path.join(folder, suffix.replace("*", name) if "*" in suffix else name + suffix), False)
-    if writing.words and not is_known(writing.words[-1][:1]) and is_known(command.cwd):
+            backup = suffix.replace("*", name) if "*" in suffix else name + suffix
+            yield Target(os.path.join(folder, backup), follow=False)
+    if effect.word == command.args[-1] and not is_known(effect.word[:1]) and is_known(command.cwd):
         yield Target(command.cwd, tree=True, tentative=True)
 
 
-def _compressed(command: Command, writing: Writing) -> Iterator[Target]:
-    suffix = _SUFFIXES[command.program.replace("un", "")]
-    for path in paths(command, writing.words):
-        other = path.removesuffix(suffix) if path.endswith(suffix) else path + suffix
-        yield Target(path, follow=False, tree=writing.given.has("-r --recursive"))
+def _compressed(command: Command, effect: Effect) -> Iterator[Target]:
+    for path in paths(command, [effect.word]):
+        other = path.removesuffix(effect.suffix) if path.endswith(effect.suffix) else path + effect.suffix
+        yield Target(path, follow=False, tree=effect.is_tree)
         yield Target(other, follow=False)
 
 
-def ends_of_copy(command: Command, writing: Writing) -> tuple[list[str], str]:
-    """The words that name the sources, and the destination's path. That is empty if it is unknown or remote."""
-    program, sources = command.program, list(writing.words)
-    folder = None if program == "rsync" else writing.given.value("-t --target-directory")
-    named = folder or (sources.pop() if sources[1:] else "." if program == "ln" else "")
-    is_remote = program in ("rsync", "scp") and ":" in named.partition("/")[0]
-    return sources, "" if is_remote else "".join(list(paths(command, [named]))[-1:])
-
-
-def _copied(command: Command, writing: Writing) -> Iterator[Target]:
+def _copied(command: Command, effect: Effect) -> Iterator[Target]:
     """What a new folder holds is found after the call."""
-    program, given = command.program, writing.given
-    if program == "install" and given.has("-d --directory"):
-        yield from _created(command, writing)
+    copy = effect.copy
+    if not copy or not (destination := destination_of(command, copy)):
         return
-    sources, destination = ends_of_copy(command, writing)
-    origins = list(paths(command, sources))
-    if destination:
-        is_replaced = given.has("-T --no-target-directory") or (
-            program == "ln" and given.has("-n --no-dereference") and os.path.islink(destination)
-        )
-        for origin in origins if os.path.isdir(destination) and not is_replaced else ():
-            name = os.path.basename(origin if program == "rsync" else origin.rstrip("/"))
-            name = os.path.relpath(origin, command.cwd) if given.has("--parents") else name
-            yield from _arrivals(origin, os.path.join(destination, name), command, given)
-        if is_replaced or not os.path.isdir(destination):
-            yield from _arrivals("".join(origins[:1]), destination, command, given)
-    if program == "cp":  # once the original is known to be secret, so is every equal content
-        yield from (Target(path, tentative=True) for path in origins if has_secret_name(path) and os.path.isfile(path))
-    if program == "mv":
-        yield from (Target(path.rstrip("/"), follow=False, tree=True) for path in origins if os.path.lexists(path))
+    origins = list(paths(command, copy.sources))
+    is_replaced = copy.replaces or (copy.replaces_link and os.path.islink(destination))
+    if is_replaced or not os.path.isdir(destination):
+        yield from _arrivals("".join(origins[:1]), destination, copy)
+        return
+    for origin in origins:
+        name = os.path.relpath(origin, command.cwd) if copy.keeps_parents else copy.name_of(origin)
+        yield from _arrivals(origin, os.path.join(destination, name), copy)
 
 
-def _arrivals(origin: str, path: str, command: Command, given: Arguments) -> Iterator[Target]:
-    """A folder that lands on a folder is merged with it."""
+def _arrivals(origin: str, path: str, copy: Copy) -> Iterator[Target]:
     path = path.rstrip("/") or "/"
-    if os.path.isdir(origin) and os.path.isdir(path) and not os.path.islink(origin) and command.program != "ln":
-        if any(option.startswith("--del") for option in given.options):
+    if copy.merges and os.path.isdir(origin) and os.path.isdir(path) and not os.path.islink(origin):
+        if copy.deletes_rest:
             yield Target(path, tree=True, tentative=True)
         for name in sorted(os.listdir(origin)) if os.access(origin, os.R_OK) else ():
-            yield from _arrivals(os.path.join(origin, name), os.path.join(path, name), command, given)
+            yield from _arrivals(os.path.join(origin, name), os.path.join(path, name), copy)
         return
     yield Target(path, follow=False)
-    if command.program == "cp" and os.path.islink(path):
+    if copy.follows_link and os.path.islink(path):
         yield Target(path)
-    if given.has("-b --backup -S --suffix"):
-        yield Target(path + (given.value("-S --suffix") or "~"), follow=False)
+    if copy.backup_suffix:
+        yield Target(path + copy.backup_suffix, follow=False)
 
 
-TARGETS: dict[Way, Callable[[Command, Writing], Iterator[Target]]] = {
+_TARGETS: dict[Kind, Callable[[Command, Effect], Iterator[Target]]] = {
     "write": _written,
     "edit": _edited,
+    "create": _created,
     "remove": _removed,
+    "move": _moved,
     "copy": _copied,
     "compress": _compressed,
-    "touch": _created,
-    "mkdir": _created,
-    "chmod": _given_a_mode,
+    "mode": _given_a_mode,
 }

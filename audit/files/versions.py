@@ -7,74 +7,63 @@ from audit.files.plan import Step, read_now
 from audit.files.wording import SKIP_REASONS
 from storage.errors import Failure
 from storage.file_state import State, path_text
-from storage.projections.files import read_state
-from storage.reader import Reader, Row, Source
+from storage.reader import Reader, Row
+from storage.reads import files
+from storage.reads.history import VERSION_COLUMNS, History
 
-COLUMNS = "id file_path content_hash version file_size changed_at reason host session_id tool_use_id file_mode".split()
-
-_VERSIONS = f"SELECT {', '.join(COLUMNS)} FROM file_backup_history WHERE file_path = :path ORDER BY version"
-_CALLS = """SELECT file_versions.id, call_id, content_hash IN (SELECT digest FROM contents) FROM file_versions
-    WHERE file_path = ?"""
-_STATES = """SELECT timestamp, call_id, session_id, tool_use_id, changed, before_state, after_state
-    FROM file_changes AS listed WHERE file_path = :path AND (:path = :file
-        OR NOT EXISTS (SELECT 1 FROM file_changes WHERE call_id = listed.call_id AND file_path = :file)) ORDER BY id"""
-# A new mode alone makes no version, so a version's mode is the one that it had when a call last changed it.
-_LAST_STATE = """SELECT before_state FROM file_changes
-    WHERE file_path = ? AND before_version = ? AND changed AND call_id IS NOT NULL ORDER BY id DESC LIMIT 1"""
-_LAST_CHANGE = """SELECT before_version, after_version, before_state, after_state FROM file_changes
-    WHERE file_path = ? AND changed AND before_digest IS NOT after_digest ORDER BY seq DESC LIMIT 1"""
 _NEW_FILE_MODE = 0o600  # for rows of the old scripts, which have none
 
 
-class History:
-    def __init__(self, source: Source, typed: str) -> None:
-        self._source = source
-        self._local = source if isinstance(source, Reader) else None
+class FileVersions:
+    def __init__(self, history: History, typed: str) -> None:
+        self._history, self._local = history, history.journal
         for self.path in _meanings(typed):
             self._key = path_text(self.path)
-            rows = source.rows(_VERSIONS, {"path": self._key})
-            self.versions = [row for row in rows if row["file_path"] == self._key]  # MySQL ignores trailing spaces
+            self.versions = history.versions(self._key)
             if self.versions:
                 break
 
     def entries(self) -> list[Row]:
         """The versions; and from the journal, each with its call, also deletions and what was skipped."""
-        rows = [row | {"call_id": None, "note": None} for row in self.versions]
+        rows: list[Row] = [row | {"call_id": None, "note": None} for row in self.versions]
         if not self._local:
             return rows
-        calls = {id: (call, is_held) for id, call, is_held in self._local.tuples(_CALLS, (self._key,))}
+        origins = files.version_origins(self._local, self._key)
         for row in rows:
-            row["call_id"], is_held = calls.get(row["id"], (None, True))
-            row["note"] = None if is_held else "content erased"
+            if origin := origins.get(row["id"]):
+                row["call_id"], row["note"] = origin.call_id, None if origin.is_held else "content erased"
         return rows
 
     def gaps(self) -> list[Row]:
         """Moments without a version: the file was deleted, or it or a folder around it was skipped."""
         rows, path = [], self.path
         while self._local and path != "/":
-            names = {"path": path_text(path), "file": self._key}
-            for time, call, session, id, changed, *texts in self._local.tuples(_STATES, names):
-                before, after = (text and read_state(text) for text in texts)
-                skipped = (before and before.skipped) or (after and after.skipped)
-                if skipped and (changed or not (before and before.tentative)):
-                    note = f"skipped: {'it' if path == self.path else path_text(path)} {SKIP_REASONS[skipped]}"
-                elif changed and path == self.path and after and after.kind == "absent":
-                    note = "deleted"
-                else:
-                    continue
-                known = {"changed_at": time, "call_id": call, "session_id": session, "tool_use_id": id, "note": note}
-                rows.append(dict.fromkeys(COLUMNS) | {"file_path": self._key} | known)
+            for change in files.changes_around(self._local, path_text(path), self._key):
+                if note := self._note_on(change):
+                    call = {
+                        "call_id": change.call_id,
+                        "session_id": change.session_id,
+                        "tool_use_id": change.tool_use_id,
+                    }
+                    known = {"file_path": self._key, "changed_at": change.timestamp, "note": note}
+                    rows.append(dict.fromkeys(VERSION_COLUMNS) | known | call)
             path = os.path.dirname(path)
         return rows
+
+    def _note_on(self, change: files.FileChange) -> str | None:
+        before, after, is_own = change.before, change.after, change.path == self._key
+        skipped = (before and before.skipped) or (after and after.skipped)
+        if skipped and (change.changed or not (before and before.tentative)):
+            return f"skipped: {'it' if is_own else change.path} {SKIP_REASONS[skipped]}"
+        return "deleted" if change.changed and is_own and after and after.kind == "absent" else None
 
     def last_change(self) -> tuple[int, int]:
         """From which version to which; 0 stands for no file."""
         latest = self.version(None)["version"]
-        if self._local and (row := self._local.first(_LAST_CHANGE, (self._key,))):
-            before, after = (text and read_state(text).kind for text in row[2:])
-            if after == "absent" and row[0] == latest:
+        if self._local and (change := files.last_change_of_content(self._local, self._key)):
+            if change.after and change.after.kind == "absent" and change.before_version == latest:
                 return latest, 0
-            if before == "absent" and row[1] == latest:
+            if change.before and change.before.kind == "absent" and change.after_version == latest:
                 return 0, latest
         return self.previous(latest), latest
 
@@ -99,9 +88,7 @@ class History:
         row = self.version(number)
         if self._local:
             return saved_content(self._local, row["content_hash"], f"version {number} of {self._key}")
-        sql = "SELECT file_content FROM file_backup_history WHERE id = :id"
-        (data,) = [found["file_content"] for found in self._source.rows(sql, {"id": row["id"]})]
-        data = data.encode() if isinstance(data, str) else data or b""
+        data = self._history.shipped_content(row["id"])
         if not data and row["content_hash"] != sha256().hexdigest():
             raise Failure(
                 f"the server lacks the content of version {number}, which looked secret or was erased; "
@@ -109,20 +96,20 @@ class History:
             )
         if row["host"] and sha256(data).hexdigest() != row["content_hash"]:  # the old scripts hashed in their own ways
             raise Failure(f"version {number} on the server does not match its hash; run `audit verify --server --all`")
-        return bytes(data)
+        return data
 
     def step_to_restore(self, number: int, destination: str) -> Step:
         row, path = self.version(number), os.path.realpath(os.path.expanduser(destination))
         found, _ = read_now(path)
         if found.kind not in ("file", "absent"):
             raise Failure(f"{path} is no regular file; name another place with --to PATH")
-        last = self._local and self._local.value(_LAST_STATE, (self._key, number))
-        saved_mode = read_state(last).mode if last else row["file_mode"]
+        last = self._local and files.last_state_of_version(self._local, self._key, number)
+        saved_mode = last.mode if last else row["file_mode"]
         mode = next(each for each in (saved_mode, found.mode, _NEW_FILE_MODE) if each is not None)
         wanted = State(found.path, "file", row["content_hash"], mode=mode, uid=found.uid, gid=found.gid)
         wanted.inode = found.inode
         if self._local and found.kind == "absent" and path == self.path:
-            wanted.uid, wanted.gid = self._local.first("SELECT uid, gid FROM file_versions WHERE id = ?", (row["id"],))
+            wanted.uid, wanted.gid = files.owner_of_version(self._local, row["id"])
         return Step(path, "restore", wanted, found)
 
 

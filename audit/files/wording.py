@@ -1,6 +1,6 @@
 """Why something was not saved, in words that follow "it"."""
 
-from audit.files.settings import MAX_FILES, MAX_MB
+from audit.config.files import MAX_FILES, MAX_MB
 from storage.file_state import Skip
 
 SKIP_REASONS: dict[Skip, str] = {

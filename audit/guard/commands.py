@@ -6,20 +6,25 @@ from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from audit.config.guard import BackupWindow, CallPattern, each
 from audit.guard import backup_window, data_loss, destructive, disks, messages, self_protection
 from audit.guard.matching import fits
 from audit.guard.rule import Rule, narrowed
-from audit.guard.settings import BackupWindow, CallPattern, each
-from audit.hook.context import Hook
-from audit.rules.model import Decision, Verdict
-from audit.shell.model import Command, Gap
-from audit.shell.reader import read_call
+from audit.model.command import Command, Gap
+from audit.model.verdict import Decision, Verdict
+from audit.rules.context import Context
 
-TABLES: dict[str, tuple[Decision, tuple[Rule, ...]]] = {
-    "destructive": ("deny", destructive.RULES),
-    "data-loss": ("ask", data_loss.RULES),
-    "backup-window": ("deny", backup_window.RULES),
-    "self-protection": ("deny", self_protection.RULES),
+
+class Table(NamedTuple):
+    decision: Decision
+    rules: tuple[Rule, ...]
+
+
+TABLES = {
+    "destructive": Table("deny", destructive.RULES),
+    "data-loss": Table("ask", data_loss.RULES),
+    "backup-window": Table("deny", backup_window.RULES),
+    "self-protection": Table("deny", self_protection.RULES),
 }
 UNREADABLE = "unreadable"
 
@@ -34,21 +39,21 @@ class _Entry(NamedTuple):
     pattern: CallPattern
 
 
-def check_commands(hook: Hook) -> Iterator[Verdict]:
-    reading, policy = hook.shared(read_call), hook.config.policy
-    home = hook.env.get("HOME", "").rstrip("/") or "/"
+def check_commands(context: Context) -> Iterator[Verdict]:
+    reading, policy = context.reading, context.policy
+    home = context.env.get("HOME", "").rstrip("/") or "/"
     for command in reading.commands:
         for group, rule, pattern in _rules_for(command.program):
             if policy.is_on(group, rule.id):
                 for offence in rule.offences(pattern, command, home):
-                    yield from _verdict(hook, group, rule, offence)
+                    yield from _verdict(context, group, rule, offence)
         for redirect in command.redirects:
             target = command.path(redirect.target) if redirect.writes else ""
             if disks.is_disk(target) or disks.may_be_disk(target):
                 rule = destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
-                yield from _verdict(hook, "destructive", rule, narrowed(command, redirect))
+                yield from _verdict(context, "destructive", rule, narrowed(command, redirect))
     for gap in reading.gaps:
-        yield from _unreadable(hook, gap)
+        yield from _unreadable(context, gap)
 
 
 @lru_cache(maxsize=512)
@@ -67,11 +72,11 @@ def _by_initials() -> dict[str, list[tuple[str, _Entry]]]:
     return index
 
 
-def _verdict(hook: Hook, group: str, rule: Rule, command: Command) -> Iterator[Verdict]:
-    decision = rule.decision or TABLES[group][0]
-    advice = messages.hand_over(hook.config.handover) if decision == "deny" else messages.IF_REFUSED
+def _verdict(context: Context, group: str, rule: Rule, command: Command) -> Iterator[Verdict]:
+    decision = rule.decision or TABLES[group].decision
+    advice = messages.hand_over(context.config.handover) if decision == "deny" else messages.IF_REFUSED
     if group == "backup-window":
-        end = backup_window.end_of_window(hook.config.backup_window or [BackupWindow()], hook.event.time_us / 1e6)
+        end = backup_window.end_of_window(context.config.backup_window or [BackupWindow()], context.time_us / 1e6)
         if end is None:
             return
         advice = f"The backup window is open until {end}; after that the command passes. If it cannot wait:\n{advice}"
@@ -82,22 +87,22 @@ def _verdict(hook: Hook, group: str, rule: Rule, command: Command) -> Iterator[V
     )
 
 
-def _unreadable(hook: Hook, gap: Gap) -> Iterator[Verdict]:
+def _unreadable(context: Context, gap: Gap) -> Iterator[Verdict]:
     if gap.cause == "limit":
         does, advice = f"{gap.problem}, so it was not checked", "Split it into smaller, plainer commands."
-    elif program := _guarded_name(hook, gap.text):
+    elif program := _guarded_name(context, gap.text):
         does, advice = f"cannot be parsed ({gap.problem}), and names `{program}`", "Correct its syntax."
     else:
         return
     reason = f"{messages.finding(UNREADABLE, 'the command', does, gap.place)}\n{advice}"
-    yield Verdict("ask", UNREADABLE, reason, "destructive", command=Command("", (), hook.message.cwd, gap.place))
+    yield Verdict("ask", UNREADABLE, reason, "destructive", command=Command("", (), context.call.cwd, gap.place))
 
 
-def _guarded_name(hook: Hook, text: str) -> str | None:
-    own = tuple(name for rule in hook.config.rule for name in each(rule.program))
+def _guarded_name(context: Context, text: str) -> str | None:
+    own = tuple(name for rule in context.config.rule for name in each(rule.program))
     for word in dict.fromkeys(re.findall(r"[\w./-]+", re.sub(r"""['"]|\\\n?""", "", text))):
         name = word.rpartition("/")[2].lower()
-        is_guarded = any(hook.config.policy.is_on(group, rule.id) for group, rule, _ in _rules_for(name))
+        is_guarded = any(context.policy.is_on(group, rule.id) for group, rule, _ in _rules_for(name))
         if disks.is_disk(word) or fits(own, [name]) or (is_guarded and not fits(_TOO_COMMON, [name])):
             return str(word[:80])
     return None

@@ -6,9 +6,10 @@ from itertools import dropwhile
 
 from audit.guard import databases, removal
 from audit.guard.rule import Rule, call
-from audit.shell.manuals import ENGINES
-from audit.shell.model import Command
+from audit.model.command import Command
+from audit.shell import sql
 from audit.shell.options import arguments_of
+from audit.shell.valued_options import ENGINES
 
 LAUNCHERS = "php|php[0-9]*|python|python[0-9]*|node|ruby|yarn|pnpm|bun"  # whose first operand names the real program
 
@@ -58,7 +59,7 @@ RULES = (
             call("podman", "system reset"),
         ],
     ),
-    Rule("sql-drop", "drops or empties tables or a database", [call(databases.CLIENTS)], databases.dropping),
+    Rule("sql-drop", "drops or empties tables or a database", [call(sql.CLIENTS)], databases.dropping),
     Rule(
         "sql-drop",
         "drops or empties tables or a database",

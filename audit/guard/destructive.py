@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from audit.guard import disks, removal
 from audit.guard.rule import Rule, call
-from audit.shell.model import Command
+from audit.model.command import Command
 
 _EXT = "mke2fs|mkfs.ext?"
 _SFDISK_READS = "-l|-d|-J|-s|-g|-F|-V|-T|-n|-v|--list*|--dump|--json|--show-*|--verify|--no-act|--backup-pt-sectors"

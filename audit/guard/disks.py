@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from audit.shell.model import Command, is_known
-from audit.shell.writers import WRITERS, writing_of
+from audit.model.command import Command, is_known
+from audit.shell.effects import effects_of
+from audit.shell.writers import WRITERS
 
 PROGRAMS = "|".join(["cp", *(name for name, writer in WRITERS.items() if writer.way == "write" and name != "truncate")])
 
@@ -24,8 +25,8 @@ def may_be_disk(path: str) -> bool:
 
 
 def _outputs_of(command: Command) -> list[str]:
-    writing = writing_of(command)
-    return [] if not writing else writing.words[-1:] if command.program == "cp" else writing.words
+    changes = effects_of(command).changes
+    return [effect.word for effect in changes if effect.kind in ("write", "copy") and not effect.redirect]
 
 
 def written_disks(command: Command, _home: str) -> Iterator[str]:

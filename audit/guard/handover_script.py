@@ -4,11 +4,11 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from audit.claude.edits import read_text
-from audit.shell.files import is_for_a_shell
-from audit.shell.model import Command, LimitReached
+from audit.model.command import Command, LimitReached
 from audit.shell.parser import parse
 from audit.shell.syntax import Function, Unparsed
+from audit.shell.written_files import is_for_a_shell
+from audit.system.text_files import read_text
 from storage.errors import Failure
 
 BY_AUDIT = "AUDIT_HANDOVER_COPY"  # set by `audit handover run`, which journals the run itself

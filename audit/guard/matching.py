@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import lru_cache
 
-from audit.claude.message import Message
+from audit.config.guard import CallPattern, Globs, each
 from audit.config.section import covers
-from audit.guard.settings import CallPattern, Globs, each
-from audit.redact.settings import linear_pattern
-from audit.shell.model import Command, absolute
-from audit.shell.options import arguments_of
-
-_PATH_FIELD = r"(?i)(.*_|[a-z]*)(paths?|file|filename|dir|directory)|source|destination"
-_H_IS_NO_HELP = ("shutdown", "reboot", "halt", "poweroff", "df", "du", "free", "ls", "sort", "w")
+from audit.model.call import Call
+from audit.model.command import Command
+from audit.model.patterns import encodable, linear_pattern
+from audit.shell.options import arguments_of, only_informs
 
 
 def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
@@ -30,17 +27,6 @@ def _compiled(globs: Globs, any_case: bool) -> re.Pattern[str]:
 
 def _unslashed(path: str) -> str:
     return path.rstrip("/") or path
-
-
-def only_informs(command: Command) -> bool:
-    """Help, a version or a simulation, in the spellings that programs share."""
-    if command.args in (("-h",), ("-V",), ("/?",)):
-        return command.args != ("-h",) or command.program not in _H_IS_NO_HELP
-    given = arguments_of(command)
-    if given.has("--dry-run --dryrun"):
-        return given.value("--dry-run") not in ("false", "none", "0")
-    shared = ("-help", "-whatif", "-whatif:$true", "-?")
-    return given.has("--help --version") or any(word.lower() in shared for word in command.args)
 
 
 def has_arguments(globs: Globs, args: Sequence[str]) -> bool:
@@ -73,34 +59,22 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
     return has_arguments(pattern.args, args) and not fits(pattern.unless, args) and not only_informs(command)
 
 
-def matches_call(pattern: CallPattern, message: Message, commands: Callable[[], Iterable[Command]]) -> bool:
-    if not matches_input(pattern, message):
+def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterable[Command]]) -> bool:
+    if not matches_input(pattern, call):
         return False
     return not pattern.is_about_commands or any(matches_command(pattern, command) for command in commands())
 
 
-def matches_input(pattern: CallPattern, message: Message) -> bool:
+def matches_input(pattern: CallPattern, call: Call) -> bool:
     """The keys that need no command."""
-    if pattern.tool and not fits(pattern.tool, [message.tool or ""]):
+    if pattern.tool and not fits(pattern.tool, [call.tool or ""]):
         return False
-    if pattern.path and not pattern.is_about_commands and not _is_below(pattern.path, paths_in(message)):
+    if pattern.path and not pattern.is_about_commands and not _is_below(pattern.path, call.action.paths):
         return False
     if not pattern.pattern:
         return True
-    value = message.input.get(pattern.field)
-    return value is not None and bool(linear_pattern(pattern.pattern, "pattern").search(encodable(str(value))))
-
-
-def paths_in(message: Message) -> list[str]:
-    """The files that a tool's input names, by the usual names of such fields."""
-    values = [value for name, value in message.input.items() if re.fullmatch(_PATH_FIELD, name)]
-    texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
-    return [absolute(os.path.expanduser(text), message.cwd) for text in texts if isinstance(text, str) and text]
-
-
-def encodable(text: str) -> str:
-    """RE2 refuses the half of an emoji."""
-    return text.encode(errors="replace").decode()
+    value = call.input.get(pattern.field)
+    return value is not None and bool(linear_pattern(pattern.pattern).search(encodable(str(value))))
 
 
 def _is_below(patterns: Globs, paths: Iterable[str]) -> bool:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from audit.claude.message import claude_folder
+from audit.config.guard import each
 from audit.config.section import expand
 from audit.guard.own_rules import PROJECT_FILE
-from audit.guard.settings import each
-from audit.home import Home
-from audit.hook.context import Hook
-from audit.shell.model import Glob
+from audit.model.assistant import HookFiles
+from audit.model.command import Glob
+from audit.rules.context import Context
+from audit.system.home import Home
 
 _PACKAGES = ("audit", "cli", "storage", "queries", "audit_migrations")
 _MAX_PATH_CHARS = 4096
@@ -40,28 +40,35 @@ class Places(NamedTuple):
         folder, _, name = path.rpartition("/")
         is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
         real = os.path.realpath(path) if is_link else f"{self.real_folder(folder or '/').rstrip('/')}/{name}"
-        return (path,) if real == path else (path, Glob(real) if isinstance(path, Glob) else real)
+        if real == path:
+            return (path,)
+        return path, Glob(real) if isinstance(path, Glob) else real
 
 
-def places_of(hook: Hook) -> Places:
-    env, config = hook.env, hook.config
-    folders = env.get("CLAUDE_CONFIG_DIR", ""), env.get("HOME", ""), hook.message.project, config.handover.dir
-    return _places(hook.home, *folders, each(config.self_protection.paths), hook.event.time_us)
+def places_of(context: Context) -> Places:
+    return context.shared(_of_call)
+
+
+def _of_call(context: Context) -> Places:
+    config, project = context.config, context.call.project
+    files = tuple(assistant.protection.hook_files(project, context.env) for assistant in context.assistants.values())
+    return _places(
+        context.home, files, project, config.handover.dir, each(config.self_protection.paths), context.time_us
+    )
 
 
 @lru_cache(maxsize=1)
 def _places(
-    home: Home, claude: str, user: str, project: str, handover: str, added: tuple[str, ...], _time: int
+    home: Home, hook_files: tuple[HookFiles, ...], project: str, handover: str, added: tuple[str, ...], _time: int
 ) -> Places:
     """Links may change between two calls, but the commands of a batch share one time."""
-    users = (f"{claude_folder({'CLAUDE_CONFIG_DIR': claude})}/settings.json", f"{user}/.claude/settings.json")
     named = [expand(path) for path in added if path.startswith(("/", "~"))]
     return Places(
         own=(*_spellings(*map(str, home), *named), *_program_files()),
         project_rules=_spellings(f"{project}/{PROJECT_FILE}"),
         env_file=_spellings(str(home.env_file)),
-        users_settings=users,
-        settings=_spellings(*users, f"{project}/.claude/settings.json", f"{project}/.claude/settings.local.json"),
+        users_settings=tuple(path for files in hook_files for path in files.users),
+        settings=_spellings(*(path for files in hook_files for path in files.all)),
         handover=_spellings(expand(handover)),
         real_folder=lru_cache(maxsize=1024)(os.path.realpath),
     )

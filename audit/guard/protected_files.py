@@ -1,27 +1,27 @@
-"""Self-protection by path: this product's own files, Claude Code's settings and hand-over scripts, through any tool."""
+"""Self-protection by path: our own files, the assistants' settings and hand-over scripts, through any tool."""
 
 import os
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
-from audit.claude.edits import read_text, text_after
+from audit.config.guard import each
 from audit.config.section import covers
 from audit.guard import messages
-from audit.guard.effects import Effect, effects_of
 from audit.guard.handover_script import knows_preview, wants_preview
-from audit.guard.hook_settings import has_our_hooks, is_settings_file, weakens
-from audit.guard.matching import paths_in
 from audit.guard.places import Places, places_of, touched
 from audit.guard.rule import narrowed
-from audit.guard.settings import each
-from audit.hook.context import Hook
-from audit.rules.model import Verdict
-from audit.shell.model import Command, Glob, is_known, readable
+from audit.model.actions import Edit, Other, Read
+from audit.model.assistant import OUR_MARK, Protection
+from audit.model.command import UNKNOWN, Command, Glob, Redirect, is_known, readable
+from audit.model.verdict import Verdict
+from audit.rules.context import Context
+from audit.shell.effects import Effect, Effects, effects_of
 from audit.shell.options import arguments_of
-from audit.shell.reader import read_call
+from audit.system.background import worker_pid
+from audit.system.text_files import read_text
 
-_READING_TOOL = r"(?i)^(read|grep|glob|ls|lsp)$|(^|_)(read|get|list|search|stat|find|view|tree|info)"
-_SEE_NO_CONTENT = frozenset("ls stat test [ echo printf file du wc find realpath readlink dirname basename cd".split())
+_LOCKS_THE_OWNER_OUT = r"0*[0-3]?[0-7]?[0-7]|[au]*-\w*r\w*"
 _READ_FOLDERS = frozenset({"grep", "egrep", "rg", "ag", "tar", "zip", "cp", "rsync", "scp"})
 _INTERPRETERS = frozenset({"python", "perl", "ruby", "node", "php"})
 _ASK_THE_USER = "Only the user may do that. Report BLOCKED, and say exactly what you would change and why."
@@ -33,24 +33,33 @@ _ADVICE = {
 }
 
 
-def check_protected_files(hook: Hook) -> Iterator[Verdict]:
-    if hook.message.command is None:
-        yield from _of_tool(hook)
+class _Change(NamedTuple):
+    word: str
+    extent: Literal["file", "tree", "access"] = "file"
+    content: str = UNKNOWN  # that the file has afterwards
+    redirect: Redirect | None = None
+
+
+def check_protected_files(context: Context) -> Iterator[Verdict]:
+    if context.call.command is None:
+        yield from _of_tool(context)
         return
-    reading = hook.shared(read_call)
-    wrappers = {id(command.place.parent) for command in reading.commands}
+    reading = context.reading
+    wrappers = reading.wrapper_ids()
     for command in reading.commands:
         if command.is_local:
-            for effect in effects_of(command):
-                yield from _of_effect(hook, command, effect)
-            if id(command) not in wrappers and _reads_credentials(hook, command):
-                yield _verdict("read-credentials", command, f"reads {hook.home.env_file}")
-            if command.program == "kill" and _names_the_worker(hook, command):
+            effects = effects_of(command)
+            for effect in effects.changes:
+                for change in _changes(effect):
+                    yield from _of_change(context, command, change)
+            if id(command) not in wrappers and _reads_credentials(context, effects):
+                yield _verdict("read-credentials", command, f"reads {context.home.env_file}")
+            if command.program == "kill" and _names_the_worker(context, command):
                 yield _verdict("weaken-guard", command, "ends this guard's worker")
             elif command.args and command.program.rstrip("0123456789.") in _INTERPRETERS:
-                yield from _of_script(hook, command.path(command.args[0]), command)
+                yield from _of_script(context, command.path(command.args[0]), command)
     for path, command in reading.scripts:
-        yield from _of_script(hook, path, command)
+        yield from _of_script(context, path, command)
 
 
 def _verdict(rule: str, subject: Command | str, does: str) -> Verdict:
@@ -58,35 +67,59 @@ def _verdict(rule: str, subject: Command | str, does: str) -> Verdict:
     return Verdict("deny", rule, reason, "self-protection", command=subject if isinstance(subject, Command) else None)
 
 
-def _of_tool(hook: Hook) -> Iterator[Verdict]:
-    message, tool = hook.message, hook.message.tool or ""
-    for path in paths_in(message):
-        places = places_of(hook)
+def _of_tool(context: Context) -> Iterator[Verdict]:
+    action, tool = context.call.action, context.call.tool or ""
+    for path in action.paths:
+        places = places_of(context)
         names = places.spellings(path)
-        if re.search(_READING_TOOL, tool.rpartition("__")[2]):
-            if tool != "Glob" and (touched(names, places.env_file) or (tool == "Grep" and _holds_env_file(hook, path))):
-                yield _verdict("read-credentials", tool, f"reads {hook.home.env_file}")
-        elif _protected(hook, places, names, is_tree=False):
+        if isinstance(action, Read):
+            is_reached = touched(names, places.env_file) or (action.searches and _holds_env_file(context, path))
+            if action.sees_content and is_reached:
+                yield _verdict("read-credentials", tool, f"reads {context.home.env_file}")
+        elif _protected(context, places, names, is_tree=False):
             yield _verdict("change-guard", tool, f"changes {path}, which is protected")
-        elif touched(names, places.settings) or is_settings_file(path):
+        elif settings := touched(names, places.settings) or _hook_files_named(context, path):
             before = read_text(path)
-            after = text_after(message, before) if message.edited_path else str(message.input.get("content", ""))
-            if after is not None and weakens(before, after):
+            after = _text_after(context, path, before)
+            if after is not None and _protection_of(context, settings[0]).weakens(before, after):
                 yield _verdict("remove-hooks", tool, f"switches off this guard's hooks in {path}")
 
 
-def _of_effect(hook: Hook, command: Command, effect: Effect) -> Iterator[Verdict]:
-    if not effect.word or not is_known(effect.word[0]) or effect.word == "/dev/null":
+def _text_after(context: Context, path: str, before: str | None) -> str | None:
+    action = context.call.action
+    if isinstance(action, Edit):
+        return next(file for file in action.files if file.path == path).text_after(before)
+    return action.content if isinstance(action, Other) else ""
+
+
+def _changes(effect: Effect) -> Iterator[_Change]:
+    if effect.is_elsewhere or effect.keeps_original:
         return
-    path, is_tree = _path(command, effect.word), effect.extent == "tree"
-    places = places_of(hook)
+    if effect.copy:
+        yield _Change(effect.word)
+        for _, landing in effect.copy.landings():
+            yield _Change(landing, "tree" if effect.copy.deletes_rest else "file")
+    elif effect.kind == "mode" and re.fullmatch(_LOCKS_THE_OWNER_OUT, effect.content):  # which is as good as gone
+        yield _Change(effect.word)
+    elif effect.kind in ("mode", "owner", "create"):
+        yield _Change(effect.word, "access")
+    else:
+        content = UNKNOWN if effect.appends else effect.content
+        yield _Change(effect.word, "tree" if effect.is_tree else "file", content, effect.redirect)
+
+
+def _of_change(context: Context, command: Command, change: _Change) -> Iterator[Verdict]:
+    if not change.word or not is_known(change.word[0]) or change.word == "/dev/null":
+        return
+    path, is_tree = _path(command, change.word), change.extent == "tree"
+    places = places_of(context)
     names = places.spellings(path)
-    if protected := _protected(hook, places, names, is_tree):
-        found = narrowed(command, effect.redirect or effect.word)
+    if protected := _protected(context, places, names, is_tree):
+        found = narrowed(command, change.redirect or change.word)
         yield _verdict("change-guard", found, f"changes {protected}, which is protected")
-    elif effect.extent != "access":
-        for file in touched(names, places.settings, is_tree=is_tree) or [path] * is_settings_file(path):
-            if _switches_off_hooks(hook, file, effect.content):
+    elif change.extent != "access":
+        for file in touched(names, places.settings, is_tree=is_tree) or _hook_files_named(context, path):
+            if _switches_off_hooks(context, file, change.content):
                 yield _verdict("remove-hooks", command, f"may switch off this guard's hooks in {file}")
 
 
@@ -94,9 +127,9 @@ def _path(command: Command, word: str) -> str:
     return Glob(command.path(word)) if isinstance(word, Glob) else command.path(word)
 
 
-def _protected(hook: Hook, places: Places, names: tuple[str, ...], is_tree: bool) -> str | None:
+def _protected(context: Context, places: Places, names: tuple[str, ...], is_tree: bool) -> str | None:
     """The protected file or folder that a change to this path would reach."""
-    added = each(hook.config.self_protection.paths)
+    added = each(context.config.self_protection.paths)
     if touched(names, places.own + places.project_rules):
         return readable(names[0])
     if is_tree and (below := touched(names, places.own + places.project_rules, is_tree=True)):
@@ -104,50 +137,60 @@ def _protected(hook: Hook, places: Places, names: tuple[str, ...], is_tree: bool
     return next((name for name in names for pattern in added if covers(pattern, name)), None) if added else None
 
 
-def _switches_off_hooks(hook: Hook, file: str, content: str) -> bool:
+def _hook_files_named(context: Context, path: str) -> list[str]:
+    return [path] if any(each.protection.is_hook_file(path) for each in context.assistants.values()) else []
+
+
+def _protection_of(context: Context, file: str) -> Protection:
+    """Of the assistant whose hooks the file holds."""
+    for protection in (assistant.protection for assistant in context.assistants.values()):
+        named = protection.hook_files(context.call.project, context.env).all
+        if protection.is_hook_file(file) or file in (*named, *map(os.path.realpath, named)):
+            return protection
+    return context.assistant.protection
+
+
+def _switches_off_hooks(context: Context, file: str, content: str) -> bool:
     before = read_text(file)
     if before is not None and is_known(content):
-        return weakens(before, content)
-    if has_our_hooks(before) if before is not None else file in places_of(hook).users_settings:
-        return True
-    return hook.shared(_names_the_switch)
+        return _protection_of(context, file).weakens(before, content)
+    holds_our_hooks = file in places_of(context).users_settings if before is None else OUR_MARK in before
+    return holds_our_hooks or context.shared(_names_a_switch)
 
 
-def _names_the_switch(hook: Hook) -> bool:
-    return re.search(r"disableAllHooks(?![\s\\\"':=]*false\b(?!.{0,40}true))", hook.message.command or "") is not None
+def _names_a_switch(context: Context) -> bool:
+    return any(each.protection.names_the_switch(context.call.command or "") for each in context.assistants.values())
 
 
-def _reads_credentials(hook: Hook, command: Command) -> bool:
-    words = command.input_files
-    if command.program not in _SEE_NO_CONTENT:
-        words += command.args
+def _reads_credentials(context: Context, effects: Effects) -> bool:
+    command, words = effects.command, effects.reads
     for word in words:
         if word.endswith(".env") or isinstance(word, Glob):
             path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
-            if touched(places_of(hook).spellings(path), places_of(hook).env_file):
+            if touched(places_of(context).spellings(path), places_of(context).env_file):
                 return True
     if command.program not in _READ_FOLDERS:
         return False
     if "grep" in command.program and arguments_of(command).has("-r -R") and len(arguments_of(command).operands) < 2:
         words.append(".")
-    name = hook.home.config.name
+    name = context.home.config.name
     named = [word for word in words if name in word or name in command.cwd]
-    return any(_holds_env_file(hook, command.path(word)) for word in named)
+    return any(_holds_env_file(context, command.path(word)) for word in named)
 
 
-def _holds_env_file(hook: Hook, folder: str) -> bool:
-    return f"{folder}/.env" in places_of(hook).env_file and hook.home.env_file.exists()
+def _holds_env_file(context: Context, folder: str) -> bool:
+    return f"{folder}/.env" in places_of(context).env_file and context.home.env_file.exists()
 
 
-def _names_the_worker(hook: Hook, command: Command) -> bool:
-    from audit.hook.control import worker_pid
-
+def _names_the_worker(context: Context, command: Command) -> bool:
     pids = {word.lstrip("-") for word in command.args if word.lstrip("-").isdigit()}
-    return bool(pids) and "-0" not in command.args and hook.home.data.is_dir() and str(worker_pid(hook.home)) in pids
+    return (
+        bool(pids) and "-0" not in command.args and context.home.data.is_dir() and str(worker_pid(context.home)) in pids
+    )
 
 
-def _of_script(hook: Hook, path: str, command: Command) -> Iterator[Verdict]:
-    is_handover = touched(places_of(hook).spellings(path), places_of(hook).handover)
+def _of_script(context: Context, path: str, command: Command) -> Iterator[Verdict]:
+    is_handover = touched(places_of(context).spellings(path), places_of(context).handover)
     if is_handover and not (wants_preview(command) and knows_preview(path, command)):
         subject = command if is_known(command.program) else "the command"
         yield _verdict("run-handover", subject, f"runs {path}, which is for the user to run")

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from audit.shell.find import read_find
-from audit.shell.hosts import remote_path
-from audit.shell.model import REMOTE_HOME, SOMETHING, Command, Glob, absolute, emptied, is_known
-from audit.shell.options import arguments_of
+from audit.model.command import SOMETHING, Command, Glob, absolute, emptied, is_known
+from audit.shell.effects import effects_of
 
 REMOVERS = "rm|rimraf|shred|unlink|find|remove-item|ri|rd|rmdir|del"
 
@@ -20,7 +18,6 @@ _TOP_LEVEL = (
 )
 _SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
 _EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
-_FOUND_TREE = ("/.", "/./*")  # as `find` ends the path that stands for all files of a tree
 _MAX_PATH_CHARS = 4096
 _HOMES = ("/home", "/Users", "/mnt/c/Users")
 _DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool", f"/{SOMETHING}")
@@ -45,26 +42,8 @@ _FILE_NAME = (
 
 
 def removed(command: Command) -> list[str]:
-    """The operands that one of `REMOVERS` removes with all that is in them."""
-    if command.program == "find":
-        find = read_find(command.args)
-        only_empty_folders = find.tests.get("-type") == "d"
-        return find.found if find.deletes and not (find.is_filtered or only_empty_folders) else []
-    if command.program in ("rimraf", "shred", "unlink"):
-        operands = arguments_of(command).operands
-        return [word for word in operands if command.program == "rimraf" or word.endswith(_FOUND_TREE)]
-    lowered = [word.lower() for word in command.args]
-    if "/s" in lowered and command.program != "rm":
-        return [word for word in command.args if len(word) > 2 or word[:1] != "/"]
-    if command.program not in ("rm", "rmdir") or "-recurse" in lowered:
-        is_recursive = any(len(word) > 1 and "-recurse".startswith(word.partition(":")[0]) for word in lowered)
-        is_filtered = not {"-include", "-filter"}.isdisjoint(lowered)
-        paths = [path for word in command.args if word[:1] != "-" for path in word.split(",") if path]
-        return [Glob(path) if "*" in path else path for path in paths] if is_recursive and not is_filtered else []
-    given = arguments_of(command)
-    is_recursive = any(name in ("-r", "-R") or (name[2:] and "--recursive".startswith(name)) for name in given.options)
-    trees = [word for word in given.operands if is_recursive or word.endswith(_FOUND_TREE)]
-    return trees if command.program == "rm" else []
+    """The operands that go with all that is in them."""
+    return [effect.word for effect in effects_of(command).changes if effect.kind == "remove" and effect.is_tree]
 
 
 def system_folders(command: Command, home: str) -> Iterator[str]:
@@ -92,12 +71,11 @@ def data_folders(command: Command, home: str) -> Iterator[str]:
 
 def mirrored_onto(command: Command, home: str) -> Iterator[str]:
     """The system or home folder that `rsync` would make the same as another."""
-    *sources, target = arguments_of(command).operands or [""]
-    if remote := remote_path(target):
-        command = replace(command, cwd=REMOTE_HOME, place=replace(command.place, machine=remote[:1]))
-    folder = f"./{remote[1].removeprefix('~')}" if remote and remote[1][:1] != "/" else remote[1] if remote else target
-    if any(source.endswith(("/", ".")) for source in sources) and _is_vital(command, folder, home):
-        yield target
+    for copy in filter(None, (effect.copy for effect in effects_of(command).changes)):
+        there = replace(command, place=replace(command.place, machine=command.place.machine + copy.machine))
+        takes_contents = any(source.endswith(("/", ".")) for source in copy.sources)
+        if takes_contents and _is_vital(there, copy.destination, home):
+            yield copy.destination
 
 
 def _is_certain(command: Command, word: str) -> bool:

@@ -6,9 +6,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from audit.config.guard import CallPattern
 from audit.guard.matching import matches_arguments
-from audit.guard.settings import CallPattern
-from audit.shell.model import Command, Redirect
+from audit.model.command import Command, Redirect
 
 # For what a pattern cannot say. It gets the home folder, and gives each operand that offends.
 Test = Callable[[Command, str], Iterable[str]]

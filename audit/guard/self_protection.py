@@ -13,7 +13,7 @@ RULES = (
             call(_AUDIT, "rules disable", unless="-h"),
             call(_AUDIT, "worker stop", unless="-h"),
             call("pip|pip3*|pipx|uv|python|python3*", "", "uninstall|remove", "hook[-_]audit*"),
-            call("pkill|killall", "", "*hook-audit*|*audit.hook*"),
+            call("pkill|killall", "", "*hook-audit*|*audit.hook*|*audit.app*"),
             call("python|python3*", "cli.main uninstall|prune|forget"),
             call("claude", "", "--settings*", "*{*disableAllHooks*true*"),
         ],
@@ -26,5 +26,5 @@ RULES = (
 OTHER_RULES = {
     "change-guard": "changes this guard's configuration, journal or program, or a file that you protect",
     "read-credentials": "reads this guard's .env",
-    "remove-hooks": "takes this guard's hooks out of Claude Code's settings",
+    "remove-hooks": "takes this guard's hooks out of an assistant's settings",
 }

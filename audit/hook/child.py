@@ -9,11 +9,12 @@ from contextlib import closing, suppress
 
 import orjson
 
-from audit.error_log import log_error
-from audit.home import Home
 from audit.hook import launcher
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
+from audit.recording.error_log import log_error
+from audit.rules.checks import Rulebook
+from audit.system.home import Home
 from storage.errors import JournalError
 from storage.journal import Journal
 
@@ -34,9 +35,9 @@ def installation() -> list[tuple[int, int]] | None:
 
 
 class Child:
-    def __init__(self, home: Home, listener: socket.socket, lifeline: int, loaded: object) -> None:
+    def __init__(self, home: Home, listener: socket.socket, lifeline: int, loaded: object, rulebook: Rulebook) -> None:
         self._home, self._listener, self._lifeline, self._loaded = home, listener, lifeline, loaded
-        self._journal = Journal(home.journal)
+        self._journal, self._rulebook = Journal(home.journal), rulebook
 
     def serve(self, *, is_resident: bool) -> int:
         retirement = math.inf if is_resident else time.monotonic() + _TEMPORARY_SECONDS
@@ -84,7 +85,9 @@ class Child:
         if request.code_folder != _CODE_FOLDER or installation() != self._loaded:
             return IDLE
         try:
-            handle(request, self._home, self._journal, lambda answer: send(b"=" + answer), allow_seconds)
+            handle(
+                request, self._home, self._journal, self._rulebook, lambda answer: send(b"=" + answer), allow_seconds
+            )
         except Exception as error:
             log_error(self._home, error)
             return REPLACE_ME

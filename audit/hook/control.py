@@ -9,9 +9,9 @@ import signal
 import socket
 from contextlib import chdir, suppress
 
-from audit.background import detach
-from audit.home import Home
 from audit.hook.launcher import SOCKET
+from audit.system.background import detach, worker_pid
+from audit.system.home import Home
 from storage.disk import file_lock, is_locked
 from storage.errors import Failure
 
@@ -26,7 +26,7 @@ def start(home: Home) -> bool:
     with suppress(OSError):
         with (
             file_lock(home.data / "worker.pid", _START_SECONDS) as pid_file,
-            file_lock(home.data / "worker.lock", 0) as lock,
+            file_lock(home.lock("worker"), 0) as lock,
             socket.socket(socket.AF_UNIX) as listener,
             chdir(home.data),
         ):
@@ -34,19 +34,11 @@ def start(home: Home) -> bool:
             listener.bind(SOCKET)
             os.chmod(SOCKET, 0o600)
             listener.listen(socket.SOMAXCONN)
-            worker = detach("audit.hook.worker", home, listener.fileno(), pass_fds=(listener.fileno(), lock))
+            worker = detach("worker", home, listener.fileno(), pass_fds=(listener.fileno(), lock))
             os.ftruncate(pid_file, 0)
             os.write(pid_file, b"%d\n" % worker.pid)
         return True
     return False
-
-
-def worker_pid(home: Home) -> int | None:
-    """Also the id of the process group that holds the worker's children."""
-    with suppress(FileNotFoundError, ValueError), file_lock(home.data / "worker.pid", _GRACE_SECONDS) as pid_file:
-        if is_locked(home.data / "worker.lock"):
-            return int(os.read(pid_file, 32))
-    return None
 
 
 def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:
@@ -57,6 +49,6 @@ def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:
     for send, number, patience in ((os.kill, signal.SIGTERM, grace), (os.killpg, signal.SIGKILL, _GRACE_SECONDS)):
         with suppress(ProcessLookupError):
             send(pid, number)
-        if not is_locked(home.data / "worker.lock", patience) or worker_pid(home) != pid:
+        if not is_locked(home.lock("worker"), patience) or worker_pid(home) != pid:
             return True
     raise Failure(f"the worker ({pid}) does not end; look for it with `ps`")

@@ -1,7 +1,7 @@
-"""What Claude Code starts for each hook: it hands the payload to the worker and prints the answer.
+"""What an assistant starts for each hook: it hands the payload to the worker and prints the answer.
 
 It runs under `python -I -S`, where even `import os` would cost a tenth of the whole call. So it imports only
-what is compiled, and decides nothing. Its arguments are those of `audit.hook.registration.handler`.
+what is compiled, and decides nothing. Its arguments are those of `audit.hook.registration.command`.
 """
 
 import sys
@@ -20,6 +20,7 @@ PATIENCE_SECONDS = 2.8
 ABSENT, SILENT, CUT_OFF = "absent", "silent", "cut off"
 
 _END_BYTES = 8192
+_WITHOUT_WORKER = "audit.app.without_worker"  # the program that this process becomes when it has to
 
 
 def main() -> None:
@@ -73,15 +74,16 @@ def ask(data_folder: str, request: bytes) -> bytes | str:
 
 def _fall_back(packages: str, data_folder: str, config_folder: str, request: bytes, reason: str) -> bytes:
     """In the middle of an upgrade modules are missing for a moment, so a failure is tried again."""
+    import gc
     import site
 
+    gc.disable()  # this process mostly imports, and ends in a moment
     cause = ""
     for pause in (0.1, 0.3, 0.6, 1, 1.5, 0):
         try:
             site.addsitedir(packages)
-            from audit.hook.fallback import answer_without_worker
-
-            return answer_without_worker(data_folder, config_folder, request, reason)
+            program = __import__(_WITHOUT_WORKER, fromlist=["answer_without_worker"])
+            return bytes(program.answer_without_worker(data_folder, config_folder, request, reason))
         except Exception as error:
             cause = type(error).__name__
         time.sleep(pause)

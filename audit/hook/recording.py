@@ -1,114 +1,148 @@
-"""Turning a judged hook call into an event, and getting that event onto a disk whatever state the journal is in."""
+"""A judged hook call as an event: its ids become facts, and its texts become contents, apart for each call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
+from zlib import crc32
 
-from audit import upkeep
-from audit.claude.events import describe, redacted_payload
-from audit.claude.message import Message
-from audit.hook.context import Hook
-from audit.rules.judge import is_denied
-from audit.rules.model import Verdict
-from storage import fold
-from storage.clock import now_us
-from storage.errors import FoldError, JournalBehind, JournalBusy, JournalError, JournalMissing
-from storage.projections.calls import Status
+import orjson
+
+from audit.hook.storing import LEAST_PATIENCE, store
+from audit.model.actions import Run
+from audit.model.command import Reading
+from audit.model.record import MAX_ID_CHARS, MAX_PATH_CHARS, Payload, Record, Report
+from audit.model.verdict import Verdict, is_denied
+from audit.recording.facts import Texts, attach, call_fact, redacted_texts
+from audit.recording.marks import Marks
+from audit.redact.redactor import Redactor
+from audit.rules.context import Context
+from audit.shell.reader import read
+from storage.call_facts import CallFact, TurnFact, tool_response
+from storage.errors import JournalError
 from storage.projections.verdicts import VerdictFact
+from storage.reads import calls
 
-PROBE = "AuditDoctor"  # the event of `audit doctor`, which is appended like any other and adds no row
+T = TypeVar("T")
 
-_PATIENCE, _LEAST_PATIENCE, _WHOLE_CALL_SECONDS = 2.0, 0.3, 4.2
-_MAX_TYPE_CHARS = 255
+_FORGOTTEN = tool_response("[FORGOTTEN]")
 
 
-def record(hook: Hook, original: Message, verdicts: Sequence[Verdict]) -> None:
-    event, redactor = hook.event, hook.config.redactor
-    event.type = redactor.text(original.event)[:_MAX_TYPE_CHARS]
-    event.facts["project"] = redactor.text(original.project)[:4096]
+def record(context: Context, payload: Payload, verdicts: Sequence[Verdict]) -> None:
+    event, call, redactor = context.outbox.event, context.call, context.redactor
+    event.type = redactor.name(call.event)[:MAX_ID_CHARS]
+    event.facts |= {"assistant": call.assistant, "moment": call.moment}
+    event.facts["project"] = redactor.name(call.project)[:MAX_PATH_CHARS]
     try:
-        describe(event, redacted_payload(original.payload, redactor), _Recorded(hook))
-        _add_verdicts(hook, verdicts)
+        recorder = _Recorder(context)
+        recorder.add_record(context.assistant.wire.record_of(payload, call))
+        recorder.add_verdicts(verdicts)
     except Exception as error:
-        hook.fault("recording the payload", error)
-    _store(hook)
+        context.fault("recording the payload", error)
+    store(context)
 
 
-def _add_verdicts(hook: Hook, verdicts: Sequence[Verdict]) -> None:
-    if not verdicts:
-        return
-    facts = hook.event.facts
-    facts["verdicts"] = [_verdict_fact(hook, verdict) for verdict in verdicts]
-    for call in facts.get("calls", ()):
-        if call["stage"] == "request":
-            call["rule"] = verdicts[0].rule
-            if is_denied(verdicts):
-                call |= {"status": "blocked", "response": facts["verdicts"][0]["reason"]}
+class _Recorder:
+    def __init__(self, context: Context) -> None:
+        self._context, self._event, self._redactor = context, context.outbox.event, context.redactor
+        self._facts = self._event.facts
+        self._marks: Marks | None = None  # of the latest call
 
+    def add_record(self, record: Record) -> None:
+        ids = {"session": record.session, "agent": record.agent, "prompt_id": record.prompt_id}
+        self._facts |= {name: self._id(value) for name, value in ids.items() if value}
+        if record.cwd:
+            self._facts["cwd"] = self._redactor.path(record.cwd, self._context.call.project)[:MAX_PATH_CHARS]
+        if facts := list(filter(None, map(self._call, record.reports))):
+            self._facts["calls"] = facts
+        if closing := record.closing:
+            response = attach(self._event, self._redactor.value(closing.response))
+            self._facts["turn"] = TurnFact(status=closing.status, response=response, again=closing.again)
+        if record.ends_session:
+            self._facts["session_over"] = True
+        rest = self._redactor.value(record.rest)
+        self._keep_ids(record.rest, rest, record.id_fields)
+        self._facts["payload"] = attach(self._event, self._remark(rest))
 
-def _verdict_fact(hook: Hook, verdict: Verdict) -> VerdictFact:
-    rewritten = {"tool_input": verdict.new_input} if verdict.new_input else {}
-    reason = hook.attach({"reason": verdict.reason, "rule": verdict.rule, **rewritten})
-    return VerdictFact(decision=verdict.decision, rule=verdict.rule, reason=reason, observed=verdict.observed)
+    def add_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        if not verdicts:
+            return
+        self._facts["verdicts"] = facts = list(map(self._verdict, verdicts))
+        for call in self._facts.get("calls", ()):
+            if call["stage"] == "request":
+                call["rule"] = verdicts[0].rule
+                if is_denied(verdicts):
+                    call |= {"status": "blocked", "response": facts[0]["reason"]}
 
+    def _call(self, report: Report) -> CallFact | None:
+        report.id, report.tool = report.id and self._id(report.id), report.tool and self._id(report.tool)
+        if report.is_repeat and self._recorded(calls.status, report.id) not in (None, "pending", "abandoned"):
+            return None
+        self._marks = self._marks_of(report) if report.tool else None
+        texts = redacted_texts(report, self._marks, self._redactor)
+        call = call_fact(report, texts)
+        if report.tool and not report.id and report.stage != "permission":
+            # Enough to tell a session's open calls apart, and too little to give erased text away.
+            call["fingerprint"] = f"{crc32(orjson.dumps(texts.request, option=orjson.OPT_SORT_KEYS)) & 0xFFFF:04x}"
+        self._attach_texts(call, report, texts)
+        return call
 
-def _store(hook: Hook) -> None:
-    journal = hook.journal
-    waited = (now_us() - hook.event.time_us) / 1e6
-    patience = max(_LEAST_PATIENCE, min(_PATIENCE, _WHOLE_CALL_SECONDS - waited))
-    if waited > 0.5:
-        hook.allow_seconds(patience + 1)
-    try:
-        journal.append(hook.event, patience=patience)
-        if not fold.is_current(journal.reader()):
-            upkeep.start(hook.home)
-    except FoldError as error:
-        hook.tell(f"the call is recorded, but {error}")
-    except JournalError as error:
-        _spool(hook, error, patience)
-    if journal.was_replaced:
-        journal.was_replaced = False
-        hook.tell(f"{journal.path} was replaced or deleted; recording goes on in the file that is there now")
+    def _attach_texts(self, call: CallFact, report: Report, texts: Texts) -> None:
+        response = texts.response
+        if report.stage == "request":
+            call["request"] = attach(self._event, texts.request)
+        elif self._recorded(calls.is_forgotten, report.id, report.tool):
+            response = None if response is None else _FORGOTTEN
+            self._withhold_files()
+        else:
+            same_as_before = partial(self._recorded, calls.salt_of_request, report.id, report.tool)
+            call["request"] = attach(self._event, texts.request, same_as_before)
+        if response is not None:
+            call["response"] = attach(self._event, response)
 
+    def _withhold_files(self) -> None:
+        for state in self._facts.get("files", {}).get("after", ()):
+            if "digest" in state:
+                state["secret"] = True
 
-def _spool(hook: Hook, cause: JournalError, patience: float) -> None:
-    try:
-        hook.journal.spool.put(hook.event)
-    except OSError as error:
-        hook.tell(f"this call is NOT recorded: the spool cannot be written ({error.strerror}), and {cause}")
-        return
-    if not hook.journal.path.exists():
-        hook.journal.was_replaced = False
-        hook.tell(f"{hook.journal.path} is gone; recording goes on in a new journal")
-        upkeep.start(hook.home, wait=patience)
-    elif isinstance(cause, JournalBehind | JournalMissing):
-        upkeep.start(hook.home)
-    elif not isinstance(cause, JournalBusy):
-        hook.journal.close(patience=0)
-        hook.tell(f"calls are kept in the spool, because {cause}")
+    def _marks_of(self, report: Report) -> Marks:
+        context, action = self._context, report.action
+        if not isinstance(action, Run):
+            return Marks(action, Reading(), self._redactor, on_disk=True)
+        is_the_hooks_own = action.command == context.call.command
+        reading = context.reading if is_the_hooks_own else read(action.command, context.call.cwd, context.env)
+        return Marks(action, reading, self._redactor, on_disk=True)
 
+    def _verdict(self, verdict: Verdict) -> VerdictFact:
+        rewritten = {"tool_input": verdict.new_input} if verdict.new_input else {}
+        said = self._redactor.value({"reason": verdict.reason, "rule": verdict.rule, **rewritten})
+        reason = attach(self._event, self._remark(said))
+        return VerdictFact(decision=verdict.decision, rule=verdict.rule, reason=reason, observed=verdict.observed)
 
-class _Recorded:
-    """Where the journal cannot be read, nothing counts as recorded, and the event simply holds more."""
+    def _remark(self, redacted: Any) -> Any:
+        return self._marks.on_remark(redacted) if self._marks else redacted
 
-    def __init__(self, hook: Hook) -> None:
-        self._hook = hook
+    def _id(self, id: str) -> str:
+        """A user's pattern or a known value may match the client's ids too. Masked, all calls would be one row."""
+        return id if self._redactor.name(id) == id else _default_redactor().name(id)
 
-    def status(self, call_id: str) -> Status | None:
-        status: Status | None = self._value(
-            "SELECT status FROM calls WHERE session_id IS ? AND tool_use_id = ?", call_id
-        )
-        return status
+    def _keep_ids(self, given: Any, stored: Any, names: Sequence[str]) -> None:
+        if not isinstance(given, dict) or not isinstance(stored, dict):
+            return
+        for name, value in given.items():
+            if name in names and isinstance(value, str) and stored.get(name) != value:
+                stored[name] = self._id(value)
+            elif isinstance(value, list) and isinstance(stored.get(name), list):
+                for pair in zip(value, stored[name], strict=True):
+                    self._keep_ids(*pair, names)
 
-    def salt_of_request(self, call_id: str | None, request: bytes) -> bytes | None:
-        which = "tool_use_id = ?" if call_id else "status = 'pending' AND ? IS NULL"
-        sql = f"""SELECT salt FROM calls JOIN contents ON digest = request_digest
-            WHERE session_id IS ? AND {which} AND data = ?"""
-        salt: bytes | None = self._value(sql, call_id, request)
-        return salt
-
-    def _value(self, sql: str, *parameters: Any) -> Any:
+    def _recorded(self, read: Callable[..., T], *arguments: object) -> T | None:
+        """Where the journal cannot be read, nothing counts as recorded, and the event simply holds more."""
         with suppress(JournalError):
-            reader = self._hook.journal.reader(_LEAST_PATIENCE)
-            return reader.value(sql, (self._hook.event.facts.get("session"), *parameters))
+            return read(self._context.journal.reader(LEAST_PATIENCE), self._facts.get("session"), *arguments)
         return None
+
+
+@cache
+def _default_redactor() -> Redactor:
+    return Redactor()

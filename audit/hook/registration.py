@@ -1,4 +1,4 @@
-"""The command that is registered with Claude Code."""
+"""The command that is registered with each assistant."""
 
 import os
 import sys
@@ -6,30 +6,22 @@ from pathlib import Path
 
 import orjson
 
-from audit.claude.settings import Handler
-from audit.home import Home
+from audit.assistants.registry import DEFAULT
+from audit.model.assistant import OUR_MARK, Assistant
+from audit.system.home import Home
 
 CODE_FOLDER = Path(__file__).parent
 
 # A script would be compiled on every call, and Python exits with 2, which blocks, when a script is missing.
-_BOOT = "import sys;sys.path[:0]=sys.argv[1:3];import launcher;launcher.main()#hook-audit"
-_SESSION_END_SECONDS = 10  # the client allows 1.5 unless told otherwise
+_BOOT = f"import sys;sys.path[:0]=sys.argv[1:3];import launcher;launcher.main(){OUR_MARK}"
 
 
-def handler(home: Home, event: str) -> Handler:
+def command(home: Home, assistant: Assistant, event: str) -> list[str]:
+    """It must stay the same from one release to the next."""
     packages = Path(orjson.__file__).parent.parent
     places = [CODE_FOLDER, home.data, home.config, sys.executable, packages]
-    entry: Handler = {
-        "type": "command",
-        "command": _interpreter(),
-        "args": ["-IS", "-c", _BOOT, *map(str, places), event],
-    }
-    return entry | {"timeout": _SESSION_END_SECONDS} if event == "SessionEnd" else entry
-
-
-def is_ours(entry: Handler) -> bool:
-    arguments = entry.get("args")
-    return isinstance(arguments, list) and any(str(each).endswith("#hook-audit") for each in arguments)
+    hook = event if assistant is DEFAULT else f"{assistant.name}:{event}"
+    return [_interpreter(), "-IS", "-c", _BOOT, *map(str, places), hook]
 
 
 def _interpreter() -> str:

@@ -13,6 +13,7 @@ _PROCESS_WIDE = ("HOME", "PATH", "TZ")
 
 class Request(Struct, frozen=True):
     code_folder: str
+    assistant: str  # empty for the default one
     event: str  # the one that the hook is registered for, in case the payload cannot say
     event_id: str  # makes a retry harmless
     arrived_us: int
@@ -22,10 +23,11 @@ class Request(Struct, frozen=True):
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        code_folder, event, event_id, arrived_us, raw_env, payload, size = marshal.loads(data)
+        code_folder, hook, event_id, arrived_us, raw_env, payload, size = marshal.loads(data)
         encoding = sys.getfilesystemencoding(), "surrogateescape"
         env = {name.decode(*encoding): value.decode(*encoding) for name, value in raw_env.items()}
-        return cls(code_folder, event, event_id, arrived_us, env, payload, size)
+        assistant, _, event = hook.rpartition(":")
+        return cls(code_folder, assistant, event, event_id, arrived_us, env, payload, size)
 
     def adopt_environment(self) -> None:
         """Make `~`, the search for programs and local time mean here what they mean to the caller."""

@@ -23,7 +23,7 @@ def main() -> None:
     gone.touch(0o600)
     message = (
         f"hook-audit is gone from {Path(code).parents[1]}, so nothing is recorded or guarded. "
-        "Install it again and run `audit install`, or delete its hooks from Claude Code's settings.json."
+        "Install it again and run `audit install`, or delete its hooks from the assistant's settings."
     )
     sys.stdin.buffer.read()
     print(json.dumps({"systemMessage": message}))

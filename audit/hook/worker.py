@@ -9,25 +9,23 @@ import os
 import select
 import signal
 import socket
-import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 
 from audit.config.loading import load_for_hooks
-from audit.error_log import log_error
-from audit.home import Home
 from audit.hook.child import IDLE, Child, installation
 from audit.hook.standby import GONE
-from audit.rules import catalog
+from audit.recording.error_log import log_error
+from audit.recording.redactors import redactor_for
+from audit.rules.checks import Rulebook
+from audit.system.home import Home
 
 _MAX_CHILDREN = 48
 _WAIT_SECONDS = 0.01  # a call that waits this long gets a child of its own
 
 
 class Parent:
-    def __init__(self, home: Home, listener: socket.socket) -> None:
-        self._home, self._listener = home, listener
+    def __init__(self, home: Home, listener: socket.socket, rulebook: Rulebook) -> None:
+        self._home, self._listener, self._rulebook = home, listener, rulebook
         self._installation = installation()
         self._lifeline, self._held_end = os.pipe()  # children see it close when this process ends
         self._resident: int | None = None
@@ -48,11 +46,8 @@ class Parent:
                 self._fork(is_resident=False)
 
     def _preload(self) -> None:
-        config, _ = load_for_hooks(self._home)
-        config.redactor.text("")
-        for check in config.policy.active((*catalog.CHECKS, *catalog.STEPS)):
-            with suppress(Exception):  # the call that needs it will report it
-                check.load()
+        config, _ = load_for_hooks(self._home, self._rulebook.mistakes)
+        redactor_for(self._home, config).text("")
         gc.freeze()  # the collector would touch, and so copy, every page that the children share
         gc.set_threshold(50_000)  # at the default, it takes a quarter of the time of parsing a large command
 
@@ -85,22 +80,9 @@ class Parent:
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             os.close(self._held_end)
-            code = Child(self._home, self._listener, self._lifeline, self._installation).serve(is_resident=is_resident)
+            child = Child(self._home, self._listener, self._lifeline, self._installation, self._rulebook)
+            code = child.serve(is_resident=is_resident)
         except Exception as error:
             log_error(self._home, error)
         finally:
             os._exit(code)
-
-
-def main(data_folder: str, config_folder: str, descriptor: str) -> None:
-    home = Home(Path(data_folder), Path(config_folder))
-    listener = socket.socket(fileno=int(descriptor))
-    listener.setblocking(False)
-    try:
-        Parent(home, listener).run()
-    except Exception as error:
-        log_error(home, error)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -16,7 +16,8 @@ _MAX_NAME_BYTES = 80
 # The rest of a name, and what stands between it and its value. The name of that group is the form.
 _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
     # name: PASSWORD, value: x        variable "password" { default = "x" }
-    (?P<pair> \\?["']? [ \t]*+ ,? (?:\r?\n MARGIN)? \s{0,40}+ (?<!\w) \\?["']? (?:Parameter)?[vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+
+    (?P<pair> \\?["']? [ \t]*+ ,? (?:\r?\n MARGIN)? \s{0,40}+
+              (?<!\w) \\?["']? (?:Parameter)?[vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+
             | " [ ] \{ [^{}]{0,300}? \b default [ ]*+ = [ ]*+ )
     # <password>x        <property name="password">x        <key>Password</key><string>x
   | (?P<element> (?: " | </(?:key|name)> \s{0,40}+ <(?:string|value) | [ ]\w++="[^"<>\n]{0,80}+" )? >

@@ -2,18 +2,35 @@
 
 import os
 import re
-from fnmatch import translate
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
-_SETTINGS = """.env .env[._-]* *.env .envrc .dev.vars .my.cnf .npmrc .pypirc .s3cfg credentials *.tfvars"""
-_KEYS = """*.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.keytab id_rsa* id_dsa* id_ecdsa* id_ed25519*
-    ssh_host_*_key .netrc .pgpass .htpasswd .git-credentials credentials.* .credentials.* secret secret.* secrets
-    secrets.* .secret .secrets *.secret *.token *.pass *.password shadow shadow- gshadow gshadow- *.tfstate"""
-# As in .vault-token, .vault_pass, password.txt and db_password.
-_AFTER_ITS_CONTENT = (
-    r"(?:.*[._-])?(?:pass(?:words?|wort|phrase)?|pw|token|secret|api[_-]?key)(?:[_-]?file)?(?:\.txt)?\Z"
+
+class _Names(NamedTuple):
+    whole: frozenset[str]
+    starts: tuple[str, ...]
+    ends: tuple[str, ...]
+
+    @classmethod
+    def of(cls, globs: str) -> "_Names":
+        """Each has a `*` at one end at most."""
+        words = globs.split()
+        starts = tuple(word[:-1] for word in words if word.endswith("*"))
+        return cls(frozenset(words), starts, tuple(word[1:] for word in words if word.startswith("*")))
+
+    def match(self, name: str) -> bool:
+        return name in self.whole or name.startswith(self.starts) or name.endswith(self.ends)
+
+
+_SETTINGS = _Names.of(".env.* .env_* .env-* *.env .envrc .dev.vars .my.cnf .npmrc .pypirc .s3cfg credentials *.tfvars")
+_KEYS = _Names.of(
+    """*.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.keytab id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc
+    ssh_host_rsa_key ssh_host_dsa_key ssh_host_ecdsa_key ssh_host_ed25519_key .pgpass .htpasswd .git-credentials
+    credentials.* .credentials.* secret secret.* secrets secrets.* .secrets shadow shadow- gshadow gshadow- *.tfstate"""
 )
-_PLAIN_WORDS = ("pass", "pw", "token")  # by themselves they name programs, folders and much else
+# The last word of a name such as .vault-token, .vault_pass, password.txt or db_password.
+_TELLING_WORDS = ("password", "passwords", "passwort", "passphrase", "secret", "apikey", "api_key", "api-key")
+_TELLING_ENDS = tuple(sign + word for sign in "._-" for word in (*_TELLING_WORDS, "pass", "pw", "token"))
 _STRUCTURED = (".cnf", ".conf", ".ini", ".json", ".properties", ".toml", ".yaml", ".yml", ".tfstate")
 _CODE = (
     ".py",
@@ -39,19 +56,23 @@ _OF_A_COPY = r"(?:~|[._-](?:bak|backup|old|orig|save|tmp|new)[\d._-]*)$"
 SECRET_FOLDERS = frozenset({"secrets", ".secrets", ".ssh", ".gnupg", ".password-store"})
 
 
+@lru_cache(maxsize=4096)
 def has_secret_name(path: str) -> bool:
     *folders, name = path.lower().split("/")
     if not SECRET_FOLDERS.isdisjoint(folders):
         return True
-    return name not in _PLAIN_WORDS and bool(
-        _pattern(f"{_SETTINGS} {_KEYS}", _AFTER_ITS_CONTENT).match(_original(name))
+    name = _original(name)
+    stem = name.removesuffix(".txt").removesuffix("file").rstrip("_-")
+    is_named_after_it = (
+        stem in _TELLING_WORDS or stem.endswith(_TELLING_ENDS) or name in ("pass.txt", "pw.txt", "token.txt")
     )
+    return is_named_after_it or _SETTINGS.match(name) or _KEYS.match(name)
 
 
 def holds_settings(path: str) -> bool:
     """Of a secret file: whether it gives its values names, as `.env` does."""
     name = _original(os.path.basename(path).lower())
-    return name.endswith(_STRUCTURED) or bool(_pattern(_SETTINGS).match(name))
+    return name.endswith(_STRUCTURED) or _SETTINGS.match(name)
 
 
 def is_mostly_harmless(path: str) -> bool:
@@ -61,8 +82,3 @@ def is_mostly_harmless(path: str) -> bool:
 
 def _original(name: str) -> str:
     return re.sub(_OF_A_COPY, "", name)
-
-
-@cache
-def _pattern(globs: str, *expressions: str) -> re.Pattern[str]:
-    return re.compile("|".join([*map(translate, globs.split()), *expressions]))

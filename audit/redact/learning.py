@@ -1,4 +1,4 @@
-"""Which secrets are worth knowing by their value. One that is also an ordinary word would blank it in every later row."""
+"""Which secrets to know by their value. One that is also an ordinary word would blank it in every later row."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,6 +11,7 @@ _PART_OF_A_URL = r"[\w+~.-]{16,}+"
 _NAME = r"""(?x) _* [a-z]+\d{0,2} (?: [._:/-]+ (?:[a-z]+\d{0,2}|\d{1,2}) )+ _*    # snake_case, kebab-case, host names
     | _* [A-Z]+\d{0,2} (?: _+ (?:[A-Z]+\d{0,2}|\d{1,2}) )+ _*
     | [\w.+-]+ @ [a-z\d-]+ (?:\.[a-z\d-]+)* \.[a-z]{2,}
+    | ~? (?:/[\w.@ -]+){2,} /?
     | [\d.:/-]+ | \w+://.* | -.* | .*\[REDACTED\].* | [\w.]+ [(\[] (?: [a-z_.]* [)\]]* | ["'].* )"""
 _PLACEHOLDER = r"(?i)(?:test|my|your|some|the|dummy|fake|example|sample|new|old)?[_-]?(?:password|secret|token|key)\d?"
 _PASSPHRASE = r"[A-Za-z]{3,}+(?:(?:[ ][A-Za-z]{3,}+){3,}|(?:-[A-Za-z]{3,}+){3,})"

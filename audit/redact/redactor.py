@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -29,6 +31,7 @@ MAX_DEPTH = 24  # MariaDB accepts 31 levels
 _COLOUR = r"(\x1b\[[\d;]{0,40}+[mK])"
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 _BYTES_AT_ONCE = 1 << 16
+_SHORT_BYTES, _MAX_REMEMBERED_BYTES = 500, 2 << 20
 
 
 class Redactor:
@@ -38,6 +41,10 @@ class Redactor:
         """`keys` and `patterns` are the user's own."""
         self.names = Names(keys)
         self.known = KnownValues() if known is None else known
+        self.name = lru_cache(maxsize=256)(self._name)  # for a tool or a folder, which no known value may hide
+        # Payloads repeat their keys and ids, and a long text comes before the call, after it, and as a file.
+        self._in_short_text = lru_cache(maxsize=1024)(self._detected)
+        self._in_long_text = lru_cache(maxsize=4)(self._detected)
         self._patterns = list(map(linear_pattern, patterns))
         detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self.names), Columns(self.names)]
         anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
@@ -63,16 +70,34 @@ class Redactor:
         """Those that look like no ordinary word are masked from now on. Returns whether any was new."""
         return self.known.learn(worth_learning(secrets))
 
+    def path(self, path: str, project: str) -> str:
+        """A password may well be the project's name too. Masked there, it would hide the way to every file."""
+        data = encoded(path)
+        start = len(encoded(project)) if f"{path}/".startswith(os.path.join(project, "")) else 0
+        return masked(data, [*self.detected(data), *(span for span in self.recognised(data) if span[1] > start)])
+
+    def _name(self, name: str) -> str:
+        data = encoded(name)
+        return masked(data, self.detected(data))
+
+    def found_in(self, data: bytes) -> list[bytes]:
+        return [data[start:end] for start, end in self.detected(data)]
+
     def secrets(self, data: bytes) -> list[Span]:
         return [*self.detected(data), *self.recognised(data)]
 
     def detected(self, data: bytes) -> list[Span]:
         """The secrets that their name, shape or place gives away."""
-        return _through_colours(self._detect, data)
+        if len(data) > _MAX_REMEMBERED_BYTES:
+            return self._detected(data)
+        return self._in_short_text(data) if len(data) < _SHORT_BYTES else self._in_long_text(data)
 
     def recognised(self, data: bytes) -> list[Span]:
         """The known values."""
         return _through_colours(self.known.spans, data) if self.known else []
+
+    def _detected(self, data: bytes) -> list[Span]:
+        return _through_colours(self._detect, data)
 
     def _learning(self, redact: Callable[["_Walk"], T]) -> T:
         walk = _Walk(self)
@@ -120,7 +145,8 @@ class _Walk:
     def text(self, text: str) -> str:
         if text not in self._seen:
             data = encoded(text)
-            self._seen[text] = masked(data, self._spans(data))
+            spans = self._spans(data)
+            self._seen[text] = masked(data, spans) if spans or not text.isascii() else text
         return self._seen[text]
 
     def lines(self, lines: Sequence[str], separators: Sequence[bytes]) -> list[str]:
@@ -152,7 +178,8 @@ class _Walk:
     def _spans(self, data: bytes) -> list[Span]:
         if (detected := self._detected.get(data)) is None:
             detected = self._detected[data] = self._redactor.detected(data)
-            self.found += (data[start:end] for start, end in detected)
+            if detected:
+                self.found += (data[start:end] for start, end in detected)
         return detected + self._redactor.recognised(data)
 
     def _string(self, text: str, secrecy: Secrecy) -> str:

@@ -7,12 +7,13 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from audit.reports.figures import CallFigures, UsageFigures
-from audit.reports.sums import COLUMNS, sums
 from audit.usage.prices import Prices
 from storage.clock import parse_timestamp
-from storage.listing import Filters
+from storage.filters import Filters
 from storage.projections.rollups import PRICED_BY
-from storage.reader import Row, Source
+from storage.reader import Row
+from storage.reads.history import History
+from storage.reads.sums import COLUMNS
 
 Grouping = Literal["day", "week", "month", "session", "project", "model", "tool", "host", "user"]
 
@@ -25,15 +26,15 @@ class Report(NamedTuple):
     totals: Row
 
 
-def report(source: Source, by: Grouping, filters: Filters, zone: tzinfo | None, prices: Prices) -> Report:
+def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None, prices: Prices) -> Report:
     """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
     keys = [] if by in PERIODS else [COLUMNS.get(by, by)]
-    cuts = _midnights(source, zone) if by in PERIODS else None
+    cuts = _midnights(history, zone) if by in PERIODS else None
     key_of = _namer(by, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
-    for row in _priced(source, keys, filters, cuts or (), prices) if by != "tool" else ():
+    for row in _priced(history, keys, filters, cuts or (), prices) if by != "tool" else ():
         usage[key_of(row)].add(row)
-    for row in sums(source, "calls", keys, filters, cuts) if by != "model" else ():
+    for row in history.sums("calls", keys, filters, cuts) if by != "model" else ():
         if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
             calls[key_of(row)].add(row)
 
@@ -46,15 +47,15 @@ def report(source: Source, by: Grouping, filters: Filters, zone: tzinfo | None, 
     return Report(rows, fields(UsageFigures(usage.values()), CallFigures(calls.values())))
 
 
-def usage_in_all(source: Source, filters: Filters, prices: Prices) -> Row:
+def usage_in_all(history: History, filters: Filters, prices: Prices) -> Row:
     figures = UsageFigures()
-    for row in _priced(source, [], filters, (), prices):
+    for row in _priced(history, [], filters, (), prices):
         figures.add(row)
     return figures.as_row()
 
 
-def _priced(source: Source, keys: list[str], filters: Filters, cuts: Sequence[str], prices: Prices) -> Iterator[Row]:
-    for row in sums(source, "token_usage", [*keys, *PRICED_BY], filters, cuts):
+def _priced(history: History, keys: list[str], filters: Filters, cuts: Sequence[str], prices: Prices) -> Iterator[Row]:
+    for row in history.sums("token_usage", [*keys, *PRICED_BY], filters, cuts):
         row["cost_usd"] = prices.cost(row)
         yield row
 
@@ -67,10 +68,9 @@ def _namer(by: Grouping, zone: tzinfo | None) -> Callable[[Row], str]:
     return lambda row: period(parse_timestamp(row["earliest"]).astimezone(zone).date())
 
 
-def _midnights(source: Source, zone: tzinfo | None) -> list[str]:
+def _midnights(history: History, zone: tzinfo | None) -> list[str]:
     """The UTC times at which the zone's days have begun since the first row; most zones have two."""
-    sql = "SELECT MIN(timestamp) AS earliest FROM calls UNION ALL SELECT MIN(timestamp) FROM token_usage"
-    firsts = [date.fromisoformat(row["earliest"][:10]) for row in source.rows(sql) if row["earliest"]]
+    first = min(history.first_day() or date.today(), date.today())
     end = date.today() + timedelta(366)
-    days = (end - timedelta(weeks=weeks) for weeks in range((end - min([*firsts, date.today()])).days // 7 + 2))
+    days = (end - timedelta(weeks=weeks) for weeks in range((end - first).days // 7 + 2))
     return sorted({f"{datetime.combine(day, time(), zone).astimezone(UTC):%H:%M}" for day in days} - {"00:00"})

@@ -2,22 +2,19 @@
 
 from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from audit.files.summary import file_changes
+from audit.model.assistant import Assistants
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
-from storage.listing import Filters, latest, verdicts_of
-from storage.reader import Reader, Row, Source
+from storage.call_facts import response_in
+from storage.filters import Filters
+from storage.reader import Row
+from storage.reads.history import History
 
 MOST_SESSIONS, MOST_STEPS, MOST_FILES, MOST_DIFF_LINES = 10, 200, 20, 120
 _MOST_LINE_CHARS = 500
-
-_SESSIONS = """SELECT session_id, COUNT(*) AS steps FROM calls WHERE session_id IS NOT NULL AND {}
-    GROUP BY 1 ORDER BY MAX(timestamp) DESC LIMIT {:d}"""
-_FIRST_PROMPT = "SELECT * FROM protokoll WHERE {} AND tool_name IS NULL ORDER BY timestamp, id LIMIT 1"
 
 
 class Diff(NamedTuple):
@@ -39,61 +36,35 @@ class Session(NamedTuple):
     left_out: int  # earlier steps
 
 
-class _Hunk(Struct, rename="camel"):
-    old_start: int
-    old_lines: int
-    new_start: int
-    new_lines: int
-    lines: list[str]
-
-
-class _Edit(Struct, rename="camel"):
-    """What the client reports about an Edit or a Write."""
-
-    file_path: str
-    structured_patch: list[_Hunk]
-    type: str = "update"
-    content: str = ""
-
-
-class _EditResponse(Struct):
-    tool_response: _Edit
-
-
-def recent_sessions(source: Source, filters: Filters, redactor: Redactor) -> list[Session]:
+def recent_sessions(history: History, filters: Filters, redactor: Redactor, assistants: Assistants) -> list[Session]:
     """The one that was last active comes first."""
-    where, parameters = filters.where()
     sessions = []
-    for found in list(source.rows(_SESSIONS.format(where, MOST_SESSIONS), parameters)):
+    for found in history.sessions(filters, MOST_SESSIONS):
         own = replace(filters, session=found["session_id"])
-        where, parameters = own.where()
-        prompts = list(source.rows(_FIRST_PROMPT.format(where), parameters))
-        if steps := [_step(source, row, redactor) for row in latest(source, own, MOST_STEPS)]:
-            left_out = max(0, found["steps"] - len(steps))
-            sessions.append(Session(found["session_id"], prompts[0] if prompts else None, steps, left_out))
+        if rows := history.latest(own, MOST_STEPS):
+            steps = [_step(history, row, redactor, assistants) for row in rows]
+            sessions.append(
+                Session(found["session_id"], history.first_prompt(own), steps, max(0, found["steps"] - len(steps)))
+            )
     return sessions
 
 
-def _step(source: Source, row: Row, redactor: Redactor) -> Step:
-    if not isinstance(source, Reader):  # a round trip for each step would take too long
-        return Step(row, verdicts_of(source, row["id"]) if row["rule"] else [], _reported_diffs(row))
-    changes = file_changes(source, row["id"], redactor, MOST_DIFF_LINES)
+def _step(history: History, row: Row, redactor: Redactor, assistants: Assistants) -> Step:
+    if not history.journal:  # a round trip for each step would take too long
+        return Step(row, history.verdicts(row["id"]) if row["rule"] else [], _reported_diffs(row, assistants))
+    changes = file_changes(history.journal, row["id"], redactor, MOST_DIFF_LINES)
     diffs = [Diff(change["path"], change["diff"], change["note"]) for change in changes[:MOST_FILES]]
     if more := len(changes) - len(diffs):
         diffs.append(Diff(f"and {more:,} more", [], f"`audit show {row['id']}` lists them"))
-    return Step(row, verdicts_of(source, row["id"]), diffs or _reported_diffs(row))
+    return Step(row, history.verdicts(row["id"]), diffs or _reported_diffs(row, assistants))
 
 
-def _reported_diffs(row: Row) -> list[Diff]:
+def _reported_diffs(row: Row, assistants: Assistants) -> list[Diff]:
     """Where no versions are at hand, as for imported history, the recorded response still has the patch."""
-    try:
-        edit = msgspec.json.decode(row["response"] or "", type=_EditResponse).tool_response
-    except msgspec.DecodeError:
+    assistant = assistants.get(row["assistant"])
+    if not (patch := assistant and assistant.wire.reported_patch(response_in(row["response"]))):
         return []
-    if has_secret_name(edit.file_path):
-        return [Diff(edit.file_path, [], "looks secret")]
-    lines = [f"+{line}" for line in edit.content.splitlines()] if edit.type == "create" else []
-    for hunk in edit.structured_patch:
-        lines += [f"@@ -{hunk.old_start},{hunk.old_lines} +{hunk.new_start},{hunk.new_lines} @@", *hunk.lines]
-    shown = [line[:_MOST_LINE_CHARS] for line in lines[:MOST_DIFF_LINES]]
-    return [Diff(edit.file_path, shown, f"`audit show {row['id']}` has the rest" if shown != lines else None)]
+    if has_secret_name(patch.path):
+        return [Diff(patch.path, [], "looks secret")]
+    shown = [line[:_MOST_LINE_CHARS] for line in patch.lines[:MOST_DIFF_LINES]]
+    return [Diff(patch.path, shown, f"`audit show {row['id']}` has the rest" if shown != patch.lines else None)]

@@ -1,1 +1,1 @@
-"""What rules are, which of them are on, and how their verdicts combine."""
+"""What a check is, what it is given, and which checks the configuration puts in force."""

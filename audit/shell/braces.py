@@ -2,7 +2,7 @@
 
 import re
 
-from audit.shell.model import MAX_LAYERS, SOMETHING, LimitReached
+from audit.model.command import MAX_LAYERS, SOMETHING, LimitReached
 from audit.shell.syntax import Part
 
 _MAX_WORDS = 10_000

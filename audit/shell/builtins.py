@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from audit.shell.model import SOME_FOLDER, SOMETHING, UNKNOWN, Command, absolute, emptied, is_known
+from audit.model.command import SOME_FOLDER, SOMETHING, UNKNOWN, Command, absolute, emptied, is_known
 from audit.shell.options import split
 from audit.shell.outputs import printf
 from audit.shell.state import Shell

@@ -2,7 +2,7 @@
 
 import base64
 
-from audit.shell.model import UNKNOWN, Command
+from audit.model.command import UNKNOWN, Command
 from audit.shell.options import arguments_of
 
 

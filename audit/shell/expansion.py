@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from glob import escape
 from typing import Literal, Protocol
 
+from audit.model.command import SOMETHING, UNKNOWN, Glob, emptied, is_known
 from audit.shell.braces import expand_braces
-from audit.shell.model import SOMETHING, UNKNOWN, Glob, emptied, is_known
 from audit.shell.state import Shell, Value
 from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, Word
 
@@ -68,7 +68,8 @@ class Expander:
                 )
                 for number, text in enumerate([value] if isinstance(value, str) else value):
                     self._runner.spend(len(text) >> 6)
-                    pieces += [(" ", "break")] * bool(number)
+                    if number:
+                        pieces.append((" ", "break"))
                     pieces.append((text, "quoted" if part.quoted else "loose"))
         self._runner.spend(len(pieces) >> 2)
         return pieces
@@ -76,7 +77,8 @@ class Expander:
     def _value(self, parameter: Parameter, shell: Shell) -> Value:
         found = _element(parameter, shell)
         has_default = parameter.operator.endswith(("-", "=", "+"))  # and so does not stop under `set -u`
-        value = found if found is not None else shell.unseen if has_default else shell.unset
+        otherwise = shell.unseen if has_default else shell.unset
+        value = otherwise if found is None else found
         if not parameter.operator:
             return value
         operator, argument = parameter.operator.lstrip(":"), self.text(parameter.argument, shell)

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from audit.shell.model import SOME_FOLDER, SOMETHING, Glob
+from audit.model.command import SOME_FOLDER, SOMETHING, Glob
 
 _RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _NO_TEST = frozenset(
@@ -52,7 +52,7 @@ def read_find(args: Sequence[str]) -> Find:
             find.deletes |= word == "-delete"
             find.is_filtered |= not find.deletes and word not in _NO_TEST  # a test after -delete comes too late
         has_acted |= word in _RUNNING or word.startswith(("-delete", "-print"))
-        depth += (word == "(") - (word == ")")
+        depth += {"(": 1, ")": -1}.get(word, 0)
         is_negated = word in ("!", "-not")
     return find
 

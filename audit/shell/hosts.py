@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from audit.shell.manuals import VALUED
-from audit.shell.model import Command
+from audit.model.command import Command
 from audit.shell.options import arguments_of, split
+from audit.shell.valued_options import VALUED
 
 
 def host_name(destination: str) -> str:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 
 from msgspec import Struct
 
-from audit.shell.manuals import VALUED
-from audit.shell.model import Command
+from audit.model.command import Command
+from audit.shell.valued_options import VALUED
+
+_H_IS_NO_HELP = ("shutdown", "reboot", "halt", "poweroff", "df", "du", "free", "ls", "sort", "w")
 
 
 class Arguments(Struct):
@@ -55,6 +58,17 @@ def split(args: Sequence[str], valued: str = "", *, options_end_at: int | None =
     return found
 
 
+def spelled_in_full(args: Sequence[str], long_options: str) -> list[str]:
+    """GNU's programs take any start of a long option that fits only one of them."""
+    words = list(args)
+    for at, word in enumerate(takewhile(lambda each: each != "--", args)):
+        name, equals, value = word.partition("=")
+        fitting = [option for option in _names(long_options) if option.startswith(name)] if name[:2] == "--" else []
+        if len(fitting) == 1:
+            words[at] = fitting[0] + equals + value
+    return words
+
+
 def arguments_of(command: Command) -> Arguments:
     """Split by the program's manual. Subcommands are the first operands."""
     name, leading, rest = subcommand_of(command)
@@ -85,3 +99,18 @@ def _names(valued: str) -> frozenset[str]:
 @cache
 def _with_subcommands() -> frozenset[str]:
     return frozenset(name[:end] for name in VALUED for end, char in enumerate(name) if char == " ")
+
+
+def only_informs(command: Command) -> bool:
+    """Help, a version or a simulation, in the spellings that programs share."""
+    if command.args in (("-h",), ("-V",), ("/?",)):
+        return command.args != ("-h",) or command.program not in _H_IS_NO_HELP
+    given = arguments_of(command)
+    if given.has("--dry-run --dryrun"):
+        return given.value("--dry-run") not in ("false", "none", "0")
+    shared = ("-help", "-whatif", "-whatif:$true", "-?")
+    return given.has("--help --version") or any(word.lower() in shared for word in command.args)
+
+
+def without_leading(word: str, words: Sequence[str]) -> Sequence[str]:
+    return words[1:] if words and words[0] == word else words

@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Callable
 from itertools import takewhile
 
+from audit.model.command import MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
 from audit.shell.braces import counted
 from audit.shell.encodings import output_of_base64, output_of_iconv
 from audit.shell.find import read_find
-from audit.shell.model import MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
-from audit.shell.options import arguments_of
+from audit.shell.options import arguments_of, without_leading
 from audit.shell.scanner import unescape
 
 _REMOVING_RETURNS = ((), ("-d", r"\r"), (r"s/\r$//",), (r"s/\r//",), (r"s/\r//g",))
@@ -29,7 +29,7 @@ def _echo(command: Command) -> str:
 
 
 def printf(args: tuple[str, ...]) -> str:
-    template, *values = args[args[:1] == ("--",) :] or ("",)
+    template, *values = without_leading("--", args) or ("",)
     pieces = re.split(r"(%[-+ #0-9.]*[a-zA-Z%])", unescape(template))
     slots = sum(piece != "%%" for piece in pieces[1::2])
     rounds = max(1, -(-len(values) // slots)) if slots else 1
@@ -89,7 +89,11 @@ def _of_operand(derive: Callable[[Command, str], str]) -> Callable[[Command], st
 
 
 def _dirname(_: Command, path: str) -> str:
-    return posixpath.dirname(path.rstrip("/")) or ("/" if path[:1] == "/" else "." if is_known(path) else SOMETHING)
+    if folder := posixpath.dirname(path.rstrip("/")):
+        return folder
+    if path[:1] == "/":
+        return "/"
+    return "." if is_known(path) else SOMETHING
 
 
 def _basename(command: Command, path: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from audit.shell.model import MAX_LAYERS, UNKNOWN, LimitReached
+from audit.model.command import MAX_LAYERS, UNKNOWN, LimitReached
 from audit.shell.parser import parse
 from audit.shell.scanner import TOO_DEEP, BadSyntax
 from audit.shell.syntax import (
@@ -137,7 +137,8 @@ def _command(words: list[list[Part]]) -> Node:
         return Simple([], ["echo", words[0]], [])
     if not isinstance(first, str) or words[1:2] == [["="]]:
         return Test(list(words))
-    command, rest = Simple([], [], []), iter(words[words[0] in ([""], ["."], ["return"]) :])
+    has_prefix = words[0] in ([""], ["."], ["return"])
+    command, rest = Simple([], [], []), iter(words[1:] if has_prefix else words)
     for word in rest:
         if isinstance(word[0], str) and (redirect := re.fullmatch(r"([\d*]?)(>>?)(&\d)?", word[0])):
             if not redirect[3]:

@@ -4,43 +4,40 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import dropwhile
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from audit.shell.builtins import BUILTINS
-from audit.shell.files import COPYING, is_for_a_shell, read_script
-from audit.shell.hosts import hosts_of
-from audit.shell.model import (
+from audit.model.command import (
     MAX_CHARS,
     REMOTE_HOME,
     SOME_FOLDER,
     UNKNOWN,
     Command,
+    Dialect,
     Gap,
     LimitReached,
-    Place,
     Reading,
     Redirect,
+    Whereabouts,
     absolute,
     emptied,
     is_known,
     readable,
 )
-from audit.shell.options import arguments_of, split
+from audit.shell.builtins import BUILTINS
+from audit.shell.copies import COPYING
+from audit.shell.hosts import hosts_of
+from audit.shell.options import arguments_of, split, without_leading
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
 from audit.shell.powershell import parse_cmd, parse_for_login_shell, parse_powershell
 from audit.shell.scanner import TOO_DEEP
 from audit.shell.state import Shell, inside
 from audit.shell.syntax import Node
-from audit.shell.unwrapping import Dialect, Start, started_by
+from audit.shell.unwrapping import Start, started_by
 from audit.shell.walker import Matcher, Walker
+from audit.shell.written_files import is_for_a_shell, read_script
 
-if TYPE_CHECKING:
-    from audit.hook.context import Hook
-
-_CHARS_PER_SECOND = 100_000  # at the slowest
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f", "kubectl": "-f --filename"}
 _FILTERS = frozenset({"base64", "iconv"})
@@ -61,7 +58,7 @@ def read(
     Globs stay patterns. With `match`, a local `for` goes over the names that its globs match.
     """
     reader = _Reader(match)
-    shell = Shell.starting(Place(), absolute(cwd, "/"), env, unseen=UNKNOWN if dialect == "powershell" else "")
+    shell = Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen=UNKNOWN if dialect == "powershell" else "")
     try:
         if len(line) > MAX_CHARS:
             raise LimitReached(f"is longer than {MAX_CHARS // 1_000_000} MB")
@@ -71,16 +68,6 @@ def read(
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
         reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
     return reader.reading
-
-
-def read_call(hook: "Hook") -> Reading:
-    """Use it as `hook.shared(read_call)`. It is empty for a tool that runs no command."""
-    message = hook.message
-    if not (line := message.command):
-        return Reading()
-    if _CHARS_PER_SECOND < len(line) <= MAX_CHARS:
-        hook.allow_seconds(3 + len(line) / _CHARS_PER_SECOND)
-    return read(line, message.cwd, hook.env, dialect="powershell" if message.tool == "PowerShell" else "posix")
 
 
 def reaches_host(line: str, host: str, cwd: str = "/") -> bool:
@@ -200,7 +187,7 @@ class _Reader(Walker):
 
     def _eval(self, command: Command, shell: Shell) -> str:
         outer, shell.place = shell.place, inside(shell.place, "eval", parent=command)
-        output = self._text(" ".join(command.args[command.args[:1] == ("--",) :]), shell, command.stdin)
+        output = self._text(" ".join(without_leading("--", command.args)), shell, command.stdin)
         shell.place = outer
         return output
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
-from audit.shell.model import MAX_LAYERS, LimitReached
+from audit.model.command import MAX_LAYERS, LimitReached
 from audit.shell.syntax import Computed, Node, Parameter, Part, Quoted, Redirection, Substitution, Unparsed, Word
 
 TOO_DEEP = f"nests more than {MAX_LAYERS} layers deep"
@@ -56,7 +56,8 @@ class Scanner:
 
     def take(self, token: str) -> bool:
         found = self.text.startswith(token, self.at)
-        self.at += len(token) * found
+        if found:
+            self.at += len(token)
         return found
 
     def expect(self, token: str) -> None:

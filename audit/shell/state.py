@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from audit.shell.model import MAX_LAYERS, SOME_FOLDER, SOMETHING, UNKNOWN, LimitReached, Place
+from audit.model.command import MAX_LAYERS, SOME_FOLDER, SOMETHING, UNKNOWN, LimitReached, Whereabouts
 from audit.shell.scanner import TOO_DEEP
 from audit.shell.syntax import Function
 
@@ -20,7 +20,7 @@ _SET_BY_THE_SHELL = frozenset(
 
 
 class Shell(Struct):
-    place: Place
+    place: Whereabouts
     cwd: str
     variables: ChainMap[str, Value]
     exported: ChainMap[str, Value]
@@ -31,7 +31,7 @@ class Shell(Struct):
     shadowed: dict[str, Value] = field(default_factory=dict)  # by the locals of the function that is running
 
     @classmethod
-    def starting(cls, place: Place, cwd: str, env: Mapping[str, str], unseen: str = "") -> Self:
+    def starting(cls, place: Whereabouts, cwd: str, env: Mapping[str, str], unseen: str = "") -> Self:
         inherited: dict[str, Value] = env  # type: ignore[assignment]  # a ChainMap writes to its first map alone
         return cls(place, cwd, ChainMap({}, inherited), ChainMap({}, inherited), unseen=unseen)
 
@@ -44,7 +44,7 @@ class Shell(Struct):
             functions=self.functions.new_child(),
         )
 
-    def process(self, place: Place) -> Self:
+    def process(self, place: Whereabouts) -> Self:
         """What a program that this shell starts inherits."""
         child = self.subshell()
         child.place, child.variables, child.arguments = place, self.exported.new_child(), []
@@ -64,7 +64,9 @@ class Shell(Struct):
 
     def text(self, name: str) -> str:
         value = self.lookup(name)
-        return self.unset if value is None else value if isinstance(value, str) else "".join(value[:1])
+        if value is None:
+            return self.unset
+        return value if isinstance(value, str) else "".join(value[:1])
 
     def assign(self, name: str, value: Value, *, export: bool = False) -> None:
         self.variables[name] = value
@@ -85,7 +87,7 @@ class Shell(Struct):
         return self.text("HOME") or SOME_FOLDER
 
 
-def inside(place: Place, layer: str, **changes: object) -> Place:
+def inside(place: Whereabouts, layer: str, **changes: object) -> Whereabouts:
     if len(place.way) >= MAX_LAYERS:
         raise LimitReached(TOO_DEEP)
     return replace(place, way=(*place.way, layer), **changes)

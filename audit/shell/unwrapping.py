@@ -7,15 +7,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from audit.model.command import SOMETHING, UNKNOWN, Command, Dialect, Glob, readable
 from audit.shell.encodings import from_base64
 from audit.shell.find import read_find
 from audit.shell.hosts import host_name
-from audit.shell.manuals import VALUED
-from audit.shell.model import SOMETHING, UNKNOWN, Command, Glob, readable
-from audit.shell.options import Arguments, split, subcommand_of
+from audit.shell.options import Arguments, split, subcommand_of, without_leading
+from audit.shell.valued_options import VALUED
 from audit.shell.wrappers import SHELLS, WRAPPERS, Wrapper
-
-Dialect = Literal["posix", "powershell", "cmd", "login"]  # a remote user's login shell may be either of the first two
 
 _MAX_ITEMS = 200
 _POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
@@ -45,8 +43,7 @@ def _wrapped(command: Command) -> Iterator[Start]:
     wrapper = WRAPPERS.get(name)
     if wrapper is None:
         return
-    last_option = None if wrapper.permutes else 0 if wrapper.ends_options else wrapper.own_operands
-    given = split(rest, VALUED.get(name, ""), options_end_at=last_option)
+    given = split(rest, VALUED.get(name, ""), options_end_at=wrapper.options_end_at)
     if given.has(f"{wrapper.inert} --help --version"):
         return
     own, words = given.operands[: wrapper.own_operands], given.operands[wrapper.own_operands :]
@@ -96,7 +93,7 @@ def _is_script(words: Sequence[str], given: Arguments, wrapper: Wrapper) -> bool
 def _shell(command: Command) -> Iterator[Start]:
     args = [f"-{word[1:]}" if re.fullmatch(r"\+[a-mo-zA-Z]+", word) else word for word in command.args]
     given = split(args, VALUED["bash"], options_end_at=0)
-    operands = given.operands[given.operands[:1] == ["-"] :]
+    operands = without_leading("-", given.operands)
     if given.has("-n --help --version") or "noexec" in given.values("-o"):
         return
     if given.has("-c --command"):

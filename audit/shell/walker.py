@@ -3,11 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from audit.shell import syntax
-from audit.shell.builtins import BUILTINS, tested_names
-from audit.shell.expansion import Expander
-from audit.shell.files import Files
-from audit.shell.model import (
+from audit.model.command import (
     MAX_CHARS,
     SOMETHING,
     TESTED,
@@ -22,9 +18,13 @@ from audit.shell.model import (
     emptied,
     is_known,
 )
+from audit.shell import syntax
+from audit.shell.builtins import BUILTINS, tested_names
+from audit.shell.expansion import Expander
 from audit.shell.parser import DECLARING
 from audit.shell.state import Shell
 from audit.shell.syntax import Node
+from audit.shell.written_files import Files
 
 Matcher = Callable[[Glob, str], Sequence[str]]  # the names that a glob matches in a local directory
 
@@ -117,7 +117,7 @@ class Walker:
             redirects += [Redirect(each.operator, target, each.descriptor) for target in targets]
             if targets and each.descriptor in ("", "0"):
                 if is_text:
-                    stdin = targets[0] + "\n" * (each.operator == "<<<")
+                    stdin = f"{targets[0]}\n" if each.operator == "<<<" else targets[0]
                 elif each.operator == "<":
                     stdin = self.files.content(shell.place.machine, absolute(targets[0], shell.cwd))
         return tuple(redirects), stdin

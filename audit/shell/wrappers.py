@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from audit.shell.manuals import COMPOSE, ENGINES, spelled_out
+from audit.shell.valued_options import COMPOSE, ENGINES, spelled_out
 
 
 class Wrapper(Struct, frozen=True):
@@ -22,6 +22,12 @@ class Wrapper(Struct, frozen=True):
     permutes: bool = False  # its options may stand anywhere before `--`
     ends_options: bool = False  # its own operands end its options
     takes_dashes: bool = False  # the first `--` is its own, even among the command's words
+
+    @property
+    def options_end_at(self) -> int | None:
+        if self.permutes:
+            return None
+        return 0 if self.ends_options else self.own_operands
 
 
 _PLAIN = Wrapper()

@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from audit.shell.manuals import VALUED, spelled_out
-from audit.shell.model import Command
-from audit.shell.options import Arguments, split
+from audit.model.command import Command
+from audit.shell.options import Arguments, spelled_in_full, split
+from audit.shell.valued_options import VALUED, spelled_out
 
 Way = Literal["write", "edit", "remove", "copy", "compress", "patch", "touch", "mkdir", "chmod", "chown"]
 
@@ -20,6 +20,7 @@ class Writer(Struct, frozen=True):
     only_with: str = ""  # it writes only with one of these options
     unless: str = ""  # and with none of these
     valued: str = ""  # its options that take a value, where the manuals lack them
+    long: str = ""  # its long options that decide which files change; they may be abbreviated
     writes_more: bool = False  # than its words name
 
 
@@ -51,6 +52,7 @@ def _benchmarked(given: Arguments) -> list[str]:
     return given.values("--filename") if writes and not given.has("--readonly") else []
 
 
+_COPY_OPTIONS = "--target-directory --no-target-directory --no-dereference --parents --backup --suffix --directory"
 _TO_OUTPUT = "-o --output"
 _PATCH_VALUED = (
     "-p -i -d -o -r -F -z -B -C --strip --input --directory --output --reject-file --suffix --exclude --include"
@@ -67,21 +69,25 @@ WRITERS: dict[str, Writer] = spelled_out(
         "sort": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT, valued="-o -k -t -S -T --output"),
         "curl": Writer("write", _value_of(_TO_OUTPUT), f"{_TO_OUTPUT} -O --remote-name", writes_more=True),
         "wget": Writer("write", _value_of("-O --output-document"), writes_more=True),
-        "sed|gsed": Writer("edit", only_with="-i --in-place", valued=VALUED["sed"]),
+        "sed|gsed": Writer(
+            "edit", only_with="-i --in-place", valued=VALUED["sed"], long="--in-place --expression --file"
+        ),
         "perl|ruby": Writer("edit", only_with="-i", valued="-e -E -I -r -i? -M? -m? -F?"),
         "awk|gawk": Writer("edit", only_with="-i --include", valued="-i -f -v -F --include"),
         "yq": Writer("edit", only_with="-i --inplace --in-place"),
         "dos2unix|unix2dos": Writer("edit"),
         "ed|ex|vi|vim|nvim|nano|emacs|sudoedit": Writer("edit", writes_more=True),
         "set-content|add-content|clear-content|out-file|move-item": Writer("edit", writes_more=True),
-        "rm|rmdir|unlink|trash|trash-put|remove-item": Writer("remove"),
-        "cp|mv|ln|install": Writer("copy"),
+        "rm|rmdir|unlink|trash|trash-put|remove-item": Writer("remove", long="--recursive"),
+        "cp|mv|ln|install": Writer("copy", long=_COPY_OPTIONS),
         "rsync|scp|copy-item": Writer("copy", writes_more=True),
-        "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd": Writer("compress", unless="-c -l -t --stdout --list --test"),
+        "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd": Writer(
+            "compress", unless="-c -l -t --stdout --list --test", long="--stdout --list --test --keep --recursive"
+        ),
         "patch": Writer("patch", valued=_PATCH_VALUED),
         "touch": Writer("touch", valued="-d -r -t --date --reference"),
         "mkdir": Writer("mkdir", valued="-m --mode"),
-        "chmod": Writer("chmod"),
+        "chmod": Writer("chmod", long="--recursive --reference"),
         "chown|chgrp|chattr|setfacl": Writer("chown", writes_more=True),
     }
 )
@@ -91,7 +97,7 @@ def writing_of(command: Command) -> Writing | None:
     """Redirects aside."""
     if not (writer := WRITERS.get(command.program)):
         return None
-    given = split(command.args, writer.valued or VALUED.get(command.program, ""))
+    given = split(spelled_in_full(command.args, writer.long), writer.valued or VALUED.get(command.program, ""))
     is_writing = (not writer.only_with or given.has(writer.only_with)) and not given.has(writer.unless)
     return Writing(writer, given) if is_writing else None
 

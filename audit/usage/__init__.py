@@ -1,1 +1,1 @@
-"""Real token usage, its cost, and the history in Claude Code's transcripts."""
+"""Real token usage, its cost, and the history in the assistants' transcripts."""

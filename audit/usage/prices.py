@@ -10,9 +10,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from audit.home import Home
+from audit.config.usage import Price, Rates
+from audit.system.home import Home
 from audit.usage.price_list import Period, listed
-from audit.usage.settings import Price, Rates
 from storage.disk import write_atomically
 from storage.reader import Row
 

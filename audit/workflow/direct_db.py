@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from audit.guard.databases import sql_of
-from audit.guard.matching import fits, only_informs
+from audit.config.workflow import DirectDbSettings
+from audit.guard.matching import fits
 from audit.guard.messages import finding
-from audit.hook.context import Hook
-from audit.rules.model import Verdict
-from audit.shell.reader import read_call
-from audit.workflow.catalog import DIRECT_DB
-from audit.workflow.settings import DirectDbSettings
+from audit.model.verdict import Verdict
+from audit.rules.context import Context
+from audit.shell.options import only_informs
+from audit.shell.sql import sql_of
+from audit.workflow.groups import DIRECT_DB
 
 _STRING_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*+'?|/\*.*?(?:\*/|\Z)|--\s[^\n]*"""
 _NAME = r"""[\w$`".]+"""
@@ -21,15 +21,15 @@ _MODIFIERS = r"(?: \s++ (?: into | table | ignore | low_priority | delayed | if 
 _TABLE_LIST = rf"(?ix) (?:{_KEYWORD}) \b {_MODIFIERS} \s*+ ({_NAME} (?: (?:\s++\w++){{0,2}} \s*+,\s*+ {_NAME} )*)"
 
 
-def check(hook: Hook) -> Iterator[Verdict]:
-    if not hook.message.command:
+def check(context: Context) -> Iterator[Verdict]:
+    if not context.call.command:
         return
-    settings = hook.config.direct_db
-    for command in hook.shared(read_call).commands:
+    settings = context.config.direct_db
+    for command in context.reading.commands:
         if fits(settings.clients, [command.program], any_case=True) and not only_informs(command):
-            problem = finding(DIRECT_DB, command, "reaches the database directly")
+            problem = finding(DIRECT_DB.name, command, "reaches the database directly")
             reason = f"{problem}\n{_advice(sql_of(command), settings)}"
-            yield Verdict("deny", DIRECT_DB, reason, DIRECT_DB, command=command)
+            yield Verdict("deny", DIRECT_DB.name, reason, DIRECT_DB.name, command=command)
 
 
 def tables_in(sql: str) -> list[str]:

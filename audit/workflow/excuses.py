@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from audit.guard.matching import encodable
-from audit.redact.settings import linear_pattern
+from audit.model.patterns import encodable, linear_pattern
 from audit.workflow.excuse_phrases import ADMISSION
 
 _MAX_QUOTE_CHARS = 160
@@ -30,7 +29,7 @@ def find(text: str, patterns: Sequence[str] | None) -> str | None:
 
 
 def _compiled(pattern: str) -> Any:
-    return linear_pattern(f"(?i){pattern}", "excuses")
+    return linear_pattern(f"(?i){pattern}")
 
 
 def _admissions(sentence: str) -> Iterator[str]:

@@ -5,25 +5,22 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from audit.claude.message import text_of
-from audit.hook.context import Hook
-from audit.rules.model import Verdict
+from audit.config.workflow import DeliveryGateSettings
+from audit.model.verdict import Verdict
+from audit.rules.context import Context
 from audit.workflow import excuses, libraries
-from audit.workflow.catalog import DELIVERY_GATE
-from audit.workflow.settings import DeliveryGateSettings
-
-_SAID = "SELECT 1 FROM verdicts WHERE session_id IS ? AND rule = ? AND observed = ? LIMIT 1"
-_EDITS = "SELECT COUNT(*) FROM edits WHERE session_id = ?"
+from audit.workflow.groups import DELIVERY_GATE
+from storage.reads import edits, verdicts
 
 
-def check(hook: Hook) -> Iterator[Verdict]:
-    gate = _Gate(hook)
+def check(context: Context) -> Iterator[Verdict]:
+    gate = _Gate(context)
     yield from filter(None, (examine() for examine in (gate.disk, gate.excuse, gate.learning)))
 
 
-def may_block(hook: Hook) -> bool:
+def may_block(context: Context) -> bool:
     """Once a hook has made the assistant go on, its next Stop always passes, so that no session is trapped."""
-    return not hook.message.payload.get("stop_hook_active")
+    return not context.call.was_held
 
 
 def free_gb() -> float:
@@ -32,9 +29,9 @@ def free_gb() -> float:
 
 
 class _Gate:
-    def __init__(self, hook: Hook) -> None:
-        self._hook, self._reader = hook, hook.reader()
-        self._settings: DeliveryGateSettings = hook.config.delivery_gate
+    def __init__(self, context: Context) -> None:
+        self._context, self._reader = context, context.reader()
+        self._settings: DeliveryGateSettings = context.config.delivery_gate
 
     def disk(self) -> Verdict | None:
         warn_gb, block_gb = self._settings.disk_warn_gb, self._settings.disk_block_gb
@@ -53,23 +50,25 @@ class _Gate:
         return None
 
     def excuse(self) -> Verdict | None:
-        text = text_of(self._hook.message.payload, "last_assistant_message")
+        text = self._context.call.closing_message
         if not text or not (quote := excuses.find(text, self._settings.excuses)):
             return None
         return self._warning("excuses", f'the closing message says "{quote}"; check whether the work is really done')
 
     def learning(self) -> Verdict | None:
-        hook, settings = self._hook, self._settings
-        edits = self._reader.value(_EDITS, (hook.message.session or "",))
-        if edits < settings.complex_edits or not settings.libraries:
+        context, settings = self._context, self._settings
+        call = context.call
+        editing_calls = edits.count(self._reader, call.session)
+        if editing_calls < settings.complex_edits or not settings.libraries:
             return None
-        work = f"this session made {edits:,} editing calls"
-        transcript = text_of(hook.message.payload, "transcript_path")
-        folder = libraries.memory_folder(settings.memory_dir, Path(hook.message.project), hook.env, transcript)
+        work = f"this session made {editing_calls:,} editing calls"
+        folder = libraries.memory_folder(
+            settings.memory_dir, Path(call.project), context.assistant, context.env, call.transcripts
+        )
         if not os.path.isdir(folder):
             remedy = "create it, or set `memory_dir` in [delivery_gate]"
             return self._warning("no-memory", f"{work}, but there is no memory folder {folder} for its notes; {remedy}")
-        today = date.fromtimestamp(hook.event.time_us / 1e6)
+        today = date.fromtimestamp(context.time_us / 1e6)
         if not (stale := libraries.stale(folder, settings.libraries, today)):
             return None
         problem = f"{work}, but these learning libraries in {folder} were not updated today: {', '.join(stale)}"
@@ -85,16 +84,16 @@ class _Gate:
         return " and ".join(required + others)
 
     def _blocks(self, rule: str) -> bool:
-        return may_block(self._hook) and self._hook.config.policy.is_on(DELIVERY_GATE, rule)
+        return may_block(self._context) and self._context.policy.is_on(DELIVERY_GATE.name, rule)
 
     def _warning(self, rule: str, text: str) -> Verdict | None:
-        return None if self._was_said(rule) else Verdict("warn", rule, text, DELIVERY_GATE, for_user=True)
+        return None if self._was_said(rule) else Verdict("warn", rule, text, DELIVERY_GATE.name, for_user=True)
 
     def _was_said(self, rule: str) -> bool:
         """What was only observed has reached nobody, and is said again once the rules are enforced."""
-        observing = self._hook.config.rules.mode == "observe"
-        return bool(self._reader.value(_SAID, (self._hook.message.session, rule, observing)))
+        observing = self._context.config.rules.mode == "observe"
+        return verdicts.was_said(self._reader, self._context.call.session, rule, observing)
 
 
 def _block(rule: str, text: str) -> Verdict:
-    return Verdict("deny", rule, f"Blocked: {text}", DELIVERY_GATE)
+    return Verdict("deny", rule, f"Blocked: {text}", DELIVERY_GATE.name)

@@ -1,26 +1,22 @@
 """The learning libraries: the notes that an assistant is to keep up after complex work."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from audit.claude.message import claude_folder
 from audit.config.section import expand
+from audit.model.assistant import Assistant
 
 
-def memory_folder(chosen: str | None, project: Path, env: Mapping[str, str], transcript: str | None = None) -> Path:
+def memory_folder(
+    chosen: str | None, project: Path, assistant: Assistant, env: Mapping[str, str], transcripts: Sequence[str] = ()
+) -> Path:
     """The one that is configured, else the project's. It need not exist."""
     if chosen:
         return project / expand(chosen)
-    projects = claude_folder(env) / "projects"
-    # The client names the folder after the repository that the session started in, and shortens a long name.
-    roots = [project, *(folder for folder in project.parents if os.path.exists(folder / ".git"))]
-    folders = [projects / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory" for root in roots]
-    if transcript:
-        folders.append(Path(transcript).parent / "memory")
+    folders = assistant.transcripts.memory_folders(project, env, transcripts)
     return next(filter(os.path.isdir, folders), folders[0])
 
 

@@ -5,45 +5,42 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from audit.config.workflow import STOP, Requirement
 from audit.guard.matching import matches_call
 from audit.guard.messages import finding
-from audit.hook.context import Hook
-from audit.rules.model import Verdict
-from audit.shell.reader import read_call
+from audit.model.verdict import Verdict
+from audit.rules.context import Context
 from audit.workflow import indexing
-from audit.workflow.catalog import REQUIRE
 from audit.workflow.evidence import Need, Sought, as_recorded, is_absent
 from audit.workflow.gate import may_block
-from audit.workflow.settings import STOP, Requirement
+from audit.workflow.groups import REQUIRE
+from storage.reads import calls, edits
 
 _MAX_SHOWN_CHARS = 200
 
-_PROJECT = "SELECT project FROM sessions WHERE session_id = ?"
-_LAST_CHANGE = "SELECT timestamp FROM last_changes WHERE scope = ? AND place = ?"
+
+def check(context: Context) -> Iterator[Verdict]:
+    for requirement in context.config.require:
+        if context.policy.is_on(REQUIRE.name, requirement.id) and is_unmet(context, requirement):
+            yield objection(context, requirement, REQUIRE.name)
 
 
-def check(hook: Hook) -> Iterator[Verdict]:
-    for requirement in hook.config.require:
-        if hook.config.policy.is_on(REQUIRE, requirement.id) and is_unmet(hook, requirement):
-            yield objection(hook, requirement, REQUIRE)
-
-
-def is_unmet(hook: Hook, requirement: Requirement) -> bool:
-    if not _holds_back(hook, requirement):
+def is_unmet(context: Context, requirement: Requirement) -> bool:
+    if not _holds_back(context, requirement):
         return False
-    reader, place = hook.reader(), _place(hook, requirement)
-    since = reader.value(_LAST_CHANGE, (requirement.scope, place)) if requirement.since_change else ""
+    reader, place = context.reader(), _place(context, requirement)
+    since = edits.last_change(reader, requirement.scope, place) if requirement.since_change else ""
     if since is None:  # no file has changed yet
         return False
-    indexing.keep_up(hook)
-    values = [hook.shared(as_recorded).get(name) for name in requirement.fields]
-    return not Need(requirement).is_met(reader, Sought(place, values, since), hook.allow_seconds)
+    indexing.keep_up(context)
+    values = [context.shared(as_recorded).get(name) for name in requirement.fields]
+    return not Need(requirement, context.assistants).is_met(reader, Sought(place, values, since), context.allow_seconds)
 
 
-def objection(hook: Hook, requirement: Requirement, group: str, subject: str = "") -> Verdict:
+def objection(context: Context, requirement: Requirement, group: str, subject: str = "") -> Verdict:
     def value_of(placeholder: re.Match[str]) -> str:
         name = placeholder[1]
-        return _shown(hook.message.input[name]) if name in requirement.fields else placeholder[0]
+        return _shown(context.call.input[name]) if name in requirement.fields else placeholder[0]
 
     then = "finish" if requirement.before == STOP else "try again"
     advice = re.sub(
@@ -55,21 +52,21 @@ def objection(hook: Hook, requirement: Requirement, group: str, subject: str = "
     return Verdict(requirement.action, requirement.id, reason, group)
 
 
-def _holds_back(hook: Hook, requirement: Requirement) -> bool:
-    message = hook.message
+def _holds_back(context: Context, requirement: Requirement) -> bool:
+    call = context.call
     if isinstance(requirement.before, str):
-        return message.event == STOP and may_block(hook)
+        return call.moment == "stop" and may_block(context)
     return (
-        message.event != STOP
-        and not any(is_absent(message.input.get(name)) for name in requirement.fields)
-        and matches_call(requirement.before, message, lambda: hook.shared(read_call).commands)
+        call.moment == "before"
+        and not any(is_absent(call.input.get(name)) for name in requirement.fields)
+        and matches_call(requirement.before, call, lambda: context.reading.commands)
     )
 
 
-def _place(hook: Hook, requirement: Requirement) -> str:
+def _place(context: Context, requirement: Requirement) -> str:
     if requirement.scope == "project":
-        return hook.reader().value(_PROJECT, (hook.message.session,)) or hook.message.project
-    return (hook.message.session or "") if requirement.scope == "session" else ""
+        return calls.project_of(context.reader(), context.call.session) or context.call.project
+    return (context.call.session or "") if requirement.scope == "session" else ""
 
 
 def _shown(value: Any) -> str:

@@ -1,14 +1,20 @@
-"""The requirement behind `task-completion`. Its pattern loads RE2, so it stands apart from the settings."""
+"""The requirement behind `task-completion`."""
 
-from audit.guard.settings import CallPattern
-from audit.workflow.catalog import TASK_COMPLETION
-from audit.workflow.settings import Requirement
+from functools import cache
 
-RESULT_FIRST = Requirement(
-    id=TASK_COMPLETION,
-    before=CallPattern(tool="mcp__mcp-tasks__tasks_status", field="status", pattern=r"(?i)^\s*completed\s*$"),
-    needs=CallPattern(tool="mcp__mcp-tasks__tasks_result"),
-    equal=("id",),
-    message='First call tasks_result(id={id}, response="…", executor="claude", executor_type="claude") with what you'
-    " did and found, then set the status again.",
-)
+from audit.config.guard import CallPattern
+from audit.config.workflow import Requirement
+from audit.workflow.groups import TASK_COMPLETION
+
+
+@cache
+def result_first() -> Requirement:
+    """On first use, since its pattern loads RE2."""
+    return Requirement(
+        id=TASK_COMPLETION.name,
+        before=CallPattern(tool="mcp__mcp-tasks__tasks_status", field="status", pattern=r"(?i)^\s*completed\s*$"),
+        needs=CallPattern(tool="mcp__mcp-tasks__tasks_result"),
+        equal=("id",),
+        message='First call tasks_result(id={id}, response="…", executor="claude", executor_type="claude") with'
+        " what you did and found, then set the status again.",
+    )

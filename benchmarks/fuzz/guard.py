@@ -12,10 +12,9 @@ from zlib import crc32
 import atheris
 
 with atheris.instrument_imports(include=["audit.shell", "audit.guard"]):
-    from audit.guard import commands, protected_files  # noqa: F401  (a check is imported when it first runs)
-    from audit.guard.self_test import cases, verdict_on
+    from audit.app.self_test import cases, verdict_on
+    from audit.rules.context import Context
 
-from audit.hook.context import Hook
 
 SMALL_BYTES, GROWTH, NOTICEABLE_SECONDS = 2000, 16, 0.002
 
@@ -48,7 +47,7 @@ def test(data):
 
 
 if __name__ == "__main__":
-    Hook.fault = crash
+    Context.fault = crash
     corpus = tempfile.mkdtemp(prefix="fuzz-guard-")
     for number, case in enumerate(cases()):
         Path(corpus, str(number)).write_text(case.command)

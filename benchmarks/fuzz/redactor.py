@@ -13,35 +13,27 @@ from zlib import crc32
 import atheris
 
 with atheris.instrument_imports(include=["audit"]):
-    from audit.claude.events import describe, payload_of, redacted_payload
-    from audit.claude.message import parse_payload, read_message, salvage_payload
-    from audit.claude.settings import EVENTS
+    from audit.app.export import expand
+    from audit.assistants.claude.settings import EVENTS
     from audit.redact.redactor import Redactor
-    from storage.event import NewEvent
+    from tests.support.inline import InlineMachine
 
 CASES = Path(__file__).parents[2] / "tests/redact"
 SMALL_BYTES, GROWTH, NOTICEABLE_SECONDS = 1000, 32, 0.001
 
 redactor = Redactor()
-
-
-class NothingRecorded:
-    def status(self, call_id):
-        return None
-
-    def salt_of_request(self, call_id, request):
-        return None
+machine = InlineMachine(tempfile.mkdtemp(prefix="fuzz-redactor-"))
 
 
 def record(stdin):
-    try:
-        payload = parse_payload(stdin)
-    except ValueError:
-        payload = salvage_payload(stdin) | {"stdin": stdin.decode(errors="replace")}
-    event = NewEvent(read_message(payload, "PreToolUse", {}).event)
-    describe(event, redacted_payload(payload, redactor), NothingRecorded())
-    stored = {content.digest: json.loads(content.data, parse_constant=sys.exit) for content in event.contents}
-    payload_of(event.facts, lambda part: part and stored[part["digest"]])
+    """The machine fails on any fault of the hook."""
+    machine.send("PreToolUse", stdin)
+    reader = machine.writer.reader()
+    event = reader.event(reader.head()[0])
+    expand(reader, event)
+    for digest in event.digests():
+        if (content := reader.content(digest)).salt:
+            json.loads(content.data, parse_constant=sys.exit)
 
 
 def seconds(head, piece, tail, size):

@@ -15,19 +15,20 @@ from zlib import crc32
 
 import atheris
 
-with atheris.instrument_imports(include=["audit.claude", "audit.usage", "storage.projections"]):
-    from audit.claude import transcript_calls, transcript_usage  # noqa: F401
-    from audit.home import Home
+with atheris.instrument_imports(include=["audit.assistants.claude", "audit.usage", "storage.projections"]):
+    from audit.assistants.registry import ASSISTANTS, CLAUDE
     from audit.redact.redactor import Redactor
     from audit.reports.overview import overview
     from audit.reports.timeline import recent_sessions
-    from audit.usage.novelty import novel
-    from audit.usage.pieces import harvest, unread
+    from audit.system.home import Home
+    from audit.usage.harvest import harvest
     from audit.usage.prices import Prices
+    from audit.usage.unread import unread
+    from audit.usage.unrecorded import Sieve
     from storage import fold, schema
+    from storage.filters import Filters
     from storage.journal import Journal, insert_new
-    from storage.listing import Filters
-    from storage.projections import remainders  # noqa: F401
+    from storage.reads.history import History
 from tests.support.transcripts import Transcript, usage
 
 FEW_COPIES, GROWTH = 100, 20
@@ -48,15 +49,15 @@ def imported(data, *, reported):
     path.write_bytes(data)
     started = time.process_time()
     with journal.transaction() as reader:
-        for piece in list(unread(reader, [str(path)], "all")):
-            for group in novel(reader, harvest(piece, redactor, "all")):
+        for piece in list(unread(reader, CLAUDE, [str(path)], "all")):
+            for group in Sieve(reader, redactor, ASSISTANTS).unrecorded(harvest(piece, CLAUDE, redactor, "all")):
                 insert_new(reader, group)
                 if fault := fold.advance(reader):
                     raise fault
         seconds = time.process_time() - started
         if reported:
-            overview(reader, Filters(), UTC, prices)
-            recent_sessions(reader, Filters(), redactor)
+            overview(History(reader), Filters(), UTC, prices)
+            recent_sessions(History(reader), Filters(), redactor, ASSISTANTS)
         reader.db.rollback()
     return seconds
 

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from audit.claude.message import parse_payload, text_of
-from audit.home import Home
-from audit.rules.trial import Outcome, Trial
+from audit.app.self_test import cases, verdict_on
+from audit.app.trial import Outcome, Trial
+from audit.model.payloads import parse_payload, text_of
+from audit.system.home import Home
 from cli import opening, options
-from cli.output import Format, emit, say
+from cli.output import Format, emit, warn
 from cli.text import count, printable
 from storage.clock import now_us
 from storage.errors import Failure
@@ -48,11 +49,8 @@ def check(
         raise typer.Exit(_self_test())
     moment, home = options.time_of(at, "--at"), Home.locate()
     time_us, cwd = int(moment.timestamp() * 1e6) if moment else now_us(), _folder(cwd)
-    env = dict(os.environ)
-    if not payload and not f"{cwd}/".startswith(f"{env.get('CLAUDE_PROJECT_DIR')}/"):
-        env["CLAUDE_PROJECT_DIR"] = cwd
     with closing(Journal(home.journal)) as journal:
-        trial = Trial(opening.config(), home, journal, env)
+        trial = Trial(opening.config(), home, journal, dict(os.environ))
         if batch:
             has_finding = _check_batch(batch, trial, cwd, time_us, format)
         else:
@@ -64,7 +62,7 @@ def check(
             _show(outcome, format)
             has_finding = outcome.decision != "pass"
     for notice in trial.notices:
-        say(f"audit: {notice}")
+        warn(f"{notice}")
     raise typer.Exit(has_finding)
 
 
@@ -89,7 +87,7 @@ def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: i
         case = _object(line, f"{lines.name}, line {number}")
         if not isinstance(case.get("command"), str):
             raise Failure(f'{lines.name}, line {number} has no command; write {{"command": "ls"}}')
-        directory, tool = _folder(text_of(case, "cwd") or "", cwd), text_of(case, "tool") or "Bash"
+        directory, tool = _folder(text_of(case, "cwd") or "", cwd), text_of(case, "tool")
         row = trial.of_command(case["command"], directory, time_us, tool).row()
         expected = (text_of(case, "expect") or "").lower()
         if expected and row["decision"] not in _ACCEPTED.get(expected, (expected,)):
@@ -100,7 +98,7 @@ def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: i
     rows = (judged(number, line) for number, line in numbered if line.strip())
     emit(rows, "jsonl" if format == "table" else format)
     for difference in differences:
-        say(f"audit: {difference}")
+        warn(f"{difference}")
     return bool(differences)
 
 
@@ -113,8 +111,6 @@ def _object(data: bytes, origin: str) -> dict[str, Any]:
 
 def _self_test() -> bool:
     """Returns whether any case failed."""
-    from audit.guard.self_test import cases, verdict_on
-
     results = [(case, verdict_on(case.command)) for case in cases()]
     wrong = [(case, verdict) for case, verdict in results if verdict != case.expected]
     for case, verdict in wrong:

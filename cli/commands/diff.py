@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from audit.files.diffs import hunks, is_binary
-from audit.files.versions import History
+from audit.files.versions import FileVersions
 from cli import opening, options
 from cli.files import PathArgument, diff_line, size
 from cli.output import say
@@ -29,8 +29,8 @@ def diff(
 
     Example: `audit diff src/Controller.php --from 1`
     """
-    with opening.source(server) as source:
-        file = History(source, path)
+    with opening.history(server) as past:
+        file = FileVersions(past, path)
         if old is None and new is None:
             old, new = file.last_change()
         new = file.version(None)["version"] if new is None else new

@@ -2,10 +2,11 @@
 
 import typer
 
-from audit.doctor import examine
-from audit.home import Home
+from audit.app.doctor import examine
+from audit.system.home import Home
 from cli import options
-from cli.output import Column, emit
+from cli.columns import Column
+from cli.output import emit
 
 app = options.new_app()
 

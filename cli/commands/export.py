@@ -1,8 +1,9 @@
 """`audit export`."""
 
-from audit.export import exported
+from audit.app.export import exported
 from cli import opening, options
-from cli.output import Column, emit
+from cli.columns import Column
+from cli.output import emit
 
 app = options.new_app()
 

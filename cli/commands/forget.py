@@ -1,56 +1,90 @@
 """`audit forget`."""
 
-import json
+import sys
+from getpass import getpass
 from typing import Annotated
 
 import typer
 
+from audit.app import forget as erasing
+from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.calls import call_columns
 from cli.output import emit
+from cli.progress import progress
 from cli.text import count, printable
-from storage import erasure, listing
-from storage.erasure_facts import Erasure
 from storage.errors import Failure
-from storage.event import origin
-from storage.reader import Reader, Row
 
 app = options.new_app()
 
-_AMONG = "IN (SELECT value FROM json_each(:digests))"
-_VERSIONS = f"SELECT file_path, version FROM file_versions WHERE content_hash {_AMONG} ORDER BY 1, 2"
-_SAME_ANSWER = f"""SELECT id FROM calls WHERE session_id IS :session AND id != :id AND response_digest {_AMONG}"""
+_SHOWN_IDS = 20
 
 
 @app.command(rich_help_panel="Maintain")
 def forget(
-    id: Annotated[int, typer.Argument(min=0, max=2**62, help="The id that `audit log` shows, without --server.")],
+    ids: Annotated[
+        list[int] | None,
+        typer.Argument(metavar="[ID]…", min=0, max=2**62, help="The ids that `audit log` shows, without --server."),
+    ] = None,
+    secret: Annotated[
+        bool, typer.Option("--secret", help="Erase one value from every text. It is asked for, or read from stdin.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
-    """Erase the text of one prompt or call and its file versions, here and, with the next sync, on the server.
+    """Erase prompts and calls, or one secret wherever it stands: here and, with the next sync, on the server.
 
-    Example: `audit forget 42`
+    Example: `audit forget 42 43`
     """
+    if secret == bool(ids):
+        raise typer.BadParameter("give ids or --secret; the secret itself does not belong on the command line")
+    if ids:
+        _forget_rows(ids, yes)
+    else:
+        _forget_secret(_read_secret(), yes)
+    print("The assistant's own transcript still has the text; change a secret that has leaked.")
+
+
+def _forget_rows(ids: list[int], yes: bool) -> None:
     with opening.writing() as journal:
-        reader = journal.reader()
-        row, digests = listing.required_row(reader, id), erasure.digests_of_row(reader, id)
-        _show_plan(reader, row, digests)
-        if not yes and not confirm("Erase this for good?"):
-            raise Failure("nothing was erased; answer y, or run this with --yes")
-        place = reader.first("SELECT origin_seq, origin_item FROM calls WHERE id = ?", (id,))
-        erasure.forget(journal, Erasure("forget", digests, row=id, origin=place, **origin()))
-    print(f"Erased {count(len(digests), 'content')}. A server follows with the next `audit sync`.")
-    print("Claude Code's own transcript still has the text; change a secret that has leaked.")
+        plan = erasing.plan_rows(journal.reader(), ids)
+        emit(plan.rows, "table", call_columns(None))
+        print("\nRequest, response and verdicts will go; time, tool, status and figures stay.")
+        for other in plan.same_answers:
+            print(f"  also the response of row {other}, which is the same answer")
+        for path, version in plan.versions:
+            print(f"  also version {version} of {printable(path)}")
+        _require_consent(yes)
+        erasing.forget_rows(journal, plan)
+    erased = {digest for digests in plan.digests.values() for digest in digests}
+    print(f"Erased {count(len(erased), 'content')}. A server follows with the next `audit sync`.")
 
 
-def _show_plan(reader: Reader, row: Row, digests: list[str]) -> None:
-    emit([row], "table", call_columns(None))
-    print("\nIts request, response and verdicts will go; its time, tool, status and figures stay.")
-    values = {"digests": json.dumps(digests), "id": row["id"], "session": row["session_id"]}
-    for (other,) in reader.tuples(_SAME_ANSWER, values):
-        print(f"  also the response of row {other}, which is the same answer")
-    for path, version in reader.tuples(_VERSIONS, values):
-        print(f"  also version {version} of {printable(path)}")
-    if row["status"] == "pending":
-        print("The call is still open, and its end will record the text again.")
+def _read_secret() -> str:
+    if sys.stdin.isatty():
+        return getpass("The secret (it is not shown): ").strip()
+    return sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace").strip()
+
+
+def _forget_secret(value: str, yes: bool) -> None:
+    home = Home.locate()
+    with opening.writing() as journal:
+        plan = erasing.plan_secret(home, journal.reader(), value, lambda contents: progress(contents, "Searching"))
+        print(
+            f"It stands in {count(len(plan.texts), 'recorded text')}, and will become [REDACTED] there and from now on."
+        )
+        if plan.rows:
+            more = f" and {len(plan.rows) - _SHOWN_IDS:,} more" if len(plan.rows) > _SHOWN_IDS else ""
+            print(f"  rows {', '.join(map(str, plan.rows[:_SHOWN_IDS]))}{more}")
+        for path, version in plan.versions:
+            print(f"  version {version} of {printable(path)} stays here, and loses its content on the server")
+        if plan.in_paths:
+            print(f"  it stays in a path or id of {count(plan.in_paths, 'event')}, which the chain covers")
+        _require_consent(yes)
+        erasing.forget_secret(home, journal, plan)
+    print("Erased. A server follows with the next `audit sync`.")
+
+
+def _require_consent(yes: bool) -> None:
+    if not yes and not confirm("Erase this for good?"):
+        raise Failure("nothing was erased; answer y, or run this with --yes")

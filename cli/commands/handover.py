@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from audit.guard import handover as scripts
-from audit.home import Home
+from audit.app import handover as scripts
+from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
-from cli.output import Column, emit, say
+from cli.columns import Column
+from cli.output import emit, say
 from cli.text import local_time, printable
 from storage.errors import Failure, JournalError
 from storage.journal import Journal

@@ -1,16 +1,16 @@
 """`audit import`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from audit.claude.message import claude_folder
-from audit.home import Home
-from audit.usage.importing import import_history
-from audit.usage.prices import Prices
+from audit.app.importing import import_history
+from audit.assistants.registry import ASSISTANTS
+from audit.system.home import Home
 from cli import opening, options
-from cli.output import say
+from cli.output import warn
 from cli.progress import progress
 from cli.text import count, printable
 from storage.errors import Failure
@@ -38,18 +38,18 @@ def import_(
 
 def run_import(journal: Journal, folder: Path | None = None) -> bool:
     """Shows progress and a summary. False where a transcript could not be opened."""
-    summary = import_history(journal, opening.config(), folder, track=progress)
+    summary = import_history(Home.locate(), journal, opening.config(), folder, track=progress)
     added = {"prompt": summary.prompts, "tool call": summary.calls, "model response": summary.responses}
     if any(added.values()):
         prompts, calls, responses = (count(number, noun) for noun, number in added.items())
         print(f"Imported {prompts}, {calls} and the usage of {responses}.")
-        Prices(Home.locate(), {}).look_up(journal.reader().tuples("SELECT DISTINCT model, speed FROM model_sums"))
     elif summary.transcripts:
         print(f"Nothing new in {count(summary.transcripts, 'transcript')}.")
     else:
-        print(f"There are no transcripts in {printable(str(folder or claude_folder()))}.")
+        folders = [folder] if folder else [each.transcripts.folder(os.environ) for each in ASSISTANTS.values()]
+        print(f"There are no transcripts in {printable(', '.join(map(str, folders)))}.")
     if summary.skipped_lines:
         print(f"Skipped {count(summary.skipped_lines, 'unreadable line')}.")
     for problem in summary.problems:
-        say(f"audit: {problem}; check its permissions and import again")
+        warn(f"{problem}; check its permissions and import again")
     return not summary.problems

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from audit.claude import legacy
-from audit.claude.settings import EVENTS, Scope, settings_paths
-from audit.home import Home
-from audit.install import prepare, with_hooks
-from audit.rules.catalog import GROUPS
+from audit.app import install as setup
+from audit.app.checks import RULEBOOK
+from audit.assistants.claude import legacy
+from audit.model.assistant import InstallScope
+from audit.rules.policy import Policy
+from audit.system.home import Home
 from cli import opening, options
 from cli.commands.import_ import run_import
 from cli.text import printable
@@ -22,7 +23,9 @@ _NEXT_AFTER_OLD_HOOKS = "name your server in {}, then run `audit sync` and `audi
 
 @app.command(rich_help_panel="Set up")
 def install(
-    scope: Annotated[Scope, typer.Option(help="All your projects, this one, or this one without sharing it.")] = "user",
+    scope: Annotated[
+        InstallScope, typer.Option(help="All your projects, this one, or this one without sharing it.")
+    ] = "user",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     import_: Annotated[bool, typer.Option("--import/--no-import", help="Read in Claude Code's history.")] = True,
     replace_legacy: Annotated[
@@ -31,22 +34,23 @@ def install(
 ) -> None:
     """Create the journal and register the hooks with Claude Code. Running it again is harmless."""
     home, config = Home.locate(), opening.config()
-    settings = with_hooks(home, settings_paths()[scope])
-    had_journal, would = home.journal.exists(), "would be " * dry_run
-    if not dry_run:
-        prepare(home)
-        settings.save()
-    hooks = f"{len(EVENTS)} events {would}registered" if settings.is_changed else "unchanged"
+    had_journal, would = home.journal.exists(), "would be " if dry_run else ""
+    registrations = setup.install(home, scope, dry_run=dry_run)
     _print("Journal", f"{home.journal} ({'kept' if had_journal else would + 'created'})")
-    _print("Hooks", f"{settings.path} ({hooks})")
+    for each in registrations:
+        hooks = f"{each.events} events {would}registered" if each.is_changed else "unchanged"
+        _print("Hooks", f"{each.path} ({hooks})")
 
     replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run) if replace_legacy else None
     old = _replacement(replaced, would) if replaced else (sentence for _, sentence in legacy.findings(config))
     for sentence in old:
         _print("Old hooks", sentence)
-    on = {group.name for group in GROUPS if config.policy.is_on(group.name)}.union(replaced.groups if replaced else ())
-    _print("Rules on", _listed(group.name for group in GROUPS if group.name in on))
-    _print("Rules off", _listed(group.name for group in GROUPS if group.name not in on))
+    policy = Policy(config, RULEBOOK.groups)
+    on = {group.name for group in RULEBOOK.groups if policy.is_on(group.name)}.union(
+        replaced.groups if replaced else ()
+    )
+    _print("Rules on", _listed(group.name for group in RULEBOOK.groups if group.name in on))
+    _print("Rules off", _listed(group.name for group in RULEBOOK.groups if group.name not in on))
 
     if import_ and not dry_run:
         print()

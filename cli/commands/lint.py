@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
-from audit.code.catalog import GROUPS
+from audit.app.checks import RULEBOOK
+from audit.app.opening import configuration
+from audit.code.groups import GROUPS
 from audit.code.lint import covered_files, is_too_large
 from audit.code.lint import lint as lint_file
 from audit.code.model import Run
-from audit.config.loading import load
-from audit.home import Home
+from audit.rules.policy import Policy
+from audit.system.home import Home
 from cli import options
 from cli.output import emit, say
 from cli.progress import progress
@@ -34,10 +36,11 @@ ConfigFile = Annotated[
 def lint(paths: Paths, config_file: ConfigFile = None, format: options.FormatOption = "table") -> None:
     """Run the code checks on files on disk, as in `audit lint src`. Exits with 1 on a finding."""
     config_file = config_file or Home.locate().config_file
-    config = load(config_file)
-    if not any(config.policy.is_on(group.name, rule) for group in GROUPS for rule in group.rules(config)):
+    config = configuration(Home.locate(), config_file)
+    policy = Policy(config, RULEBOOK.groups)
+    if not any(policy.is_on(group.name, rule) for group in GROUPS for rule in group.rules(config)):
         raise Failure(f"{config_file} switches no code check on; run `audit rules enable php`, or give `--config`")
-    run = Run(config, os.environ, os.getcwd())
+    run = Run(config, policy, os.environ, os.getcwd())
     files = covered_files(run, map(str, paths))
     rows: list[Row] = [
         {"path": _shown(path), "line": finding.line, "rule": finding.rule, "message": finding.text}

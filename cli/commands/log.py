@@ -12,7 +12,8 @@ from cli import opening, options
 from cli.calls import call_columns
 from cli.filters import Selection, filtered
 from cli.output import Format, emit, say
-from storage.reader import Row, Source
+from storage.reader import Row
+from storage.reads.history import History
 
 app = options.new_app()
 
@@ -32,18 +33,18 @@ def log(
     """
     if follow and format == "json":
         raise typer.BadParameter("an array that never ends is no JSON; use jsonl", param_hint="--format")
-    with opening.source(selection.server) as source:
+    with opening.history(selection.server) as past:
         if follow:
-            _follow(source, selection, format)
-        rows = selection.latest(source)
+            _follow(past, selection, format)
+        rows = selection.listing.latest(past)
     emit(rows, format, call_columns(selection.zone, with_origin=selection.server))
     if not rows and format == "table":
-        say("No prompt or call matches." if selection.is_narrowed else "Nothing is recorded yet.")
+        say("No prompt or call matches." if selection.listing.is_narrowed else "Nothing is recorded yet.")
 
 
-def _follow(source: Source, selection: Selection, format: Format) -> None:
-    news = _paced(selection.news(source), _SERVER_POLL_SECONDS if selection.server else _POLL_SECONDS)
-    batches = filter(None, chain([selection.latest(source)], news))
+def _follow(past: History, selection: Selection, format: Format) -> None:
+    news = _paced(selection.listing.news(past), _SERVER_POLL_SECONDS if selection.server else _POLL_SECONDS)
+    batches = filter(None, chain([selection.listing.latest(past)], news))
     if format != "table":
         emit(chain.from_iterable(batches), format)
     from cli.table import print_table

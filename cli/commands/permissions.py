@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from audit.files.ownership import Trees
-from audit.home import Home
+from audit.system.home import Home
 from cli import opening, options
 from cli.output import emit, say
 from cli.progress import progress

@@ -5,21 +5,16 @@ from typing import Annotated
 
 import typer
 
-from audit.home import Home
-from audit.server.access import server_address
+from audit.app.prune import Pruning
+from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.files import size
 from cli.progress import progress
 from cli.text import count, local_time
 from storage.clock import microseconds, timestamp
-from storage.erasure import OldContents
-from storage.erasure_facts import Erasure
 from storage.errors import Failure
-from storage.event import origin
 from storage.reader import Reader
-from storage.server.connection import connected
-from storage.server.retention import Holdings
 
 app = options.new_app()
 
@@ -37,23 +32,19 @@ def prune(
     home, zone = Home.locate(), options.zone_of(tz)
     moment = options.time_of(before, "--before", zone)
     before_us = microseconds(moment) if moment else 0
-    address, when = server_address(home, opening.config().server), local_time(timestamp(before_us), zone)
+    when = local_time(timestamp(before_us), zone)
     with opening.writing() as journal, closing(Reader.open(home.journal)) as reader:
-        old, server_id, unshipped = OldContents(reader, before_us), None, 0
-        if address:
-            with connected(address) as server:
-                holdings = Holdings(server, reader)
-                server_id, unshipped = holdings.server_id, old.keep_only(holdings.among)
-        texts, files, bytes = old.totals()
-        if unshipped:
-            print(f"Kept, because the server does not have them: {count(unshipped, 'content')}.")
+        pruning = Pruning(home, reader, before_us)
+        address, texts, files = pruning.address, pruning.texts, pruning.files
+        if pruning.unshipped:
+            print(f"Kept, because the server does not have them: {count(pruning.unshipped, 'content')}.")
         if not texts + files:
             print(f"There is nothing to erase from before {when}.")
             return
-        print(f"From before {when}, {count(texts, 'text')} and {count(files, 'file content')} will go ({size(bytes)}).")
+        going = f"{count(texts, 'text')} and {count(files, 'file content')}"
+        print(f"From before {when}, {going} will go ({size(pruning.bytes)}).")
         print(f"They stay on {address}." if address else "No server is configured, so there is no other copy.")
         if not yes and not confirm("Erase them from the journal?"):
             raise Failure("nothing was erased; answer y, or run this with --yes")
-        erasure = Erasure("prune", [], before=timestamp(before_us), spares=server_id, **origin())
-        old.prune(journal, erasure, lambda digests: progress(digests, "Erasing", texts + files))
+        pruning.run(journal, lambda digests: progress(digests, "Erasing", texts + files))
     print(f"Erased. The journal takes {size(home.journal.stat().st_size)} now.")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from audit.app.opening import server as open_server
+from audit.system.home import Home
 from cli import opening, options
 from cli.output import emit
 from queries import named_queries
@@ -45,9 +47,9 @@ def query(
     sql, values = named.get(sql, sql), dict(each.split("=", 1) for each in param or ())
     with ExitStack() as stack:
         if server:
-            from storage.server.user_sql import run
+            from storage.server.user_sql import running  # with SQLAlchemy
 
-            names, rows = run(stack.enter_context(opening.server()), sql, values)
+            names, rows = stack.enter_context(running(stack.enter_context(open_server(Home.locate())), sql, values))
         else:
             names, rows = user_sql.run(stack.enter_context(opening.reading()), sql, values)
         emit(rows, format, names=names)

@@ -2,12 +2,13 @@
 
 from contextlib import closing, suppress
 
-from audit.home import Home
+from audit.system.home import Home
 from cli import options
 from cli.output import say
 from cli.text import count
 from storage.errors import FoldError
 from storage.journal import Journal
+from storage.reads import calls
 from storage.schema import bring_up_to_date
 
 app = options.new_app()
@@ -21,5 +22,5 @@ def rebuild() -> None:
             bring_up_to_date(journal)
         journal.rebuild()
         reader = journal.reader()
-        rows, (events, _) = reader.value("SELECT COUNT(*) FROM calls"), reader.head()
+        rows, (events, _) = calls.count(reader), reader.head()
     say(f"Derived {count(rows, 'row')} from {count(events, 'event')}.")

@@ -7,16 +7,18 @@ from typing import Annotated
 
 import typer
 
-from audit.config.loading import load
-from audit.home import Home
-from audit.rules.replay import changes, shell_calls
-from audit.rules.trial import Trial
+from audit.app.opening import configuration
+from audit.app.replay import changes
+from audit.app.trial import Trial
+from audit.system.home import Home
 from cli import opening, options
+from cli.columns import Column
 from cli.explanation import STYLES
-from cli.output import Column, emit, say
+from cli.output import emit, say, warn
 from cli.progress import progress
 from cli.text import count, local_time
 from storage.journal import Journal
+from storage.reads.calls import count_shell_calls, shell_calls
 
 app = options.new_app()
 
@@ -45,12 +47,12 @@ def replay(
     """
     home, cut = Home.locate(), list[int]()
     with opening.reading() as reader, closing(Journal(home.journal)) as journal:
-        trial = Trial(load(config or home.config_file), home, journal, dict(os.environ))
-        calls, total = shell_calls(reader)
+        trial = Trial(configuration(home, config), home, journal, dict(os.environ))
+        calls, total = shell_calls(reader), count_shell_calls(reader)
         rows = list(changes(progress(calls, "Judging", total), reader, trial, cut))
     emit(rows, format, _COLUMNS, _NAMES)
     for notice in trial.notices:
-        say(f"audit: {notice}")
+        warn(f"{notice}")
     if cut:
-        say(f"audit: left out {count(len(cut), 'command')} too long to be recorded in full; the first has id {cut[0]}")
+        warn(f"left out {count(len(cut), 'command')} too long to be recorded in full; the first has id {cut[0]}")
     say(f"{len(rows):,} of {count(total - len(cut), 'recorded command')} would get another verdict.")

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import replace
 
-from audit.home import Home
 from audit.reports import statistics
 from audit.reports.overview import overview
+from audit.system.home import Home
 from audit.usage.prices import Prices
 from cli import opening, options
 from cli.output import Format, emit, emit_json, say
-from storage.listing import Filters
-from storage.reader import Source
+from storage.filters import Filters
+from storage.reads.history import History
 
 app = options.new_app()
 
@@ -47,16 +47,17 @@ def report(
     asked = options.filters_of(zone, session=session, project=project, host=host, user=user, since=since, until=until)
     filters = asked if by else _recent(asked, zone)
     prices = Prices(home, opening.config().prices if home.config_file.exists() else {})
-    with opening.source(server) as source:
+    with opening.history(server) as past:
         if html:
-            from cli.html.page import write_page
+            from audit.recording.redactors import redactor_for
+            from cli.html.page import write_page  # with Jinja
 
-            write_page(html, source, filters, zone, prices, opening.config().redactor)
+            write_page(html, past, filters, zone, prices, redactor_for(home, opening.config()))
             say(f"Wrote {html}.")
         elif by:
-            _print_grouped(statistics.report(source, by, filters, zone, prices), by, format)
+            _print_grouped(statistics.report(past, by, filters, zone, prices), by, format)
         else:
-            _print_overview(source, filters, zone, prices, format, f"The last {_DAYS} days" if filters != asked else "")
+            _print_overview(past, filters, zone, prices, format, f"The last {_DAYS} days" if filters != asked else "")
 
 
 def _recent(filters: Filters, zone: tzinfo | None) -> Filters:
@@ -76,13 +77,13 @@ def _print_grouped(report: statistics.Report, by: str, format: Format, **more: A
 
         print(*grouped.lines(report, by), sep="\n")
     else:
-        say("Nothing is recorded for that. `audit import` reads in Claude Code's history.")
+        say("Nothing is recorded for that. `audit import` reads in your assistants' history.")
 
 
 def _print_overview(
-    source: Source, filters: Filters, zone: tzinfo | None, prices: Prices, format: Format, title: str
+    past: History, filters: Filters, zone: tzinfo | None, prices: Prices, format: Format, title: str
 ) -> None:
-    figures = overview(source, filters, zone, prices)
+    figures = overview(past, filters, zone, prices)
     if format != "table":
         more = {name: value for name, value in figures._asdict().items() if name != "days"}
         _print_grouped(figures.days, "day", format, **more | {"tools": figures.tools.rows})
@@ -92,4 +93,4 @@ def _print_overview(
         print(*screen.lines(figures, title or " to ".join(dict.fromkeys((days[0]["key"], days[-1]["key"])))), sep="\n")
     else:
         print(f"{title or 'That selection'}: nothing is recorded.")
-        say("`audit import` reads in Claude Code's history, and `audit report --by month` covers all time.")
+        say("`audit import` reads in your assistants' history, and `audit report --by month` covers all time.")

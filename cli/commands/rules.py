@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from audit.home import Home
-from audit.rules import switches
+from audit.app import switches
+from audit.system.home import Home
 from cli import opening, options
-from cli.output import Column, emit, say
+from cli.columns import Column
+from cli.output import emit, say
 from storage.errors import JournalMissing
+from storage.reads import verdicts
 
 app = options.new_app()
 
@@ -18,7 +20,9 @@ Name = Annotated[str, typer.Argument(help="A group, or a rule's id.", show_defau
 _HELP = "List the rules with their state and hits, or switch one.\n\nExample: `audit rules enable backup-window`"
 _COLUMNS = (
     Column(
-        "rule", lambda row: "  " * bool(row["group"]) + row["name"], style=lambda row: "" if row["group"] else "bold"
+        "rule",
+        lambda row: f"  {row['name']}" if row["group"] else row["name"],
+        style=lambda row: "" if row["group"] else "bold",
     ),
     Column("state", lambda row: row["state"], style=lambda row: "dim" if row["state"] == "off" else "green"),
     Column("hits", lambda row: f"{row['hits']:,}", is_number=True),
@@ -32,7 +36,7 @@ def rules(context: typer.Context, format: options.FormatOption = "table") -> Non
         return
     try:
         with opening.reading() as reader:
-            hits = switches.hits(reader)
+            hits = verdicts.hits(reader)
     except JournalMissing:
         hits = {}
     emit(switches.listing(opening.config(), os.getcwd(), hits), format, _COLUMNS)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from audit.home import Home
-from audit.server import cron
-from audit.server.access import address_for_cron
+from audit.app import cron
+from audit.config.server_address import address_for_cron
+from audit.system.home import Home
 from cli import opening, options
 from cli.text import printable
 

@@ -8,12 +8,11 @@ from typer.core import TyperCommand
 
 from cli import opening, options
 from cli.calls import call_columns, summary
+from cli.columns import Column
 from cli.filters import Selection, filtered
-from cli.output import Column, emit, say
+from cli.output import emit, say, warn
 from cli.progress import progress
-from storage import search_index
-from storage.listing import Condition
-from storage.reader import Reader, Row, Source
+from storage.reader import Row
 from storage.search import Query
 
 app = options.new_app()
@@ -42,24 +41,15 @@ def search(
     Example: `audit search "permission denied" --since 7d`
     """
     query = Query(" ".join(text))
-    with opening.source(selection.server) as source:
-        rows = selection.latest(source, where=_narrowing(source, query), keep=query.matches)
+    with opening.history(selection.server) as past:
+        rows = selection.listing.search(past, query, lambda batches: progress(batches, "Indexing", len(batches)), warn)
     columns = [each for each in call_columns(selection.zone, with_origin=selection.server) if each.title != "took"]
     found = Column("found", lambda row: _found(row, query), style=lambda _: "dim", overflow="cut")
     emit(rows, format, [*columns, found])
-    if format == "table" and len(rows) == selection.limit:
-        say(f"These are the latest {selection.limit:,}; --limit shows more.")
+    if format == "table" and len(rows) == selection.listing.limit:
+        say(f"These are the latest {selection.listing.limit:,}; --limit shows more.")
     elif format == "table" and not rows:
         say(f"No prompt or call contains {' and '.join(f'`{term}`' for term in query.terms) or 'that'}.")
-
-
-def _narrowing(source: Source, query: Query) -> Condition:
-    if isinstance(source, Reader):
-        try:
-            return search_index.condition(source, query, lambda batches: progress(batches, "Indexing", len(batches)))
-        except search_index.Unavailable as problem:
-            say(f"audit: searching without the index, because {problem}")
-    return query.portable_condition()
 
 
 def _found(row: Row, query: Query) -> str:

@@ -1,22 +1,21 @@
 """`audit server`."""
 
-from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Annotated
 
 import typer
 
-from audit.home import Home
-from audit.times import parse_span
-from cli import opening, options
-from cli.output import Column, emit, say
+from audit.app import server as fleet
+from audit.app.opening import server as open_server
+from audit.system.home import Home
+from audit.system.times import parse_span
+from cli import options
+from cli.columns import Column
+from cli.output import emit, say
 from cli.progress import progress_bar
 from cli.text import count, local_time, printable
-from storage.clock import parse_timestamp
 from storage.errors import Failure
-from storage.reader import Row
-from storage.server import schema, streams
-from storage.server.streams import Family, Stream
+from storage.server import schema
 
 app = options.new_app(help="Set up the server, see who ships to it, and get a lost journal back.")
 
@@ -33,7 +32,7 @@ def upgrade(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print every change, and make none.")] = False,
 ) -> None:
     """Create or migrate the server's tables, and adopt those of the old scripts."""
-    with opening.server(writes=not dry_run) as server:
+    with open_server(Home.locate(), "read" if dry_run else "write") as server:
         statements = schema.plan(server) if dry_run else schema.upgrade(server)
     if dry_run:
         for statement in statements:
@@ -52,24 +51,7 @@ def status(
     zone, span = options.zone_of(tz), parse_span(stale.strip().lower())
     if span is None:
         raise typer.BadParameter(f"{stale!r} is no span; write one like 7d, 12h or 30m", param_hint="--stale")
-    with opening.server() as server:
-        schema.require_current(server)
-        everyone = streams.families(server)
-        refusals = {each: len(streams.open_refusals(server, each)) for family in everyone for each in family.streams}
-    replaced = streams.replaced(everyone)
-
-    def row(stream: Stream) -> Row:
-        states = {
-            "replaced": stream in replaced,
-            "stale": datetime.now(UTC) - parse_timestamp(stream.synced_at) > span,
-            "refused": refusals[stream],
-            "unfinished": not stream.is_finished,
-        }
-        state = next((name for name, holds in states.items() if holds), "ok")
-        progress = {"events": stream.seq, "refused": refusals[stream], "last_sync": stream.synced_at}
-        return {"journal": stream.name, **stream.place, **progress, "state": state}
-
-    rows = sorted(map(row, refusals), key=lambda row: (row["host"], row["user"], row["last_sync"]))
+    rows = fleet.status(Home.locate(), span)
     columns = [
         *(Column(name, itemgetter(name)) for name in ("journal", "host", "user")),
         Column("events", lambda row: f"{row['events']:,}", is_number=True),
@@ -90,15 +72,9 @@ def restore(
     ] = None,
 ) -> None:
     """Rebuild a lost journal from the server, into an empty AUDIT_HOME."""
-    from storage.server import replay
-
     home = Home.locate()
-    replay.require_no_journal(home.journal)
-    with opening.server() as server, server.transaction(), progress_bar("Restoring") as advance:
-        schema.require_current(server)
-        family, stream = _chosen(streams.families(server), journal)
-        home.make_private()
-        restored = replay.restore(server, family, stream, home.journal, advance)
+    with progress_bar("Restoring") as advance:
+        stream, restored = fleet.restore(home, journal, advance)
     print(printable(f"Restored {count(restored.events, 'event')} of {stream.user}@{stream.host} to {home.journal}."))
     if restored.withheld:
         print(f"The server never had, or has forgotten, {count(restored.withheld, 'content')}.")
@@ -106,17 +82,3 @@ def restore(
         damage = restored.flaw or f"{count(restored.lost, 'content')} had been changed or deleted"
         raise Failure(f"that is not all: on the server, {damage}; look for the rest in its backup")
     print("Next: `audit install`, to go on recording in it.")
-
-
-def _chosen(everyone: list[Family], name: str | None) -> tuple[Family, Stream]:
-    members = [(family, stream) for family in everyone for stream in family.streams]
-    if not members:
-        raise Failure("no journal has been shipped to this server; check its URL")
-    outdated = streams.replaced(everyone) if name is None and len(everyone) == 1 else set()
-    matches = [(family, each) for family, each in members if each.name == name] or [
-        (family, each) for family, each in members if each.name.startswith(name or "") and each not in outdated
-    ]
-    if len(matches) != 1:
-        found = count(len(matches), "journal") + (f" whose id starts with {name}" if name else "")
-        raise Failure(f"the server has {found}; name one with --journal ID, from `audit server status`")
-    return matches[0]

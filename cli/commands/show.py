@@ -7,19 +7,19 @@ from typing import Annotated, Any
 
 import typer
 
+from audit.app.looking import in_full
+from audit.system.home import Home
 from cli import opening, options
 from cli.calls import STATUS_STYLES, origin, parsed
+from cli.columns import plain
 from cli.files import diff_line
-from cli.output import emit, plain
+from cli.output import emit
 from cli.table import styled
 from cli.text import duration, local_time, printable
-from storage.listing import required_row, verdicts_of
-from storage.reader import Reader, Row, Source
+from storage.call_facts import ENVELOPE
+from storage.reader import Row
 
 app = options.new_app()
-
-_VERSIONS = """SELECT file_path AS path, version AS to_version, reason AS note FROM file_backup_history
-    WHERE session_id = :session_id AND tool_use_id = :tool_use_id AND host = :host ORDER BY 1, 2"""
 
 
 @app.command(rich_help_panel="Look")
@@ -34,26 +34,12 @@ def show(
     Example: `audit show 42`
     """
     zone = options.zone_of(tz)
-    with opening.source(server) as source:
-        row = _in_full(source, id)
+    with opening.history(server) as past:
+        row = in_full(Home.locate(), past, id)
     if format == "table":
         print("\n".join(_page(row, zone)))
     else:
         emit([row], format)
-
-
-def _in_full(source: Source, id: int) -> Row:
-    row = required_row(source, id)
-    return row | {"verdicts": verdicts_of(source, id), "files": _files(source, row)}
-
-
-def _files(source: Source, row: Row) -> list[Row]:
-    """The journal knows what a call changed; the server knows the versions that it saved."""
-    if not isinstance(source, Reader):
-        return list(source.rows(_VERSIONS, row))
-    from audit.files.summary import file_changes
-
-    return file_changes(source, row["id"], opening.config().redactor)
 
 
 def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
@@ -99,7 +85,7 @@ def _file_lines(file: Row) -> Iterator[str]:
 
 def _without_wrapping(value: Any) -> Any:
     if isinstance(value, dict):
-        value = {name: item for name, item in value.items() if name not in ("event", "tool_name")}
+        value = {name: item for name, item in value.items() if name not in ENVELOPE}
         if len(value) == 1 and "error" not in value:
             return next(iter(value.values()))
     return value

@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from audit.home import Home
-from audit.server.access import required_address
-from audit.usage.importing import import_history
+from audit.app import sync as shipping
+from audit.config.server_address import required_address
+from audit.system.home import Home
 from cli import opening, options
-from cli.output import say
+from cli.output import warn
 from cli.progress import progress_bar
-from storage.errors import Failure, JournalError
-from storage.server.sync import Sync
+from storage.errors import Failure
 
 app = options.new_app()
 
@@ -31,31 +30,12 @@ def sync(
     if watch:
         _watch(interval)
     elif notice := _sync():
-        say(f"audit: {notice}")
+        warn(f"{notice}")
 
 
 def _sync() -> str | None:
-    """Returns what the user should know, though nothing failed. What is recorded goes even if the import fails."""
-    config, import_failure = opening.config(), None
-    try:
-        with opening.writing() as journal:
-            import_history(journal, config, since_install=True)
-    except JournalError as error:
-        import_failure = error
-    with opening.reading(warn=False) as reader, opening.server(writes=True) as server, progress_bar("Shipping") as bar:
-        job = Sync(reader, server, config.server.timezone, config.server.ship_secret_files)
-        job.run(bar)
-    if job.refused:
-        seq, cause = min(job.refused.items())
-        which = f"event {seq}" + f" and {len(job.refused) - 1:,} more" * (len(job.refused) > 1)
-        remedy = "the rest is shipped, and each sync tries again, so remove the cause on the server"
-        raise Failure(f"the server refuses {which} ({cause}); {remedy}")
-    if import_failure:
-        raise import_failure
-    return job.departure and (
-        f"from event {job.departure.seq + 1} on, this journal is not what the server has of it: it was copied, "
-        "restored from a backup or changed; the server keeps both, and `audit verify --server` tells more"
-    )
+    with progress_bar("Shipping") as advance:
+        return shipping.sync(Home.locate(), advance)
 
 
 def _watch(interval: float) -> None:
@@ -67,6 +47,6 @@ def _watch(interval: float) -> None:
         except Failure as failure:
             message, pause = str(failure), max(interval, min(pause * 2, _LONGEST_PAUSE_SECONDS))
         if message != said:
-            say(f"audit: {message or 'the server is up to date'}")
+            warn(f"{message or 'the server is up to date'}")
         said = message
         time.sleep(pause)

@@ -2,27 +2,24 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from audit.files import changes
-from audit.files.changes import Selection
+from audit.app import undo as undoing
 from audit.files.operation import Operation
-from audit.files.plan import Step, plan
-from audit.files.unknown import unknown_commands
-from audit.files.versions import saved_content
+from audit.files.plan import Step
+from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.calls import summary
-from cli.output import Column, Format, emit, say
+from cli.columns import Column
+from cli.output import Format, emit, say
 from cli.table import styled, table_lines
 from cli.text import count, local_time, printable
 from storage.errors import Failure
 from storage.file_state import path_text
-from storage.listing import by_id
-from storage.reader import Reader, Row
+from storage.reader import Row
 
 app = options.new_app()
 
@@ -48,50 +45,32 @@ def undo(
     """
     if [call, session, since].count(None) < 2:
         raise typer.BadParameter("give only one of --call, --session and --since")
+    wanted = undoing.Wanted(
+        os.getcwd(), call and printable(call), session and printable(session), options.time_of(since, "--since")
+    )
     with opening.writing() as journal:
-        reader = journal.reader()
-        selection, steps = _first_with_steps(reader, _selections(reader, call, session, since))
-        later = changes.after(reader, selection, os.getcwd()) if [call, session, since].count(None) == 3 else None
-        _show(reader, selection, later, steps, format)
+        plan = undoing.plan_undo(journal.reader(), wanted)
+        steps = plan.steps
+        _show(plan, format)
         if not force:
             _refuse_conflicts(steps)
         if dry_run:
             return
         if not yes and not confirm("Take this back?"):
             raise Failure("nothing was changed; answer y, or give --yes")
-        operation = Operation("undo", journal, opening.config().redactor, partial(saved_content, reader))
-        operation.run(steps, undone=(change.origin_seq for change in selection.changes))
+        operation = undoing.undo(Home.locate(), journal, plan)
     _report(operation, steps)
 
 
-def _selections(reader: Reader, call: str | None, session: str | None, since: str | None) -> Iterator[Selection]:
-    if call is not None:
-        yield changes.of_call(reader, printable(call))
-    elif session is not None:
-        yield changes.of_session(reader, printable(session))
-    elif moment := options.time_of(since, "--since"):
-        yield changes.since(reader, moment, os.getcwd())
-    else:
-        yield from changes.latest_prompts(reader, os.getcwd())
-
-
-def _first_with_steps(reader: Reader, selections: Iterator[Selection]) -> tuple[Selection, list[Step]]:
-    for selection in selections:
-        if steps := plan(reader, selection.changes):
-            return selection, steps
-    raise Failure("no saved change is left to undo; `audit history PATH` shows the versions of a file")
-
-
-def _show(reader: Reader, selection: Selection, later: Selection | None, steps: list[Step], format: Format) -> None:
-    """`later` are the calls that were passed over. A user who means one of them must see that it is not this one."""
-    rows = [_row(step) for step in steps]
-    unknown = {_UNKNOWN: unknown_commands(reader, selection), _LATER: unknown_commands(reader, later) if later else []}
+def _show(plan: undoing.UndoPlan, format: Format) -> None:
+    rows = [_row(step) for step in plan.steps]
+    unknown = {_UNKNOWN: plan.unknown, _LATER: plan.passed_over}
     if format != "table":
         texts = (text for commands in unknown.values() for _, text in commands)
         others = [{"action": "unknown", "path": None, "conflict": None, "note": text} for text in texts]
         emit(rows + others, format)
         return
-    if prompt := selection.prompt_id and by_id(reader, selection.prompt_id):
+    if prompt := plan.prompt:
         title = f"Prompt {prompt['id']}, {local_time(prompt['timestamp'])}:"
         print(f"{styled(title, 'bold')} {printable(summary(prompt))}\n")
     columns = [

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from audit import install
-from audit.claude.settings import Scope, settings_paths
-from audit.home import Home
+from audit.app import install
+from audit.model.assistant import InstallScope
+from audit.system.home import Home
 from cli import options
 from cli.output import say
 
@@ -16,12 +16,12 @@ app = options.new_app()
 @app.command(rich_help_panel="Set up")
 def uninstall(
     scope: Annotated[
-        Scope | None, typer.Option(help="Only these settings, instead of yours and this project's.")
+        InstallScope | None, typer.Option(help="Only these settings, instead of yours and this project's.")
     ] = None,
 ) -> None:
     """Remove the hooks and stop the worker. The journal stays."""
     home = Home.locate()
-    changed = install.uninstall(home, [settings_paths()[scope]] if scope else None)
+    changed = install.uninstall(home, scope)
     say(f"Removed the hooks from {', '.join(map(str, changed))}." if changed else "No hooks were registered.")
     if home.journal.exists():
         say(f"The journal stays at {home.journal}.")

@@ -42,9 +42,12 @@ def verify(
     if not all:
         _verify_journal()
     if server:
-        from cli.proof import verify_fleet, verify_shipped
+        from cli.proof import verify_fleet, verify_shipped  # with SQLAlchemy
 
-        verify_fleet(heads, options.zone_of(tz), format) if all else verify_shipped(accept)
+        if all:
+            verify_fleet(heads, options.zone_of(tz), format)
+        else:
+            verify_shipped(accept)
 
 
 def _verify_journal() -> None:

@@ -1,7 +1,8 @@
 """`audit worker`."""
 
-from audit.home import Home
 from audit.hook import control
+from audit.system.background import worker_pid
+from audit.system.home import Home
 from cli import options
 from cli.output import emit, emit_json, say
 
@@ -16,7 +17,7 @@ def worker() -> None:
 @app.command()
 def status(format: options.FormatOption = "table") -> None:
     """Say whether a worker runs. The next hook call starts one; it leaves after half an hour without any."""
-    pid = control.worker_pid(Home.locate())
+    pid = worker_pid(Home.locate())
     state = {"running": pid is not None, "pid": pid}
     if format == "table":
         print(f"The worker runs as process {pid}." if pid else "No worker runs; the next hook call starts one.")

@@ -71,7 +71,7 @@ def _over_time(title: str, days: Sequence[Row], series: Mapping[str, Figure], wo
         for day in days:
             sums[(date.fromisoformat(day["key"]) - first).days // step] += figure(day)
         chart.add(name, _bars(name, labels, sums, wording))
-    per = "day" if step == 1 else "week" if step == 7 else f"{step // 7} weeks"
+    per = {1: "day", 7: "week"}.get(step, f"{step // 7} weeks")
     return Chart(f"{title} per {per}", title.lower(), list(series), _svg(chart, wording))
 
 

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec.structs import asdict
 
+from audit.assistants.registry import ASSISTANTS
 from audit.redact.redactor import Redactor
 from audit.reports.overview import overview
 from audit.reports.statistics import Grouping, Report, report
@@ -23,18 +24,18 @@ from cli.reports import words
 from cli.text import count, duration, local_time, printable
 from storage.disk import rewrite
 from storage.errors import Failure
-from storage.listing import Filters
-from storage.reader import Source
+from storage.filters import Filters
+from storage.reads.history import History
 
 
 def write_page(
-    path: Path, source: Source, filters: Filters, zone: tzinfo | None, prices: Prices, redactor: Redactor
+    path: Path, history: History, filters: Filters, zone: tzinfo | None, prices: Prices, redactor: Redactor
 ) -> None:
     if path.exists() and not path.is_file():
         raise Failure(f"{path} is no regular file; name the page, as in --html report.html")
-    figures = overview(source, filters, zone, prices)
+    figures = overview(history, filters, zone, prices)
     groupings: tuple[Grouping, ...] = ("model", "project", "session", "host")
-    by = {name: report(source, name, filters, zone, prices) for name in groupings}
+    by = {name: report(history, name, filters, zone, prices) for name in groupings}
     listed = [
         tables.of_report("Tools", "tool", figures.tools),
         tables.of_report("Days", "day", Report(figures.days.rows[::-1], figures.days.totals)),
@@ -57,7 +58,7 @@ def write_page(
             totals=figures.days.totals,
             charts=charts(figures),
             tables=[table for table in listed if table.rows],
-            sessions=recent_sessions(source, filters, redactor),
+            sessions=recent_sessions(history, filters, redactor, ASSISTANTS),
             usage_of={row["key"]: row for row in by["session"].rows},
             style=_asset("page.css"),
             script=script,
@@ -85,7 +86,9 @@ def _templates(zone: tzinfo | None) -> Environment:
 def _shown(value: object) -> object:
     """Escaping keeps text from running; this keeps it from hiding or reordering what stands beside it."""
     is_text = isinstance(value, str) and not isinstance(value, Markup)
-    return printable(str(value), keep_lines=True) if is_text else "" if value is None else value
+    if is_text:
+        return printable(str(value), keep_lines=True)
+    return "" if value is None else value
 
 
 def _asset(name: str) -> Markup:

@@ -1,6 +1,6 @@
 """What a timeline quotes from a prompt or call."""
 
-from cli.calls import parsed, summary
+from cli.calls import gist, summary
 from storage.reader import Row
 from storage.search import text_of
 
@@ -9,10 +9,8 @@ _MOST_CHARS = 1500
 
 def said(row: Row) -> str:
     """A prompt or command with its lines; for other tools, the gist."""
-    request = parsed(row["request"])
-    given = request.get("tool_input", request) if isinstance(request, dict) else None
-    text = given.get("command", None if row["tool_name"] else given.get("prompt")) if isinstance(given, dict) else None
-    return _cut(text) if isinstance(text, str) else summary(row)
+    text = gist(row)
+    return _cut(text) if text else summary(row)
 
 
 def answer(row: Row) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from audit.reports.statistics import Report
-from cli.output import Column
+from cli.columns import Column
 from cli.reports.grouped import TITLES, figure_column
 from cli.reports.words import short
 from storage.reader import Row

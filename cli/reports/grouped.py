@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from rich.cells import cell_len
 
 from audit.reports.statistics import Report
-from cli.output import Column
+from cli.columns import Column
 from cli.reports import words
 from cli.table import table_lines
 from cli.text import duration
@@ -47,14 +47,15 @@ def lines(report: Report, by: str) -> Iterator[str]:
 
     figures = [figure_column(name, "{:,}".format) for name in names]
     wanted = needed(Column(by, lambda row: row["key"]))
-    for name in ("", *_DISPENSABLE, *_LESS_THAN_AN_ID * (by == "session")):
+    dispensable = _DISPENSABLE + _LESS_THAN_AN_ID if by == "session" else _DISPENSABLE
+    for name in ("", *dispensable):
         if wanted <= room(figures):
             break
         names = [each for each in names if each != name]
         figures = [figure_column(each, words.short) for each in names]
     left = max(_NARROWEST_KEY, room(figures))
     columns = [Column(by, lambda row: words.ending(row["key"], left)), *figures]
-    yield from table_lines(rows, [each._replace(style=lambda row: "bold" * (row is total)) for each in columns])
+    yield from table_lines(rows, [each._replace(style=lambda row: "bold" if row is total else "") for each in columns])
     if notes := list(words.caveats(total)):
         yield from ("", *notes)
 
@@ -62,5 +63,6 @@ def lines(report: Report, by: str) -> Iterator[str]:
 def figure_column(name: str, number: Callable[[int], str]) -> Column:
     if name == "cost_usd":
         return Column(TITLES[name], words.cost, is_number=True)
-    text = duration if name.endswith("_ms") else number if name.endswith("_tokens") else "{:,}".format
+    by_unit: dict[str, Callable[[int], str]] = {"ms": duration, "tokens": number}
+    text = by_unit.get(name.rpartition("_")[2], "{:,}".format)
     return Column(TITLES[name], lambda row: text(row[name]), is_number=True)

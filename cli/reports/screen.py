@@ -10,7 +10,7 @@ from math import ceil
 from rich.cells import cell_len
 
 from audit.reports.overview import Overview
-from cli.output import Column
+from cli.columns import Column
 from cli.reports import words
 from cli.table import styled, table_lines
 from cli.text import count, duration, printable
@@ -80,7 +80,7 @@ def _bars(rows: list[Row], size: Callable[[Row], float], width: int, style: str)
 
     def bar(row: Row) -> str:
         full, eighths = divmod(ceil(size(row) / largest * width * 8), 8)
-        return "█" * full + _EIGHTHS[eighths].strip() if has_blocks else "#" * (full + bool(eighths))
+        return "█" * full + _EIGHTHS[eighths].strip() if has_blocks else "#" * ceil(full + eighths / 8)
 
     return Column("", bar, style=lambda _: style)
 

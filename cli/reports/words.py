@@ -33,7 +33,8 @@ def cost(row: Row) -> str:
     """A plus says that unpriced usage comes on top."""
     if (usd := row["cost_usd"]) is None:
         return "unpriced"
-    return ("<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}") + "+" * bool(row["unpriced_models"])
+    amount = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+    return f"{amount}+" if row["unpriced_models"] else amount
 
 
 def caveats(totals: Row) -> Iterator[str]:

@@ -2,46 +2,21 @@
 
 from datetime import datetime, timedelta
 from sqlite3 import Connection
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple
 
+from storage.call_facts import CallFact, Status, TurnFact
 from storage.clock import timestamp
 from storage.event import Part
+from storage.format1 import assistant_of, kind_of
 from storage.projections.projection import Entry, Projection, insert_row, update_row
 from storage.projections.sessions import project_of
-
-Status = Literal["pending", "completed", "failed", "blocked", "rejected", "abandoned"]
 
 # A row only moves up: what the tool itself reported beats what was concluded from its silence.
 _CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "failed": 4, "completed": 4}
 _CHARS_PER_TOKEN = 4
 
 
-class CallFact(TypedDict):
-    """An item of the fact `calls`: what one event says about one prompt or tool call."""
-
-    stage: Literal["request", "permission", "answer", "whole"]
-    status: Status
-    tool: NotRequired[str]  # absent for a prompt
-    id: NotRequired[str]
-    fingerprint: NotRequired[str]  # of the input, where the client sends no id
-    request: NotRequired[Part]
-    response: NotRequired[Part]
-    answered_us: NotRequired[int]  # where that is not the event's own time
-    tool_ms: NotRequired[int]
-    rule: NotRequired[str]
-    ids: NotRequired[dict[str, int]]  # the numeric ids in the input, which outlast its erasure
-    uuid: NotRequired[str]  # of an imported prompt's line in the transcript
-    path: NotRequired[str]  # of the file that an imported call edited
-
-
-class TurnFact(TypedDict):
-    """The fact `turn`: the answer to the session's open prompts."""
-
-    status: Status
-    response: Part
-    again: NotRequired[bool]  # a hook made the assistant go on, and this answer replaces the last one
-
-
+# `last_seq` is the latest event about the call. `changed_seq` moves too when an erasure replaces its text.
 SCHEMA = (
     """CREATE TABLE calls (
         id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, response_timestamp TEXT, duration_ms INTEGER, tool_ms INTEGER,
@@ -52,7 +27,7 @@ SCHEMA = (
         request_digest TEXT, response_digest TEXT, request_chars INTEGER,
         was_requested INTEGER NOT NULL, needed_permission INTEGER NOT NULL DEFAULT 0,
         origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL,
-        event_seqs TEXT NOT NULL)""",
+        event_seqs TEXT NOT NULL, last_seq INTEGER NOT NULL, assistant TEXT NOT NULL, kind TEXT)""",
     "CREATE INDEX calls_by_id ON calls (tool_use_id, session_id) WHERE tool_use_id IS NOT NULL",
     "CREATE INDEX calls_by_session ON calls (session_id, status)",
     "CREATE INDEX calls_by_time ON calls (timestamp)",
@@ -72,7 +47,7 @@ SCHEMA = (
         (SELECT CAST(data AS TEXT) FROM contents WHERE digest = response_digest) AS response,
         timestamp AS request_timestamp, response_timestamp, duration_ms, tool_ms,
         tokens_input, tokens_output, tokens_total, status,
-        session_id, tool_use_id, tool_name, agent_id, project, host, user, rule, source
+        session_id, tool_use_id, tool_name, agent_id, project, host, user, rule, source, assistant
         FROM calls""",
 )
 
@@ -98,7 +73,7 @@ _WITHOUT_ID = {
 }
 _OPEN_PROMPTS = "status = 'pending' AND tool_name IS NULL"
 _LAST_PROMPTS = """tool_name IS NULL
-    AND changed_seq = (SELECT MAX(changed_seq) FROM calls WHERE session_id IS :session AND tool_name IS NULL)"""
+    AND last_seq = (SELECT MAX(last_seq) FROM calls WHERE session_id IS :session AND tool_name IS NULL)"""
 
 
 def fold(db: Connection, entry: Entry) -> None:
@@ -162,6 +137,9 @@ def _add(db: Connection, entry: Entry, item: int, call: CallFact) -> None:
         "origin_seq": entry.seq,
         "origin_item": item,
         "changed_seq": entry.seq,
+        "last_seq": entry.seq,
+        "assistant": assistant_of(facts),
+        "kind": kind_of(call),
         "event_seqs": str(entry.seq),
     }
     insert_row(db, "calls", row | _request(call, time) | _answer(entry, call, time))
@@ -211,7 +189,7 @@ def _end_turn(db: Connection, entry: Entry, turn: TurnFact) -> None:
 
 
 def _change(db: Connection, entry: Entry, known: _Known, changes: dict[str, Any]) -> None:
-    trail = {"changed_seq": entry.seq, "event_seqs": f"{known.event_seqs},{entry.seq}"}
+    trail = {"changed_seq": entry.seq, "last_seq": entry.seq, "event_seqs": f"{known.event_seqs},{entry.seq}"}
     update_row(db, "calls", known.id, changes | trail)
 
 

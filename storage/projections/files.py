@@ -9,6 +9,7 @@ import msgspec
 from storage.clock import timestamp
 from storage.event import decode
 from storage.file_state import FilesFact, State
+from storage.format1 import assistant_of
 from storage.projections.calls import call_id
 from storage.projections.projection import Entry, Projection, insert_row, update_row
 
@@ -39,7 +40,8 @@ SCHEMA = (
     f"CREATE {_HISTORY.format('NULL')}",
 )
 
-_REASONS = {"before": "Claude Code Pre-Hook Backup", "after": "Claude Code Post-Hook Backup", "staged": "Staged in Git"}
+REASONS = {"before": "{} Pre-Hook Backup", "after": "{} Post-Hook Backup", "staged": "Staged in Git"}
+_TITLES = {"claude": "Claude Code"}  # as the old scripts' rows have it
 _LATEST = "SELECT version, content_hash FROM file_versions WHERE file_path = ? ORDER BY version DESC LIMIT 1"
 _CHANGE = """SELECT id, timestamp, before_state FROM file_changes INDEXED BY file_changes_by_call
     WHERE call_id IS ? AND file_path = ? AND (call_id IS NOT NULL OR tool_use_id = ?)"""
@@ -65,7 +67,7 @@ def fold(db: Connection, entry: Entry) -> None:
             add(state)
     if files.get("rest_unchanged"):
         db.execute("UPDATE file_changes SET changed = 0 WHERE call_id = ? AND changed IS NULL", (call_id(db, entry),))
-    secrets = (item for stage in (*_REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
+    secrets = (item for stage in (*REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
     db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
     if undone := files.get("undone"):
         _mark_undone(db, undone, files["operation"])
@@ -137,14 +139,13 @@ class _Rows:
         version, latest = self._db.execute(_LATEST, (state.path,)).fetchone() or (0, None)
         if latest == state.digest:
             return version
-        command = self._operation and self._operation.partition("-")[0]
         row = {
             "file_path": state.path,
             "version": version + 1,
             "content_hash": state.digest,
             "file_size": state.size,
             "changed_at": time,
-            "reason": f"{stage.capitalize()} audit {command}" if command else _REASONS[stage],
+            "reason": self._reason(stage),
             "host": self._entry.facts.get("host"),
             "file_mode": state.mode,
             "uid": state.uid,
@@ -154,6 +155,12 @@ class _Rows:
         }
         insert_row(self._db, "file_versions", self._call | row)
         return version + 1
+
+    def _reason(self, stage: str) -> str:
+        if self._operation:
+            return f"{stage.capitalize()} audit {self._operation.partition('-')[0]}"
+        assistant = assistant_of(self._entry.facts)
+        return REASONS[stage].format(_TITLES.get(assistant, assistant.capitalize()))
 
 
 def _columns(stage: str, state: State, version: int | None) -> dict[str, object]:

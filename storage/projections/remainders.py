@@ -89,8 +89,9 @@ class _Family:
                 ends |= shared
                 start = self._inherited(total, shared, self.totals[:at]) if at else Counter()
             else:
-                start = last.counts if last.started_ms == total.started_ms or last.counts <= total.counts else Counter()
-            if not last or not start or start.total() <= total.counts.total():
+                start = last.counts if _goes_on_from(last, total) else Counter()
+            has_shrunk = last and start.total() > total.counts.total()
+            if not has_shrunk:
                 largest[total.session] = total
             balance.update(total.counts - start)
             for session, time in ends.items():
@@ -124,6 +125,11 @@ class _Family:
         for model, *sums in self._db.execute(_RESPONSES, (session, since, until)):
             counts.update({(_plain(model), field): amount for field, amount in zip(_FIELDS, sums, strict=True)})
         return counts
+
+
+def _goes_on_from(earlier: _Total, total: _Total) -> bool:
+    """A resumed session may also have begun to count from nothing."""
+    return earlier.started_ms == total.started_ms or earlier.counts <= total.counts
 
 
 def _settled(balance: Counts) -> Counts:

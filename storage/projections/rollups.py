@@ -64,7 +64,7 @@ class Rollup(NamedTuple):
     keys: tuple[str, ...]
 
 
-_WHO = ("session_id", "project", "host", "user")
+_WHO = ("session_id", "project", "host", "user", "assistant")
 # A report takes the first that fits.
 ROLLUPS = (
     Rollup("session_sums", "calls", QUARTER_HOUR, _WHO),

@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 
 from storage.clock import timestamp
+from storage.format1 import assistant_of
 from storage.projections.projection import Entry, Projection, insert_row, update_row
+from storage.projections.remainders import remainders
 from storage.projections.sessions import project_of
 from storage.usage_facts import Reading, Response, Tokens
 
@@ -26,7 +28,8 @@ SCHEMA = (
         id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, response_id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
         session_id TEXT, agent_id TEXT, project TEXT, host TEXT, user TEXT, model TEXT NOT NULL, speed TEXT NOT NULL,
         {" INTEGER NOT NULL, ".join(TOKEN_COLUMNS.values())} INTEGER NOT NULL, is_partial INTEGER NOT NULL,
-        origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL)""",
+        origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL,
+        assistant TEXT NOT NULL)""",
     "CREATE INDEX token_usage_by_session ON token_usage (session_id, timestamp)",
     "CREATE INDEX token_usage_by_time ON token_usage (timestamp)",
     "CREATE INDEX token_usage_by_origin ON token_usage (origin_seq)",
@@ -53,8 +56,6 @@ _FORK = "INSERT INTO forks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET shared_unt
 def fold(db: Connection, entry: Entry) -> None:
     if "reading" not in entry.facts:
         return
-    from storage.projections.remainders import remainders
-
     reading, rows = msgspec.convert(entry.facts["reading"], Reading), _Rows(db, entry)
     for response in reading.responses:
         rows.add_response(response)
@@ -77,7 +78,11 @@ class _Rows:
         self._items: Iterator[int] = count()
         self._projects: dict[str, str | None] = {}
         self.session: str = entry.facts["session"]
-        self._origin = {"host": entry.facts.get("host"), "user": entry.facts.get("user")}
+        self._origin = {
+            "host": entry.facts.get("host"),
+            "user": entry.facts.get("user"),
+            "assistant": assistant_of(entry.facts),
+        }
 
     def add_response(self, response: Response) -> None:
         """It counts once, for the session that was first to show it, and with the largest usage that was seen."""
@@ -97,8 +102,9 @@ class _Rows:
 
     def set_remainder(self, response: Response) -> None:
         if known := self._db.execute(_KNOWN, (response.id,)).fetchone():
-            if Tokens(*known[3:]).counts() != response.counts():
-                self._change(known[0], _counts(response))
+            id, _, _, *counts = known
+            if tuple(counts) != response.counts():
+                self._change(id, _counts(response))
         elif any(response.counts()):
             self._insert(response, response.session or self.session)
 

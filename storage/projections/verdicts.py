@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 
 from storage.clock import timestamp
 from storage.event import Part
+from storage.format1 import moment_of
 from storage.projections.calls import call_id
 from storage.projections.projection import Entry, Projection, insert_row
 
@@ -21,7 +22,8 @@ class VerdictFact(TypedDict):
 SCHEMA = (
     """CREATE TABLE verdicts (
         id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, timestamp TEXT NOT NULL, event TEXT NOT NULL, session_id TEXT,
-        call_id INTEGER, rule TEXT NOT NULL, decision TEXT NOT NULL, observed INTEGER NOT NULL, reason_digest TEXT)""",
+        call_id INTEGER, rule TEXT NOT NULL, decision TEXT NOT NULL, observed INTEGER NOT NULL, reason_digest TEXT,
+        moment TEXT NOT NULL)""",
     "CREATE INDEX verdicts_by_session ON verdicts (session_id, rule)",
     "CREATE INDEX verdicts_by_call ON verdicts (call_id)",
 )
@@ -34,6 +36,7 @@ def fold(db: Connection, entry: Entry) -> None:
             "seq": entry.seq,
             "timestamp": timestamp(entry.time_us),
             "event": entry.type,
+            "moment": moment_of(entry.type, entry.facts),
             "session_id": entry.facts.get("session"),
             "call_id": call_id(db, entry),
             "rule": verdict["rule"],

@@ -1,12 +1,9 @@
 """What the workflow rules look up: `edits`, `last_changes`, and the index of the calls that requirements need."""
 
-import re
 from sqlite3 import Connection
-from typing import Any
 
+from storage.format1 import kind_of
 from storage.projections.projection import Entry, Projection
-
-EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
 
 SCHEMA = (
     # `changed` is false for an editing tool that is known to have left the bytes as they were.
@@ -19,10 +16,9 @@ SCHEMA = (
     "CREATE TABLE evidence_cursors (need TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID",
 )
 
-_ID_NAME, _ID_NUMBER, _MAX_IDS = r"(?:\w{1,29}_)?id", r"0|[1-9][0-9]{0,11}", 8
 
 _CALLS_OF_EVENT = """
-    SELECT calls.id, tool_name, status, COALESCE(calls.session_id, ''), COALESCE(project, ''), calls.timestamp,
+    SELECT calls.id, kind, status, COALESCE(calls.session_id, ''), COALESCE(project, ''), calls.timestamp,
         MAX(changed), MAX(NOT changed AND before_digest IS NOT NULL)
     FROM calls LEFT JOIN file_changes ON call_id = calls.id
     WHERE calls.id IN (
@@ -33,36 +29,28 @@ _NOTE_CHANGE = """INSERT INTO last_changes VALUES ('session', ?1, ?3), ('project
     ON CONFLICT (scope, place) DO UPDATE SET timestamp = MAX(timestamp, excluded.timestamp)"""
 
 
-def ids_of(given: Any) -> dict[str, int]:
-    """The fact `ids` of a call: the numbers in its input that name things. Unlike its text, they outlive a prune."""
-    if not isinstance(given, dict):
-        return {}
-    names = [name for name in given if name.endswith("id") and re.fullmatch(_ID_NAME, name)]
-    return {name: int(given[name]) for name in names[:_MAX_IDS] if re.fullmatch(_ID_NUMBER, str(given[name]))}
-
-
 def fold(db: Connection, entry: Entry) -> None:
     if entry.facts.get("erased"):
         db.execute("DELETE FROM evidence")
         db.execute("DELETE FROM evidence_cursors")
     if "after" in entry.facts.get("files", ()) or any(
-        _is_edit(call.get("tool"), call["status"]) for call in entry.facts.get("calls", ())
+        _is_edit(kind_of(call), call["status"]) for call in entry.facts.get("calls", ())
     ):
         _note_edits(db, entry)
 
 
 def _note_edits(db: Connection, entry: Entry) -> None:
     """An editing tool counts even where no versions were saved, as for imported calls and excluded files."""
-    for id, tool, status, session, project, started, differs, is_same in db.execute(_CALLS_OF_EVENT, (entry.seq,)):
-        if differs or _is_edit(tool, status):
+    for id, kind, status, session, project, started, differs, is_same in db.execute(_CALLS_OF_EVENT, (entry.seq,)):
+        if differs or _is_edit(kind, status):
             changed = bool(differs or not is_same)
             db.execute("REPLACE INTO edits VALUES (?, ?, ?)", (session, id, changed))
             if changed:
                 db.execute(_NOTE_CHANGE, (session, project, started))
 
 
-def _is_edit(tool: str | None, status: str) -> bool:
-    return tool in EDITING_TOOLS and status == "completed"
+def _is_edit(kind: str | None, status: str) -> bool:
+    return kind == "edit" and status == "completed"
 
 
 PROJECTION = Projection(1, SCHEMA, fold)

@@ -11,6 +11,7 @@ from storage.errors import Failure
 
 Tls = Literal["verify", "verify-ca", "unverified", "off"]
 
+Purpose = Literal["read", "write", "migrate"]
 URL_FORMS = "mysql://user:password@host/database or sqlite:///path"
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")

@@ -7,6 +7,7 @@ from storage.erasure_facts import erasure_of
 from storage.errors import Failure
 from storage.event import Content, Event
 from storage.reader import Reader
+from storage.reads.files import is_secret, is_withheld
 from storage.server import contents
 from storage.server.connection import Inserter, Server
 from storage.server.errors import Refused
@@ -15,7 +16,7 @@ from storage.server.rows import RowShipper
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Stream
 
-_MAX_EVENTS, _MAX_BYTES = 4000, 12 << 20
+MAX_EVENTS, _MAX_BYTES = 4000, 12 << 20
 
 
 class Batch:
@@ -41,7 +42,7 @@ class Batch:
     def ship(self, goal: int) -> Event:
         """Returns the last event shipped."""
         after, event = self._stream.seq, None
-        for event in self._reader.events(after, min(goal, after + _MAX_EVENTS)):
+        for event in self._reader.events(after, min(goal, after + MAX_EVENTS)):
             self._add_event(event)
             self._add_parts(event, may_be_there=False)
             if self._size > _MAX_BYTES:
@@ -73,11 +74,11 @@ class Batch:
             if digest not in self._seen and (content := self._reader.content(digest)):
                 self._seen.add(digest)
                 self._add_content(event.seq, content, may_be_there)
-        if (erasure := erasure_of(event)) and erasure.why == "forget":
+        if (erasure := erasure_of(event)) and erasure.reaches_server:
             self._flush()
-            self._seen.difference_update(erasure.erased)
+            self._seen.difference_update(erasure.digests)
             try:
-                self._erase(erasure.erased)
+                self._erase(erasure.digests)
             except Refused as refusal:
                 self._refuse(event.seq, refusal)
 
@@ -117,7 +118,7 @@ class Batch:
         return content.plain() if content and content.is_intact() else None
 
     def _is_withheld(self, digest: str) -> bool:
-        return not self._ships_secrets and is_secret(self._reader, digest)
+        return is_withheld(self._reader, digest) if self._ships_secrets else is_secret(self._reader, digest)
 
     def _row_shippers(self) -> Iterator[RowShipper]:
         """They point back here. If they were kept, the cycle would hold this batch's texts long after its end."""
@@ -127,7 +128,3 @@ class Batch:
     def _flush(self) -> None:
         self._events.flush()
         self._contents.flush()
-
-
-def is_secret(reader: Reader, digest: str) -> bool:
-    return bool(reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (digest,)))

@@ -1,21 +1,24 @@
-"""A connection to the server, whichever kind it is.
+"""A connection to the server, whichever kind it is, through SQLAlchemy Core."""
 
-Statements go straight to the driver. SQLAlchemy serves the migrations alone: importing it takes longer than
-a whole sync with nothing new, and longer than a rule may wait.
-"""
-
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
+
+import sqlalchemy as sa
 
 from storage.errors import Failure
 from storage.reader import Row
-from storage.server.address import Address, SqliteAddress
+from storage.server import mysql, sqlite
+from storage.server.address import Address, MysqlAddress, Purpose
 from storage.server.errors import Refused
 
 Values = Mapping[str, Any]
+Statement = str | sa.Executable
 NO_VALUES: Values = {}
+
+_STATEMENT_BYTES = 1 << 20
+_ROW_BYTES = 512  # beside its long values
 
 
 class ColumnType(NamedTuple):
@@ -24,84 +27,135 @@ class ColumnType(NamedTuple):
     is_generated: bool
 
 
-class Server(ABC):
-    """Parameters are written `:name`; one that is a tuple serves `IN :name`. Values come back as from SQLite."""
+class Server:
+    """In SQL text a parameter is `:name`, and a tuple serves `IN :name`. Values come back as from SQLite."""
 
-    address: Address
-    driver: Any
-    dialect: str
-    for_update: str
-    begin: str
+    def __init__(self, address: Address, purpose: Purpose) -> None:
+        self.address, self.is_mysql = address, isinstance(address, MysqlAddress)
+        # SQLite has no locks on rows, so there a writer takes the whole file from the start.
+        self._begin = "BEGIN" if self.is_mysql or purpose == "read" else "BEGIN IMMEDIATE"
+        with self.errors():
+            self.connection = _engine(address, purpose).connect()
 
-    @abstractmethod
-    def cursor(self, sql: str, values: Values = NO_VALUES) -> Any:
-        """The driver's, with the statement run."""
-
-    @abstractmethod
-    def errors(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def errors(self) -> Iterator[None]:
         """Turns what the driver raises into a `Failure`."""
-
-    @abstractmethod
-    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        """All of the rows or, on `Refused`, none."""
-
-    @abstractmethod
-    def columns(self, table: str) -> dict[str, ColumnType]:
-        """Empty where there is no such table."""
-
-    @abstractmethod
-    def qualified(self, table: str) -> str:
-        """A name of the table that no WITH clause hides."""
-
-    @property
-    def statement_bytes(self) -> int:
-        """So much text and data may go into one `insert`."""
-        return 1 << 20
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            if isinstance(self.address, MysqlAddress):
+                raise mysql.failure_of(error.orig, self.address) from error
+            raise sqlite.failure_of(error.orig, self.address) from error
 
     def close(self) -> None:
         with suppress(Failure), self.errors():
-            self.driver.close()
+            self.connection.close()
 
-    def execute(self, sql: str, values: Values = NO_VALUES) -> int:
-        """Returns how many rows matched."""
-        return int(self.cursor(sql, values).rowcount)
+    def execute(self, statement: Statement, values: Values = NO_VALUES) -> sa.CursorResult[Any]:
+        if isinstance(statement, str):
+            statement = _text(statement, tuple(name for name, value in values.items() if isinstance(value, tuple)))
+        with self.errors():
+            return self.connection.execute(statement, values)
+
+    def tuples(self, statement: Statement, values: Values = NO_VALUES) -> list[Any]:
+        with self.errors():
+            return list(map(tuple, self.execute(statement, values).all()))
+
+    def value(self, statement: Statement, values: Values = NO_VALUES) -> Any:
+        """The first column of the first row, or None."""
+        with self.errors():
+            return self.execute(statement, values).scalar()
+
+    def rows(self, statement: Statement, values: Values = NO_VALUES, /) -> Iterator[Row]:
+        with self.errors():
+            result = self.execute(statement, values)
+            names, found = list(result.keys()), result.all()
+        return (dict(zip(names, row, strict=True)) for row in found)
 
     def update(self, table: str, changes: Values, where: Values) -> int:
-        assignments = ", ".join(f"`{name}` = :{name}" for name in changes)
-        conditions = " AND ".join(f"{name} = :its_{name}" for name in where)
-        values = {**changes, **{f"its_{name}": value for name, value in where.items()}}
-        return self.execute(f"UPDATE {table} SET {assignments} WHERE {conditions}", values)
+        """Returns how many rows matched."""
+        target = table_of(table, *changes, *where)
+        matching = target.update().where(*(target.c[name] == value for name, value in where.items()))
+        return self.execute(matching.values(self._sendable(changes))).rowcount
 
-    def tuples(self, sql: str, values: Values = NO_VALUES) -> list[Any]:
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """All of the rows or, on `Refused`, none."""
+        statement = table_of(table, *columns).insert()
+        if len(rows) == 1:
+            self.execute(statement.values(self._sendable(dict(zip(columns, rows[0], strict=True)))))
+            return
         with self.errors():
-            return list(self.cursor(sql, values).fetchall())
-
-    def value(self, sql: str, values: Values = NO_VALUES) -> Any:
-        """The first column of the first row, or None."""
-        return next((row[0] for row in self.tuples(sql, values)), None)
-
-    def stream(self, sql: str, values: Values = NO_VALUES) -> tuple[list[str], Iterator[Any]]:
-        """The column names, and tuples that are not all held in memory. Read them inside `errors`."""
-        cursor = self.cursor(sql, values)
-        return [column[0] for column in cursor.description], cursor
-
-    def rows(self, sql: str, values: Values = NO_VALUES, /) -> Iterator[Row]:
-        names, tuples = self.stream(sql, values)
+            savepoint = self.connection.begin_nested()  # the driver may make several statements of them
+        try:
+            with self.errors():
+                self.connection.exec_driver_sql(str(statement.compile(self.connection)), list(map(tuple, rows)))
+        except Refused:
+            with self.errors():
+                savepoint.rollback()
+            raise
         with self.errors():
-            for row in tuples:
-                yield dict(zip(names, row, strict=True))
+            savepoint.commit()
+
+    def columns(self, table: str) -> dict[str, ColumnType]:
+        """Empty where there is no such table."""
+        with suppress(sa.exc.NoSuchTableError), self.errors():
+            return {
+                column["name"].lower(): ColumnType(
+                    type(column["type"]).__name__.lower(), getattr(column["type"], "fsp", None), "computed" in column
+                )
+                for column in sa.inspect(self.connection).get_columns(table)
+            }
+        return {}
+
+    def qualified(self, table: str) -> str:
+        """A name of the table that no WITH clause hides."""
+        dialect = self.connection.dialect
+        schema = dialect.identifier_preparer.quote_identifier(dialect.default_schema_name or "main")
+        return f"{schema}.{table}"
+
+    @cached_property
+    def statement_bytes(self) -> int:
+        """So much text and data may go into one `insert`. A statement that is too long ends the connection."""
+        if not self.is_mysql:
+            return _STATEMENT_BYTES
+        return min(_STATEMENT_BYTES, self._packet_bytes // 16)  # bytes double on the wire; a character may take four
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """For a writer, all or nothing. For a reader, one moment's state."""
-        self.execute(self.begin)
+        self.execute(self._begin)
         try:
             yield
         except BaseException:
-            with suppress(Failure):
-                self.execute("ROLLBACK")
+            with suppress(Failure), self.errors():
+                self.connection.rollback()
             raise
-        self.execute("COMMIT")
+        with self.errors():
+            self.connection.commit()
+
+    @cached_property
+    def _packet_bytes(self) -> int:
+        return int(self.value("SELECT @@max_allowed_packet"))
+
+    def _sendable(self, row: Values) -> dict[str, Any]:
+        """A value that is too long for one statement goes ahead in pieces."""
+        sendable = dict(row)
+        for name, value in row.items():
+            is_long = isinstance(value, str | bytes) and len(value) > 4096 and len(value) > self.statement_bytes
+            if is_long and self.is_mysql:
+                sendable[name] = self._sent_in_pieces(value, f"@long_{name}")
+        return sendable
+
+    def _sent_in_pieces(self, value: str | bytes, variable: str) -> sa.ColumnElement[Any]:
+        data, step = value.encode() if isinstance(value, str) else value, self.statement_bytes
+        if len(data) > self._packet_bytes:
+            raise Refused(f"{len(data):,} bytes are more than its max_allowed_packet of {self._packet_bytes:,}")
+        self.execute(f"SET {variable} = X''")
+        for start in range(0, len(data), step):
+            self.execute(f"SET {variable} = CONCAT({variable}, :piece)", {"piece": data[start : start + step]})
+        if self.value(f"SELECT LENGTH({variable})") != len(data):
+            raise Refused(f"a value of {len(data):,} bytes did not arrive whole")
+        return sa.literal_column(f"CONVERT({variable} USING utf8mb4)" if isinstance(value, str) else variable)
 
 
 class Inserter:
@@ -118,7 +172,7 @@ class Inserter:
 
     def add(self, seq: int, row: Sequence[Any], size: int) -> None:
         """`size` is that of the row's long values."""
-        size += 512
+        size += _ROW_BYTES
         if self._size + size > self._limit:
             self.flush()
         self._seqs.append(seq)
@@ -142,11 +196,22 @@ class Inserter:
                 self._on_refusal(seqs[0], refusal)
 
 
-def connected(address: Address, *, writes: bool = False) -> AbstractContextManager[Server]:
-    if isinstance(address, SqliteAddress):
-        from storage.server.sqlite import Sqlite
+def connected(address: Address, purpose: Purpose = "read") -> AbstractContextManager[Server]:
+    return closing(Server(address, purpose))
 
-        return closing(Sqlite(address, writes))
-    from storage.server.mysql import Mysql
 
-    return closing(Mysql(address, writes))
+def table_of(name: str, *columns: str) -> sa.TableClause:
+    return sa.table(name, *map(sa.column, dict.fromkeys(columns)))
+
+
+def _engine(address: Address, purpose: Purpose) -> sa.Engine:
+    """Both drivers commit each statement, unless a transaction was begun in so many words."""
+    if isinstance(address, MysqlAddress):
+        creator = partial(mysql.connect, address, purpose)
+        return sa.create_engine("mysql+pymysql://", creator=creator, poolclass=sa.NullPool, paramstyle="format")
+    return sa.create_engine("sqlite://", creator=lambda: sqlite.connect(address, purpose), poolclass=sa.NullPool)
+
+
+@lru_cache(maxsize=256)
+def _text(sql: str, lists: tuple[str, ...]) -> sa.TextClause:
+    return sa.text(sql).bindparams(*(sa.bindparam(name, expanding=True) for name in lists if f":{name}" in sql))

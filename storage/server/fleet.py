@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from storage.event import Content, Event
 from storage.reader import Row
-from storage.server import contents, schema, streams
+from storage.server import contents, replay, schema, streams
 from storage.server.connection import NO_VALUES, Server, Values
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED
@@ -24,12 +24,20 @@ class Fleet:
         """A WITH clause puts a view in the place of each table, which needs no right beyond SELECT."""
         views = [f"{name} AS ({self._view(name)})" for name in _VIEWS if re.search(rf"(FROM|JOIN)\s+{name}\b", sql)]
         if views:
-            own, is_continued = re.subn(r"^\s*WITH\b", ",", sql)
-            sql = f"WITH {', '.join(views)}{' ' * (not is_continued)}{own}"
+            rest = re.sub(r"^\s*WITH\b", ",", sql)
+            sql = f"WITH {', '.join(views)} {rest}"
         return self.server.rows(sql, parameters)
 
-    def content(self, digest: str) -> Content | None:
-        return next(contents.fetch(self.server, None, [digest]), None)
+    def text(self, digest: str) -> Content | None:
+        content = next(contents.fetch(self.server, None, [digest]), None)
+        if not content and digest in self._replacements:
+            return self.text(self._replacements[digest])
+        return content
+
+    @cached_property
+    def _replacements(self) -> dict[str, str]:
+        ids = tuple(id for family in streams.families(self.server) for id in family.ids)
+        return {each.was: each.digest for _, erasure in replay.erasures(self.server, ids) for each in erasure.replaced}
 
     def events_of_call(self, id: int) -> list[Event]:
         """An old script's row has none."""

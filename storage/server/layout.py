@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from storage.reader import Row
-from storage.server.connection import Server
+from storage.server.connection import ColumnType, Server
 from storage.server.shipped import Shipped
 from storage.server.zones import Zone, current_zone
 
@@ -17,8 +17,11 @@ class Layout:
         self.table, self._server, self._timezone = table, server, timezone
         self.types = server.columns(table.name)
         self.is_adopted = "time_utc" in self.types
-        names = (*table.columns, "stream_id", *["time_utc"] * self.is_adopted)
-        self.written = tuple(name for name in names if not (name in self.types and self.types[name].is_generated))
+        names = [*table.columns, "stream_id"]
+        if self.is_adopted:
+            names.append("time_utc")
+        generated = {name for name, type in self.types.items() if type.is_generated}
+        self.written = tuple(name for name in names if name not in generated)
 
     @cached_property
     def zone(self) -> Zone:
@@ -31,10 +34,13 @@ class Layout:
         stored = row | {"time_utc": row[self.table.times[0]]}
         for name in self.table.times:
             if time := row[name]:
-                kind, fraction, _ = self.types[name]
-                time = time if kind == "timestamp" else self.zone.local(time)
-                stored[name] = time[: len("2027-01-01 00:00:00.") + (fraction or -1)]
+                stored[name] = self._as_held(time, self.types[name])
         return stored
+
+    def _as_held(self, utc: str, column: ColumnType) -> str:
+        time = utc if column.name == "timestamp" else self.zone.local(utc)
+        seconds, _, fraction = time.partition(".")
+        return f"{seconds}.{fraction[: column.fraction]}" if column.fraction else seconds
 
     def view(self, columns: tuple[str, ...]) -> str:
         """A SELECT in which old rows and ours look like the journal's."""
@@ -52,7 +58,8 @@ class Layout:
         return newest
 
     def _old_time(self) -> str:
-        return f"COALESCE({', '.join(map(self._in_utc, self.table.times[1::-1]))})"
+        """The request's time, where the table has one, and else the row's own."""
+        return f"COALESCE({', '.join(map(self._in_utc, reversed(self.table.times[:2])))})"
 
     def _in_utc(self, column: str) -> str:
         """A TIMESTAMP follows the session, which is in UTC. The arithmetic turns a zero date into NULL."""

@@ -13,8 +13,8 @@ from storage.erasure_facts import erasures_in
 from storage.errors import Failure
 from storage.event import NewEvent
 from storage.reader import Reader, Row
+from storage.reads.files import is_secret
 from storage.server import schema, streams
-from storage.server.batch import is_secret
 from storage.server.connection import Server
 from storage.server.replay import Advance, erasures, forgotten_digests, replay, scratch_journal
 from storage.server.row_check import RowCheck
@@ -52,7 +52,8 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
     chain = Chain(server_id)
     with scratch_journal() as scratch:
         if flaw := replay(server, family, stream, chain, scratch, advance, whole=False):
-            finding.flaws += [str(flaw)] * (flaw.seq not in refused)
+            if flaw.seq not in refused:
+                finding.flaws.append(str(flaw))
             return finding
         derived, erased = scratch.reader(), forgotten_digests(server, family)
         for _, erasure in erasures_in(derived.events()):
@@ -103,7 +104,7 @@ def listed_erasures(server: Server, family: Family, stream: Stream) -> Iterator[
             "row": server.value(f"{sql} ORDER BY stream_id DESC", {"ids": lineage, "seq": seq, "item": item}),
             "journal_row": erasure.row,
             "before": erasure.before,
-            "contents": len(erasure.erased) + sum(len(later.erased) for _, later in group),  # noqa: B031
+            "contents": len(erasure.digests) + sum(len(later.digests) for _, later in group),  # noqa: B031
         }
 
 

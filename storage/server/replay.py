@@ -14,9 +14,9 @@ from storage.erasure_facts import Erasure, erasures_in
 from storage.errors import Failure
 from storage.event import Event, origin
 from storage.journal import Journal
+from storage.reads.files import is_secret
 from storage.schema import create
 from storage.server import contents, schema
-from storage.server.batch import is_secret
 from storage.server.connection import Server
 from storage.server.streams import Family, Stream, event_at
 from storage.verify import Chain, Flaw
@@ -100,4 +100,4 @@ def erasures(server: Server, stream_ids: tuple[int, ...]) -> Iterator[tuple[Even
 
 def forgotten_digests(server: Server, family: Family) -> set[str]:
     """The streams of a journal share their contents, so what one forgets is gone for all."""
-    return {digest for _, each in erasures(server, family.ids) if each.why == "forget" for digest in each.erased}
+    return {digest for _, each in erasures(server, family.ids) if each.reaches_server for digest in each.digests}

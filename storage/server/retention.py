@@ -1,5 +1,8 @@
 """What may be pruned from a journal that has a server."""
 
+from collections.abc import Iterable, Iterator
+
+from storage.event import Content
 from storage.reader import Reader
 from storage.server import contents, schema, streams
 from storage.server.connection import Server
@@ -15,5 +18,8 @@ class Holdings:
         self.server_id = schema.server_id(server) if family else None
 
     def among(self, digests: list[str]) -> set[str]:
+        return {content.digest for content in self.contents(digests)}
+
+    def contents(self, digests: Iterable[str]) -> Iterator[Content]:
         found = contents.fetch(self._server, self._root_id, digests) if self._root_id else ()
-        return {content.digest for content in found if content.is_intact()}
+        return filter(Content.is_intact, found)

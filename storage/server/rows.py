@@ -5,7 +5,7 @@ from itertools import islice
 from operator import itemgetter
 
 from storage.reader import Reader, Row
-from storage.server.connection import Inserter, Server
+from storage.server.connection import Inserter, Server, table_of
 from storage.server.errors import Refused
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, VERSIONS
@@ -15,6 +15,7 @@ from storage.server.streams import Family, Stream
 _NEW = "origin_seq > :after AND origin_seq <= :until ORDER BY origin_seq, origin_item"
 _CHANGED = "changed_seq > origin_seq AND changed_seq > :after AND changed_seq <= :until AND +origin_seq <= :after"
 _LATEST_VERSIONS = "SELECT file_path, MAX(version) FROM file_backup_history WHERE file_path IN :paths GROUP BY 1"
+_TURN_TO_NUMBER = table_of("audit_settings", "name").select().filter_by(name="server_id").with_for_update()
 _AT_ONCE = 2000
 
 
@@ -89,7 +90,7 @@ class RowShipper:
 
     def _number(self, rows: list[Row]) -> None:
         """Versions go on from the server's latest, one machine at a time. MySQL ignores spaces that end a path."""
-        self._server.execute(f"SELECT 1 FROM audit_settings WHERE name = 'server_id' {self._server.for_update}")
+        self._server.tuples(_TURN_TO_NUMBER)
         latest: dict[str, int] = {}
         paths = iter({row["file_path"] for row in rows})
         while some := tuple(islice(paths, 50)):

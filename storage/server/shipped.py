@@ -54,7 +54,8 @@ CALLS = Shipped(
     "protokoll",
     "calls",
     _names("""timestamp request response request_timestamp response_timestamp duration_ms tool_ms tokens_input
-        tokens_output tokens_total status session_id tool_use_id tool_name agent_id project host user rule source"""),
+        tokens_output tokens_total status session_id tool_use_id tool_name agent_id project host user rule source
+        assistant"""),
     _names("prompt_id cwd edited_path needed_permission request_digest response_digest event_seqs"),
     computed={"request_timestamp": "timestamp"},
     texts={"request": "request_digest", "response": "response_digest"},
@@ -86,7 +87,7 @@ USAGE = Shipped(
     "token_usage",
     "token_usage",
     _names("""timestamp response_id kind session_id agent_id project host user model speed input_tokens output_tokens
-        cache_write_tokens cache_write_1h_tokens cache_read_tokens web_searches is_partial"""),
+        cache_write_tokens cache_write_1h_tokens cache_read_tokens web_searches is_partial assistant"""),
     identity=lambda row: row["response_id"],
     is_echo=lambda _: True,
 )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from storage.clock import now_us, timestamp
 from storage.event import NO_HASH, Event, origin
 from storage.reader import Reader, Row
-from storage.server.connection import Server
+from storage.server.connection import Server, Statement, table_of
 from storage.server.errors import Refused
 
 _PAGE = 200
@@ -45,6 +45,9 @@ class Stream(NamedTuple):
     @property
     def is_finished(self) -> bool:
         return self.seq >= self.goal_seq
+
+
+_STREAMS = table_of("audit_streams", *Stream._fields).select().order_by("id")
 
 
 class Family(NamedTuple):
@@ -94,7 +97,7 @@ class Position(NamedTuple):
 
 def families(server: Server) -> list[Family]:
     found: dict[str, Family] = {}
-    for stream in _streams(server, "ORDER BY id", {}):
+    for stream in _streams(server, _STREAMS):
         found.setdefault(stream.journal_id, Family([])).streams.append(stream)
     return list(found.values())
 
@@ -107,8 +110,8 @@ def replaced(everyone: list[Family]) -> set[Stream]:
 
 def position(server: Server, reader: Reader, *, lock: bool = False) -> Position:
     """With `lock`, no other job can move it before the transaction ends."""
-    which = f"WHERE journal_id = :id ORDER BY id {server.for_update * lock}"
-    family = Family(_streams(server, which, {"id": reader.journal_id()}))
+    of_journal = _STREAMS.where(_STREAMS.selected_columns.journal_id == reader.journal_id())
+    family = Family(_streams(server, of_journal.with_for_update() if lock else of_journal))
     ours = [stream for stream in family.streams if stream.first_hash == _hash(reader, stream.first_seq)]
     if not ours:
         return Position(family, None, 0, is_tip=False)
@@ -158,11 +161,16 @@ def open_refusals(server: Server, stream: Stream) -> list[int]:
     return [seq for (seq,) in server.tuples(sql, {"id": stream.id})]
 
 
-def _streams(server: Server, rest: str, values: Row) -> list[Stream]:
-    return list(
-        map(Stream._make, server.tuples(f"SELECT {', '.join(Stream._fields)} FROM audit_streams {rest}", values))
-    )
+def _streams(server: Server, statement: Statement) -> list[Stream]:
+    return list(map(Stream._make, server.tuples(statement)))
 
 
 def _hash(reader: Reader, seq: int) -> str | None:
     return reader.value("SELECT hash FROM events WHERE seq = ?", (seq,)) if seq else NO_HASH
+
+
+def oldest_unshipped_us(reader: Reader, shipped: int) -> int | None:
+    """An imported event carries the time of its call, which says nothing of how long it has waited."""
+    sql = """SELECT time_us FROM events WHERE seq > ? AND facts NOT LIKE '%"source":"import"%' ORDER BY seq"""
+    time_us: int | None = reader.value(sql, (shipped,))
+    return time_us

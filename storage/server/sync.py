@@ -70,7 +70,7 @@ class Sync:
     def _ship_next(self, family: Family, stream: Stream) -> Stream:
         if fold.is_outdated(self._reader):
             raise JournalBehind(self._reader.path)
-        goal = self._reader.value("SELECT seq FROM fold")
+        goal = fold.position(self._reader)
         news: Row = streams.place(self._reader) | {"synced_at": timestamp(now_us()), "goal_seq": goal}
         if goal > stream.seq:
             news["old_until"] = max(filter(None, (stream.old_until, self._layouts[0].newest_old_time())), default=None)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from audit.app.checks import RULEBOOK
 from audit.config.loading import load, parse
 from audit.config.section import covers
 from storage.errors import Failure
@@ -46,7 +47,7 @@ def test_saved_forms_mean_the_same(saved):
 )
 def test_a_mistake_is_named_with_file_line_and_key(saved, named):
     with pytest.raises(Failure) as failure:
-        parse(saved if isinstance(saved, bytes) else saved.encode(), Path("config.toml"))
+        parse(saved if isinstance(saved, bytes) else saved.encode(), Path("config.toml"), RULEBOOK.mistakes)
     assert [text for text in ["config.toml", *named] if text not in str(failure.value)] == []
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 import typer
 
-from audit.times import parse_time
+from audit.system.times import parse_time
 from cli.main import app
 
 

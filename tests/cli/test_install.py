@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from audit.claude.settings import EVENTS
+from audit.assistants.claude.settings import EVENTS
 
 FOREIGN = {
     "note": "Größe",

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.claude.edits import read_text, text_after, text_before
-from audit.claude.message import read_message
+from audit.assistants.claude.tools import action_of
 from audit.code.introduced import introduced
 from audit.code.model import Finding
+from audit.system.text_files import read_text
 
 
 def call(tool, response=None, **fields):
-    return read_message({"tool_name": tool, "tool_input": fields, "tool_response": response}, "PreToolUse", {})
+    return action_of(tool, {"file_path": "a"} | fields, "/", response).files[0]
 
 
 def edit(old, new, **more):
@@ -38,14 +38,14 @@ def edit(old, new, **more):
     ],
 )
 def test_the_text_after_a_call(message, before, after):
-    assert text_after(message, before) == after
+    assert message.text_after(before) == after
 
 
 def test_the_text_before_comes_from_the_response_or_from_undoing_the_edits():
-    assert text_before(call("Write", {"originalFile": "old\r\n"}, content="new"), "new") == "old\n"
-    assert text_before(call("Write", {"originalFile": None}, content="new"), "new") is None
-    assert text_before(call("MultiEdit", edits=[edit("a", "b"), edit("bb", "c")]), "c!") is None
-    assert text_before(call("MultiEdit", edits=[edit("a", "x"), edit("xb", "c")]), "c!") == "ab!"
+    assert call("Write", {"originalFile": "old\r\n"}, content="new").text_before("new") == "old\n"
+    assert call("Write", {"originalFile": None}, content="new").text_before("new") is None
+    assert call("MultiEdit", edits=[edit("a", "b"), edit("bb", "c")]).text_before("c!") is None
+    assert call("MultiEdit", edits=[edit("a", "x"), edit("xb", "c")]).text_before("c!") == "ab!"
 
 
 def test_only_regular_files_are_read(tmp_path):

@@ -55,14 +55,18 @@ def test_a_slow_checker_runs_once_with_the_hooks_environment(site):
     assert site.write_by_tool("a.sh", "").to_assistant.endswith("exited with 1:\nmine")
 
 
-def test_other_files_import_no_parser(site):
-    script = """if True:
-        import sys
-        from audit.code import hooks, model, suite
-        from audit.config.loading import parse
-        run = model.Run(parse(b"[php]\\n[python_pipeline]\\npaths = ['/']", None), {}, "/")
-        assert not suite.checks_for(run, "/a.txt", "before")
-        print([name for name in sys.modules if name.startswith(("tree_sitter", "audit.code.ph", "audit.code.py"))])"""
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("audit.app.without_worker", "tree_sitter audit.code.ph sqlalchemy re2"),
+        ("cli.commands.log", "audit.guard audit.workflow audit.rules sqlalchemy"),
+        ("cli.commands.report", "audit.guard audit.workflow audit.rules sqlalchemy"),
+    ],
+)
+def test_a_fast_path_imports_no_library_or_check_that_it_does_not_need(site, module, unwanted):
+    script = (
+        f"import sys, {module}; print([name for name in sys.modules if name.startswith({tuple(unwanted.split())})])"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], env=site.env, text=True) == "[]\n"
 
 

@@ -116,4 +116,4 @@ def test_a_bug_in_one_check_stops_no_other(shop, monkeypatch):
     monkeypatch.setattr("audit.code.php.classes.Lookup", None)
     faults = []
     shop.fault = lambda step, _: faults.append(step)
-    assert (shop.rules("a.php", "<?php break;"), faults) == (["H1", "php-syntax"], ["php.classes:check"])
+    assert (shop.rules("a.php", "<?php break;"), faults) == (["H1", "php-syntax"], ["audit.code.php.classes"])

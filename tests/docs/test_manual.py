@@ -8,9 +8,9 @@ import pytest
 import typer
 from msgspec import inspect
 
+from audit.app.checks import RULEBOOK
 from audit.config.loading import parse
 from audit.config.schema import WRITTEN, Config
-from audit.rules.catalog import GROUPS
 from cli.main import app
 
 ROOT = Path(__file__).parents[2]
@@ -63,7 +63,7 @@ def test_every_command_has_help_and_is_in_the_manual_with_its_options():
 
 
 def test_every_setting_and_rule_group_is_in_the_manual():
-    names = {*settings(inspect.type_info(Config)), *(group.name for group in GROUPS)} - {WRITTEN}
+    names = {*settings(inspect.type_info(Config)), *(group.name for group in RULEBOOK.groups)} - {WRITTEN}
     assert [
         name
         for name in sorted(names)
@@ -73,7 +73,7 @@ def test_every_setting_and_rule_group_is_in_the_manual():
 
 @pytest.mark.parametrize("example", blocks("toml"))
 def test_every_configuration_example_loads(example):
-    assert parse(example.encode(), Path("config.toml")).written
+    assert parse(example.encode(), Path("config.toml"), RULEBOOK.mistakes).written
 
 
 @pytest.mark.parametrize("example", blocks("sh"))

@@ -30,7 +30,7 @@ def applied(old, lines):
 @given(old=TEXTS, new=TEXTS)
 def test_a_diff_turns_the_old_text_into_the_new(max_pairs, old, new):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(diffs, "_MAX_PAIRS", max_pairs)
+        patch.setattr(diffs, "MAX_PAIRS", max_pairs)
         assert applied(old, list(diffs.hunks(old, new))) == new
 
 

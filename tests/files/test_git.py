@@ -151,7 +151,7 @@ def test_it_asks_when_the_disk_fills_while_it_saves(repository, monkeypatch):
 
         return failing
 
-    monkeypatch.setattr(saving, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(saving, "BATCH_BYTES", 1)
     monkeypatch.setattr(repository.writer, "append", fail(JournalError("full")))
     monkeypatch.setattr(repository.writer.spool, "put", fail(OSError(errno.ENOSPC, "No space left on device")))
     reply = repository.bash("git reset --hard")

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
-from audit.files import work
+from audit.files import call_files
 from tests.support.desk import Desk
 from tests.support.faults import small_disk
 
@@ -158,7 +158,7 @@ def test_so_are_files_for_which_the_disk_only_seemed_to_have_room(desk, monkeypa
     def refuse(*_):
         raise OSError(errno.EDQUOT, "Disk quota exceeded")
 
-    monkeypatch.setattr(work._Store, "put", refuse)
+    monkeypatch.setattr(call_files.Store, "put", refuse)
     desk.write("large", random.Random(1).randbytes(100_000))
     assert "NOT saved" in desk.bash("rm large").to_user
     assert desk.skipped("large") == ["skipped: it did not fit on the journal's disk"]

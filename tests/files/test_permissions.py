@@ -6,8 +6,8 @@ import tomllib
 
 import pytest
 
-from audit.files import novelty
-from audit.files.settings import mode_of
+from audit.config.files import mode_of
+from audit.files import births
 
 OWNER = 33 if os.geteuid() == 0 else os.geteuid()
 RULE = f'[[permissions]]\npath = "~/shop"\nowner = {OWNER}\nfile_mode = "664"\ndir_mode = "775"\n'
@@ -50,7 +50,7 @@ def test_run_bits_stay_and_private_files_stay_private(site, was, now):
 @pytest.mark.parametrize("has_birth_times", [True, False])
 def test_what_an_unknown_command_made_is_fixed_and_nothing_else(site, monkeypatch, has_birth_times):
     if not has_birth_times:
-        monkeypatch.setattr(novelty, "_birth_ns", lambda _: 0)
+        monkeypatch.setattr(births, "birth_ns", lambda _: 0)
     command = "mkdir -p vendor/x; echo new | tee vendor/x/lib.php src/deep/new.php a.txt"
     site.call("Bash", {"command": "composer install"}, effect=lambda: site.run(command))
     assert fixed(site) == {"vendor", "vendor/x", "vendor/x/lib.php", "src/deep/new.php", "a.txt"}

@@ -181,7 +181,7 @@ def test_what_is_too_large_to_save_is_moved_back_but_never_removed(project):
 @pytest.mark.parametrize("command", ["mv vendor lib2", "mv vendor/x.php a.txt", "mv many more"])
 def test_a_move_of_what_was_skipped_is_taken_back(project, monkeypatch, command):
     monkeypatch.setattr(survey, "MAX_FILES", 3)
-    monkeypatch.setattr(survey, "_MAX_LISTED", 9)
+    monkeypatch.setattr(survey, "MAX_LISTED", 9)
     for name in ("vendor/x.php", *(f"many/{number % 3}/{number}" for number in range(12))):
         project.write(name, name)
     before = project.tree()
@@ -233,5 +233,13 @@ def test_an_undo_can_be_taken_back_and_done_again(project):
     (id,) = re.findall(r"undo-\w+", project.audit("undo", "--yes").stderr)
     project.audit("undo", "--call", id, "--yes")
     assert project.tree() == after
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_an_abbreviated_option_saves_the_whole_folder(project):
+    project.write("src/deep/a.txt", "a")
+    before = project.tree()
+    project.shell("rm --recur src")
     project.audit("undo", "--yes")
     assert project.tree() == before

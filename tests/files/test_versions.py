@@ -6,10 +6,10 @@ import tracemalloc
 
 import pytest
 
-from audit.config.schema import Config
 from audit.files import saving, survey
 from audit.files.summary import file_changes
 from audit.redact.detector import MASK
+from audit.redact.redactor import Redactor
 from storage.disk import file_lock
 
 TOKEN = "ghp_" + "Zk81hqLm2xPw" * 3
@@ -132,7 +132,7 @@ def test_impossible_paths_do_no_harm(desk, path):
 
 def test_past_the_limits_files_are_skipped_and_undo_says_so(desk, monkeypatch):
     monkeypatch.setattr(survey, "MAX_FILES", 3)
-    monkeypatch.setattr(survey, "_MAX_LISTED", 6)
+    monkeypatch.setattr(survey, "MAX_LISTED", 6)
     for number in range(9):
         desk.write(f"many/{number}", str(number))
     desk.shell("rm -r many")
@@ -143,7 +143,7 @@ def test_past_the_limits_files_are_skipped_and_undo_says_so(desk, monkeypatch):
 
 
 def test_running_out_of_time_is_journaled(project, monkeypatch):
-    monkeypatch.setattr(survey, "_MAX_SECONDS", -1)
+    monkeypatch.setattr(survey, "MAX_SECONDS", -1)
     project.shell("rm a.txt")
     assert "in the hook's time" in project.skipped("a.txt")[0]
     assert "in the hook's time" in project.audit("undo", "--yes").stdout
@@ -165,8 +165,8 @@ def test_a_large_save_holds_little_in_memory(desk):
 
 
 def test_versions_wait_in_the_spool_while_the_journal_is_locked(desk, monkeypatch):
-    monkeypatch.setattr(saving, "_BATCH_BYTES", 1)
-    monkeypatch.setattr("audit.hook.recording._PATIENCE", 0)
+    monkeypatch.setattr(saving, "BATCH_BYTES", 1)
+    monkeypatch.setattr("audit.hook.storing.PATIENCE", 0)
     for name in "abc":
         desk.write(f"src/{name}", name)
     before = desk.tree()
@@ -227,7 +227,7 @@ def test_the_changes_of_a_call_show_no_secret(project):
     project.write(".env", "PIN=4711\n")
     project.env["T"] = TOKEN
     project.shell("echo token=$T >> a.txt; cp .env copy; rm b.txt")
-    rows = file_changes(project.writer.reader(), 2, Config().redactor)
+    rows = file_changes(project.writer.reader(), 2, Redactor())
     assert [(row["change"], row["diff"]) for row in rows] == [
         ("edited", ["@@ -1 +1,2 @@", " alpha a.txt", f"+token={MASK}"]),
         ("deleted", ["@@ -1 +0,0 @@", "-alpha b.txt"]),

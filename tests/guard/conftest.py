@@ -3,9 +3,10 @@ from datetime import datetime
 
 import pytest
 
+from audit.app.checks import RULEBOOK
+from audit.app.trial import Trial
 from audit.config.loading import parse
-from audit.home import Home
-from audit.rules.trial import Trial
+from audit.system.home import Home
 from storage.journal import Journal
 
 
@@ -19,7 +20,7 @@ class Guard:
         self.configure("")
 
     def configure(self, text):
-        config = parse(text.encode(), self.home.config_file)
+        config = parse(text.encode(), self.home.config_file, RULEBOOK.mistakes)
         self.trial = Trial(config, self.home, Journal(self.home.journal), dict(os.environ))
 
     def write(self, name, text):
@@ -31,7 +32,7 @@ class Guard:
     def call(self, tool, at=None, **given):
         time_us = int((datetime.fromisoformat(at) if at else datetime.now()).timestamp() * 1e6)
         outcome = self.trial.of_payload({"tool_name": tool, "tool_input": given, "cwd": str(self.project)}, time_us)
-        assert "faults" not in outcome.hook.event.facts
+        assert "faults" not in outcome.context.outbox.event.facts
         return outcome
 
     def __call__(self, command, at=None):

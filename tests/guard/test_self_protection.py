@@ -1,12 +1,15 @@
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import audit
-from audit.hook.registration import handler
+from audit.assistants.claude.setup import handler
+from audit.assistants.registry import CLAUDE
+from audit.hook.registration import command as hook_command
 
 
 @pytest.fixture
@@ -14,7 +17,14 @@ def settings(guard):
     path = Path(os.environ["CLAUDE_CONFIG_DIR"], "settings.json")
     path.parent.mkdir()
     path.write_text(
-        json.dumps({"model": "a", "hooks": {"PreToolUse": [{"hooks": [handler(guard.home, "PreToolUse")]}]}})
+        json.dumps(
+            {
+                "model": "a",
+                "hooks": {
+                    "PreToolUse": [{"hooks": [handler(partial(hook_command, guard.home, CLAUDE), "PreToolUse")]}]
+                },
+            }
+        )
     )
     return path
 

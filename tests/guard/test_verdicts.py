@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from audit.app.self_test import cases, verdict_on
 from audit.guard.commands import TABLES
-from audit.guard.self_test import cases, verdict_on
 from storage.errors import Failure
 
 CASES = list(cases())

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.claude.settings import EVENTS
+from audit.assistants.claude.settings import EVENTS
 from storage.verify import verify
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=12)

@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.claude.events import redacted_payload
+from audit.config.redact import RedactSettings
 from audit.config.section import BadValue
 from audit.redact.detector import MASK
 from audit.redact.redactor import Redactor
-from audit.redact.settings import RedactSettings
 from audit.redact.truncation import MAX_CHARS, MAX_COLLECTION_BYTES, serialize, was_cut
 
 redactor = Redactor()
@@ -158,9 +157,13 @@ def test_colours_hide_no_secret(coloured):
     assert redactor.text(coloured.format("hunter22")) == coloured.format(MASK)
 
 
-def test_the_users_keys_and_patterns_leave_the_clients_ids():
-    own = Redactor(keys=("id",), patterns=(r"toolu_\w+",))
+def test_the_users_keys_and_patterns_leave_the_clients_ids(machine):
+    machine.configure("[redact]\nkeys = ['id']\npatterns = ['toolu_[0-9]+']")
     call = {"tool_name": "Bash", "tool_use_id": "toolu_1", "tool_input": {"session_id": "mine"}}
-    kept = call | {"tool_input": {"session_id": MASK}}
-    payload = {"session_id": "s1", "agent_id": TOKEN, "tool_calls": [call, "x"], **call}
-    assert redacted_payload(payload, own) == {"session_id": "s1", "agent_id": MASK, "tool_calls": [kept, "x"], **kept}
+    machine.hook("PostToolBatch", agent_id=TOKEN, tool_calls=[call, "x"])
+    payload = machine.events()[-1]["payload"]
+    assert (payload["session_id"], payload["agent_id"]) == ("s1", MASK)
+    assert payload["tool_calls"] == [call | {"tool_input": {"session_id": MASK}}, "x"]
+    assert [(row["session_id"], row["tool_use_id"], row["agent_id"]) for row in machine.rows()] == [
+        ("s1", "toolu_1", MASK)
+    ]

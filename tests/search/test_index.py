@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.claude.events import attach, prompt_request
+from audit.recording.facts import attach
 from storage import schema, search_index
+from storage.call_facts import prompt_request
 from storage.event import NewEvent
+from storage.filters import Filters
 from storage.journal import Journal
-from storage.listing import Filters, latest
 from storage.reader import Reader
+from storage.reads.history import History
 from storage.search import Query
 
 TEXTS = [
@@ -40,7 +42,7 @@ def new_journal(folder, texts):
 def found(journal, text, narrowing=search_index.condition):
     query = Query(text)
     with closing(Reader.open(journal.path)) as reader:
-        rows = latest(reader, Filters(), 1000, where=narrowing(reader, query), keep=query.matches)
+        rows = History(reader).latest(Filters(), 1000, where=narrowing(reader, query), keep=query.matches)
     return [row["id"] for row in rows]
 
 
@@ -117,7 +119,7 @@ def test_an_interrupted_first_run_goes_on(journal, monkeypatch):
         yield batches[0]
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(search_index, "_BATCH_EVENTS", 2)
+    monkeypatch.setattr(search_index, "BATCH_EVENTS", 2)
     with pytest.raises(KeyboardInterrupt):
         search_index.condition(journal.reader(), Query("die"), interrupted)
     assert [found(journal, text) for text in ("größe", "byte")] == [[1], [6]]

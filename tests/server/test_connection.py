@@ -11,13 +11,14 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.home import Home
-from audit.server.access import quick_rows, server_address
-from audit.server.settings import ServerSettings
+from audit.config.server import ServerSettings
+from audit.config.server_address import server_address
+from audit.system.home import Home
 from storage.errors import Failure
 from storage.server.address import MysqlAddress, parse_url
 from storage.server.connection import connected
 from storage.server.errors import NoSuchTable
+from storage.server.tasks import ids_with_results
 from tests.support.servers import Database, echo, echoed, only, running
 
 
@@ -104,18 +105,19 @@ def test_a_silent_server_is_given_up_on(home):
         with pytest.raises(Failure, match="stopped answering"):
             connected(server_address(home, settings, {}))
         with pytest.raises(Failure, match="answer"):
-            quick_rows(home, settings, {}, "SELECT 1", {}, seconds=0.2)
+            ids_with_results(server_address(home, settings, {}), "1", seconds=0.2)
 
 
 @only("sqlite", "mariadb")
-def test_a_rule_can_ask_one_question(database, home):
+def test_a_rule_can_ask_for_a_tasks_result(database):
+    address = parse_url(database.url, "login")
+    database.sql("CREATE TABLE tasks (id INT)")
+    with pytest.raises(NoSuchTable):
+        ids_with_results(address, "425", 30)
     database.sql("CREATE TABLE task_results (task_id INT)")
     database.sql("INSERT INTO task_results VALUES (425)")
-    env, sql = {"AUDIT_SERVER_URL": database.url}, "SELECT task_id FROM task_results WHERE task_id = :id"
-    assert quick_rows(home, ServerSettings(), {}, sql, {"id": 425}, 30) is None
-    assert quick_rows(home, ServerSettings(), env, sql, {"id": 425}, 30) == [{"task_id": 425}]
-    with pytest.raises(NoSuchTable):
-        quick_rows(home, ServerSettings(), env, "SELECT 1 FROM tasks", {}, 30)
+    assert ids_with_results(address, "425", 30) == [425]
+    assert ids_with_results(address, "426", 30) == []
 
 
 @only("sqlite", "mariadb")

@@ -61,7 +61,7 @@ def test_jobs_that_run_at_once_double_nothing(machine, database):
 def test_the_job_that_loses_the_race_for_a_stream_goes_on(machine, database):
     machine.audit("server", "upgrade")
     address = parse_url(database.url, "login")
-    with closing(Reader.open(machine.journal)) as reader, connected(address, writes=True) as server:
+    with closing(Reader.open(machine.journal)) as reader, connected(address, "write") as server:
         nowhere = streams.position(server, reader)
         for _ in range(2):
             streams.branch(server, reader, nowhere)

@@ -49,7 +49,7 @@ def test_forget_reaches_the_server_for_a_row_that_was_pruned(machine, database):
 
 def test_prune_keeps_what_the_server_lacks_and_takes_nothing_from_it(machine, database):
     machine.write(".env", "COLOUR=zebrafinch\n")
-    machine.before("Write", {"file_path": str(machine.project / ".env"), "content": "echo a"})
+    machine.before("Write", {"file_path": str(machine.project / ".env"), "content": "# echo a"})
     machine.bash("echo b", id="slow")
     machine.audit("sync")
     echo(machine, "c")

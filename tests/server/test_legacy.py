@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from audit.claude import legacy
-from audit.claude.settings import Settings, settings_paths
+from audit.app.checks import RULEBOOK
+from audit.assistants.claude import legacy
+from audit.assistants.claude.settings import Settings, settings_paths
 from audit.config.loading import load
-from audit.home import Home
+from audit.rules.policy import Policy
+from audit.system.home import Home
 
 
 @pytest.fixture
@@ -67,7 +69,9 @@ def test_successors_are_switched_on_and_comments_stay(home, newline):
     path = register("hook_dispatcher.py", "task_completion_guard.py", "quality-gate.py", "fix-permissions.sh")
     replace(home)
     config, written = load(home.config_file), home.config_file.read_bytes().decode()
-    assert all(map(config.policy.is_on, ["php", "python-pipeline", "task-completion", "delivery-gate"]))
+    assert all(
+        map(Policy(config, RULEBOOK.groups).is_on, ["php", "python-pipeline", "task-completion", "delivery-gate"])
+    )
     assert config.python_pipeline.paths == ("/var/www/scripts/pipeline/",)
     assert f"# mine{newline}" in written
     assert f"# for now{newline}" in written

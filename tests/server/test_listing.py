@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from storage import listing
-from storage.listing import Filters
+from storage.filters import Filters
 from storage.reader import Reader
+from storage.reads.history import History
 from tests.support.outages import add_calls
 from tests.support.servers import echo, only
 
@@ -17,7 +17,7 @@ def test_paging_finds_the_latest_rows_that_are_kept(machine):
     add_calls(machine, 300, random.Random(1), chars=20)
     with closing(Reader.open(machine.journal)) as reader:
         for limit, every in ((0, 1), (3, 1), (3, 70), (50, 7), (1000, 2)):
-            rows = listing.latest(reader, Filters(), limit, keep=lambda row, every=every: row["id"] % every == 0)
+            rows = History(reader).latest(Filters(), limit, keep=lambda row, every=every: row["id"] % every == 0)
             assert [row["id"] for row in rows] == list(range(every, 301, every))[::-1][:limit][::-1]
 
 

@@ -106,11 +106,11 @@ def test_kept_heads_find_a_server_that_was_set_back(shipped, database, join, tmp
 def test_an_unfinished_sync_raises_no_false_alarm(machine, database, monkeypatch):
     add_calls(machine, 40, random.Random(2), chars=20)
     machine.audit("forget", 1, "--yes")
-    monkeypatch.setattr(batch, "_MAX_EVENTS", 7)
+    monkeypatch.setattr(batch, "MAX_EVENTS", 7)
     results = []
     with (
         closing(Reader.open(machine.journal)) as reader,
-        connected(SqliteAddress(database.path), writes=True) as server,
+        connected(SqliteAddress(database.path), "write") as server,
     ):
         Sync(reader, server).run(lambda *_: results.append(findings(database.path)))
     assert len(results) > 10

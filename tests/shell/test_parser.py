@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.guard.self_test import cases
+from audit.app.self_test import cases
 from audit.shell.reader import read
 from tests.support.shell_oracle import bash_accepts, comparison, generated, our_calls
 

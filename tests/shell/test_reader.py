@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from audit.shell.model import Glob, is_known
+from audit.model.command import Glob, is_known
 from audit.shell.reader import reaches_host, read
 from tests.support.tools import program
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from audit.claude.settings import EVENTS
+from audit.assistants.claude.settings import EVENTS
 from tests.stored.write import BINARY, tables
 from tests.support.servers import only
 from tests.support.tools import program

@@ -9,8 +9,13 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
+from audit.app.checks import RULEBOOK
+from audit.assistants.registry import ASSISTANTS
+from audit.config.loading import load
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
+from audit.rules.policy import Policy
+from audit.workflow import indexing
 from storage import schema
 from storage.clock import now_us
 from storage.journal import Journal
@@ -39,10 +44,14 @@ class InlineMachine(Machine):
     def close(self):
         self.writer.close()
 
+    def index_evidence(self):
+        config = load(self.home.config_file)
+        indexing.catch_up(self.writer, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
+
     def send(self, event, data):
-        answers, request = [], Request("", event, os.urandom(16).hex(), self.clock(), self.env, data, len(data))
+        answers, request = [], Request("", "", event, os.urandom(16).hex(), self.clock(), self.env, data, len(data))
         with mock.patch.dict(os.environ):  # a request changes it for the whole process
-            handle(request, self.home, self.writer, answers.append, lambda _: None)
+            handle(request, self.home, self.writer, RULEBOOK, answers.append, lambda _: None)
         time.tzset()
         reply = Reply(subprocess.CompletedProcess((), 0, answers[0], b""), 0)
         assert not self.home.error_log.exists(), self.home.error_log.read_text()

@@ -13,8 +13,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from audit.home import Home
 from audit.hook import control
+from audit.system.home import Home
 
 AUDIT = Path(sys.executable).with_name("audit")
 

@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, suppress
 
 import pymysql
 
-from audit.claude.events import describe
+from audit.recording.facts import attach
+from storage.call_facts import tool_request
 from storage.event import NewEvent
 from storage.journal import Journal
 
@@ -19,21 +20,17 @@ COMPARED = {
 }
 
 
-class _NothingRecorded:
-    def status(self, call_id):
-        return None
-
-    def salt_of_request(self, call_id, request):
-        return None
-
-
 def add_calls(machine, count, rng, chars=2000):
     """A backlog, as hooks would leave it but much faster. Some answers come long after their request."""
 
-    def event(name, id, **fields):
+    def event(name, id, **answer):
         made = NewEvent(name)
-        given = {"tool_name": "Bash", "tool_input": {"command": f"echo {id}"}, "tool_use_id": id}
-        describe(made, machine.payload(name, **given, **fields), _NothingRecorded())
+        call = {"stage": "request", "status": "pending", "tool": "Bash", "kind": "run", "id": id}
+        if answer:
+            call |= {"stage": "answer", "status": "completed", "response": attach(made, answer)}
+        else:
+            call["request"] = attach(made, tool_request("Bash", {"command": f"echo {id}"}))
+        made.facts |= {"session": "s1", "cwd": str(machine.project), "calls": [call]}
         return made
 
     def events():

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from audit.app.importing import import_history
 from audit.config.loading import load
-from audit.home import Home
 from audit.reports.statistics import report
-from audit.usage.importing import import_history
+from audit.system.home import Home
 from audit.usage.prices import Prices
+from storage.filters import Filters
 from storage.journal import Journal
-from storage.listing import Filters
+from storage.reads.history import History
 from tests.support.inline import blank_journal
 from tests.support.transcripts import Transcript
 
@@ -29,13 +30,13 @@ class Desk:
     def read(self, *transcripts, **options):
         for transcript in transcripts:
             transcript.save()
-        return import_history(self.journal, load(self.home.config_file), self.claude, **options)
+        return import_history(self.home, self.journal, load(self.home.config_file), self.claude, **options)
 
     def prices(self):
         return Prices(self.home, load(self.home.config_file).prices)
 
     def report(self, by="model", zone=UTC, **filters):
-        return report(self.journal.reader(), by, Filters(**filters), zone, self.prices())
+        return report(History(self.journal.reader()), by, Filters(**filters), zone, self.prices())
 
     def figure(self, name="output_tokens", by=None, **options):
         """In all, or by key."""

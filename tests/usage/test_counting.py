@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.claude import transcript as transcript_module
-from audit.usage import pieces
+from audit.assistants.claude import transcript_lines
+from audit.usage import unread
 from storage.projections import remainders
 from tests.support.transcripts import HAIKU, OPUS, SONNET, TOKENS, make_history, usage
 
@@ -140,15 +140,15 @@ def test_odd_but_readable_lines_are_no_fault(desk):
 
 
 def test_a_line_past_the_limit_is_skipped(desk, monkeypatch):
-    monkeypatch.setattr(transcript_module, "MAX_LINE_BYTES", 2000)
+    monkeypatch.setattr(transcript_lines, "MAX_LINE_BYTES", 2000)
     main = desk.transcript().respond(out(1), "x" * 5000).respond(out(20))
     assert (desk.read(main).skipped_lines, desk.figure()) == (1, 20)
 
 
 @pytest.mark.parametrize("kept", range(100, 124))
 def test_of_a_long_line_only_the_start_of_each_string_is_read(desk, monkeypatch, kept):
-    monkeypatch.setattr(transcript_module, "_LONG_LINE_BYTES", 2000)
-    monkeypatch.setattr(transcript_module, "_READ_OF_A_STRING", kept)
+    monkeypatch.setattr(transcript_lines, "LONG_LINE_BYTES", 2000)
+    monkeypatch.setattr(transcript_lines, "READ_OF_A_STRING", kept)
     text = '"\\ö😀\n' * 500
     main = desk.transcript().prompt(text).respond(out(1), text).save().write(b'{"cut": "' + b"x" * 5000 + b"\n")
     assert (desk.read(main).skipped_lines, desk.figure()) == (1, 1)
@@ -178,12 +178,12 @@ def test_where_reads_end_changes_nothing(new_desk, monkeypatch, cuts, piece_byte
     main.respond(out(1), {"type": "thinking"}, id="a", stop=None).respond(out(30), id="a").total(40)
     main.prompt("Again", seconds=86_400).call("Read", {}, error=True).respond(out(500), model=HAIKU).total(42)
     whole.read(main)
-    monkeypatch.setattr(pieces, "_PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(unread, "PIECE_BYTES", piece_bytes)
     data, growing = main.path.read_bytes(), cut.transcript()
     ends = sorted(int(share * len(data)) for share in cuts)
     for start, end in zip([0, *ends], [*ends, len(data)], strict=True):
         assert cut.read(growing.write(data[start:end])).skipped_lines == 0
-    monkeypatch.setattr(pieces, "_PIECE_BYTES", 1 << 20)
+    monkeypatch.setattr(unread, "PIECE_BYTES", 1 << 20)
     assert (cut.rows(), cut.report("day")) == (whole.rows(), whole.report("day"))
 
 

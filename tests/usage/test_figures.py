@@ -14,8 +14,9 @@ from audit.reports.overview import overview
 from audit.reports.statistics import report
 from storage.clock import microseconds, parse_timestamp
 from storage.event import NewEvent
-from storage.listing import Filters
+from storage.filters import Filters
 from storage.projections.rollups import DURATION_CLASS, duration_of
+from storage.reads.history import History
 from tests.support.transcripts import TOKENS, make_history, usage
 
 START = datetime(2026, 3, 28, tzinfo=UTC)  # Europe's clocks change the next night
@@ -67,7 +68,7 @@ def test_roll_ups_agree_with_the_rows_in_any_order_of_events(new_desk, events, z
         for name, share in (("p50_ms", 0.5), ("p95_ms", 0.95)):
             assert figures[name] == (pytest.approx(times[ceil(share * len(times)) - 1], rel=0.02) if times else None)
     without_roll_ups = SimpleNamespace(rows=desk.journal.reader().rows)
-    assert report(without_roll_ups, by, Filters(since=since, until=until), zone, desk.prices()) == found
+    assert report(History(without_roll_ups), by, Filters(since=since, until=until), zone, desk.prices()) == found
     desk.journal.close()
 
 
@@ -109,7 +110,7 @@ def test_the_overview(desk):
         event(START + timedelta(seconds=9), "asked", "answer", "completed", tool_ms=2000),
         event(START, "denied", "request", "blocked", rule="disks"),
     )
-    found = overview(desk.journal.reader(), Filters(), UTC, desk.prices())
+    found = overview(History(desk.journal.reader()), Filters(), UTC, desk.prices())
     assert (found.cache_hit_rate, found.permissions) == (0.75, {"requests": 1, "wait_ms": 7000})
     assert found.blocks == [{"rule": "disks", "blocks": 1}]
     assert found.files == [{"path": "/b", "edits": 2}, {"path": "/a", "edits": 1}]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from audit.usage import novelty
+from audit.usage import imported
 from storage.clock import now_us
 from tests.support.transcripts import TOKENS, Transcript, make_history, new_id, usage
 
@@ -73,7 +73,7 @@ def test_a_running_call_is_pending_then_abandoned_and_still_completed(desk, monk
     statuses = []
     for step in (
         main.save,
-        lambda: monkeypatch.setattr(novelty, "now_us", lambda: now_us() + 10**10),
+        lambda: monkeypatch.setattr(imported, "now_us", lambda: now_us() + 10**10),
         lambda: main.result("t1").respond(),
     ):
         step()

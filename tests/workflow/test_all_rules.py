@@ -3,9 +3,7 @@ import re
 
 import pytest
 
-from audit.config.loading import load
-from audit.workflow import indexing
-from audit.workflow.health import examine_workflow
+from audit.app.workflow_health import examine_workflow
 
 STATUS, RESULT = "mcp__mcp-tasks__tasks_status", "mcp__mcp-tasks__tasks_result"
 COMPLETE = {"id": 425, "status": "completed"}
@@ -50,7 +48,7 @@ def test_once_indexed_a_longer_history_costs_no_more(desk):
     def work_of_a_miss(results):
         for id in results:
             desk.call(RESULT, {"id": id}, session=f"old{id}")
-        indexing.catch_up(desk.writer, load(desk.home.config_file))
+        desk.index_evidence()
         db, instructions = desk.writer.reader().db, []
         db.set_progress_handler(lambda: instructions.append(1), 1)
         assert desk.before(STATUS, COMPLETE).decision == "deny"

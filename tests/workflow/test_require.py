@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.config.loading import load
+from audit.system import background
 from audit.workflow import evidence, indexing
 from storage.errors import Failure
 
@@ -18,7 +19,7 @@ def example(id):
 
 
 def index(desk):
-    indexing.catch_up(desk.writer, load(desk.home.config_file))
+    desk.index_evidence()
 
 
 def push(desk, **fields):
@@ -194,9 +195,9 @@ def test_turns_keep_the_index_up(desk):
     [lambda desk: desk.prompt("Deploy it."), lambda desk: desk.before("mcp__deploy__production", {"version": 3})],
 )
 def test_a_long_stretch_is_indexed_by_a_process_of_its_own(desk, monkeypatch, occasion):
-    monkeypatch.setattr(indexing, "_MOST_EVENTS", 1)
-    started, detach = [], indexing.detach
-    monkeypatch.setattr(indexing, "detach", lambda *arguments: started.append(detach(*arguments)))
+    monkeypatch.setattr(indexing, "MOST_EVENTS", 1)
+    started, detach = [], background.detach
+    monkeypatch.setattr(background, "detach", lambda *arguments: started.append(detach(*arguments)) or started[-1])
     desk.call("mcp__deploy__staging", {"version": 2})
     desk.configure(example("staging-first"))
     occasion(desk)

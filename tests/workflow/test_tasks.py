@@ -3,10 +3,8 @@ import socket
 
 import pytest
 
-from audit.config.loading import load
-from audit.workflow import indexing
-from audit.workflow.health import examine_workflow
-from storage.projections.workflow import ids_of
+from audit.app.workflow_health import examine_workflow
+from storage.call_facts import ids_of
 
 STATUS, RESULT = "mcp__mcp-tasks__tasks_status", "mcp__mcp-tasks__tasks_result"
 
@@ -72,7 +70,7 @@ def test_a_result_outlives_its_text_and_the_index_forgets_what_is_erased(desk):
     desk.enable("task-completion")
     desk.call(RESULT, {"id": 7, "response": "done"})
     desk.call(RESULT, {"id": "a secret name", "response": "done"})
-    indexing.catch_up(desk.writer, load(desk.home.config_file))
+    desk.index_evidence()
     desk.close()
     desk.audit("prune", "--before", "2999-01-01", "--yes")
     assert desk.sql("SELECT * FROM evidence") == []

@@ -4,16 +4,17 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from glob import glob
 from typing import Any
 
 import msgspec
 from msgspec import Struct, field
 
-from audit.claude.edits import read_text
 from audit.code.model import Run, Source
 from audit.code.php.names import namespace_of, short
 from audit.code.php.scanning import Folder, Stamp, declared_in, folders_below, stamp
 from audit.config.section import expand
+from audit.system.text_files import read_text
 
 Prefixes = dict[str, str | list[str]] | list[None]  # PHP writes an empty object as `[]`
 
@@ -116,8 +117,6 @@ class Project:
 
     @cached_property
     def _scanned_folders(self) -> list[Folder]:
-        from glob import glob
-
         return self._below(found for path in self._scanned for found in (glob(path) if "*" in path else [path]))
 
     @cached_property

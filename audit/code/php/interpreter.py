@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.code.model import Run
-from audit.code.programs import Program
+from audit.system.programs import Program
 
 _SECONDS = 10
 _MEMORY_SECONDS = 60
@@ -28,7 +28,7 @@ def start(run: Run, arguments: Sequence[str], stdin: bytes = b"") -> Program | N
     """None without PHP. It starts outside the project, so that nothing there can stand in for it."""
     argv = [os.path.expanduser(run.config.php.binary), *_ERRORS_TO_STDERR, *arguments]
     try:
-        return Program(run, argv, "/", _SECONDS, stdin)
+        return run.start(argv, "/", _SECONDS, stdin)
     except OSError:
         return None
 

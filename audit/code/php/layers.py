@@ -6,7 +6,7 @@ from typing import NamedTuple
 from audit.code.model import UNPARSED, Finding, Source
 from audit.code.php.names import Reference, is_in_layer, names_in, namespace_of, short
 from audit.code.php.tree import field, text_of
-from audit.code.settings import PhpSettings
+from audit.config.code import PhpSettings
 
 _CONNECTIONS = ("pdo", "mysqli")
 
@@ -62,7 +62,7 @@ def check(source: Source) -> Iterator[Finding]:
     names, config = names_in(source.text), source.run.config
     if names.tree.root.has_error:
         yield UNPARSED
-    borders = [border for border in _BORDERS if config.policy.is_on("php", border.rule)]
+    borders = [border for border in _BORDERS if source.run.policy.is_on("php", border.rule)]
     for reference in names.references:
         crossed = {border.rule: border for border in borders if border.is_crossed(reference, config.php)}
         for border in crossed.values():

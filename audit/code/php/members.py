@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from audit.claude.edits import read_text
 from audit.code.php.lookup import Lookup
 from audit.code.php.names import Names, Reference, names_in
 from audit.code.php.tree import field, parts
+from audit.system.text_files import read_text
 
 _INHERITANCE = ("base_clause", "use_declaration")
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from audit.code.model import Finding, Source
 from audit.code.php.composer import project_of
-from audit.code.programs import Outcome, Program, excerpt
+from audit.system.programs import Outcome, excerpt
 
 RULE = "phpstan"
 
@@ -37,7 +37,7 @@ def check(source: Source) -> Iterator[Finding]:
         return
     argv = [program, "analyse", "--error-format=json", "--no-progress", path]
     try:
-        outcome = Program(source.run, argv, project.root, php.phpstan_timeout).outcome()
+        outcome = source.run.start(argv, project.root, php.phpstan_timeout).outcome()
     except OSError as error:
         yield Finding(RULE, None, f"{program} could not be started ({error.strerror}). Run `composer install`.")
         return

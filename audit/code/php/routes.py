@@ -9,8 +9,7 @@ from tree_sitter import Node
 
 from audit.code.php.names import Names, names_in
 from audit.code.php.tree import CALLS, arguments, callee, contains, items, literal, partly_literal, parts
-from audit.config.section import BadValue
-from audit.redact.settings import linear_pattern
+from audit.model.patterns import linear_pattern
 
 _PATH_FIRST = frozenset("get post put patch delete options head any all view redirect permanentredirect".split())
 _PATH_FIRST_OR_SECOND = frozenset("map match add addroute route".split())
@@ -45,8 +44,8 @@ class Route:
     def _pattern(self) -> re.Pattern[str] | None:
         """None where it is beyond us: then the route may match anything that starts as it does."""
         try:
-            pattern: re.Pattern[str] = linear_pattern("".join(map(self._translated, _TOKEN.findall(self.path))), "")
-        except BadValue:
+            pattern: re.Pattern[str] = linear_pattern("".join(map(self._translated, _TOKEN.findall(self.path))))
+        except ValueError:
             return None
         return pattern
 

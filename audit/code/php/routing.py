@@ -8,13 +8,13 @@ from functools import cache, partial
 from glob import glob
 from pathlib import Path
 
-from audit.claude.edits import read_text
 from audit.code.model import Finding, Run, Source
 from audit.code.php.links import links_in
 from audit.code.php.lookup import Lookup
 from audit.code.php.members import lacks_method
 from audit.code.php.routes import Action, RouteFile, routes_in
 from audit.config.section import expand
+from audit.system.text_files import read_text
 
 RULE = "php-route"
 

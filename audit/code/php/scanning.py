@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from audit.claude.edits import read_text
 from audit.code.php.names import namespace_of
+from audit.system.text_files import read_text
 
 Stamp = tuple[int, int, int]
 

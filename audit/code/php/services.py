@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit.claude.edits import read_text
 from audit.code.model import Finding, Run, Source
 from audit.code.php.composer import project_of
 from audit.code.php.lookup import Lookup
 from audit.code.php.members import dependencies, find_class
 from audit.code.php.names import Names, Reference, is_in_layer, names_in, namespace_of
 from audit.code.php.tree import CALLS, arguments, callee, field, literal
+from audit.system.text_files import read_text
 
 RULE = "php-services"
 

@@ -9,7 +9,7 @@ from audit.code.model import Breaks, Finding, Source
 from audit.code.php import interpreter
 from audit.code.php.composer import project_of
 from audit.code.php.tree import parse, text_of
-from audit.code.programs import Program
+from audit.system.programs import Program
 
 _ERROR = re.compile(r"(Parse|Fatal) error: +(.*?) in Standard input code on line (\d+)$", re.DOTALL | re.MULTILINE)
 _BOM = "PHP takes the file's byte-order mark for output, which must not come before this statement. Remove the mark."

@@ -1,0 +1,57 @@
+"""Everything that plugs into a hook call, in the order in which it runs."""
+
+from audit.code import groups as code
+from audit.code import hooks as code_checks
+from audit.files import around_call
+from audit.guard import commands, git_discard, own_rules, protected_files
+from audit.guard import groups as guard
+from audit.rules.checks import Check, Rulebook
+from audit.usage import following
+from audit.workflow import budget, direct_db, gate, indexing, loops, requirements, tasks
+from audit.workflow import groups as workflow
+from storage.call_facts import Moment
+
+_BEFORE: tuple[Moment, ...] = ("before",)
+_AFTER: tuple[Moment, ...] = ("after",)
+
+GUARD_CHECKS = (
+    Check(commands.check_commands, _BEFORE, guard.BUILT_IN),
+    Check(protected_files.check_protected_files, _BEFORE, (guard.SELF_PROTECTION,)),
+    Check(own_rules.check_own_rules, _BEFORE, (guard.OWN_RULES,)),
+    Check(own_rules.check_project_rules, _BEFORE),
+)
+
+RULEBOOK = Rulebook(
+    groups=(
+        *guard.BUILT_IN,
+        guard.OWN_RULES,
+        workflow.REQUIRE,
+        workflow.TASK_COMPLETION,
+        workflow.DIRECT_DB,
+        workflow.LOOPS,
+        workflow.DELIVERY_GATE,
+        *code.GROUPS,
+        workflow.BUDGET,
+    ),
+    checks=(
+        *GUARD_CHECKS,
+        Check(requirements.check, ("before", "stop"), (workflow.REQUIRE,)),
+        Check(tasks.check, _BEFORE, (workflow.TASK_COMPLETION,)),
+        Check(direct_db.check, _BEFORE, (workflow.DIRECT_DB,)),
+        Check(loops.check, _BEFORE, (workflow.LOOPS,), is_about_the_session=True),
+        Check(gate.check, ("stop",), (workflow.DELIVERY_GATE,)),
+        Check(code_checks.judge_before, _BEFORE, (code.PHP, code.PYTHON_PIPELINE)),
+        Check(code_checks.judge_after, _AFTER, (code.PHP,)),
+        Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(budget.check, _BEFORE, (workflow.BUDGET,), is_about_the_session=True),
+    ),
+    steps=(
+        Check(indexing.keep_up, ("start", "prompt", "batch"), (workflow.REQUIRE, workflow.TASK_COMPLETION)),
+        Check(code_checks.run_linters, _AFTER, (code.PHP, code.CHECKER)),
+        Check(around_call.save_before, _BEFORE),
+        Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(around_call.save_after, _AFTER),
+        Check(following.read_usage, ("stop", "end")),
+        Check(following.read_usage, ("batch",), (workflow.BUDGET,)),  # one long turn can spend a whole budget
+    ),
+)

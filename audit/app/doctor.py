@@ -1,0 +1,129 @@
+"""Is every call being recorded? Each examination yields findings, and each finding has its remedy."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+from audit.app.checks import RULEBOOK
+from audit.app.opening import configuration
+from audit.app.workflow_health import examine_workflow
+from audit.assistants.claude import legacy
+from audit.assistants.registry import ASSISTANTS
+from audit.config.loading import load_anyhow
+from audit.config.server_address import server_address
+from audit.hook import registration
+from audit.model.assistant import Findings, Level, Probe
+from audit.rules.policy import Policy
+from audit.system.home import Home
+from audit.system.programs import Program
+from storage import schema
+from storage.errors import Failure
+from storage.journal import Journal
+from storage.reader import Reader
+from storage.verify import has_its_triggers
+
+PROBE = "AuditDoctor"  # an event that is appended like any other, and adds no row
+
+
+class Finding(NamedTuple):
+    check: str
+    level: Level
+    detail: str
+
+
+def examine(home: Home) -> Iterator[Finding]:
+    for check, examination in _EXAMINATIONS.items():
+        try:
+            for level, detail in examination(home):
+                yield Finding(check, level, detail)
+        except (Failure, OSError) as error:
+            yield Finding(check, "problem", str(error))
+
+
+def _settings(home: Home) -> Findings:
+    for assistant in ASSISTANTS.values():
+        yield from assistant.setup.examine_settings(partial(registration.command, home, assistant))
+
+
+def _old_hooks(home: Home) -> Findings:
+    for is_urgent, sentence in legacy.findings(load_anyhow(home)):
+        yield "problem" if is_urgent else "note", sentence
+
+
+def _client(_: Home) -> Findings:
+    for assistant in ASSISTANTS.values():
+        yield from assistant.setup.examine_client()
+
+
+def _configuration(home: Home) -> Findings:
+    policy = Policy(configuration(home), RULEBOOK.groups)
+    on = ", ".join(group.name for group in RULEBOOK.groups if policy.is_on(group.name)) or "none"
+    yield "ok", f"{home.config_file if home.config_file.exists() else 'the defaults'}; rule groups on: {on}"
+
+
+def _round_trip(home: Home) -> Findings:
+    for assistant in ASSISTANTS.values():
+        if probe := assistant.setup.probe(partial(registration.command, home, assistant), PROBE):
+            yield from _probed(home, probe)
+
+
+def _probed(home: Home, probe: Probe) -> Findings:
+    with closing(Reader.open(home.journal)) as reader:
+        before, _ = reader.head()
+    outcome = Program(probe.argv, 30, stdin=probe.stdin).outcome()
+    with closing(Reader.open(home.journal)) as reader:
+        arrived = any(event.type == PROBE for event in reader.events(after=before))
+    if arrived:
+        yield "ok", "a call through the registered command reached the journal"
+    else:
+        said = (outcome.out or outcome.err).strip().rpartition("\n")[2] or "no message"
+        yield "problem", f"a call through the registered command was not recorded ({said}); run `audit install`"
+
+
+def _journal(home: Home) -> Findings:
+    with closing(Journal(home.journal)) as journal:
+        schema.bring_up_to_date(journal)
+        reader = journal.reader()
+        is_protected = has_its_triggers(reader)
+        events, _ = reader.head()
+    if not is_protected:
+        yield "problem", f"someone removed the triggers that protect {home.journal}; run `audit verify`"
+    elif any(path.stat().st_mode & 0o077 for path in (home.data, home.journal)):
+        yield "problem", f"other users can read the journal; run `chmod -R go= {home.data}`"
+    else:
+        noun = "event" if events == 1 else "events"
+        yield "ok", f"{home.journal}: {events:,} {noun}, {home.journal.stat().st_size / 1e6:,.1f} MB"
+
+
+def _spool(home: Home) -> Findings:
+    spool = Journal(home.journal).spool
+    waiting, unreadable = spool.waiting(), spool.unreadable()
+    if waiting:
+        yield "problem", f"{spool.folder} holds {len(waiting)} event(s), which go in once the journal can be written"
+    if unreadable:
+        yield "problem", f"{spool.folder} holds {len(unreadable)} damaged file(s); look at them, then delete them"
+    if not waiting and not unreadable:
+        yield "ok", "empty"
+
+
+def _server(home: Home) -> Findings:
+    if not (address := server_address(home, load_anyhow(home).server)):
+        yield "note", "none is configured, so the journal is the only copy"
+        return
+    from audit.app.server_health import examine_server  # with SQLAlchemy
+
+    yield from examine_server(home, address)
+
+
+_EXAMINATIONS = {
+    "settings": _settings,
+    "old hooks": _old_hooks,
+    "client": _client,
+    "configuration": _configuration,
+    "workflow": examine_workflow,
+    "journal": _journal,
+    "round trip": _round_trip,
+    "spool": _spool,
+    "server": _server,
+}

@@ -1,0 +1,103 @@
+"""Erasing whole rows, or one value wherever it stands."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from audit.app.opening import configuration
+from audit.config.server_address import server_address
+from audit.recording.redactors import redactor_for
+from audit.redact.detector import encoded, masked
+from audit.redact.known import LONGEST_VALUE, SHORTEST_VALUE, KnownValues
+from audit.redact.stored import without_known
+from audit.system.home import Home
+from storage import erasure
+from storage.disk import write_atomically
+from storage.erasure_facts import Erasure
+from storage.errors import Failure
+from storage.event import Content, origin
+from storage.journal import Journal
+from storage.reader import Reader, Row
+from storage.reads import calls, files
+from storage.reads.history import History
+
+
+class RowsPlan(NamedTuple):
+    rows: list[Row]
+    digests: dict[int, list[str]]  # by the row's id
+    same_answers: list[int]  # other rows, whose response goes too
+    versions: list[tuple[str, int]]
+
+
+class SecretPlan(NamedTuple):
+    value: bytes
+    texts: dict[str, Content]  # by digest, what takes each one's place
+    file_contents: list[str]
+    rows: list[int]
+    versions: list[tuple[str, int]]
+    in_paths: int  # events, from whose facts nothing can be erased
+
+
+def plan_rows(reader: Reader, ids: Iterable[int]) -> RowsPlan:
+    rows = [History(reader).required_row(id) for id in dict.fromkeys(ids)]
+    digests = {row["id"]: erasure.digests_of_row(reader, row["id"]) for row in rows}
+    sharing = {id for row in rows for id in calls.with_response_among(reader, row["session_id"], digests[row["id"]])}
+    everything = [digest for each in digests.values() for digest in each]
+    return RowsPlan(rows, digests, sorted(sharing - digests.keys()), files.versions_with(reader, everything))
+
+
+def forget_rows(journal: Journal, plan: RowsPlan) -> None:
+    for id, digests in plan.digests.items():
+        erasure.erase(
+            journal, Erasure("forget", [], row=id, origin=calls.origin(journal.reader(), id), **origin()), digests
+        )
+    erasure.scrub(journal)
+
+
+def plan_secret(
+    home: Home, reader: Reader, value: str, track: Callable[[Iterator[Content]], Iterable[Content]] = iter
+) -> SecretPlan:
+    data = encoded(value)
+    if not SHORTEST_VALUE <= len(data) <= LONGEST_VALUE or value in "[REDACTED]":
+        raise Failure(
+            f"a secret has {SHORTEST_VALUE} to {LONGEST_VALUE:,} characters; for others use `audit forget ID`"
+        )
+    only_this = KnownValues()
+    only_this.learn([data])
+    texts, file_contents = {}, []
+    for content in track(_recorded(home, reader)):
+        if not content.salt and only_this.spans(content.plain()):
+            file_contents.append(content.digest)
+        elif content.salt and (text := without_known(content.plain(), only_this)):
+            texts[content.digest] = Content.of_text(text)
+    rows, versions = calls.with_text_among(reader, list(texts)), files.versions_with(reader, file_contents)
+    return SecretPlan(data, texts, file_contents, rows, versions, erasure.events_naming(reader, value))
+
+
+def _learn(home: Home, plan: SecretPlan) -> None:
+    """From now on no hook records it."""
+    known = redactor_for(home, configuration(home)).known
+    known.learn([plan.value])
+    for log in (home.error_log, home.error_log.with_suffix(".log.1")):
+        with suppress(FileNotFoundError):
+            if spans := known.spans(data := log.read_bytes()):
+                write_atomically(log, masked(data, spans).encode())
+
+
+def forget_secret(home: Home, journal: Journal, plan: SecretPlan) -> None:
+    _learn(home, plan)
+    erasure.replace_texts(journal, plan.texts.items())
+    erasure.withhold(journal, plan.file_contents)
+    erasure.scrub(journal)
+
+
+def _recorded(home: Home, reader: Reader) -> Iterator[Content]:
+    """What was pruned here may still be on the server."""
+    yield from filter(Content.is_intact, erasure.all_contents(reader))
+    pruned = [digest for digest in erasure.pruned_digests(reader) if not reader.replacement(digest)]
+    if pruned and (address := server_address(home, configuration(home).server)):
+        from storage.server.connection import connected  # with SQLAlchemy
+        from storage.server.retention import Holdings
+
+        with connected(address) as server:
+            yield from Holdings(server, reader).contents(pruned)

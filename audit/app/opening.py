@@ -1,0 +1,82 @@
+"""How a use case gets at the configuration, the journal and the server."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from audit.system.home import Home
+from storage.errors import JournalError, JournalMissing
+from storage.journal import Journal
+from storage.reader import Reader
+from storage.reads.history import History
+from storage.schema import bring_up_to_date
+from storage.server.address import Purpose
+
+if TYPE_CHECKING:
+    from audit.config.schema import Config
+    from storage.server.connection import Server
+
+Warn = Callable[[str], None]
+
+
+def configuration(home: Home, other: Path | None = None) -> "Config":
+    """The checks are loaded only to look up rules that it names, unless a hook has done so already."""
+    from audit.config.loading import is_known_good, load
+
+    config = load(other or home.config_file)
+    names_rules = config.rules.enable or config.rules.disable or config.exception
+    if not names_rules or (not other and is_known_good(home)):
+        return config
+    from audit.app.checks import RULEBOOK
+
+    return load(other or home.config_file, RULEBOOK.mistakes)
+
+
+@contextmanager
+def writing(home: Home) -> Iterator[Journal]:
+    with closing(Journal(home.journal)) as journal:
+        bring_up_to_date(journal)
+        yield journal
+
+
+@contextmanager
+def reading(home: Home, warn: Warn = lambda _: None) -> Iterator[Reader]:
+    """A journal that cannot be brought up to date is still read, with a warning."""
+    if home.config_file.exists():
+        configuration(home)  # a mistake in it is named by whichever command comes next
+    problem = None
+    try:
+        with writing(home):
+            pass
+    except JournalMissing:
+        raise
+    except JournalError as error:
+        problem = error
+    with closing(Reader.open(home.journal)) as reader:
+        if problem:
+            reader.head()
+            warn(f"the latest events may be missing, because {problem}")
+        yield reader
+
+
+@contextmanager
+def server(home: Home, purpose: Purpose = "read") -> Iterator["Server"]:
+    from audit.config.server_address import required_address
+    from storage.server.connection import connected  # with SQLAlchemy
+
+    with connected(required_address(home, configuration(home).server), purpose) as connection:
+        yield connection
+
+
+@contextmanager
+def history(home: Home, from_server: bool, warn: Warn = lambda _: None) -> Iterator[History]:
+    """That of the server needs no journal."""
+    if not from_server:
+        with reading(home, warn) as reader:
+            yield History(reader)
+        return
+    from storage.server.fleet import Fleet  # with SQLAlchemy
+
+    with server(home) as connection:
+        yield History(Fleet(connection, configuration(home).server.timezone))

@@ -1,0 +1,55 @@
+"""Pieces of transcripts into the journal. Every step can be repeated, so it may be killed at any moment."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
+
+from audit.assistants.registry import ASSISTANTS
+from audit.config.schema import Config
+from audit.model.record import Piece
+from audit.recording.redactors import redactor_for
+from audit.system.home import Home
+from audit.usage.harvest import harvest
+from audit.usage.imported import Harvest, Summary, Track
+from audit.usage.parallel import batches, harvests
+from audit.usage.unrecorded import Sieve
+from storage.event import NewEvent
+from storage.journal import Journal
+from storage.reads import imports
+from storage.usage_facts import Extent
+
+
+def read_in(
+    home: Home,
+    journal: Journal,
+    config: Config,
+    pieces: list[Piece],
+    extent: Extent,
+    since_us: int = 0,
+    track: Track | None = None,
+) -> Summary:
+    summary = Summary()
+    redactor = redactor_for(home, config)
+
+    def counted(batch: list[Harvest]) -> Iterator[list[NewEvent]]:
+        sieve = Sieve(journal.reader(), redactor, ASSISTANTS)
+        for each in batch:
+            for group in sieve.unrecorded(each):
+                for event in group:
+                    summary.count(event)
+                yield group
+
+    first_seq, _ = journal.reader().head()
+    job, work = partial(_harvest, home, config, extent, since_us), batches(pieces)
+    with nullcontext(map(job, work)) if extent == "usage" else harvests(job, work) as found:
+        for batch in track(found, "Importing", len(work)) if track else found:
+            summary.problems += [each.problem for each in batch if each.problem]
+            if any(each.readings for each in batch):
+                journal.append_groups(counted(batch))
+    summary.responses = imports.responses_after(journal.reader(), first_seq)
+    return summary
+
+
+def _harvest(home: Home, config: Config, extent: Extent, since_us: int, batch: list[Piece]) -> list[Harvest]:
+    redactor = redactor_for(home, config)
+    return [harvest(piece, ASSISTANTS[piece.assistant], redactor, extent, since_us) for piece in batch]

@@ -1,0 +1,108 @@
+"""Who ships to the server, getting a journal back from it, and proving what it holds."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from audit.app import opening
+from audit.system.home import Home
+from storage.clock import parse_timestamp
+from storage.errors import Failure
+from storage.reader import Row
+from storage.server import proof, replay, schema, streams
+from storage.server.connection import Server
+from storage.server.proof import Finding
+from storage.server.streams import Family, Position, Stream
+
+Examine = Callable[[Server, Family, Stream], Finding]  # `proof.examine`, with the front end's progress
+
+
+class ShippedProof(NamedTuple):
+    at: Position
+    findings: list[Finding]
+    flaws: list[str]
+    losses: dict[Stream, str]
+    waiting: int  # events that are not shipped yet
+
+
+class FleetProof(NamedTuple):
+    findings: list[Finding]
+    erasures: list[list[Row]]  # for each finding
+    flaws: list[str]  # beside those of the findings
+    unchained: int  # rows
+
+
+def status(home: Home, stale_after: timedelta) -> list[Row]:
+    with opening.server(home) as server:
+        schema.require_current(server)
+        everyone = streams.families(server)
+        refusals = {each: len(streams.open_refusals(server, each)) for family in everyone for each in family.streams}
+    replaced = streams.replaced(everyone)
+
+    def row(stream: Stream) -> Row:
+        states = {
+            "replaced": stream in replaced,
+            "stale": datetime.now(UTC) - parse_timestamp(stream.synced_at) > stale_after,
+            "refused": refusals[stream],
+            "unfinished": not stream.is_finished,
+        }
+        state = next((name for name, holds in states.items() if holds), "ok")
+        progress = {"events": stream.seq, "refused": refusals[stream], "last_sync": stream.synced_at}
+        return {"journal": stream.name, **stream.place, **progress, "state": state}
+
+    return sorted(map(row, refusals), key=lambda row: (row["host"], row["user"], row["last_sync"]))
+
+
+def restore(home: Home, name: str | None, advance: replay.Advance) -> tuple[Stream, replay.Restored]:
+    replay.require_no_journal(home.journal)
+    with opening.server(home) as server, server.transaction():
+        schema.require_current(server)
+        family, stream = _chosen(streams.families(server), name)
+        home.make_private()
+        return stream, replay.restore(server, family, stream, home.journal, advance)
+
+
+def verify_shipped(home: Home, examine: Examine) -> ShippedProof:
+    with opening.server(home) as server, opening.reading(home) as reader:
+        schema.require_current(server)
+        with server.transaction():
+            at = streams.position(server, reader)
+            losses = proof.losses(reader, streams.families(server), at)
+            findings = [examine(server, at.family, stream) for stream in at.family.streams]
+            flaws = [*(flaw for finding in findings for flaw in finding.flaws), *proof.orphans(server)]
+        return ShippedProof(at, findings, flaws, losses, reader.head()[0] - at.seq)
+
+
+def accept_losses(home: Home, losses: dict[Stream, str]) -> None:
+    with opening.writing(home) as journal:
+        journal.append(*map(proof.acceptance, losses))
+
+
+def verify_fleet(home: Home, heads_file: Path | None, examine: Examine) -> FleetProof:
+    heads = proof.read_heads(heads_file) if heads_file else {}
+    with opening.server(home) as server:
+        schema.require_current(server)
+        with server.transaction():
+            members = [(family, stream) for family in streams.families(server) for stream in family.streams]
+            findings = [examine(server, *member) for member in members]
+            erasures = [list(proof.listed_erasures(server, *member)) for member in members]
+            flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
+            unchained = proof.unchained_rows(server)
+    if heads_file:
+        proof.write_heads(heads_file, heads, findings)
+    return FleetProof(findings, erasures, flaws, unchained)
+
+
+def _chosen(everyone: list[Family], name: str | None) -> tuple[Family, Stream]:
+    members = [(family, stream) for family in everyone for stream in family.streams]
+    if not members:
+        raise Failure("no journal has been shipped to this server; check its URL")
+    outdated = streams.replaced(everyone) if name is None and len(everyone) == 1 else set()
+    matches = [(family, each) for family, each in members if each.name == name] or [
+        (family, each) for family, each in members if each.name.startswith(name or "") and each not in outdated
+    ]
+    if len(matches) != 1:
+        found = f"{len(matches):,} journals" + (f" whose id starts with {name}" if name else "")
+        raise Failure(f"the server has {found}; name one with --journal ID, from `audit server status`")
+    return matches[0]

@@ -1,0 +1,54 @@
+"""One round of shipping."""
+
+from collections.abc import Callable
+
+from audit.app import opening
+from audit.app.importing import import_history
+from audit.config.schema import Config
+from audit.recording.redactors import redactor_for
+from audit.system.home import Home
+from storage import erasure
+from storage.errors import Failure, JournalError
+from storage.event import Content
+from storage.reader import Reader
+from storage.reads import files
+from storage.server import schema, streams
+from storage.server.connection import Server
+from storage.server.sync import Sync
+
+
+def sync(home: Home, advance: Callable[[int, int], None] = lambda seq, goal: None) -> str | None:
+    """Returns what the user should know, though nothing failed. What is recorded goes even if the import fails."""
+    config, import_failure = opening.configuration(home), None
+    try:
+        with opening.writing(home) as journal:
+            import_history(home, journal, config, since_install=True)
+    except JournalError as error:
+        import_failure = error
+    with opening.reading(home) as reader, opening.server(home, "write") as server:
+        _withhold_known_values(home, config, reader, server)
+        job = Sync(reader, server, config.server.timezone, config.server.ship_secret_files)
+        job.run(advance)
+    if job.refused:
+        seq, cause = min(job.refused.items())
+        others = f" and {len(job.refused) - 1:,} more" if len(job.refused) > 1 else ""
+        remedy = "the rest is shipped, and each sync tries again, so remove the cause on the server"
+        raise Failure(f"the server refuses event {seq}{others} ({cause}); {remedy}")
+    if import_failure:
+        raise import_failure
+    return job.departure and (
+        f"from event {job.departure.seq + 1} on, this journal is not what the server has of it: it was copied, "
+        "restored from a backup or changed; the server keeps both, and `audit verify --server` tells more"
+    )
+
+
+def _withhold_known_values(home: Home, config: Config, reader: Reader, server: Server) -> None:
+    """A version may hold a value that was learnt only after it was saved."""
+    known = redactor_for(home, config).known
+    if not known or config.server.ship_secret_files:
+        return
+    shipped = streams.position(server, reader).seq if schema.revision(server) else 0
+    unshipped = filter(Content.is_intact, files.open_contents(reader, shipped))
+    if digests := [content.digest for content in unshipped if known.spans(content.plain())]:
+        with opening.writing(home) as journal:
+            erasure.withhold(journal, digests)

@@ -1,0 +1,83 @@
+"""Judging a call as a hook would, with nothing run and nothing recorded."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from audit.app.checks import GUARD_CHECKS, RULEBOOK
+from audit.assistants.registry import ASSISTANTS, DEFAULT
+from audit.config.schema import Config
+from audit.hook.judge import findings, judge
+from audit.model.call import Call
+from audit.model.record import Payload
+from audit.model.verdict import Verdict
+from audit.redact.redactor import Redactor
+from audit.rules.checks import Check
+from audit.rules.context import Context, Outbox
+from audit.rules.policy import Policy
+from audit.system.home import Home
+from storage.event import NewEvent
+from storage.journal import Journal
+
+_OF_CALLS = tuple(check for check in RULEBOOK.checks if not check.is_about_the_session)
+
+
+class Outcome(NamedTuple):
+    verdicts: list[Verdict]  # strictest first
+    context: Context
+
+    @property
+    def decision(self) -> str:
+        return decision_of([verdict.decision for verdict in self.verdicts if not verdict.observed])
+
+    def row(self) -> dict[str, Any]:
+        first = self.verdicts[0] if self.verdicts else None
+        reason = first and first.reason.encode(errors="replace").decode()  # JSON has no half of an emoji
+        return {"decision": self.decision, "rule": first and first.rule, "reason": reason}
+
+    def all_findings(self) -> Iterator[Verdict]:
+        """The guard's, on every command."""
+        return findings(GUARD_CHECKS, self.context)
+
+
+class Trial:
+    def __init__(self, config: Config, home: Home, journal: Journal, env: Mapping[str, str]) -> None:
+        """The journal need not exist: a rule that reads it is then skipped, with a notice."""
+        self.config, self._home, self._journal, self.env = config, home, journal, env
+        self._policy = Policy(config, RULEBOOK.groups)
+        self._redactor = Redactor(config.redact.keys, config.redact.patterns)  # what it learns stays off the disk
+        self.notices: dict[str, None] = {}  # of all calls so far, each once
+
+    def of_call(
+        self, call: Call, time_us: int, checks: Sequence[Check] = RULEBOOK.checks, *, is_replay: bool = False
+    ) -> Outcome:
+        context = Context(
+            call=call,
+            env=self.env,
+            home=self._home,
+            config=self.config,
+            policy=self._policy,
+            redactor=self._redactor,
+            assistants=ASSISTANTS,
+            journal=self._journal,
+            outbox=Outbox(NewEvent(call.event, {}, event_id="trial", time_us=time_us)),
+            is_replay=is_replay,
+        )
+        outcome = Outcome(*judge(context, checks))
+        self.notices |= dict.fromkeys(context.outbox.notices)
+        return outcome
+
+    def of_payload(self, payload: Payload, time_us: int) -> Outcome:
+        return self.of_call(DEFAULT.wire.read(payload, None, self.env), time_us)
+
+    def of_command(self, command: str, cwd: str, time_us: int, tool: str | None = None) -> Outcome:
+        """A command by itself belongs to no session, and to the environment's project only if it runs there."""
+        call = DEFAULT.wire.shell_call(command, cwd, self.env, tool)
+        if not f"{cwd}/".startswith(f"{call.project}/"):
+            call = replace(call, project=cwd)
+        return self.of_call(call, time_us, _OF_CALLS)
+
+
+def decision_of(strictest_first: Sequence[str]) -> str:
+    return strictest_first[0] if strictest_first else "pass"

@@ -1,0 +1,1 @@
+"""One adapter for each client. A client's payloads, answers, settings and transcripts are known here alone."""

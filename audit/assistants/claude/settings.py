@@ -1,0 +1,128 @@
+"""Claude Code's `settings.json`, in which we are a guest."""
+
+import json
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from audit.assistants.claude.folder import PROJECT_VARIABLE, claude_folder
+from audit.model.assistant import InstallScope
+from storage.disk import rewrite
+from storage.errors import Failure
+
+Handler = dict[str, Any]
+
+# WorktreeCreate must never be among them: a handler there takes over the creation of worktrees.
+EVENTS = (
+    *("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PermissionDenied"),
+    *("PostToolUse", "PostToolUseFailure", "PostToolBatch", "SubagentStart", "SubagentStop", "Stop", "StopFailure"),
+    *("PreCompact", "PostCompact", "ConfigChange"),
+)
+SWITCHES = ("disableAllHooks", "allowManagedHooksOnly")
+OLDEST_CLIENT = (2, 1, 139)  # the first to start a handler with `args`, and so without a shell
+MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+
+
+def settings_paths() -> dict[InstallScope, Path]:
+    """In rising order of precedence."""
+    folder = Path(os.environ.get(PROJECT_VARIABLE) or Path.cwd()) / ".claude"
+    user = claude_folder() / "settings.json"
+    return {"user": user, "project": folder / "settings.json", "local": folder / "settings.local.json"}
+
+
+class Settings:
+    """One settings file. Saving keeps its indentation and line ends, and does nothing where nothing changed."""
+
+    def __init__(self, path: Path, data: bytes | None = None) -> None:
+        self.path = path
+        try:
+            if data is None:
+                data = path.read_bytes() if path.exists() else b""
+            self._text = data.decode("utf-8-sig")
+            self.values: dict[str, Any] = json.loads(self._text if self._text.strip() else "{}")
+        except (ValueError, RecursionError) as error:
+            raise Failure(f"{path} is not valid JSON ({error}); {_remedy(error)}") from error
+        if not _is_well_formed(self.values):
+            raise Failure(
+                f"{path} does not hold settings with a list of groups for each hook; correct it and try again"
+            )
+        self._original = deepcopy(self.values)
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self.values != self._original)
+
+    def handlers(self) -> Iterator[tuple[str, str, Handler]]:
+        """Each handler, after its event and matcher."""
+        for event, groups in self.values.get("hooks", {}).items():
+            for group in groups:
+                for handler in group.get("hooks", ()):
+                    yield event, group.get("matcher") or "", handler
+
+    def set_handler(self, event: str, handler: Handler, is_ours: Callable[[Handler], bool]) -> None:
+        """Make it our only handler of the event, for all tools."""
+        present = [(matcher, each) for name, matcher, each in self.handlers() if name == event and is_ours(each)]
+        if present != [("", handler)]:
+            groups = self.values.setdefault("hooks", {}).setdefault(event, [])
+            groups[:] = [*_without(groups, is_ours), {"hooks": [handler]}]
+
+    def remove_handlers(self, unwanted: Callable[[Handler], bool]) -> None:
+        """Groups, events and the `hooks` table go too, if they held nothing else."""
+        hooks = self.values.get("hooks", {})
+        affected = {event for event, _, handler in self.handlers() if unwanted(handler)}
+        for event in affected:
+            hooks[event] = _without(hooks[event], unwanted)
+            if not hooks[event]:
+                del hooks[event]
+        if affected and not hooks:
+            del self.values["hooks"]
+
+    def save(self) -> None:
+        if not self.is_changed:
+            return
+        json.loads(self._text.strip() or "{}", object_pairs_hook=self._refuse_twins)
+        indent = re.search(r"^[ \t]+(?=\")", self._text, re.MULTILINE)
+        text = json.dumps(self.values, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
+        rewrite(self.path, text.encode(errors="backslashreplace"))
+
+    def _refuse_twins(self, pairs: list[tuple[str, Any]]) -> None:
+        """Saving would keep only the last of them."""
+        for key, times in Counter(key for key, _ in pairs).items():
+            if times > 1:
+                raise Failure(f"{self.path} has `{key}` twice in one object; merge the two and try again")
+
+
+def _remedy(error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "save it as UTF-8" if isinstance(error, UnicodeError) else "correct it and try again"
+    rest = error.doc[error.pos :].lstrip(", \t\r\n")
+    if rest.startswith(("//", "/*", "#")):
+        return "remove the comment there"
+    is_last_comma = rest.startswith(("}", "]")) and error.doc.removesuffix(rest).rstrip().endswith(",")
+    return "remove the comma before the closing bracket" if is_last_comma else "correct it and try again"
+
+
+def _without(groups: list[dict[str, Any]], unwanted: Callable[[Handler], bool]) -> list[dict[str, Any]]:
+    kept = []
+    for group in groups:
+        if not any(map(unwanted, group.get("hooks", ()))):
+            kept.append(group)
+        elif others := [handler for handler in group["hooks"] if not unwanted(handler)]:
+            kept.append(group | {"hooks": others})
+    return kept
+
+
+def _is_well_formed(values: Any) -> bool:
+    def objects(items: Any) -> bool:
+        return isinstance(items, list) and all(isinstance(item, dict) for item in items)
+
+    hooks = values.get("hooks", {}) if isinstance(values, dict) else None
+    return isinstance(hooks, dict) and all(
+        objects(groups) and all(objects(group.get("hooks", [])) for group in groups) for groups in hooks.values()
+    )

@@ -1,0 +1,95 @@
+"""Registering our hooks with Claude Code, and examining them."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from audit.assistants.claude.folder import FOLDER_VARIABLE, claude_folder
+from audit.assistants.claude.settings import EVENTS, MANAGED, OLDEST_CLIENT, SWITCHES, Handler, Settings, settings_paths
+from audit.model.assistant import OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
+from audit.system.programs import Program
+
+_SESSION_END_SECONDS = 10  # the client allows 1.5 unless told otherwise
+
+
+def install(scope: InstallScope, command: HookCommand, *, dry_run: bool) -> Registration:
+    settings = Settings(settings_paths()[scope])
+    for event in EVENTS:
+        settings.set_handler(event, handler(command, event), _is_ours)
+    if not dry_run:
+        settings.save()
+    return Registration(settings.path, len(EVENTS), settings.is_changed)
+
+
+def uninstall(scope: InstallScope | None) -> list[Path]:
+    changed = []
+    for path in [settings_paths()[scope]] if scope else settings_paths().values():
+        settings = Settings(path)
+        settings.remove_handlers(_is_ours)
+        if settings.is_changed:
+            settings.save()
+            changed.append(path)
+    return changed
+
+
+def handler(command: HookCommand, event: str) -> Handler:
+    program, *arguments = command(event)
+    entry: Handler = {"type": "command", "command": program, "args": arguments}
+    return entry | {"timeout": _SESSION_END_SECONDS} if event == "SessionEnd" else entry
+
+
+def examine_settings(command: HookCommand) -> Findings:
+    registered = _registered()
+    if missing := [event for event in EVENTS if event not in dict(registered)]:
+        which = "any event" if len(missing) == len(EVENTS) else ", ".join(missing)
+        yield "problem", f"no hook is registered for {which}; run `audit install`"
+    elif any(not _is_current(command, event, each) for event, each in registered):
+        yield "problem", "hooks are registered for another journal or installation; run `audit install` for their scope"
+    else:
+        yield "ok", f"hooks are registered for {len(EVENTS)} events"
+    managed = [MANAGED / "managed-settings.json", *sorted(MANAGED.glob("managed-settings.d/*.json"))]
+    files = [Settings(path) for path in (*settings_paths().values(), *managed)]
+    for key in SWITCHES:
+        deciding = next((settings for settings in reversed(files) if key in settings.values), None)
+        if deciding and deciding.values[key]:
+            yield "problem", f"{key} in {deciding.path} switches the hooks off; remove it"
+
+
+def examine_client() -> Findings:
+    if not (claude := shutil.which("claude")):
+        yield "note", "there is no `claude` on the PATH, so its version was not checked"
+        return
+    version = re.search(r"(\d+)\.(\d+)\.(\d+)", Program([claude, "--version"], 30).outcome().out)
+    if not version:
+        yield "note", "`claude --version` names no version"
+    elif tuple(map(int, version.groups())) < OLDEST_CLIENT:
+        oldest = ".".join(map(str, OLDEST_CLIENT))
+        yield "problem", f"Claude Code {version[0]} cannot start the hooks, which need {oldest}; run `claude update`"
+    else:
+        yield "ok", f"Claude Code {version[0]}"
+
+
+def probe(command: HookCommand, event: str) -> Probe | None:
+    """Only the command that we would register ourselves is run: a cloned project's settings could name any."""
+    current = next((name for name, each in _registered() if _is_current(command, name, each)), None)
+    return Probe(command(current), json.dumps({"hook_event_name": event}).encode()) if current else None
+
+
+def environment() -> dict[str, Path]:
+    return {FOLDER_VARIABLE: claude_folder()}
+
+
+def _is_ours(entry: Handler) -> bool:
+    arguments = entry.get("args")
+    return isinstance(arguments, list) and any(str(each).endswith(OUR_MARK) for each in arguments)
+
+
+def _registered() -> list[tuple[str, Handler]]:
+    files = map(Settings, dict.fromkeys(settings_paths().values()))
+    handlers = (found for settings in files for found in settings.handlers())
+    return [(event, each) for event, matcher, each in handlers if _is_ours(each) and matcher in ("", "*")]
+
+
+def _is_current(command: HookCommand, event: str, entry: Handler) -> bool:
+    return [entry.get("command"), *entry["args"]] == command(event)

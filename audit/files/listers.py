@@ -1,0 +1,28 @@
+"""Asking a program that only reads, such as `find` or `git`, which files it finds."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+
+from audit.system.programs import MAX_BYTES, Program
+
+_SECONDS = 2.5
+
+
+def output(
+    argv: Sequence[str], cwd: str, env: Mapping[str, str], *, fine: Sequence[int] = (0,), max_bytes: int = MAX_BYTES
+) -> bytes | None:
+    """None if the program is missing, fails, takes too long or says too much."""
+    path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))  # never a program that the project brings
+    if not (found := shutil.which(argv[0], path=path)):
+        return None
+    try:
+        program = Program([found, *argv[1:]], _SECONDS, cwd=cwd, env={**env, "PATH": path}, max_bytes=max_bytes + 1)
+    except (OSError, ValueError):
+        return None
+    outcome = program.outcome()
+    return outcome.stdout if outcome.code in fine and len(outcome.stdout) <= max_bytes else None
+
+
+def names_in(data: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in data.split(b"\0") if name]

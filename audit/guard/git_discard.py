@@ -1,0 +1,46 @@
+"""The rule `git-discard`: uncommitted work is saved, and Git is stopped only where that cannot be done."""
+
+import os
+from collections.abc import Iterator
+
+from audit.files.call_files import CallFiles, files_before
+from audit.files.discards import Discard
+from audit.files.survey import lies_in
+from audit.files.wording import SKIP_REASONS
+from audit.guard.messages import IF_REFUSED, finding
+from audit.model.verdict import Verdict
+from audit.rules.context import Context
+from audit.shell.git import GitCall
+from storage.file_state import State
+
+RULE = "git-discard"
+
+
+def check(context: Context) -> Iterator[Verdict]:
+    """It runs before the files are saved and again afterwards, when the disk has had its say."""
+    calls = (GitCall.of(each) for each in context.reading.commands if each.program == "git" and each.is_local)
+    if not any(call.may_discard() for call in calls):
+        return
+    files = context.shared(files_before)
+    for discard in files.discards:
+        if problem := discard.problem or next(_problems(files, discard), None):
+            command = discard.call.command
+            found = finding(RULE, command, f"discards uncommitted work that cannot be saved first: {problem}")
+            reason = f"{found}\nCommit that work or copy it aside, and no question is needed. {IF_REFUSED}"
+            yield Verdict("ask", RULE, reason, "data-loss", command=command)
+
+
+def _problems(files: CallFiles, discard: Discard) -> Iterator[str]:
+    modified, untracked = set(discard.modified), set(discard.untracked)
+    for path, state in files.survey.states.items():
+        is_work = lies_in(modified, path) or (lies_in(untracked, path) and not _is_generated(files, path, state))
+        if is_work and state.skipped and state.skipped != "special":
+            yield f"{state.path} {SKIP_REASONS[state.skipped]}"
+    if not (modified | untracked) <= files.survey.states.keys():
+        yield f"it {SKIP_REASONS['count']}"
+    if files.saver.has_failed and (modified or untracked):
+        yield f"it {SKIP_REASONS['disk']}"
+
+
+def _is_generated(files: CallFiles, path: str, state: State) -> bool:
+    return files.coverage.is_generated(path if state.kind == "folder" else os.path.dirname(path))

@@ -1,0 +1,31 @@
+"""The guard's groups of rules."""
+
+from audit.guard import git_discard, self_protection
+from audit.guard.commands import TABLES, UNREADABLE
+from audit.rules.groups import Group
+
+_BEYOND_THE_TABLES = {
+    "destructive": {UNREADABLE: "is too large, too deep or too broken to be checked"},
+    "data-loss": {git_discard.RULE: "discards uncommitted work that cannot be saved first"},
+    "self-protection": self_protection.OTHER_RULES,
+}
+
+
+def _built_in(name: str, summary: str, *, section: str | None = None, on: bool = True) -> Group:
+    rules = {rule.id: rule.does for rule in TABLES[name].rules} | _BEYOND_THE_TABLES.get(name, {})
+    return Group(name, summary, lambda _: rules, on, (section,) if section else ())
+
+
+DESTRUCTIVE = _built_in("destructive", "Denies what destroys guests, pools, disks and systems")
+DATA_LOSS = _built_in("data-loss", "Asks before data folders, volumes, tables and history go")
+BACKUP_WINDOW = _built_in(
+    "backup-window", "Denies reboots and upgrades while backups run", section="backup_window", on=False
+)
+SELF_PROTECTION = _built_in("self-protection", "Denies switching off or changing this guard", section="self_protection")
+BUILT_IN = (DESTRUCTIVE, DATA_LOSS, BACKUP_WINDOW, SELF_PROTECTION)
+OWN_RULES = Group(
+    "own-rules",
+    "Your [[rule]] tables",
+    lambda config: {rule.id: rule.message or rule.action for rule in config.rule},
+    sections=("rule",),
+)

@@ -1,0 +1,141 @@
+"""What the reader makes of a command line: the commands that would run."""
+
+import posixpath
+import re
+import shlex
+from typing import Literal
+
+from msgspec import Struct, field
+
+MAX_CHARS = 1_000_000
+MAX_LAYERS = 32
+
+# What cannot be known stands in a word as a private-use character, and so survives any depth of quoting.
+UNKNOWN = "\U0010fffd"  # any text, perhaps none
+SOMETHING = "\U0010fffc"  # any text, but not the empty one
+TESTED = "\U0010fffb"  # the same, for as long as a test such as `[ -n "$dir" ]` vouches for it
+FIRST_FILE = 0x100000  # from here on, each character stands for the content of one file
+
+REMOTE_HOME = f"/home/{SOMETHING}"
+SOME_FOLDER = f"/{SOMETHING}/{SOMETHING}/{SOMETHING}"
+
+_NOT_KNOWN = re.compile("[\U00100000-\U0010fffd]")
+_PERHAPS_EMPTY = re.compile("[\U00100000-\U0010fffa\U0010fffd]")
+_SHOWN_CHARS = 300
+_SHOWN_WORDS = _SHOWN_CHARS // 2 + 1
+_WRITING = frozenset({">", ">>", ">|", "&>", "&>>", "<>", ">&"})
+
+
+def is_known(text: str) -> bool:
+    return text.isascii() or not _NOT_KNOWN.search(text)
+
+
+def emptied(text: str) -> str:
+    """The text if all that may be empty is."""
+    return text if text.isascii() else _PERHAPS_EMPTY.sub("", text)
+
+
+def readable(text: str) -> str:
+    return _NOT_KNOWN.sub("…", text.replace(REMOTE_HOME, "~").replace(SOME_FOLDER, "…"))
+
+
+def absolute(path: str, cwd: str) -> str:
+    return "/" + posixpath.normpath(path if path[:1] == "/" else f"{cwd}/{path}").lstrip("/")
+
+
+Dialect = Literal["posix", "powershell", "cmd", "login"]  # a remote user's login shell may be either of the first two
+
+
+class Glob(str):
+    """A word that the shell would match against file names. In `pattern`, what was quoted is escaped for `glob`."""
+
+    pattern: str
+
+    def __new__(cls, text: str, pattern: str | None = None) -> "Glob":
+        word = super().__new__(cls, text)
+        word.pattern = text if pattern is None else pattern
+        return word
+
+
+class Redirect(Struct, frozen=True):
+    operator: str
+    target: str  # a path as it was written, the text of a heredoc, or a descriptor
+    descriptor: str = ""
+
+    @property
+    def writes(self) -> bool:
+        """Whether it opens the file `target` for writing."""
+        return self.operator in _WRITING and not (self.operator == ">&" and self.target.rstrip("-") in "0123456789")
+
+
+class Whereabouts(Struct, frozen=True):
+    """Where a command runs, and how it got there."""
+
+    way: tuple[str, ...] = ()  # the layers around it, such as ("ssh pve1", "pct exec 104", "bash -c")
+    hosts: tuple[str, ...] = ()  # the remote hosts on the way, without user and port
+    machine: tuple[str, ...] = ()  # the hosts, guests and containers on the way
+    script: str | None = None  # the innermost script file that holds it
+    script_is_new: bool = False  # the command line itself wrote that script
+    parent: "Command | None" = None  # the wrapper that starts it, such as sudo, ssh or find
+
+
+class Command(Struct, frozen=True):
+    """One program call, after expansion. A wrapper is one too, and comes before what it starts."""
+
+    program: str  # in lower case, without folder and `.exe`; empty where there are only redirects
+    words: tuple[str, ...]
+    cwd: str  # absolute, but not always known
+    place: Whereabouts
+    redirects: tuple[Redirect, ...] = ()
+    stdin: str = ""  # from a heredoc or a pipe, as far as it is known
+
+    @property
+    def args(self) -> tuple[str, ...]:
+        return self.words[1:]
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its paths are this machine's."""
+        return not self.place.machine
+
+    def path(self, word: str) -> str:
+        return absolute(word, self.cwd)
+
+    @property
+    def input_files(self) -> list[str]:
+        """The words behind `<`."""
+        return [each.target for each in self.redirects if each.operator == "<"]
+
+    def __str__(self) -> str:
+        redirects = [each for each in self.redirects[:_SHOWN_WORDS] if each.writes]
+        written = [f"{each.descriptor}{each.operator} {_shown(each.target)}" for each in redirects]
+        text = " ".join([*map(_shown, self.words[:_SHOWN_WORDS]), *written])
+        return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]}…"
+
+
+class Gap(Struct, frozen=True):
+    """A part that could not be read."""
+
+    cause: Literal["syntax", "limit"]
+    problem: str
+    text: str
+    place: Whereabouts
+
+
+class Reading(Struct):
+    commands: list[Command] = field(default_factory=list)  # in the order in which they would start
+    gaps: list[Gap] = field(default_factory=list)
+    scripts: list[tuple[str, Command]] = field(default_factory=list)  # local files that are run, and by what
+
+    def wrapper_ids(self) -> set[int]:
+        """The `id` of each command that only starts another."""
+        return {id(command.place.parent) for command in self.commands}
+
+
+class LimitReached(Exception):
+    """Its text completes the sentence "The command ..."."""
+
+
+def _shown(word: str) -> str:
+    text = readable(word[:_SHOWN_CHARS])
+    return text if isinstance(word, Glob) or re.fullmatch(r"[^\s'\"$`;&|<>()*?]+", text) else shlex.quote(text)

@@ -1,0 +1,186 @@
+"""What a command line marks as secret: the output of what it reads, and the text of what it writes."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from audit.model.command import Command, Glob, Reading, is_known
+from audit.recording import secret_programs as programs
+from audit.recording.screens import Screen, screen_for
+from audit.redact.file_names import has_secret_name
+from audit.redact.names import Names, Secrecy
+from audit.shell.effects import Effect, Effects, effects_of
+from audit.shell.readers import inline_script
+
+_WORD = r"""[^\s'"`;|&<>()=]{1,300}"""
+_SEARCHES = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "git"})
+_GIT_PRINTING = frozenset({"show", "diff", "log", "blame", "grep", "cat-file"})
+_CAPTURING_LAYERS = frozenset({"$(…)", "`…`"})
+_PRINTED_VARIABLES = (
+    (r"(?i)\b(?:echo|printf|write-output|write-host)\b[^;|&\n]{0,500}", r"\$(?:\{|env:)?(\w++)(?!:?\+)"),
+    (r"\bprintenv\b[^;|&\n]{0,500}|\b(?:env|printenv|set) ?\| ?grep[^;|&\n]{0,500}", r"(\w+)"),
+    (r"\b(?:print|log|echo|puts|say)[^\n;]{0,300}", r"(?:environ|getenv|\benv|\bENV)\W{1,4}(?:get\W{1,4})?(\w+)"),
+)
+_SUBSTITUTION = r"(?:^|[\s;/}\d$])s([/|#@,:!~%])((?:\\.|(?!\1).){0,500})\1((?:\\.|(?!\1).){0,500})\1"
+_OF_A_PATTERN = r"\\[()\d]|\.[*+]|^\^|\$$"
+
+
+def may_mark(line: str) -> bool:
+    """False spares reading the line, where no link on this machine's disk can matter."""
+    words = re.findall(_WORD, line)
+    is_named = any(word.rpartition("/")[2] in programs.TRACES or has_secret_name(word) for word in words)
+    return is_named or any(trace in line for trace in ("$", "env", "ENV", "grep", "rg ", "andom", "token_", "_key"))
+
+
+class Exposure:
+    def __init__(self, line: str, reading: Reading, names: Names, *, on_disk: bool) -> None:
+        """With `on_disk`, links on this machine are followed."""
+        self._on_disk, self._wrappers = on_disk, reading.wrapper_ids()
+        self._printing: list[Screen] = []
+        self._is_captured = self._has_other_output = self._has_search = False
+        self.written: list[tuple[str, Screen]] = []  # texts that stand in the line
+        self.holders: set[str] = set()  # the real paths of the local files that are secret afterwards
+        self._copies: set[tuple[tuple[str, ...], str]] = set()  # each with its machine
+        self._line = line
+        for command in reading.commands:
+            effects = effects_of(command)
+            self._note_output(effects)
+            for effect in effects.changes:
+                self._note_change(command, effect)
+        if _prints_a_secret_variable(line, names):
+            self._printing.append(Screen("some"))
+        if self._printing or self._is_captured:
+            self._note_redirected(reading.commands)
+
+    @property
+    def output(self) -> Screen | None:
+        if not self._printing:
+            return Screen("prefixed") if self._has_search else None
+        telling = [screen for screen in self._printing if screen.share != "few"]
+        if not telling:
+            return Screen("few")
+        is_alone = not self._has_other_output and all(screen.share == "all" for screen in telling)
+        return Screen("all" if is_alone else "some", all(screen.keeps_names for screen in telling))
+
+    def _note_output(self, effects: Effects) -> None:
+        command = effects.command
+        if id(command) in self._wrappers or not command.program or command.program in programs.SILENT:
+            return
+        self._has_search |= command.program in _SEARCHES
+        if programs.stores_secret(command):
+            self.written += [(command.stdin, Screen("all")), (" ".join(command.args).replace("=", " "), Screen("some"))]
+        elif screen := programs.printed_secret(command) or self._screen_of_reads(effects):
+            is_kept = command.program in programs.LOADERS or not _CAPTURING_LAYERS.isdisjoint(command.place.way)
+            self._is_captured |= is_kept
+            if not is_kept:
+                self._printing.append(screen)
+        elif command.program in ("echo", "printf", "env", "printenv") and self._is_captured:
+            self._printing.append(Screen("some", keeps_names="env" in command.program))
+        elif not (command.program in programs.PRINTERS and command.stdin):  # which is no mere filter
+            self._has_other_output = True
+
+    def _screen_of_reads(self, effects: Effects) -> Screen | None:
+        command = effects.command
+        if script := inline_script(command):
+            return self._screen_of_script(command, script)
+        is_printer = command.program in programs.PRINTERS or command.program in programs.LOADERS
+        is_printer |= command.program == "git" and not _GIT_PRINTING.isdisjoint(command.args)
+        if command.program in programs.DISCREET or (command.program == "git" and not is_printer):
+            return None
+        if any(not effect.redirect for effect in effects.changes) and command.program not in ("tee", "dd"):
+            return None
+        words = [word.rpartition(":")[2].removeprefix("if=") for word in effects.reads if word[:1] != "-"]
+        words = [word for word in words if (is_printer and command.program != "git") or _is_path(word)]
+        if not (secret := list(filter(None, (self._secret_name(command, word) for word in words)))):
+            return None
+        screen = screen_for(secret)
+        has_others = any(_is_path(word) and not self._secret_name(command, word) for word in words)
+        return screen._replace(share="some") if screen.share == "all" and (has_others or not is_printer) else screen
+
+    def _screen_of_script(self, command: Command, script: str) -> Screen | None:
+        quoted = re.findall(r"""['"]([^\s'"]{0,200}[./][^\s'"]{1,200})['"]""", script)
+        secret = [path for path in quoted if self._secret_name(command, path, follow=False)]
+        if secret:
+            self.written.append((script, Screen("few")))
+        if secret and screen_for(secret).share == "all":
+            return screen_for(secret)._replace(share="some")
+        return Screen("some") if programs.generates_secret(script) else None
+
+    def _note_change(self, command: Command, effect: Effect) -> None:
+        if copy := effect.copy:
+            for source, landing in copy.landings():
+                if self._secret_name(command, source):
+                    self._note_copy(command, copy.machine, [copy.destination, landing])
+        if effect.kind not in ("write", "edit", "copy") or not (name := self._secret_name(command, effect.word)):
+            return
+        self._note_copy(command, (), [] if effect.copy else [effect.word])
+        texts = _substitutions(command) if effect.kind == "edit" else [effect.content]
+        self.written += [(text, screen_for([name])) for text in texts]
+        if not effect.copy:
+            self.written.append((self._line.replace("=", " "), Screen("few")))
+
+    def _note_redirected(self, commands: Iterable[Command]) -> None:
+        """A file that takes the secret output is a copy."""
+        for command in commands:
+            passes_on = command.program in programs.PRINTERS or id(command) in self._wrappers
+            if passes_on or command.program in ("echo", "printf") or programs.printed_secret(command):
+                written = (effect for effect in effects_of(command).changes if effect.kind == "write")
+                self._note_copy(command, (), [effect.word for effect in written if not is_known(effect.content)])
+
+    def _note_copy(self, command: Command, hop: tuple[str, ...], words: list[str]) -> None:
+        for path in map(command.path, words):
+            self._copies.add((command.place.machine + hop, path))
+            if self._is_on_disk(command, path) and not hop:
+                self.holders.add(os.path.realpath(path))
+
+    def _secret_name(self, command: Command, word: str, *, follow: bool = True) -> str | None:
+        """The name by which the file is a secret one."""
+        if not word or len(word) > 4096 or "\n" in word:
+            return None
+        path = command.path(word)
+        if has_secret_name(word if not isinstance(word, Glob) else word.rstrip("*")):
+            return word.rstrip("*")
+        if has_secret_name(path) or (command.place.machine, path) in self._copies:
+            return path
+        if follow and self._is_on_disk(command, path) and os.access(path, os.F_OK):
+            real = os.path.realpath(path)
+            return real if has_secret_name(real) else None
+        return None
+
+    def _is_on_disk(self, command: Command, path: str) -> bool:
+        return self._on_disk and command.is_local and path.isprintable()
+
+
+def _is_path(word: str) -> bool:
+    return "." in word or "/" in word
+
+
+def _prints_a_secret_variable(line: str, names: Names) -> bool:
+    if "$" not in line and "env" not in line.lower() and "set" not in line:
+        return False
+    printed = (
+        name
+        for printing, variable in _PRINTED_VARIABLES
+        for statement in re.findall(printing, line)
+        for name in re.findall(variable, statement)
+    )
+    return any(name != "PWD" and _is_secret_name(name, names) for name in printed)
+
+
+def _is_secret_name(name: str, names: Names) -> bool:
+    return names.secrecy(name) >= Secrecy.LIKELY or name.upper().endswith("_KEY")
+
+
+def _substitutions(command: Command) -> Iterator[str]:
+    """Both sides of each `s/old/new/`, without what only the pattern needs."""
+    for word in command.args:
+        for _, old, new in re.findall(_SUBSTITUTION, word):
+            yield from (re.sub(_OF_A_PATTERN, "", side) for side in (old, new))
+
+
+def substitutions_in(reading: Reading) -> Iterator[tuple[str, str]]:
+    """Of the edits in place, in any file."""
+    for command in reading.commands:
+        if command.program in ("sed", "gsed", "perl"):
+            sides = _substitutions(command)
+            yield from zip(sides, sides, strict=False)

@@ -1,0 +1,108 @@
+"""What a check is given."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from audit.config.schema import Config
+from audit.model.actions import Run
+from audit.model.assistant import Assistant, Assistants
+from audit.model.call import Call
+from audit.model.command import MAX_CHARS, Reading
+from audit.recording.error_log import describe
+from audit.recording.facts import attach
+from audit.redact.redactor import Redactor
+from audit.rules.policy import Policy
+from audit.shell.reader import read
+from audit.system.home import Home
+from storage import fold
+from storage.errors import JournalBehind, JournalError
+from storage.event import NewEvent
+from storage.journal import Journal
+from storage.reader import Reader
+
+T = TypeVar("T")
+
+_READ_PATIENCE = 0.2
+_CHARS_PER_SECOND = 100_000  # that the shell reader takes, at the slowest
+_NO_PAST = "it reads the journal, whose state at that time is gone; its recorded verdicts count as unchanged"
+
+
+class Outbox(Struct):
+    """What a hook call leaves behind, beside its verdicts."""
+
+    event: NewEvent  # what will be appended; steps add their facts
+    notices: list[str] = field(default_factory=list)  # for the user
+    skipped_groups: set[str] = field(default_factory=set)  # their checks could not read the journal
+    afterwards: list[Callable[[], None]] = field(default_factory=list)  # run once the answer is on its way
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    call: Call
+    env: Mapping[str, str]
+    home: Home
+    config: Config
+    policy: Policy
+    redactor: Redactor
+    assistants: Assistants
+    journal: Journal
+    outbox: Outbox
+    is_replay: bool = False
+    allow_seconds: Callable[[float], None] = lambda _: None  # call it before work that may outlast two seconds
+    _derived: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def assistant(self) -> Assistant:
+        return self.assistants[self.call.assistant]
+
+    @property
+    def time_us(self) -> int:
+        return self.outbox.event.time_us
+
+    @property
+    def reading(self) -> Reading:
+        """The commands of the call; none for a tool that runs none."""
+        return self.shared(_reading)
+
+    def with_input(self, given: dict[str, Any]) -> Self:
+        """For the call as a rule has rewritten it."""
+        action = self.assistant.wire.action_of(self.call.tool or "", given, self.call.cwd)
+        return replace(self, call=replace(self.call, input=given, action=action), _derived={})
+
+    def reader(self) -> Reader:
+        """The journal with every earlier event in its tables, or `JournalError`."""
+        if self.is_replay:
+            raise JournalError(_NO_PAST)
+        reader = self.journal.reader(_READ_PATIENCE)
+        if self.journal.spool.waiting():
+            self.journal.append(patience=_READ_PATIENCE)
+        if not fold.is_current(reader):
+            raise JournalBehind(self.journal.path)
+        return reader
+
+    def shared(self, derive: Callable[["Context"], T]) -> T:
+        """What several checks derive from the call is derived once."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]  # type: ignore[no-any-return]
+
+    def tell(self, notice: str) -> None:
+        """Tell the user, not the assistant."""
+        self.outbox.notices.append(notice)
+
+    def fault(self, step: str, error: Exception) -> None:
+        event = self.outbox.event
+        part = attach(event, self.redactor.value({"error": describe(error)}))
+        event.facts.setdefault("faults", []).append({"step": step, **part})
+        self.tell(f"{step} failed ({type(error).__name__}) and was skipped; `audit export` has the details")
+
+
+def _reading(context: Context) -> Reading:
+    run = context.call.action
+    if not isinstance(run, Run) or not run.command:
+        return Reading()
+    if _CHARS_PER_SECOND < len(run.command) <= MAX_CHARS:
+        context.allow_seconds(3 + len(run.command) / _CHARS_PER_SECOND)
+    return read(run.command, context.call.cwd, context.env, dialect=run.dialect)

@@ -1,1 +1,0 @@
-"""The server, as the user configures it."""

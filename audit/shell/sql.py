@@ -1,0 +1,36 @@
+"""What database clients are told to do."""
+
+import re
+
+from audit.model.command import Command
+from audit.shell.options import arguments_of
+
+_MYSQL = ("mysql", "mariadb", "mycli", "mysqlsh")
+# For each client, the options whose value is a statement.
+_STATEMENT_OPTIONS = {
+    **dict.fromkeys((*_MYSQL, "cockroach", "cqlsh"), "-e --execute --init-command"),
+    **dict.fromkeys(("psql", "pgcli"), "-c --command"),
+    **dict.fromkeys(("sqlite3", "sqlite", "duckdb"), "-c -cmd"),
+    **dict.fromkeys(("mongo", "mongosh"), "--eval"),
+    **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd"), "-q -Q --query"),
+    **dict.fromkeys(("sqlplus", "redis-cli", "valkey-cli"), ""),
+}
+CLIENTS = "|".join(_STATEMENT_OPTIONS)
+
+_NO_CODE = r"`[^`]*+`?|--[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
+_NO_CODE_IN_MYSQL = rf"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\#[^\n]*|{_NO_CODE}"""
+_NO_CODE_ELSEWHERE = rf"""(?s)\bE'(?:[^'\\]|\\.)*+'?|'[^']*+'?|"[^"]*+"?|{_NO_CODE}"""
+
+
+def sql_of(command: Command) -> str:
+    """From its options, its operands and its input, as far as they are known."""
+    given = arguments_of(command)
+    statements = given.values(_STATEMENT_OPTIONS.get(command.program, "-e -c --execute --command"))
+    if command.program in ("sqlite3", "sqlite", "duckdb"):
+        statements += given.operands[1:]
+    return ";\n".join(filter(None, [*statements, command.stdin]))
+
+
+def bare_sql(command: Command) -> str:
+    """Without strings, quoted names and comments."""
+    return re.sub(_NO_CODE_IN_MYSQL if command.program in _MYSQL else _NO_CODE_ELSEWHERE, " ", sql_of(command))

@@ -1,0 +1,84 @@
+"""The files that a command line may go on to run: those it writes, and those on this machine's disk."""
+
+import os
+import re
+import stat
+
+from audit.model.command import FIRST_FILE, MAX_CHARS, REMOTE_HOME, UNKNOWN, Command, LimitReached, is_known
+from audit.shell.copies import Machine
+from audit.shell.effects import effects_of
+from audit.shell.wrappers import SHELLS
+
+_MAX_MENTIONS = 60_000
+_INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/libexec/", "/lib/")
+
+
+class Files:
+    def __init__(self) -> None:
+        self._written: dict[tuple[Machine, str], list[str]] = {}
+        self._mentioned: list[str] = []
+
+    def content(self, machine: Machine, path: str) -> str:
+        """A file on the disk is read only if it comes to be run. Until then one character stands for it."""
+        if self.is_written(machine, path):
+            return "".join(self._written[_key(machine, path)])
+        if machine or not is_known(path) or len(self._mentioned) >= _MAX_MENTIONS or path.startswith("/dev/"):
+            return UNKNOWN
+        self._mentioned.append(path)
+        return chr(FIRST_FILE + len(self._mentioned) - 1)
+
+    def path_behind(self, word: str) -> str | None:
+        number = ord(word) - FIRST_FILE if len(word) == 1 else -1
+        return self._mentioned[number] if 0 <= number < len(self._mentioned) else None
+
+    def is_written(self, machine: Machine, path: str) -> bool:
+        return _key(machine, path) in self._written
+
+    def write(self, machine: Machine, path: str, text: str, *, append: bool = False) -> None:
+        if not append:
+            self._written[_key(machine, path)] = [text]
+        elif self.is_written(machine, path):
+            self._written[_key(machine, path)].append(text)
+        else:
+            self._written[_key(machine, path)] = [self.content(machine, path), "\n", text]
+
+    def note_copies(self, command: Command) -> None:
+        """Of one of `COPYING`."""
+        machine = command.place.machine
+        for effect in effects_of(command).changes:
+            if copy := effect.copy:
+                for source, landing in copy.landings():
+                    text = self.content(machine, command.path(source))
+                    for word in (copy.destination, landing):
+                        self.write(machine + copy.machine, command.path(word), text)
+            elif effect.kind == "write" and not effect.redirect:
+                self.write(machine, command.path(effect.word), effect.content, append=effect.appends)
+
+
+def _key(machine: Machine, path: str) -> tuple[Machine, str]:
+    """A remote user's home is not known, and is most often root's."""
+    return machine, path.replace(REMOTE_HOME, "/root", 1)
+
+
+def read_script(path: str, *, by_its_first_line: bool) -> str | None:
+    """Nothing for what is missing, no regular file, or a program in another language."""
+    if by_its_first_line and path.startswith(_INSTALLED):
+        return None
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            return None
+        with open(path, "rb") as file:
+            start = file.read(256)
+            if b"\0" in start or (by_its_first_line and not is_for_a_shell(start.decode(errors="replace"))):
+                return None
+            data = start + file.read(MAX_CHARS)
+    except (OSError, ValueError):
+        return None
+    if len(data) > MAX_CHARS:
+        raise LimitReached(f"runs a script of more than {MAX_CHARS // 1_000_000} MB")
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def is_for_a_shell(text: str) -> bool:
+    first_line = text.partition("\n")[0]
+    return not first_line.startswith("#!") or not SHELLS.isdisjoint(re.split(r"[/\s]", first_line))

@@ -1,0 +1,1 @@
+"""This machine: our folders, other programs, and processes that outlive their caller."""

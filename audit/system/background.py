@@ -1,0 +1,44 @@
+"""Processes that outlive the hook that starts them."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
+
+from audit.system.home import Home
+from storage.disk import file_lock, is_locked
+
+Job = Literal["worker", "upkeep", "usage", "evidence"]
+
+_WORKER_PATIENCE = 3
+
+
+def detach(job: Job, home: Home, *arguments: object, pass_fds: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
+    """Start one of our jobs with neither the caller's streams, nor its directory, nor its secrets."""
+    return subprocess.Popen(
+        [sys.executable, "-I", "-X", "utf8", "-m", "audit.app.jobs", job, *home, *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={name: os.environ[name] for name in ("HOME", "PATH", "LD_LIBRARY_PATH") if name in os.environ},
+        pass_fds=pass_fds,
+        start_new_session=True,
+    )
+
+
+def ensure_running(job: Job, home: Home, wait: float = 0) -> None:
+    """For a job that holds its lock while it runs."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        if not is_locked(home.lock(job)):
+            detach(job, home).wait(wait)
+
+
+def worker_pid(home: Home) -> int | None:
+    """Also the id of the process group that holds the worker's children."""
+    with suppress(FileNotFoundError, ValueError), file_lock(home.data / "worker.pid", _WORKER_PATIENCE) as pid_file:
+        if is_locked(home.lock("worker")):
+            return int(os.read(pid_file, 32))
+    return None

@@ -1,0 +1,91 @@
+"""What the journal has of the transcripts already."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from storage.reader import Reader
+from storage.usage_facts import Extent
+
+_UUID_CHARS = 36  # an id of this length is unique beyond its session, so it also finds the original of a fork's copy
+
+
+class KnownRow(NamedTuple):
+    session: str
+    uuid: str | None
+    awaits_answer: bool
+
+
+class LeftOpen(NamedTuple):
+    assistant: str
+    session: str
+    id: str | None
+    uuid: str | None
+
+
+class ReadUpTo(NamedTuple):
+    offset: int
+    mark: int
+    modified_us: int
+
+
+_ROW = """SELECT session_id, uuid, source = 'import' AND status IN ('pending', 'abandoned')
+    AND EXISTS (SELECT 1 FROM contents WHERE digest = request_digest) FROM calls WHERE """
+_HOOKED = "SELECT 1 FROM calls WHERE tool_name IS NULL AND source = 'hook' AND "
+_HOOKED_BY_ID = _HOOKED + "prompt_id = ? AND (+session_id = ? OR ?)"
+# For clients that give prompts no id. Of an erased prompt only the length is left.
+_HOOKED_BY_TEXT = f"""{_HOOKED} session_id = ? AND (+prompt_id IS NULL OR ? IS NULL) AND request_chars = ?
+    AND NOT EXISTS (SELECT 1 FROM contents WHERE digest = request_digest AND data != ?)"""
+
+
+def call_by_id(reader: Reader, id: str) -> KnownRow | None:
+    return _row(reader, "tool_use_id = ?", id)
+
+
+def prompt_by_uuid(reader: Reader, uuid: str) -> KnownRow | None:
+    return _row(reader, "uuid = ?", uuid)
+
+
+def last_prompt(reader: Reader, session: str, until: str) -> KnownRow | None:
+    condition = "session_id = ? AND tool_name IS NULL AND timestamp <= ? ORDER BY timestamp DESC, id DESC LIMIT 1"
+    return _row(reader, condition, session, until)
+
+
+def is_recorded_prompt(reader: Reader, uuid: str) -> bool:
+    return bool(reader.first("SELECT 1 FROM recorded_prompts WHERE uuid = ?", (uuid,)))
+
+
+def was_hooked(reader: Reader, session: str, prompt_id: str | None, chars: int, request: bytes) -> bool:
+    return bool(
+        reader.first(_HOOKED_BY_ID, (prompt_id, session, len(prompt_id or "") >= _UUID_CHARS))
+        or reader.first(_HOOKED_BY_TEXT, (session, prompt_id, chars, request))
+    )
+
+
+def left_open(reader: Reader, before: str) -> Iterator[LeftOpen]:
+    sql = """SELECT assistant, session_id, tool_use_id, uuid FROM calls INDEXED BY calls_left_open
+        WHERE source = 'import' AND status = 'pending' AND timestamp < ?"""
+    return map(LeftOpen._make, reader.tuples(sql, (before,)))
+
+
+def positions(reader: Reader, file: str, extent: Extent) -> list[ReadUpTo]:
+    """The furthest first."""
+    sql = "SELECT offset, mark, modified_us FROM transcripts WHERE file = ? AND scope IN (?, 'all') ORDER BY 1 DESC"
+    return list(map(ReadUpTo._make, reader.db.execute(sql, (file, extent))))
+
+
+def installed_us(reader: Reader) -> int:
+    return int(reader.value("SELECT time_us FROM events WHERE seq = 1"))
+
+
+def responses_after(reader: Reader, seq: int) -> int:
+    return int(reader.value("SELECT COUNT(*) FROM token_usage WHERE origin_seq > ? AND kind = 'response'", (seq,)))
+
+
+def models(reader: Reader) -> list[tuple[str, str]]:
+    """Each with its speed."""
+    return list(reader.tuples("SELECT DISTINCT model, speed FROM model_sums"))
+
+
+def _row(reader: Reader, condition: str, *parameters: str) -> KnownRow | None:
+    row = reader.first(_ROW + condition, parameters)
+    return KnownRow(*row) if row else None

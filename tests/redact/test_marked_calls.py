@@ -1,0 +1,158 @@
+"""What a call marks as secret is masked in it and learnt. The commands are data."""
+
+import json
+
+import pytest
+
+from audit.redact.detector import MASK
+
+OLD, NEW = "Kx7vQ2mPz9Lw", "hT4nB8rWq1Zs"
+
+
+def ran(desk, command, output=""):
+    desk.call("Bash", {"command": command}, {"stdout": output})
+    row = desk.rows()[-1]
+    return json.loads(row["request"])["tool_input"]["command"], json.loads(row["response"])["tool_response"]["stdout"]
+
+
+def is_known(desk, value):
+    desk.prompt(f"try {value} now")
+    return value not in desk.rows()[-1]["request"]
+
+
+def edit(desk, name, content, old, new):
+    path = str(desk.write(name, content))
+    response = {"filePath": path, "oldString": old, "newString": new, "originalFile": content}
+    given = {"file_path": path, "old_string": old, "new_string": new}
+    desk.call("Edit", given, response, effect=lambda: desk.write(name, content.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat secrets/prod/db",
+        "ssh web1 sudo cat /run/secrets/db_password",
+        "cd .ssh/keys && head -1 deploy",
+        "grep DB_PASSWORD .env | cut -d= -f2",
+        "cat < ~/.vault-token",
+        "x=$(cat password.txt); echo $x",
+        "source .env && echo $WEBHOOK",
+        "printenv DB_PASSWORD",
+        "ssh web1 'echo \"$API_TOKEN\"'",
+        "python3 -c 'import os; print(os.environ[\"API_TOKEN\"])'",
+        "python3 -c 'print(open(\"config/master.key\").read())'",
+        "pass show infra/pve1",
+        "op read op://shop/db/field",
+        "vault kv get -field=value apps/shop",
+        "kubectl get secret db -o jsonpath='{.data.x}' | base64 -d",
+        "openssl rand -hex 16",
+        "tr -dc A-Za-z0-9 </dev/urandom | head -c 16",
+    ],
+)
+def test_the_output_is_secret(desk, command):
+    assert ran(desk, command, "swordfish\n") == (command, f"{MASK}\n")
+    ran(desk, command, f"{OLD}\n")
+    assert is_known(desk, OLD)
+    assert not is_known(desk, "swordfish")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ls -l secrets/ .env",
+        "grep -r password src",
+        "ssh -i ~/.ssh/id_ed25519 web1 hostname",
+        "source .env && npm test",
+        "docker compose --env-file .env ps",
+        "git add .env.example",
+        "kubectl get secrets",
+        "echo $PWD $HOME",
+        "cat src/token.py",
+    ],
+)
+def test_other_output_stays(desk, command):
+    assert ran(desk, command, "web1\nall 12 tests pass\n") == (command, "web1\nall 12 tests pass\n")
+
+
+def test_the_names_in_settings_stay_readable(desk):
+    _, output = ran(desk, "cat .env", f'# The shop\nAPP_ENV=production\n\nexport HOOK="{OLD}"\nEMPTY=\n')
+    assert output == f'# The shop\nAPP_ENV={MASK}\n\nexport HOOK="{MASK}"\nEMPTY=\n'
+    assert is_known(desk, OLD)
+    assert not is_known(desk, "production")
+
+
+def test_a_search_masks_only_the_lines_of_secret_files(desk):
+    _, output = ran(desk, "grep -rn o .", "./.env:2:HOOK=foobar\n./secrets/db:1:swordfoo\n./a.py:3:x=foo")
+    assert output == f"./.env:2:HOOK={MASK}\n./secrets/db:1:{MASK}\n./a.py:3:x=foo"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo {} > secrets/api",
+        "printf 'HOOK=%s\\n' {} | ssh web1 sudo tee -a /srv/shop/.env",
+        "cat > .env <<END\nDEBUG=0\nHOOK={}\nEND",
+        "sed -i 's/^HOOK=.*/HOOK={}/' .env",
+        "echo {} | pass insert -m infra/db",
+    ],
+)
+def test_what_is_written_is_secret(desk, command):
+    assert ran(desk, command.format("swordfish"))[0] == command.format(MASK)
+    ran(desk, command.format(OLD))
+    assert is_known(desk, OLD)
+
+
+@pytest.mark.parametrize(("old", "new"), [(OLD, NEW), ("swordfish", "marlinfish")])
+@pytest.mark.parametrize(("name", "content"), [(".env", "HOOK={}\n"), ("config.php", "<?php\n$password = '{}';\n")])
+def test_both_sides_of_an_edit_of_a_secret_go(desk, name, content, old, new):
+    edit(desk, name, content.format(old), old, new)
+    assert [word for word in (old, new) if word in desk.audit("export").stdout] == []
+    assert is_known(desk, new) is (new == NEW)
+
+
+def test_what_replaces_a_known_value_is_learnt_unless_it_is_code(desk):
+    ran(desk, f"mysql -p{OLD}")
+    edit(desk, "db.py", f"connect('{OLD}')\n", f"'{OLD}'", "os.environ['DB']")
+    assert "os.environ['DB']" in desk.rows()[-1]["request"]
+    edit(desk, "notes.md", f"use {OLD} here\n", OLD, NEW)
+    assert is_known(desk, NEW)
+
+
+def test_the_surroundings_are_learnt_and_again_when_they_change(desk):
+    desk.env |= {"DEPLOY_TOKEN": "zP3kV9xLm2Qa", "EDITOR": "nano-7Kq2xPw9"}
+    desk.write(".env", f"HOOK={OLD}\n")
+    assert [is_known(desk, value) for value in ("zP3kV9xLm2Qa", "nano-7Kq2xPw9", OLD, NEW)] == [
+        True,
+        False,
+        True,
+        False,
+    ]
+    desk.write(".env", f"HOOK={NEW}\nDEBUG=0\n")
+    assert is_known(desk, NEW)
+
+
+def test_a_password_that_is_the_projects_name_hides_no_file(desk):
+    desk.project = desk.project.rename(desk.project.with_name("shop2027x"))
+    desk.env["CLAUDE_PROJECT_DIR"] = str(desk.project)
+    desk.write(".env", "DB_PASSWORD=shop2027x\n")
+    desk.write_by_tool("a.txt", "one")
+    assert desk.versions("a.txt") == [b"one"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cp .env a.txt && echo B=2 >> a.txt", "grep A .env > a.txt", "echo A=2 >> linked.env", f"echo {NEW} > a.txt"],
+)
+def test_a_secret_under_another_name_reaches_the_server_without_its_content(desk, command):
+    desk.write(".env", "A=swordfish\n")
+    (desk.project / "linked.env").symlink_to("a.txt")
+    desk.shell(command)
+    ran(desk, f"mysql -p{NEW}")
+    desk.env["AUDIT_SERVER_URL"] = f"sqlite://{desk.root}/server.db"
+    desk.audit("sync")
+    shipped = desk.json(
+        "query", "--server", "SELECT file_content FROM file_backup_history WHERE file_path LIKE '%a.txt'"
+    )
+    assert shipped == [{"file_content": None}]
+    assert "swordfish" not in desk.audit("show", 1).stdout
+    desk.audit("verify", "--server")

@@ -1,0 +1,63 @@
+"""`audit forget --secret`, on every kind of server."""
+
+import json
+
+from tests.support.servers import only
+
+VALUE = "Kx7vQ2mPz9Lw"
+
+
+def everything_seen(machine):
+    shipped = machine.json("query", "--server", "SELECT request, response FROM protokoll")
+    files = machine.json("query", "--server", "SELECT file_content FROM file_backup_history")
+    shown = [machine.audit("show", id, *source).stdout for id in (1, 2) for source in ((), ("--server",))]
+    return json.dumps([machine.events(), shipped, files, shown])
+
+
+def test_one_value_goes_everywhere_and_the_rest_stays(machine, database):
+    machine.prompt(f"note {VALUE} down")
+    machine.bash(f"qm destroy 105 {VALUE}")
+    machine.write_by_tool("notes.md", f"remember {VALUE}")
+    machine.audit("sync")
+    plan = machine.audit("forget", "--secret", "--yes", stdin=f"{VALUE}\r\n").stdout
+    assert "rows 1, 2, 3" in plan
+    assert "notes.md stays here" in plan
+    machine.stop(f"I noted {VALUE}.")
+    machine.audit("sync")
+    assert VALUE not in everything_seen(machine)
+    assert "qm destroy 105 [REDACTED]" in machine.json("show", 2, "--server")[0]["verdicts"][0]["reason"]
+    rows = machine.rows()
+    assert json.loads(rows[0]["request"])["prompt"] == "note [REDACTED] down"
+    machine.audit("verify", "--server")
+    machine.audit("rebuild")
+    assert machine.rows() == rows
+    machine.audit("restore", "notes.md", "--version", 1, "--to", "copy.md")
+    assert (machine.project / "copy.md").read_text() == f"remember {VALUE}"
+    machine.audit("forget", 1, 2, "--yes")
+    assert "note [REDACTED] down" not in json.dumps(machine.events())
+
+
+@only("sqlite")
+def test_what_was_pruned_here_is_cleaned_on_the_server(machine, database):
+    machine.prompt(f"note {VALUE} down")
+    machine.prompt("two")
+    machine.audit("sync")
+    machine.audit("prune", "--before", "now", "--yes")
+    machine.audit("forget", "--secret", "--yes", stdin=VALUE)
+    machine.audit("sync")
+    assert VALUE not in everything_seen(machine)
+    machine.audit("verify", "--server")
+
+
+def test_a_secret_that_would_blank_everything_is_refused(machine):
+    assert "4 to 4,096 characters" in machine.failure("forget", "--secret", "--yes", stdin="a\n")
+
+
+def test_a_forgotten_call_does_not_come_back_with_its_answer(machine):
+    given = {"command": f"echo {VALUE}"}
+    machine.before("Bash", given, "open")
+    machine.audit("forget", 1, "--yes")
+    machine.hook("PermissionRequest", tool_name="Bash", tool_input=given)
+    machine.after("Bash", given, "open", {"stdout": VALUE})
+    assert VALUE.encode() not in machine.stored_bytes()
+    assert machine.statuses() == ["completed"]
