@@ -30,6 +30,7 @@ def _selection(
     project: options.Project = None,
     host: options.Host = None,
     user: options.User = None,
+    assistant: options.AssistantOption = None,
     since: options.Since = None,
     until: options.Until = None,
     target: Target = None,
@@ -37,9 +38,8 @@ def _selection(
     server: options.ServerFlag = False,
 ) -> Selection:
     zone = options.zone_of(tz)
-    filters = options.filters_of(
-        zone, session=session, tool=tool, status=status, project=project, host=host, user=user, since=since, until=until
-    )
+    who = {"session": session, "host": host, "user": user, "assistant": assistant}
+    filters = options.filters_of(zone, tool=tool, status=status, project=project, since=since, until=until, **who)
     return Selection(Listing(filters, target, limit), zone, server)
 
 

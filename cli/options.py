@@ -14,6 +14,17 @@ from storage.filters import Filters
 _FILTERS = "Filters"
 _TIME_FORMS = "a date (2027-01-12), a time (14:30), both, `today`, `yesterday` or a span (7d, 3h)"
 
+
+def _known_assistant(name: str | None) -> str | None:
+    if name is None:
+        return None
+    from audit.assistants.registry import ASSISTANTS
+
+    if name.lower() not in ASSISTANTS:
+        raise typer.BadParameter(f"{name!r} is no assistant; write one of {', '.join(ASSISTANTS)}")
+    return name.lower()
+
+
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the output.")]
 ZoneOption = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone other than the local one.")]
 ServerFlag = Annotated[bool, typer.Option("--server", help="Read the server, and so every machine.")]
@@ -25,6 +36,10 @@ Project = Annotated[
 ]
 Host = Annotated[str | None, typer.Option(metavar="NAME", help="Only this machine.", rich_help_panel=_FILTERS)]
 User = Annotated[str | None, typer.Option(metavar="NAME", help="Only this login.", rich_help_panel=_FILTERS)]
+AssistantOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Only this assistant.", callback=_known_assistant, rich_help_panel=_FILTERS),
+]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From {_TIME_FORMS}.", rich_help_panel=_FILTERS)]
 Until = Annotated[
     str | None, typer.Option(metavar="TIME", help="Up to a time, or through a day.", rich_help_panel=_FILTERS)

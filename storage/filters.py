@@ -17,6 +17,7 @@ _CONDITIONS = {
     "project": "project = :project",
     "host": "host = :host",
     "user": "user = :user",
+    "assistant": "assistant = :assistant",
     "since": "timestamp >= :since",
     "until": "timestamp < :until",
 }
@@ -29,6 +30,7 @@ class Filters(Struct, frozen=True):
     project: str | None = None
     host: str | None = None
     user: str | None = None
+    assistant: str | None = None
     since: datetime | None = None
     until: datetime | None = None
 

@@ -15,7 +15,7 @@ from storage.reader import Row
 from storage.reads.history import History
 from storage.reads.sums import COLUMNS
 
-Grouping = Literal["day", "week", "month", "session", "project", "model", "tool", "host", "user"]
+Grouping = Literal["day", "week", "month", "session", "project", "model", "tool", "host", "user", "assistant"]
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 PROMPTS, UNKNOWN = "(prompts)", "(unknown)"

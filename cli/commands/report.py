@@ -31,6 +31,7 @@ def report(
     project: options.Project = None,
     host: options.Host = None,
     user: options.User = None,
+    assistant: options.AssistantOption = None,
     since: options.Since = None,
     until: options.Until = None,
     tz: options.ZoneOption = None,
@@ -44,7 +45,8 @@ def report(
     if html and (by or format != "table"):
         raise typer.BadParameter("the page has its own tables; leave out --by and --format", param_hint="--html")
     home, zone = Home.locate(), options.zone_of(tz)
-    asked = options.filters_of(zone, session=session, project=project, host=host, user=user, since=since, until=until)
+    who = {"session": session, "host": host, "user": user, "assistant": assistant}
+    asked = options.filters_of(zone, project=project, since=since, until=until, **who)
     filters = asked if by else _recent(asked, zone)
     prices = Prices(home, opening.config().prices if home.config_file.exists() else {})
     with opening.history(server) as past:
