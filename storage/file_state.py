@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote_to_bytes
 from msgspec import Struct
 
 from storage.event import Part
+from storage.route import Route, split_name
 
 CONTENTS = "FileContents"  # carries the contents of a large save ahead of the event that describes them
 OPERATION = "FileOperation"  # one before and one after each `audit restore` and `audit undo`
@@ -20,7 +21,7 @@ _URI = "file://"
 
 
 class State(Struct, omit_defaults=True, gc=False):
-    path: str  # as `path_text` writes it; no folder in it is a symlink
+    path: str  # as `path_text` writes it; no folder in it is a symlink. On another machine, as in `web1:/etc/hosts`.
     kind: Kind
     digest: str | None = None  # of a file's bytes, or of where a link points
     size: int | None = None
@@ -33,6 +34,12 @@ class State(Struct, omit_defaults=True, gc=False):
     skipped: Skip | None = None  # why it was not saved
     inode: int | None = None  # where it is skipped or has hard links
     mtime_ns: int | None = None  # where it is skipped
+    place: Route = ()
+
+    @property
+    def location(self) -> str:
+        """The path on its own machine."""
+        return split_name(path_of(self.path))[1]
 
     def holds_the_same_as(self, other: "State") -> bool:
         """Mode and owner aside. What was not read is told apart by its inode, size and time."""

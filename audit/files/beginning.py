@@ -12,7 +12,8 @@ from storage.reads import calls, files
 class Beginning(Struct):
     time_us: int
     cwd: str
-    states: dict[str, State]
+    states: dict[str, State]  # on this machine
+    elsewhere: list[State]
 
 
 def beginning_of(context: Context) -> Beginning | None:
@@ -22,7 +23,9 @@ def beginning_of(context: Context) -> Beginning | None:
         reader = context.reader()
         if not (row := calls.beginning(reader, call.session, call.id, call.tool)):
             return None
-        states = {path_of(state.path): state for state in files.open_states(reader, row.id)}
+        states = files.open_states(reader, row.id)
     except (JournalError, UnicodeEncodeError):
         return None
-    return Beginning(microseconds(parse_timestamp(row.timestamp)), row.cwd or call.cwd, states)
+    here = {path_of(state.path): state for state in states if not state.place}
+    elsewhere = [state for state in states if state.place]
+    return Beginning(microseconds(parse_timestamp(row.timestamp)), row.cwd or call.cwd, here, elsewhere)

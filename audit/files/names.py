@@ -1,21 +1,18 @@
 """The real file names behind a command's words: what a glob matches, and what `find` or `grep -l` would print."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from glob import iglob
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from msgspec.structs import replace
 
 from audit.files.listers import names_in, output
+from audit.files.place import HERE, Place
 from audit.model.command import SOMETHING, UNKNOWN, Command, Glob, is_known
 from audit.shell.find import read_find
 from audit.shell.options import split
 from audit.shell.writers import redirected_files
 
-_MAX_NAMES = 200_000  # more than fit on a command line
-_WITH_A_CLASS = r"\[[^][]*(?:\[:\w+:\][^][]*)+\]"  # `glob` knows no `[[:digit:]]`, and any character covers it
 _LISTERS = frozenset({"ls", "find", "fd", "grep", "egrep", "fgrep", "rg", "ag"})
 
 # `find` is run with these alone, so that it can do nothing but list.
@@ -31,20 +28,18 @@ _FIND_TESTS = frozenset(
 _FIND_ACTIONS = frozenset("-exec -execdir -ok -okdir -delete -print -print0".split())
 
 
-def matches(word: str, cwd: str) -> list[str]:
+def matches(word: str, cwd: str, place: Place = HERE) -> list[str]:
     """A word as the shell passes it on. One that is not known gives nothing."""
     if not is_known(word) or not (word.startswith("/") or is_known(cwd)) or "\0" in word:
         return []
     if not isinstance(word, Glob):
         return [word]
-    pattern = re.sub(_WITH_A_CLASS, "?", word.pattern).replace("[^", "[!")
-    found = iglob(pattern, root_dir=cwd, recursive=True)
-    return sorted(islice(found, _MAX_NAMES)) or [str(word)]
+    return place.glob(word.pattern, cwd) or [str(word)]
 
 
-def paths(command: Command, words: Iterable[str]) -> Iterator[str]:
+def paths(command: Command, words: Iterable[str], place: Place = HERE) -> Iterator[str]:
     """`..` is left for the file system to resolve, since it may follow a symlink."""
-    return (os.path.join(command.cwd, name) for word in words if word for name in matches(word, command.cwd))
+    return (os.path.join(command.cwd, name) for word in words if word for name in matches(word, command.cwd, place))
 
 
 def searched_by(command: Command) -> list[str]:

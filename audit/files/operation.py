@@ -6,14 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
+from audit.files.place import Owner, Place
 from audit.files.plan import Step, read_now
 from audit.files.saving import Saver
 from audit.files.survey import look
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
-from storage.disk import flush, write_atomically
 from storage.errors import Failure
 from storage.event import NewEvent
 from storage.file_state import OPERATION, State
@@ -41,24 +40,27 @@ class Operation:
         if moves:  # they replace nothing, and the other steps count on them
             self._record("before", _ends_of(moves))
             for step in moves:
-                _move(step.source, step.path)
+                _move(step)
             self._record("after", _ends_of(moves))
+        _refresh(writes)
         self._record("before", map(_unchanged_since_the_plan, writes))
         for step in reversed(writes):
             with self._attempt(step):
                 self._clear(step)
-        for folder in {os.path.dirname(step.path) for step in writes}:
-            _remove_drafts(folder)
+        for place, folder in {(step.place, os.path.dirname(step.path)) for step in writes}:
+            _remove_drafts(place, folder)
         for step in writes:
             with self._attempt(step):
                 self._put(step)
         for step in reversed(writes):  # last, since a folder's mode may forbid writing in it
             if step.wanted.kind == "folder":
                 with self._attempt(step):
-                    _set_owner_and_mode(step.path, step.wanted)
+                    _set_owner_and_mode(step)
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:  # one by one, they would take most of the time
             list(pool.map(self._flush, writes))
-        self._record("after", (read_now(step.path) for step in writes), [] if self.problems else sorted(set(undone)))
+        _refresh(writes)
+        results = (read_now(step.path, step.place) for step in writes)
+        self._record("after", results, [] if self.problems else sorted(set(undone)))
 
     def _record(self, stage: str, states: Iterable[tuple[State, bytes | None]], undone: Sequence[int] = ()) -> None:
         if not self._journal:
@@ -74,116 +76,125 @@ class Operation:
         try:
             yield
         except OSError as error:
-            self.problems.setdefault(step.path, error.strerror or str(error))
+            self.problems.setdefault(step.name, error.strerror or str(error))
         except Failure as failure:
-            self.problems.setdefault(step.path, str(failure))
+            self.problems.setdefault(step.name, str(failure))
 
     def _flush(self, step: Step) -> None:
         with self._attempt(step), suppress(FileNotFoundError, NotADirectoryError, PermissionError):
             if step.wanted.kind == "file":
-                flush(step.path)
-            flush(os.path.dirname(step.path))
+                step.place.flush(step.path)
+            step.place.flush(os.path.dirname(step.path))
 
     def _clear(self, step: Step) -> None:
         """Remove what a rename cannot replace."""
         kinds = step.found.kind, step.wanted.kind
         if step.found.kind == "absent" or kinds in (("file", "file"), ("link", "file"), ("folder", "folder")):
             return
-        _check_folder_of(step.path)
+        _check_folder_of(step)
         if step.found.kind != "folder":
             _unchanged_since_the_plan(step)
-            os.unlink(step.path)
-        elif step.action == "remove" and os.listdir(step.path):
-            self.kept_folders.append(step.path)
+            step.place.unlink(step.path)
+        elif step.action == "remove" and step.place.listdir(step.path):
+            self.kept_folders.append(step.name)
         else:
-            os.rmdir(step.path)
+            step.place.rmdir(step.path)
 
     def _put(self, step: Step) -> None:
-        path, wanted = step.path, step.wanted
-        if wanted.kind == "absent" or path in self.problems:
+        place, path, wanted = step.place, step.path, step.wanted
+        if wanted.kind == "absent" or step.name in self.problems:
             return
-        _check_folder_of(path)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        place.refresh([path])
+        _check_folder_of(step)
+        place.makedirs(os.path.dirname(path))
         if wanted.kind == "folder":
-            os.makedirs(path, 0o700, exist_ok=True)
+            place.makedirs(path, 0o700)
             return
-        now, _ = read_now(path)
+        now, _ = read_now(path, place)
         if now.equals(wanted):
             return
         if now.kind != "absent" and not now.holds_the_same_as(step.found):
             raise Failure("it changed while this command ran")
         data = self._content(wanted.digest or "")
         if wanted.kind == "link":
-            os.symlink(data, path)
-            _set_owner_and_mode(path, wanted)
-        elif _must_keep_its_inode(path, now, wanted) or not _replace(path, data, wanted):
-            _overwrite(path, data)
-            _set_owner_and_mode(path, wanted)
+            place.symlink(data, path)
+            _set_owner_and_mode(step)
+        elif _must_keep_its_inode(step, now) or not _replace(step, data):
+            place.overwrite(path, data)
+            _set_owner_and_mode(step)
+
+
+def _refresh(steps: Sequence[Step]) -> None:
+    for place in {step.place for step in steps}:
+        paths = [step.path for step in steps if step.place is place]
+        place.refresh(paths)
+        place.expect_reads(paths)
 
 
 def _ends_of(moves: Sequence[Step]) -> Iterator[tuple[State, None]]:
     for step in moves:
-        for state in map(look, (step.source, step.path)):
+        for state in (look(step.source, step.place), look(step.path, step.place)):
             state.skipped = step.wanted.skipped if state.inode else None
             yield state, None
 
 
 def _unchanged_since_the_plan(step: Step) -> tuple[State, bytes | None]:
-    state, data = read_now(step.path)
+    state, data = read_now(step.path, step.place)
     if state.skipped:
-        raise Failure(f"{step.path} cannot be saved first, since it {SKIP_REASONS[state.skipped]}; move it aside")
+        raise Failure(f"{step.name} cannot be saved first, since it {SKIP_REASONS[state.skipped]}; move it aside")
     if not (state.holds_the_same_as(step.found) or step.found.kind == "absent"):  # a move may have brought it
-        raise Failure(f"{step.path} changed while this command ran; run it again")
+        raise Failure(f"{step.name} changed while this command ran; run it again")
     return state, data
 
 
-def _check_folder_of(path: str) -> None:
-    if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
-        raise OSError(errno.ELOOP, "its folder has become a symlink", path)
+def _check_folder_of(step: Step) -> None:
+    folder = os.path.dirname(step.path)
+    if step.place.realpath(folder) != folder:
+        raise OSError(errno.ELOOP, "its folder has become a symlink", step.path)
 
 
-def _move(source: str, path: str) -> None:
-    if os.path.lexists(path):
-        raise Failure(f"{path} appeared while this command ran; run it again")
-    _check_folder_of(path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    os.rename(source, path)
+def _move(step: Step) -> None:
+    step.place.refresh([step.path])
+    if step.place.lexists(step.path):
+        raise Failure(f"{step.name} appeared while this command ran; run it again")
+    _check_folder_of(step)
+    step.place.makedirs(os.path.dirname(step.path))
+    step.place.rename(step.source, step.path)
 
 
-def _must_keep_its_inode(path: str, now: State, wanted: State) -> bool:
+def _must_keep_its_inode(step: Step, now: State) -> bool:
     """A rename would part it from its hard links, or from an owner that only root could give it."""
-    is_foreign = now.kind == "file" and now.uid == wanted.uid and os.geteuid() not in (0, now.uid)
-    return (is_foreign and os.access(path, os.W_OK)) or bool(now.inode and now.inode == wanted.inode)
+    place, wanted = step.place, step.wanted
+    is_foreign = now.kind == "file" and now.uid == wanted.uid and place.geteuid() not in (0, now.uid)
+    return (is_foreign and place.may_write(step.path)) or bool(now.inode and now.inode == wanted.inode)
 
 
-def _replace(path: str, data: bytes, wanted: State) -> bool:
+def _replace(step: Step, data: bytes) -> bool:
     """False for a file that cannot be renamed over: its folder is read-only, or it is mounted by itself."""
-    owner = None if wanted.uid is None or wanted.gid is None else (wanted.uid, wanted.gid)
     try:
-        write_atomically(Path(path), data, wanted.mode or 0, owner, durable=False)
+        step.place.replace(step.path, data, step.wanted.mode or 0, _owner_of(step.wanted))
     except OSError as error:
-        if error.errno in (errno.EACCES, errno.EROFS, errno.EBUSY) and os.path.isfile(path):
+        if error.errno in (errno.EACCES, errno.EROFS, errno.EBUSY) and step.place.isfile(step.path):
             return False
         raise
     return True
 
 
-def _overwrite(path: str, data: bytes) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
-        file.write(data)
-        file.truncate()
+def _owner_of(state: State) -> Owner | None:
+    return None if state.uid is None or state.gid is None else (state.uid, state.gid)
 
 
-def _set_owner_and_mode(path: str, state: State) -> None:
-    if state.uid is not None and state.gid is not None:
+def _set_owner_and_mode(step: Step) -> None:
+    place, path, wanted = step.place, step.path, step.wanted
+    if owner := _owner_of(wanted):
         with suppress(PermissionError):
-            os.lchown(path, state.uid, state.gid)
-    if state.mode not in (None, look(path).mode) and not os.path.islink(path):
-        os.chmod(path, state.mode or 0)
+            place.lchown(path, owner)
+    if wanted.mode not in (None, look(path, place).mode) and not place.islink(path):
+        place.chmod(path, wanted.mode or 0)
 
 
-def _remove_drafts(folder: str) -> None:
+def _remove_drafts(place: Place, folder: str) -> None:
     """A run that was killed may have left one."""
     with suppress(OSError):
-        for name in filter(_DRAFT.fullmatch, os.listdir(folder)):
-            os.unlink(os.path.join(folder, name))
+        for name in filter(_DRAFT.fullmatch, place.listdir(folder)):
+            place.unlink(os.path.join(folder, name))

@@ -1,8 +1,7 @@
 """What an undo would do to each path, and what stands in its way."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Literal
 
@@ -10,13 +9,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from audit.config.files import MAX_MB, MEGABYTE
+from audit.files.place import HERE, Place
 from audit.files.saving import read
-from audit.files.survey import lies_in, look_again
+from audit.files.survey import absent, lies_in, look_again
 from audit.files.wording import SKIP_REASONS
-from storage.file_state import State, path_of
+from storage.file_state import State
 from storage.reader import Reader
 from storage.reads.changes import Change
 from storage.reads.files import is_held
+from storage.route import full_name
 
 Action = Literal["restore", "recreate", "remove", "move back", "none", "skipped"]
 
@@ -29,28 +30,35 @@ class Step(Struct):
     note: str = ""
     conflict: str = ""  # only `--force` goes past it
     source: str = ""  # of a move
+    place: Place = HERE
+
+    @property
+    def name(self) -> str:
+        """The path, with its machine."""
+        return full_name(self.place.machine, self.path)
 
 
-def read_now(path: str, real_folder: Callable[[str], str] = os.path.realpath) -> tuple[State, bytes | None]:
+def read_now(path: str, place: Place = HERE) -> tuple[State, bytes | None]:
     """What restore and undo replace is saved whatever `[backup]` says."""
-    return read(path, look_again(path, real_folder), MAX_MB * MEGABYTE)
+    return read(path, look_again(path, place=place), MAX_MB * MEGABYTE, place)
 
 
-def plan(reader: Reader, changes: list[Change]) -> list[Step]:
+def plan(reader: Reader, changes: list[Change], place: Place = HERE) -> list[Step]:
     """One step for each path that the calls left otherwise than they found it, in the order of paths."""
     chains: dict[str, list[Change]] = defaultdict(list)
     for change in changes:
         if state := change.before or change.after:
-            chains[path_of(state.path)].append(change)
-    planner = _Planner(reader, chains)
-    return [step for path in sorted(chains) if (step := planner.step(path))]
+            chains[state.location].append(change)
+    planner = _Planner(reader, chains, place)
+    return [replace(step, place=place) for path in sorted(chains) if (step := planner.step(path))]
 
 
 class _Planner:
-    def __init__(self, reader: Reader, chains: dict[str, list[Change]]) -> None:
-        self._reader, self._chains = reader, chains
-        real_folder = cache(os.path.realpath)
-        self._seen = {path: look_again(path, real_folder) for path in chains}
+    def __init__(self, reader: Reader, chains: dict[str, list[Change]], place: Place) -> None:
+        self._reader, self._chains, self._place = reader, chains, place
+        place.refresh(chains)
+        real_folder = cache(place.realpath)
+        self._seen = {path: look_again(path, real_folder, place) for path in chains}
         self._moves = self._find_moves()
         self._sources = set(self._moves.values())
 
@@ -62,13 +70,13 @@ class _Planner:
         if path in self._moves:
             return Step(path, "move back", wanted, seen, source=self._moves[path])
         if lies_in(self._sources, path):  # the move will have emptied it
-            left = seen = State(wanted.path, "absent")
+            left = seen = absent(path, self._place)
         if (left and wanted.is_unchanged_in(left)) or (wanted.skipped and lies_in(self._moves, path)):
             return None
         if reason := wanted.skipped or (wanted.kind == "absent" and left and left.skipped):
             note = f"{'it' if wanted.skipped else 'new, but stays: it'} {SKIP_REASONS[reason]}"
             return None if wanted.is_unchanged_in(seen) else Step(path, "skipped", wanted, seen, note)
-        found, _ = read(path, replace(seen), MAX_MB * MEGABYTE)
+        found, _ = read(path, replace(seen), MAX_MB * MEGABYTE, self._place)
         if found.equals(wanted):
             return Step(path, "none", wanted, found, "already as before") if left else None
         if found.skipped:

@@ -8,12 +8,13 @@ from hashlib import sha256
 
 import msgspec
 
+from audit.files.place import HERE, Place
 from audit.files.survey import look, state_of
 from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.event import Content, NewEvent
-from storage.file_state import CONTENTS, State, path_of
+from storage.file_state import CONTENTS, State
 
 BATCH_BYTES, _ATTACHED_BYTES = 2 << 20, 64 << 10
 _ATTEMPTS = 3
@@ -24,14 +25,17 @@ _RUN_OF_TEXT = rb"[\t\n\r -~]{14,}"
 _scanned: dict[tuple[Redactor, str], bool] = {}  # what one edit leaves is what the next one finds
 
 
-def read(path: str, state: State, max_bytes: int) -> tuple[State, bytes | None]:
+def read(path: str, state: State, max_bytes: int, place: Place = HERE) -> tuple[State, bytes | None]:
     """The complete state, and the bytes if there are any to save."""
     data = None
     if not state.skipped and state.kind in ("file", "link"):
         try:
-            state, data = _read_link(path, state) if state.kind == "link" else _read_file(path, state, max_bytes)
+            if state.kind == "link":
+                data = place.readlink(path)
+            else:
+                state, data = _read_file(path, state, max_bytes, place)
         except FileNotFoundError:
-            state = look(path)
+            state = look(path, place)
         except OSError:
             state.skipped = "unreadable"
     if data is not None:
@@ -48,24 +52,17 @@ def read_text(path: str, max_bytes: int) -> str:
     return os.fsdecode(read(real, look(real), max_bytes)[1] or b"")
 
 
-def _read_link(path: str, state: State) -> tuple[State, bytes]:
-    return state, os.readlink(os.fsencode(path))
-
-
-def _read_file(path: str, listed: State, max_bytes: int) -> tuple[State, bytes | None]:
-    """By now the path may be a pipe or a link, and the file may be growing."""
+def _read_file(path: str, listed: State, max_bytes: int, place: Place) -> tuple[State, bytes | None]:
     for _ in range(_ATTEMPTS):
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY), "rb") as file:
-            status = os.fstat(file.fileno())
-            state = state_of(path, status)
-            state.tentative = listed.tentative
-            if state.kind != "file" or status.st_size >= max_bytes:
-                state.skipped = "large" if state.kind == "file" else "special"
-                return state, None
-            data = file.read(status.st_size + 1)
-            if len(data) == status.st_size and os.fstat(file.fileno()).st_ctime_ns == status.st_ctime_ns:
-                state.inode = state.inode if status.st_nlink > 1 else None
-                return state, data
+        status, data = place.read(path, max_bytes)
+        state = state_of(path, status, place)
+        state.tentative = listed.tentative
+        if state.kind != "file" or status.st_size >= max_bytes:
+            state.skipped = "large" if state.kind == "file" else "special"
+            return state, None
+        if data is not None:
+            state.inode = state.inode if status.st_nlink > 1 else None
+            return state, data
     state.skipped = "unsteady"
     return state, None
 
@@ -133,7 +130,7 @@ class Saver:
             self.has_failed = True
             self._copies -= self._held.keys()
             for state in self._states:
-                listed = look(path_of(state.path))
+                listed = state if state.place else look(state.location)
                 state.skipped, state.digest, state.secret = "disk", None, False
                 state.inode, state.mtime_ns = listed.inode, listed.mtime_ns
         self._held, self._states, self._bytes = {}, [], 0

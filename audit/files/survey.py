@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from audit.config.files import MAX_FILES, MAX_MB, MEGABYTE
 from audit.files.coverage import Coverage
-from storage.file_state import Kind, Skip, State, path_text
+from audit.files.place import HERE, Place
+from storage.file_state import Kind, Skip, State
 
 MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
 MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
@@ -40,20 +41,24 @@ class Clock:
         return now > self._deadline
 
 
-def look(path: str) -> State:
+def look(path: str, place: Place = HERE) -> State:
     """The state of a path, short of its content."""
     try:
-        return state_of(path, os.lstat(path))
+        return state_of(path, place.lstat(path), place)
     except (FileNotFoundError, NotADirectoryError):
-        return State(path_text(path), "absent")
+        return absent(path, place)
     except OSError:
-        return State(path_text(path), "unknown", skipped="unreadable")
+        return State(place.name(path), "unknown", skipped="unreadable", place=place.route)
 
 
-def state_of(path: str, status: os.stat_result) -> State:
+def absent(path: str, place: Place = HERE) -> State:
+    return State(place.name(path), "absent", place=place.route)
+
+
+def state_of(path: str, status: os.stat_result, place: Place = HERE) -> State:
     kind = _KINDS.get(stat.S_IFMT(status.st_mode), "special")
     return State(
-        path_text(path),
+        place.name(path),
         kind,
         size=None if kind == "folder" else status.st_size,
         mode=stat.S_IMODE(status.st_mode),
@@ -62,13 +67,14 @@ def state_of(path: str, status: os.stat_result) -> State:
         skipped="special" if kind == "special" else None,
         inode=status.st_ino,
         mtime_ns=status.st_mtime_ns,
+        place=place.route,
     )
 
 
-def look_again(path: str, real_folder: Callable[[str], str] = os.path.realpath) -> State:
+def look_again(path: str, real_folder: Callable[[str], str] | None = None, place: Place = HERE) -> State:
     """For a path that was real once. If a folder in it has become a symlink, what lies behind is another file."""
     folder = os.path.dirname(path)
-    return look(path) if real_folder(folder) == folder else State(path_text(path), "absent")
+    return look(path, place) if (real_folder or place.realpath)(folder) == folder else absent(path, place)
 
 
 def lies_in(roots: Collection[str], path: str) -> bool:
@@ -79,10 +85,11 @@ def lies_in(roots: Collection[str], path: str) -> bool:
 
 
 class Survey:
-    def __init__(self, coverage: Coverage, clock: Clock) -> None:
+    def __init__(self, coverage: Coverage, clock: Clock, place: Place = HERE) -> None:
         self.states: dict[str, State] = {}
+        self.place = place
         self._coverage, self._clock = coverage, clock
-        self._real_folder = cache(os.path.realpath)
+        self._real_folder = cache(place.realpath)
         self._files = self._bytes = 0
         self._room, self._disk_room = MAX_LISTED, _room_on_disk(coverage.own_folder)
         self._walked: set[str] = set()
@@ -95,7 +102,7 @@ class Survey:
                 self.note(path, tentative=target.tentative)
                 if target.tree:
                     trees.append(path)
-                while not os.path.lexists(path := os.path.dirname(path)):
+                while not self.place.lexists(path := os.path.dirname(path)):
                     self.note(path)  # the call will have to create this folder
         for path in sorted(trees, key=lambda path: self.states[path].tentative):
             self.walk(path)
@@ -115,10 +122,10 @@ class Survey:
         try:
             folder, name = os.path.split(target.path)
             path = os.path.join(self._real_folder(folder), name)
-            is_indirect = name in ("", ".", "..") or (target.follow and os.path.islink(path))
+            is_indirect = name in ("", ".", "..") or (target.follow and self.place.islink(path))
             if b"\0" in os.fsencode(path):
                 return None
-            return os.path.realpath(path) if is_indirect else path
+            return self.place.realpath(path) if is_indirect else path
         except ValueError:
             return None
 
@@ -126,10 +133,10 @@ class Survey:
         if state := self.states.get(path):
             state.tentative &= tentative
             return state
-        state = self.states[path] = look_again(path, self._real_folder)
+        state = self.states[path] = look_again(path, self._real_folder, self.place)
         state.tentative = tentative
         if (name := self._coverage.redacted(state.path)) != state.path:  # facts are never erased
-            state = self.states[path] = State(name, "unknown", skipped="name")
+            state = self.states[path] = State(name, "unknown", skipped="name", place=state.place)
         if state.kind in ("file", "folder", "link"):
             state.skipped = self._coverage.refusal(path, is_folder=state.kind == "folder")
         if state.kind == "file" and not state.skipped:
@@ -146,7 +153,7 @@ class Survey:
                 self._walked.add(path)
                 state.whole = True
                 try:
-                    waiting += [os.path.join(path, name) for name in sorted(os.listdir(path), reverse=True)]
+                    waiting += [os.path.join(path, name) for name in sorted(self.place.listdir(path), reverse=True)]
                 except OSError:
                     state.skipped = "unreadable"
 
@@ -164,7 +171,7 @@ class Survey:
     def _admit(self, path: str, size: int) -> Skip | None:
         if size >= self._coverage.max_bytes:
             return "large"
-        if not os.access(path, os.R_OK):
+        if not self.place.may_read(path):
             return "unreadable"
         if self._files >= MAX_FILES:
             return "count"

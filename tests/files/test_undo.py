@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from audit.files import operation, survey
+from audit.files import survey
+from storage import disk
 
 
 def test_it_steps_back_prompt_by_prompt(desk):
@@ -210,7 +211,7 @@ def test_it_never_writes_through_a_folder_that_became_a_symlink(project):
 
 @pytest.mark.parametrize("survivors", range(3))
 def test_an_undo_that_was_killed_can_be_finished(project, monkeypatch, survivors):
-    before, write, written = project.tree(), operation.write_atomically, []
+    before, write, written = project.tree(), disk.write_atomically, []
     project.shell("rm -r src; echo new | tee src a.txt new.txt")
 
     def dying(path, *arguments, **options):
@@ -220,7 +221,7 @@ def test_an_undo_that_was_killed_can_be_finished(project, monkeypatch, survivors
         written.append(write(path, *arguments, **options))
 
     with monkeypatch.context() as patch:
-        patch.setattr(operation, "write_atomically", dying)
+        patch.setattr(disk, "write_atomically", dying)
         project.audit("undo", "--yes", code=137)
     project.audit("undo", "--yes")
     assert project.tree() == before
