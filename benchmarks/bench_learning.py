@@ -10,6 +10,7 @@ import random
 import re
 import string
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from audit.model.actions import Run
@@ -18,7 +19,8 @@ from audit.redact.detector import encoded
 from audit.redact.redactor import Redactor
 from audit.shell.reader import read
 from benchmarks.bench_hook import COMMANDS, real_text
-from benchmarks.timing import bare_python, medians, show, show_ratio
+from benchmarks.timing import medians, show, show_ratio
+from tests.support.machine import Machine
 
 
 def texts_of(path):
@@ -56,17 +58,20 @@ def show_losses(name, texts):
 def show_latency(machine):
     text = real_text(1_000_000)
 
-    def hook(n):
-        given = {"command": f"{COMMANDS[n % len(COMMANDS)]} # {n}"}
-        return machine.after("Bash", given, machine.new_id(), {"stdout": text[n * 2000 :][:2000]}).seconds
+    def hook_on(machine):
+        def timer(n):
+            given = {"command": f"{COMMANDS[n % len(COMMANDS)]} # {n}"}
+            return machine.after("Bash", given, machine.new_id(), {"stdout": text[n * 2000 :][:2000]}).seconds
 
-    machine.worker()
-    show_ratio("hook with no known value / bare Python", *medians(200, hook, bare_python), 1.25)
+        machine.worker()
+        return timer
+
     chance = random.Random(1)
     values = ("".join(chance.choices(string.ascii_letters + string.digits, k=20)) for _ in range(10_000))
     output = "".join(f"password={value}\n" for value in values)
-    machine.after("Bash", {"command": "./list"}, machine.new_id(), {"stdout": output})
-    show_ratio("hook with 10,000 known values / bare Python", *medians(200, hook, bare_python), 1.25)
+    with closing(Machine(machine.root / "other").install()) as knowing:
+        knowing.after("Bash", {"command": "./list"}, knowing.new_id(), {"stdout": output})
+        show_ratio("hook with 10,000 known values / with none", *medians(400, hook_on(knowing), hook_on(machine)), 1.03)
 
 
 def run(machine):

@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from audit.model.actions import Action, Edit, FileEdit, Read, Replacement, Run
 from audit.model.command import Reading, is_known
+from audit.recording.redactors import learn_file
 from audit.recording.screens import Screen, screen_for
 from audit.recording.secret_commands import Exposure, substitutions_in
 from audit.redact.detector import MASK, encoded
@@ -18,6 +20,7 @@ from audit.redact.values import is_reference
 from audit.system.text_files import read_text
 
 _SHORTEST_LITERAL, _MAX_LITERALS = 4, 500
+_MAX_SOURCES = 20
 _CONTEXT_CHARS, _MAX_EDITED_BYTES = 300, 2_000_000
 _WORD = r"""[^\s"'`;,]+"""
 _LABELS = ("text", "image", "create", "update", "content", "count", "files_with_matches")  # of a response's parts
@@ -73,6 +76,8 @@ class Marks:
     def _of_command(self, run: Run, reading: Reading) -> None:
         exposure = Exposure(run.command, reading, self._redactor.names, on_disk=self._on_disk)
         self._output = exposure.output
+        for path in islice(exposure.sources, _MAX_SOURCES):
+            learn_file(self._redactor, path)
         for text, screen in exposure.written:
             self._redactor.learn(screen.secrets_in(text, self._redactor))
             for line in text.split("\n"):

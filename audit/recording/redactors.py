@@ -33,7 +33,12 @@ def learn_surroundings(redactor: Redactor, project: str, env: Mapping[str, str])
     secrecy = redactor.names.secrecy
     _learn_variables(redactor, tuple(pair for pair in env.items() if secrecy(pair[0]) or "://" in pair[1]))
     for path in _secret_files(project, _stamp(project)):
-        _learn_file(redactor, path, _stamp(path))
+        learn_file(redactor, path)
+
+
+def learn_file(redactor: Redactor, path: str) -> None:
+    """A secret one."""
+    _learn_file(redactor, path, _stamp(path))
 
 
 @lru_cache(maxsize=2)

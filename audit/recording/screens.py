@@ -26,6 +26,10 @@ _STRUCTURE = (
     r"[\W_]*+|\s*\[[\w. \"-]{1,80}+\]\s*|\s*\d{1,3}\s*|\W*[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++\W*|-----[\w ]++-----\s*"
 )
 _PUBLIC_BLOCK = r"-----BEGIN [\w ]{0,30}?(?:CERTIFICATE|PUBLIC KEY|PARAMETERS)[\w ]{0,20}+-----[^-]*+"
+_COMPLAINT = (
+    r"(?i)(?:error|fatal|warning)\b\W{1,3}\S+ \S+ \S|exit code \d+$"
+    r"|[\w.-]{1,40}: .{1,300}(?:no such file|permission denied|not found|is a directory)"
+)
 _WORD = r"""[^\s"'`;,]{8,}+"""
 _COUNT = r"\d{1,3}"
 _COMMIT = r"[0-9a-f]{7,12}|[0-9a-f]{40}"
@@ -65,13 +69,18 @@ class Screen(NamedTuple):
     def _own_parts(self, line: str) -> "_Parts":
         if self.share == "prefixed" or re.fullmatch(_STRUCTURE, line[:_MAX_LINE_CHARS]):
             return _Parts(line)
+        if self.share != "few" and re.match(_COMPLAINT, line):
+            return self._by_words(line, line)
         if self.share != "few" and self.keeps_names and (named := _assignment(line)):
             return named
         rest = re.sub(_NUMBER_OF_THE_LINE, "", line)
         head = line.removesuffix(rest)
         if self._is_all_secret(rest.strip()):
             return _Parts(head, rest.rstrip("\r"), "\r" if rest.endswith("\r") else "", is_bare=True)
-        return _Parts(line, words=tuple(filter(self._is_secret_word, re.findall(_WORD, rest))))
+        return self._by_words(line, rest)
+
+    def _by_words(self, line: str, text: str) -> "_Parts":
+        return _Parts(line, words=tuple(filter(self._is_secret_word, re.findall(_WORD, text))))
 
     def _is_all_secret(self, line: str) -> bool:
         if self.share == "few" or not line:

@@ -19,7 +19,10 @@ _CAPTURING_LAYERS = frozenset({"$(…)", "`…`"})
 _PRINTED_VARIABLES = (
     (r"(?i)\b(?:echo|printf|write-output|write-host)\b[^;|&\n]{0,500}", r"\$(?:\{|env:)?(\w++)(?!:?\+)"),
     (r"\bprintenv\b[^;|&\n]{0,500}|\b(?:env|printenv|set) ?\| ?grep[^;|&\n]{0,500}", r"(\w+)"),
-    (r"\b(?:print|log|echo|puts|say)[^\n;]{0,300}", r"(?:environ|getenv|\benv|\bENV)\W{1,4}(?:get\W{1,4})?(\w+)"),
+    (
+        r"(?:\b(?:print|log|echo|puts|say|write|var_dump)| -pe?\b)[^\n;]{0,300}",
+        r"(?:environ|[gG]etenv|\benv|\b_?ENV(?:IRON)?)\W{1,4}(?:(?:get|fetch)\W{1,4})?(\w+)",
+    ),
 )
 _SUBSTITUTION = r"(?:^|[\s;/}\d$])s([/|#@,:!~%])((?:\\.|(?!\1).){0,500})\1((?:\\.|(?!\1).){0,500})\1"
 _OF_A_PATTERN = r"\\[()\d]|\.[*+]|^\^|\$$"
@@ -40,6 +43,7 @@ class Exposure:
         self._is_captured = self._has_other_output = self._has_search = False
         self.written: list[tuple[str, Screen]] = []  # texts that stand in the line
         self.holders: set[str] = set()  # the real paths of the local files that are secret afterwards
+        self.sources: set[str] = set()  # the local secret files that are read
         self._copies: set[tuple[tuple[str, ...], str]] = set()  # each with its machine
         self._line = line
         for command in reading.commands:
@@ -64,6 +68,8 @@ class Exposure:
 
     def _note_output(self, effects: Effects) -> None:
         command = effects.command
+        if not command.program:
+            self._note_bare_input(command)
         if id(command) in self._wrappers or not command.program or command.program in programs.SILENT:
             return
         self._has_search |= command.program in _SEARCHES
@@ -79,6 +85,18 @@ class Exposure:
         elif not (command.program in programs.PRINTERS and command.stdin):  # which is no mere filter
             self._has_other_output = True
 
+    def _note_bare_input(self, command: Command) -> None:
+        """As in `$(< file)` and `done < file`."""
+        if secret := self._secret_sources(command, command.input_files):
+            self._is_captured = True
+            if _CAPTURING_LAYERS.isdisjoint(command.place.way):
+                self._printing.append(screen_for(secret)._replace(share="some"))
+
+    def _secret_sources(self, command: Command, words: Iterable[str]) -> list[str]:
+        names = {word: name for word in words if (name := self._secret_name(command, word))}
+        self.sources.update(path for path in map(command.path, names) if self._is_on_disk(command, path))
+        return list(names.values())
+
     def _screen_of_reads(self, effects: Effects) -> Screen | None:
         command = effects.command
         if script := inline_script(command):
@@ -91,7 +109,10 @@ class Exposure:
             return None
         words = [word.rpartition(":")[2].removeprefix("if=") for word in effects.reads if word[:1] != "-"]
         words = [word for word in words if (is_printer and command.program != "git") or _is_path(word)]
-        if not (secret := list(filter(None, (self._secret_name(command, word) for word in words)))):
+        secret = self._secret_sources(command, words)
+        for wrapper in _wrappers_of(command):
+            secret += self._secret_sources(wrapper, wrapper.input_files)
+        if not secret:
             return None
         screen = screen_for(secret)
         has_others = any(_is_path(word) and not self._secret_name(command, word) for word in words)
@@ -149,6 +170,12 @@ class Exposure:
 
     def _is_on_disk(self, command: Command, path: str) -> bool:
         return self._on_disk and command.is_local and path.isprintable()
+
+
+def _wrappers_of(command: Command) -> Iterator[Command]:
+    while wrapper := command.place.parent:
+        yield wrapper
+        command = wrapper
 
 
 def _is_path(word: str) -> bool:

@@ -1,8 +1,10 @@
 """Which secrets to know by their value. One that is also an ordinary word would blank it in every later row."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from audit.redact.detector import compiled, fits
+from audit.redact.spellings import readings
 from audit.redact.values import is_harmless, is_prose, looks_like_password, looks_random
 
 _SHORTEST = 8
@@ -11,6 +13,7 @@ _PART_OF_A_URL = r"[\w+~.-]{16,}+"
 _NAME = r"""(?x) _* [a-z]+\d{0,2} (?: [._:/-]+ (?:[a-z]+\d{0,2}|\d{1,2}) )+ _*    # snake_case, kebab-case, host names
     | _* [A-Z]+\d{0,2} (?: _+ (?:[A-Z]+\d{0,2}|\d{1,2}) )+ _*
     | [\w.+-]+ @ [a-z\d-]+ (?:\.[a-z\d-]+)* \.[a-z]{2,}
+    | [a-z] [a-z\d-]* (?:\.[a-z\d-]+)* (?: \.[a-z]{2,} (?::\d{2,5})? | :\d{2,5} ) [.:]?
     | ~? (?:/[\w.@ -]+){2,} /?
     | [\d.:/-]+ | \w+://.* | -.* | .*\[REDACTED\].* | [\w.]+ [(\[] (?: [a-z_.]* [)\]]* | ["'].* )"""
 _PLACEHOLDER = r"(?i)(?:test|my|your|some|the|dummy|fake|example|sample|new|old)?[_-]?(?:password|secret|token|key)\d?"
@@ -23,7 +26,7 @@ _HUMP = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 
 def worth_learning(secrets: Iterable[bytes]) -> Iterator[bytes]:
     """Of texts that are known to be secret. One of several words or lines, such as a private key, counts by each."""
-    for secret in dict.fromkeys(secrets):
+    for secret in dict.fromkeys(chain.from_iterable(map(readings, secrets))):
         if is_distinctive(secret):
             yield secret
         elif b"://" in secret:

@@ -1,13 +1,14 @@
 """The ways in which one value is written: as it is, escaped for a URL, JSON, HTML or a shell, and in base64."""
 
 import re
-from binascii import b2a_base64
+from binascii import a2b_base64, b2a_base64, unhexlify
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 
 ANCHOR_BYTES = 4
 
 _SEARCHED_BYTES = 48  # for an anchor
+_BASE64 = rb"[A-Za-z\d+/]{11,}+={0,2}"
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 _ENTITIES = {b"&": b"&amp;", b"<": b"&lt;", b">": b"&gt;", b'"': b"&quot;", b"'": b"&#039;"}
 _KINDS = bytes.maketrans(
@@ -52,6 +53,22 @@ def spellings(value: bytes) -> dict[bytes, int]:
         found.setdefault(text, place)
         found.setdefault(text.translate(_URL_SAFE), place)
     return found
+
+
+def readings(text: bytes) -> Iterator[bytes]:
+    """The values of which the text may be a spelling, itself first."""
+    yield text
+    if b"%" in text:
+        yield re.sub(rb"%([\dA-Fa-f]{2})", lambda escape: unhexlify(escape[1]), text)
+    if b"\\" in text:
+        yield re.sub(rb"\\(\W)", rb"\1", text)
+    if b"&" in text:
+        yield reduce(lambda plain, pair: plain.replace(pair[1], pair[0]), reversed(_ENTITIES.items()), text)
+    if len(text) % 4 == 0 and re.fullmatch(_BASE64, text):
+        decoded = a2b_base64(text).removesuffix(b"\n")
+        if re.fullmatch(rb"[ -~]++", decoded):
+            yield decoded
+            yield decoded.partition(b":")[2]  # Basic authentication has the user in front
 
 
 def _rarest_place(value: bytes) -> int:

@@ -1,6 +1,7 @@
 """What a call marks as secret is masked in it and learnt. The commands are data."""
 
 import json
+from base64 import b64encode
 
 import pytest
 
@@ -35,6 +36,12 @@ def edit(desk, name, content, old, new):
         "cd .ssh/keys && head -1 deploy",
         "grep DB_PASSWORD .env | cut -d= -f2",
         "cat < ~/.vault-token",
+        "sudo -u deploy tr -d x < .vault_pass",
+        "ssh web1 cat < .vault_pass",
+        'echo "$(< config/master.key)"',
+        "{ head -1; } < .vault_pass",
+        "node -p process.env.STRIPE_API_KEY",
+        "php -r 'var_dump($_ENV[\"DB_PASSWORD\"]);'",
         "x=$(cat password.txt); echo $x",
         "source .env && echo $WEBHOOK",
         "printenv DB_PASSWORD",
@@ -72,6 +79,34 @@ def test_the_output_is_secret(desk, command):
 )
 def test_other_output_stays(desk, command):
     assert ran(desk, command, "web1\nall 12 tests pass\n") == (command, "web1\nall 12 tests pass\n")
+
+
+@pytest.mark.parametrize(
+    "complaint", ["Error: dial tcp vault01.example.org:8200: connection refused", "cat: .env: Permission denied"]
+)
+def test_a_complaint_in_place_of_the_secret_stays(desk, complaint):
+    assert ran(desk, "vault kv get apps/shop || cat .env", complaint)[1] == complaint
+
+
+def test_a_secret_file_is_learnt_from_the_disk_where_its_text_is_not_printed(desk):
+    desk.write("deploy/secrets/registry", f"{OLD}\n")
+    ran(desk, './login "$(cat deploy/secrets/registry)"')
+    assert is_known(desk, OLD)
+
+
+@pytest.mark.parametrize(
+    ("output", "value"),
+    [
+        (f"postgres://crm:{OLD}%40%2F@db/crm", f"{OLD}@/"),
+        (f'{{"password": "{OLD}\\/x"}}', f"{OLD}/x"),
+        (f"<password>{OLD}&amp;x</password>", f"{OLD}&x"),
+        (f"password: {b64encode(OLD.encode()).decode()}", OLD),
+        (f"Authorization: Basic {b64encode(f'admin:{OLD}'.encode()).decode()}", OLD),
+    ],
+)
+def test_a_value_that_is_first_seen_encoded_is_known_in_plain(desk, output, value):
+    ran(desk, "./show", output)
+    assert is_known(desk, value)
 
 
 def test_the_names_in_settings_stay_readable(desk):
