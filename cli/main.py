@@ -69,9 +69,15 @@ def main() -> None:
             app(prog_name="audit")
         finally:
             gc.freeze()  # collecting every module at exit would be an eighth of a short command's time
+            _hand_back()
             _flush()
     except Exception as error:
         sys.exit(f"audit: {printable(_explain(error))}")
+
+
+def _hand_back() -> None:
+    with suppress(Failure):
+        Home.locate().hand_back()
 
 
 def _flush() -> None:

@@ -24,6 +24,14 @@ class JournalMissing(JournalError):
         super().__init__(f"there is no journal at {path}; run `audit install`")
 
 
+class SqliteTooOld(JournalError):
+    def __init__(self, oldest: tuple[int, int]) -> None:
+        super().__init__(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and {oldest[0]}.{oldest[1]} or later is needed; "
+            "install hook-audit with `uv tool install --managed-python`, whose Python brings its own"
+        )
+
+
 class JournalBehind(JournalError):
     """A migration, or a long stretch of spooled or unfolded events, has to come first."""
 

@@ -28,7 +28,9 @@ SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends an import's slice early
 GROUP_EVENTS = 32  # a few milliseconds
 
-_PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"
+# On macOS only a full sync empties the drive's cache. It is too slow for each commit, but keeps a checkpoint in order.
+_PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
+    PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"""
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
 _BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -24000")
 _USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000")

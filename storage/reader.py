@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from storage.errors import JournalMissing, journal_errors
+from storage.errors import JournalMissing, SqliteTooOld, journal_errors
 from storage.event import NO_HASH, Content, Event
 
 Row = dict[str, Any]
 Parameters = Mapping[str, Any] | Sequence[Any]
 
+_OLDEST_SQLITE = (3, 34)  # of RHEL 9 and Debian 11
 _LAST_SEQ = 2**63 - 1
 _READ_PATIENCE_SECONDS = 5
 
@@ -27,6 +28,8 @@ class Source(Protocol):
 
 
 def connect(path: Path, mode: str, patience: float) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise SqliteTooOld(_OLDEST_SQLITE)
     if not path.exists():
         raise JournalMissing(path)
     return sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", timeout=patience, isolation_level=None, uri=True)

@@ -10,6 +10,8 @@ from audit.config.schema import Config
 from audit.rules.policy import Policy
 from audit.system.programs import Program
 
+_PLAIN_OUTPUT = {"PAO_DISABLE": "1"}  # laravel/pao rewrites a tool's JSON when it sees an assistant's variables
+
 T = TypeVar("T")
 
 
@@ -32,7 +34,9 @@ class Run(Struct, eq=False):
         return self._derived[key]  # type: ignore[no-any-return]
 
     def start(self, argv: Sequence[str], cwd: str, seconds: float, stdin: bytes = b"") -> Program:
-        return Program(argv, seconds, cwd=cwd, env=self.env, stdin=stdin, allow_seconds=self.allow_seconds)
+        return Program(
+            argv, seconds, cwd=cwd, env={**self.env, **_PLAIN_OUTPUT}, stdin=stdin, allow_seconds=self.allow_seconds
+        )
 
 
 class Source(Struct, frozen=True):

@@ -3,10 +3,13 @@
 import os
 import stat
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from storage.errors import Failure
+
+_MAX_PATH_BYTES = 480  # SQLite takes 512, with the file's name
 
 
 class Home(NamedTuple):
@@ -17,8 +20,12 @@ class Home(NamedTuple):
     def locate(cls, env: Mapping[str, str] = os.environ) -> Self:
         if single := env.get("AUDIT_HOME"):
             folder = Path(os.path.abspath(os.path.expanduser(single)))
-            return cls(folder, folder)
-        return cls(_xdg(env, "XDG_DATA_HOME", ".local/share"), _xdg(env, "XDG_CONFIG_HOME", ".config"))
+            home = cls(folder, folder)
+        else:
+            home = cls(_xdg(env, "XDG_DATA_HOME", ".local/share"), _xdg(env, "XDG_CONFIG_HOME", ".config"))
+        if len(os.fsencode(os.path.realpath(home.data))) > _MAX_PATH_BYTES:
+            raise Failure(f"the data folder's path is over {_MAX_PATH_BYTES} bytes long; set a shorter AUDIT_HOME")
+        return home
 
     @property
     def journal(self) -> Path:
@@ -52,6 +59,27 @@ class Home(NamedTuple):
         for file in (self.config_file, self.env_file):
             if file.is_file() and not file.is_symlink():
                 file.chmod(0o600)
+
+    def hand_back(self) -> None:
+        """What root has made in another user's data folder, that user could not open."""
+        with suppress(OSError):
+            owner = self.data.stat()
+            is_foreign = os.geteuid() == 0 and owner.st_uid != 0
+            if not is_foreign or self.journal.lstat().st_uid != owner.st_uid:
+                return
+            for _, folders, files, folder in os.fwalk(self.data):
+                for name in folders + files:
+                    _give(name, folder, owner)
+
+
+def _give(name: str, folder: int, owner: os.stat_result) -> None:
+    """Never through a link, which the user may have aimed at a file of root's."""
+    with suppress(OSError), ExitStack() as stack:
+        file = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        stack.callback(os.close, file)
+        status = os.fstat(file)
+        if status.st_uid == 0 and (status.st_nlink == 1 or stat.S_ISDIR(status.st_mode)):
+            os.fchown(file, owner.st_uid, owner.st_gid)
 
 
 def _xdg(env: Mapping[str, str], variable: str, default: str) -> Path:

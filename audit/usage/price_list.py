@@ -1,5 +1,6 @@
 """Asking `genai-prices`, offline, what a model costs."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any, NamedTuple
@@ -22,11 +23,23 @@ class Period(NamedTuple):
 
 def listed(model: str, speed: str) -> list[Period]:
     """Empty for an unknown model."""
+    return next(filter(None, (_periods(name, speed) for name in _names(model))), [])
+
+
+def _names(model: str) -> Iterator[str]:
+    """A gateway puts its route before the maker's name, and Vertex writes `@` before the date."""
+    name = model.partition("[")[0]
+    yield name
+    own = name.rpartition("/")[2]
+    yield from (own.replace("@", "-"), own.partition("@")[0])
+
+
+def _periods(name: str, speed: str) -> list[Period]:
     from genai_prices.data_snapshot import get_snapshot
 
-    provider = next((provider for mark, provider in _PROVIDERS.items() if mark in model), None)
+    provider = next((provider for mark, provider in _PROVIDERS.items() if mark in name), None)
     with suppress(LookupError):
-        _, info = get_snapshot().find_provider_model(model.partition("[")[0], None, provider, None)
+        _, info = get_snapshot().find_provider_model(name, None, provider, None)
         conditions = (*(info.prices if isinstance(info.prices, list) else ()), *(info.price_variants or ()))
         days = {getattr(each.constraint, "start_date", date.min) for each in conditions} | {date.min}
         prices = {day: info.get_prices(datetime.combine(day, time(12), UTC), {"speed": speed}) for day in days}

@@ -98,7 +98,7 @@ def _tally(rollup: Rollup, sign: str) -> str:
     values = ", ".join([*_keys(rollup).values(), *(value for value, _ in figures.values())])
     changes = ", ".join(f"{name} = {change}" for name, (_, change) in figures.items())
     return f"""INSERT INTO {rollup.name} SELECT {values} FROM {rollup.table} WHERE id = NEW.id
-        ON CONFLICT DO UPDATE SET {changes}"""
+        ON CONFLICT ({", ".join(_keys(rollup))}) DO UPDATE SET {changes}"""
 
 
 def _keys(rollup: Rollup) -> Mapping[str, str]:

@@ -50,7 +50,8 @@ SCHEMA = (
 
 _KNOWN = f"""SELECT id, session_id, is_partial, {", ".join(TOKEN_COLUMNS.values())}
     FROM token_usage WHERE response_id = ?"""
-_FORK = "INSERT INTO forks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET shared_until = MAX(shared_until, ?3)"
+_FORK = """INSERT INTO forks VALUES (?, ?, ?)
+    ON CONFLICT (session_id, relative_id) DO UPDATE SET shared_until = MAX(shared_until, ?3)"""
 
 
 def fold(db: Connection, entry: Entry) -> None:

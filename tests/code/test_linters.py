@@ -71,6 +71,10 @@ def test_the_files_of_a_checker(shop, monkeypatch, glob, name, is_checked):
     assert len(shop.after(name, "", stage="linter")) == is_checked
 
 
+def test_pao_is_told_to_leave_a_tools_output_alone(shop):
+    assert checker(shop, "sh", "-c", "echo $PAO_DISABLE; exit 1") == ["`sh` exited with 1:\n1"]
+
+
 def test_a_checker_that_misbehaves(shop):
     assert "could not be started" in checker(shop, "not-installed")[0]
     assert len(checker(shop, "sh", "-c", "yes | head -c 20000000; exit 1")[0]) < 4000

@@ -39,6 +39,21 @@ def test_list_prices_follow_size_date_and_speed(desk, model, at, read, speed):
     assert desk.figure("cost_usd") == pytest.approx(2 * float(theirs.total_price))
 
 
+@pytest.mark.parametrize(
+    ("model", "dollars"),
+    [
+        ("anthropic/claude-sonnet-4-5", 1.5),
+        ("openrouter/anthropic/claude-sonnet-4.5", 1.5),
+        ("claude-opus-4@20250514", 7.5),
+        ("publishers/anthropic/models/claude-opus-4@20250514", 7.5),
+        ("models/gemini-2.5-pro", 1),
+    ],
+)
+def test_the_names_of_gateways_and_vertex_are_priced(desk, model, dollars):
+    desk.read(desk.transcript(model=model).respond(usage(output=100_000)))
+    assert desk.figure("cost_usd") == pytest.approx(dollars)
+
+
 def test_long_cache_writes_and_searches_have_their_own_prices(desk):
     desk.read(desk.transcript().respond(usage(write=1000, write_1h=1000, server_tool_use={"web_search_requests": 3})))
     assert desk.figure("cost_usd") == pytest.approx(0.00375 + 0.006 + 0.03)
