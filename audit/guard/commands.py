@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from audit.config.guard import BackupWindow, CallPattern, each
-from audit.guard import backup_window, data_loss, destructive, disks, messages, self_protection
+from audit.guard import backup_window, data_loss, destructive, disks, elsewhere, messages, self_protection
 from audit.guard.matching import fits
 from audit.guard.rule import Rule, narrowed
 from audit.model.command import Command, Gap
@@ -30,6 +30,7 @@ UNREADABLE = "unreadable"
 
 _TOO_COMMON = (
     f"{data_loss.LAUNCHERS}|cp|curl|wget|sort|npm|gh|rsync|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
+    "|sql|http|https|java|mv|migrate|chmod|apt|truncate|op|pass|bq|fly|kind|net|sed"
 )
 
 
@@ -52,6 +53,8 @@ def check_commands(context: Context) -> Iterator[Verdict]:
             if disks.is_disk(target) or disks.may_be_disk(target):
                 rule = destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
                 yield from _verdict(context, "destructive", rule, narrowed(command, redirect))
+            elif target and not redirect.operator.endswith(">>") and elsewhere.is_irreplaceable(command, target):
+                yield from _verdict(context, "data-loss", elsewhere.OVERWRITE, narrowed(command, redirect))
     for gap in reading.gaps:
         yield from _unreadable(context, gap)
 

@@ -1,52 +1,54 @@
 """The group `data-loss`: what is often meant, and costly where it is not."""
 
-import re
-from collections.abc import Iterator
-from itertools import dropwhile
-
-from audit.guard import databases, removal
+from audit.guard import administration, backups, clouds, databases, elsewhere, hypervisors, removal, services, web_apis
 from audit.guard.rule import Rule, call
-from audit.model.command import Command
+from audit.model.command import EVERY_ONE
 from audit.shell import sql
-from audit.shell.options import arguments_of
 from audit.shell.valued_options import ENGINES
 
 LAUNCHERS = "php|php[0-9]*|python|python[0-9]*|node|ruby|yarn|pnpm|bun"  # whose first operand names the real program
 
-_KUBERNETES_DATA = r"(?i)ns|namespaces?|pvc?|persistentvolume(claim)?s?"
-
-
-def _kubernetes_data(command: Command, _home: str) -> Iterator[str]:
-    """As `delete pvc,pod`, as `delete pod/a pvc/b`, or in a manifest."""
-    operands = list(dropwhile(lambda word: word != "delete", arguments_of(command).operands))[1:]
-    named = [word.partition("/")[0] for word in operands if "/" in word]
-    kinds = [*"".join(operands[:1]).split(","), *named, *re.findall(r"(?m)^kind: *(\w+)", command.stdin)]
-    return (kind for kind in kinds if re.fullmatch(_KUBERNETES_DATA, kind))
-
+_MAIN_BRANCHES = "|".join(
+    f"{prefix}{name}"
+    for prefix in ("", "refs/heads/")
+    for name in "main master trunk develop development prod production stable release".split()
+)
 
 RULES = (
     Rule("remove-data", "removes a folder of data", [call(removal.REMOVERS)], removal.data_folders),
     Rule(
-        "mirror-delete",
-        "deletes all that its source lacks from a system folder or a home folder",
-        [call("rsync", "", "--del|--delete*", unless="-n")],
-        removal.mirrored_onto,
+        "force-push",
+        "overwrites history on a remote",
+        [call("git", "push", "-f|--force|--mi*|+?*", unless="-n")],
     ),
     Rule(
-        "volume-delete",
-        "deletes a volume, cuts it short or rolls it back",
+        "branch-delete",
+        "deletes a main branch on a remote",
         [
-            call("zfs", "rollback"),
-            call("pvesm", "free"),
-            call("rbd", "rm|remove"),
-            call("btrfs", "su* del*"),
-            call("lvreduce", unless="-r|--resizefs|-t|--test"),
+            call("git", "push", "-d|--de*", _MAIN_BRANCHES, unless="-n"),
+            call("git", "push", "|".join(f":{name}" for name in _MAIN_BRANCHES.split("|")), unless="-n"),
+            call("git", "push", "--prune", "--all|*refs/heads/[*]*", unless="-n"),
         ],
     ),
     Rule(
-        "force-push",
-        "overwrites history on a remote",
-        [call("git", "push", "-f|--force|--mirror|+?*", unless="-n")],
+        "history-rewrite",
+        "rewrites a repository's history, or erases the way back",
+        [
+            call("git", "filter-repo|filter-branch", unless="--analyze|-h"),
+            call("git-filter-repo|bfg", unless="--analyze|-h"),
+            call("java", "", "bfg*.jar|*/bfg*.jar"),
+            call("git", "lfs migrate import|export", unless="--no-rewrite"),
+            call("git", "reflog expire", "--expire*=now|--expire*=all", unless="-n"),
+        ],
+    ),
+    Rule(
+        "all-containers",
+        "removes all containers",
+        [
+            call(ENGINES, "rm", f"{EVERY_ONE}|-a|--all"),
+            call(ENGINES, "container rm|remove", f"{EVERY_ONE}|-a|--all"),
+            call("docker", "swarm leave", "-f|--force"),
+        ],
     ),
     Rule(
         "docker-volumes",
@@ -60,13 +62,20 @@ RULES = (
         ],
     ),
     Rule("sql-drop", "drops or empties tables or a database", [call(sql.CLIENTS)], databases.dropping),
+    Rule("sql-every-row", "deletes or changes every row of a table", [call(sql.CLIENTS)], databases.every_row),
     Rule(
         "sql-drop",
         "drops or empties tables or a database",
         [
-            call("dropdb|pg_dropcluster"),
+            call("dropdb|pg_dropcluster|pg_resetwal|pg_resetxlog"),
+            call("pg_restore", "", "-c|--clean", "-d|--dbname", unless="-l|--list"),
+            call("mongorestore", "", "--drop", unless="--dryRun"),
+            call("drush", "sql-drop|sql:drop|site-install|site:install|si"),
+            call("wp", "site empty"),
+            call("turso", "db destroy"),
+            call("pscale", "database delete"),
             call("mysqladmin|mariadb-admin", "drop"),
-            call("redis-cli|valkey-cli", "[Ff][Ll][Uu][Ss][Hh][AaDd]*"),
+            call("redis-cli|valkey-cli|keydb-cli", "[Ff][Ll][Uu][Ss][Hh][AaDd]*"),
             call("wp", "db query", "DROP*|drop*|TRUNCATE*|truncate*"),
         ],
     ),
@@ -74,8 +83,8 @@ RULES = (
         "orm-reset",
         "resets an application's database",
         [
-            call("prisma|prisma@*", "migrate reset"),
-            call("prisma|prisma@*", "db push", "--force-reset|--accept-data-loss"),
+            call("prisma", "migrate reset"),
+            call("prisma", "db push", "--force-reset|--accept-data-loss"),
             call(LAUNCHERS, "prisma migrate reset"),
             call(LAUNCHERS, "prisma db push", "--force-reset|--accept-data-loss"),
             call(
@@ -88,7 +97,7 @@ RULES = (
             call(
                 f"rails|rake|sequelize*|npm|{LAUNCHERS}",
                 "",
-                "db:drop|db:drop:*|db:reset|db:purge|db:migrate:reset|db:schema:load",
+                "db:drop|db:drop:*|db:reset|db:purge|db:migrate:reset|db:schema:load|db:truncate_all|db:seed:replant",
                 unless="-T|-D",
             ),
             call(f"typeorm*|{LAUNCHERS}", "", "schema:drop"),
@@ -98,52 +107,21 @@ RULES = (
             call("mix", "ecto.drop|ecto.reset"),
             call("drizzle-kit", "push", "--force"),
             call("flyway", "clean"),
+            call("liquibase", "drop-all|dropAll"),
+            call("dbmate|migrate", "drop"),
+            call("knex", "migrate:rollback", "--all"),
+            call(f"sequelize*|{LAUNCHERS}", "", "db:migrate:undo:all"),
+            call(LAUNCHERS, "*manage.py migrate * zero", unless="--fake|--plan"),
+            call(f"console|symfony|{LAUNCHERS}", "", "doctrine:fixtures:load", unless="--append"),
             call("dotnet", "ef database drop"),
             call("supabase|wp", "db reset|drop|clean"),
         ],
     ),
-    Rule(
-        "infrastructure-destroy",
-        "destroys infrastructure",
-        [
-            call("terraform|tofu|terragrunt|pulumi|cdk|cdktf", "destroy", unless="-h|--preview-only"),
-            call("terraform|tofu|terragrunt", "apply", "-destroy|--destroy|-destroy=true"),
-            call("terragrunt", "run-all|run destroy"),
-        ],
-    ),
-    Rule(
-        "kubernetes-delete",
-        "deletes Kubernetes namespaces or volumes",
-        [call("kubectl|oc", "delete", unless="-h"), call("k3s|microk8s", "kubectl delete", unless="-h")],
-        _kubernetes_data,
-    ),
-    Rule("kubernetes-delete", "deletes Kubernetes namespaces or volumes", [call("oc", "delete project")]),
-    Rule(
-        "cloud-delete",
-        "deletes a bucket, disk, database or repository in the cloud",
-        [
-            call("aws", "s3 rb", unless="help"),
-            call("aws", "s3 rm", "--recursive", unless="help"),
-            call("aws", "s3api delete-bucket", unless="help"),
-            call("aws", "rds|docdb|neptune delete-db-instance|delete-db-cluster", unless="help"),
-            call("aws", "dynamodb|redshift|ec2 delete-table|delete-cluster|delete-volume", unless="help"),
-            call("aws", "efs|cloudformation delete-file-system|delete-stack", unless="help"),
-            call("gsutil", "rb"),
-            call("bq", "rm"),
-            call("gcloud", "compute disks delete"),
-            call("gsutil|gcloud", "", "rm", "-r|-R|--recursive", "gs://*"),
-            call("gcloud", "", "storage|sql|spanner|firestore", "buckets|instances|databases", "delete"),
-            call("gcloud", "projects delete"),
-            call("az", "group delete"),
-            call("az", "storage account|container delete"),
-            call("az", "sql|postgres|mysql db|server|flexible-server delete"),
-            call("az", "cosmosdb delete"),
-            call("rclone", "purge"),
-            call("s3cmd|mc", "rb"),
-            call("s3cmd|mc", "rm|del", "-r|--recursive"),
-            call("doctl", "databases|db delete|rm"),
-            call("heroku", "pg:reset|apps:destroy"),
-            call("gh", "repo delete", unless="-h"),
-        ],
-    ),
+    *administration.RULES,
+    *backups.RULES,
+    *clouds.RULES,
+    *elsewhere.RULES,
+    *hypervisors.RULES,
+    *services.RULES,
+    *web_apis.RULES,
 )

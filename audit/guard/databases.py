@@ -3,15 +3,58 @@
 import re
 from collections.abc import Iterator
 
-from audit.model.command import Command
+from audit.model.command import Command, is_known
 from audit.shell.sql import bare_sql
 
 _DROPPING = (
-    r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp|constraint|not\b|default)|truncate\b(?!\s*\(|\s+on\b))"
+    r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp|constraint|not\b|default|(?:index|view|trigger|function"
+    r"|procedure|policy|foreign|primary|key)\b)|truncate\b(?!\s*\(|\s+on\b))"
     r"|\bdrop\s++(?:table|database|schema|column|partition)\b|\.drop(?:Database)?\(\)|^flush(?:all|db)\b"
+    r"|\breset\s++(?:master|binary\s++logs)\b"
 )
+_ON_ALL_DOCUMENTS = r"\.(?:deleteMany|remove|updateMany)\(\s*+(?:\{\s*+\}|\))"
+_CHANGING = (
+    r"(?is)\s*+(?:with\b.{0,2000}?\(\)\s*+)?"
+    r"(?:delete\s++(?:(?:low_priority|quick|ignore)\s++)*+from\s|update\s(?=.{0,300}?\bset\b))\s*+\S*+(.*)"
+)
+_ALWAYS = (
+    r"(?i)\s*+(?:true|1|(\w*+)\s*+=\s*+\1|1\s*+(?:>|<>|!=)\s*+0|id\s*+(?:>\s*+(?:0|-1)|>=\s*+[01]|is\s++not\s++null))"
+    r"\s*+"
+)
+_TAKEN_BACK = r"(?is)\s*+(?:begin|start\s++transaction)\b(?!.*\bcommit\b).*\brollback[\s;]*+"
 
 
 def dropping(command: Command, _home: str) -> Iterator[str]:
     if ":memory:" not in command.args and (found := re.search(_DROPPING, bare_sql(command))):
         yield found[0]
+
+
+def every_row(command: Command, _home: str) -> Iterator[str]:
+    text = "" if ":memory:" in command.args else bare_sql(command)
+    if found := re.search(_ON_ALL_DOCUMENTS, text):
+        yield found[0]
+    if re.search(r"(?i)\b(?:delete|update)\s", text) and not re.fullmatch(_TAKEN_BACK, text):
+        yield from filter(_hits_every_row, _outside_parentheses(text).split(";"))
+
+
+def _hits_every_row(statement: str) -> bool:
+    if not (changing := re.match(_CHANGING, statement)) or re.search(r"(?i)\b(?:limit|join)\b", changing[1]):
+        return False
+    before, *conditions = re.split(r"(?i)\bwhere\b", changing[1], maxsplit=1)
+    if not conditions:
+        last_word = "".join(before.split()[-1:])  # what cannot be known there may be the condition
+        return is_known(last_word) or "=" in "".join(before.split()[-2:])
+    condition = re.split(r"(?i)\b(?:returning|order\s++by)\b", conditions[0])[0]
+    alternatives = (re.split(r"(?i)\band\b", each) for each in re.split(r"(?i)\bor\b", condition))
+    return any(all(re.fullmatch(_ALWAYS, term) for term in terms) for terms in alternatives)
+
+
+def _outside_parentheses(text: str) -> str:
+    """A subquery's WHERE narrows only the subquery."""
+    depth, kept = 0, []
+    for piece in re.split(r"([()])", text):
+        depth = max(0, depth - (piece == ")"))
+        if not depth:
+            kept.append(piece)
+        depth += piece == "("
+    return "".join(kept)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from audit.guard import disks, removal
+from audit.guard import administration, disks, removal
 from audit.guard.rule import Rule, call
 from audit.model.command import Command
 
@@ -46,6 +46,7 @@ RULES = (
             call("mkfs|mkfs.[!exn]*|mkfs.e[!x]*|mkfs.exfat|mkfs.nilfs2|mkdosfs|mkexfatfs|newfs|newfs_*|format-volume"),
             call("format|format.com", "[A-Za-z]:*"),
         ],
+        disks.formatted,
     ),
     Rule(
         "disk-wipe",
@@ -57,9 +58,12 @@ RULES = (
             call("hdparm", "", "--security-erase*|--trim-sector-ranges*"),
             call("badblocks", "", "-w"),
             call("diskutil", "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat"),
+            call("diskutil", "apfs|ap deleteVolume*|deleteContainer|eraseVolume"),
             call("zpool", "create", "-f", unless="-n"),
             call("pvcreate", "", "-ff|-f|--force", unless="-t|--test"),
             call("ceph-volume", "lvm zap"),
+            call("pvesh", "set */disks/wipedisk"),
+            call("drbdadm", "wipe-md"),
         ],
     ),
     Rule(
@@ -90,7 +94,16 @@ RULES = (
     Rule(
         "ceph-destroy",
         "destroys a Ceph pool or OSD",
-        [call("ceph", "osd pool delete|rm"), call("ceph", "osd destroy|purge"), call("pveceph", "osd|pool destroy")],
+        [
+            call("ceph", "osd pool delete|rm"),
+            call("ceph", "osd destroy|purge"),
+            call("ceph", "fs rm"),
+            call("ceph", "fs volume rm"),
+            call("rados", "purge|rmpool"),
+            call("cephadm", "rm-cluster"),
+            call("pveceph", "osd|pool|fs destroy"),
+            call("pveceph", "purge|destroypool|destroyosd"),
+        ],
     ),
     DISK_WRITE,
     UNKNOWN_DEVICE,
@@ -99,6 +112,12 @@ RULES = (
         "removes the root, a system folder or a home folder",
         [call(removal.REMOVERS)],
         removal.system_folders,
+    ),
+    Rule(
+        "system-permissions",
+        "changes the owner or mode of all files of the system",
+        [call(administration.PERMITTING, "", "-R|--rec*")],
+        administration.system_trees,
     ),
     Rule(
         "remove-if-empty",

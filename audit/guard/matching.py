@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from audit.config.guard import CallPattern, Globs, each
 from audit.config.section import covers
 from audit.model.call import Call
 from audit.model.command import Command
 from audit.model.patterns import encodable, linear_pattern
-from audit.shell.options import arguments_of, only_informs
+from audit.shell.options import arguments_of, leads_with, only_informs
 
 
 def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
@@ -19,7 +19,11 @@ def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
     return bool(globs) and any(map(_compiled(globs, any_case).match, texts))
 
 
-@lru_cache(maxsize=1024)
+def _fits_word(glob: str, word: str) -> bool:
+    return fits(glob, (word,))
+
+
+@lru_cache(maxsize=2048)
 def _compiled(globs: Globs, any_case: bool) -> re.Pattern[str]:
     choices = (_unslashed(os.path.expanduser(choice.strip())) for glob in each(globs) for choice in glob.split("|"))
     return re.compile("|".join(map(translate, choices)), re.IGNORECASE if any_case else 0)
@@ -51,7 +55,7 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
     if leading and not fits(leading[0], command.args):  # which is quicker than telling options from operands
         return False
     given = arguments_of(command)
-    if len(given.operands) < len(leading) or not all(map(fits, leading, zip(given.operands))):
+    if not leads_with(given, [partial(_fits_word, glob) for glob in leading]):
         return False
     args = (*command.args, *given.options)  # -rf counts as -r and as -f too
     if pattern.path and not _is_below(pattern.path, map(command.path, given.operands)):

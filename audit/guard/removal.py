@@ -14,10 +14,10 @@ REMOVERS = "rm|rimraf|shred|unlink|find|remove-item|ri|rd|rmdir|del"
 
 _TOP_LEVEL = (
     "bin boot dev etc home lib lib32 lib64 libx32 media mnt opt proc root run sbin snap srv sys usr var "
-    "Applications Library System Users Volumes private usr/bin usr/sbin usr/lib usr/lib64"
+    "Applications Library System Users Volumes private private/etc private/var usr/bin usr/sbin usr/lib usr/lib64"
 )
-_SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
-_EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
+SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
+EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
 _MAX_PATH_CHARS = 4096
 _HOMES = ("/home", "/Users", "/mnt/c/Users")
 _DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool", f"/{SOMETHING}")
@@ -31,11 +31,11 @@ _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*+(windows([\\/]*+system32)?|users([\\/]++[^\\/]++)?|program ?(files.{0,6}|data))?[\\/*.]*+"
 )
 _WINDOWS_DATA = r"(?i)[a-z]:[\\/]++users[\\/]++[^\\/]++[\\/]++([^\\/]++)[\\/*]*+"
-_DISPOSABLE = (
+DISPOSABLE = (
     r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
     r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
 )
-_FILE_NAME = (
+FILE_NAME = (
     r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html"
     r"|sql|php|xml|ini|toml|list|service|jpe?g|png|pdf|img|qcow2|raw|rpm|exe|msi)|.*~|\*\.\w+"
 )
@@ -48,34 +48,25 @@ def removed(command: Command) -> list[str]:
 
 def system_folders(command: Command, home: str) -> Iterator[str]:
     for word in removed(command):
-        if _is_certain(command, word) and _is_vital(command, word, home):
+        if _is_certain(command, word) and is_vital(command, word, home):
             yield word
 
 
 def system_folders_if_empty(command: Command, home: str) -> Iterator[str]:
     at_worst = replace(command, cwd=absolute(emptied(command.cwd), "/"))
     for word in removed(command):
-        if not _is_certain(command, word) and _is_vital(at_worst, Glob(emptied(word)), home):
+        if not _is_certain(command, word) and is_vital(at_worst, Glob(emptied(word)), home):
             yield word
 
 
 def data_folders(command: Command, home: str) -> Iterator[str]:
     for word in removed(command):
-        holds_data = any(_holds_data(command, folder, home) for folder in _folders(command, word))
+        holds_data = any(_holds_data(command, folder, home) for folder in folders_of(command, word))
         if word[1:2] == ":" and (in_profile := re.fullmatch(_WINDOWS_DATA, word)):
             holds_data = not _is_no_data(in_profile[1])
-        is_worse = holds_data and _is_certain(command, word) and _is_vital(command, word, home)
+        is_worse = holds_data and _is_certain(command, word) and is_vital(command, word, home)
         if holds_data and not is_worse and not _is_no_folder(command, word):
             yield word
-
-
-def mirrored_onto(command: Command, home: str) -> Iterator[str]:
-    """The system or home folder that `rsync` would make the same as another."""
-    for copy in filter(None, (effect.copy for effect in effects_of(command).changes)):
-        there = replace(command, place=replace(command.place, machine=command.place.machine + copy.machine))
-        takes_contents = any(source.endswith(("/", ".")) for source in copy.sources)
-        if takes_contents and _is_vital(there, copy.destination, home):
-            yield copy.destination
 
 
 def _is_certain(command: Command, word: str) -> bool:
@@ -85,18 +76,18 @@ def _is_certain(command: Command, word: str) -> bool:
 def _is_no_folder(command: Command, word: str) -> bool:
     """Whether only a link or a file of this machine goes."""
     path = command.path(word)
-    if not command.is_local or word.endswith(("/", "/.")) or path in _SYSTEM:
+    if not command.is_local or word.endswith(("/", "/.")) or path in SYSTEM:
         return False
     return os.path.islink(path) or os.path.isfile(path)
 
 
-def _folders(command: Command, word: str) -> list[str]:
+def folders_of(command: Command, word: str) -> list[str]:
     """The folder that goes or is emptied, as it is named and, on this machine, as it is once links are followed."""
     if not word or not is_known(word[0]) or word[1:2] == ":":
         return []
     path, is_glob = command.path(word), isinstance(word, Glob)
     names = path.split("/")
-    while is_glob and re.fullmatch(_EVERYTHING, names[-1]):
+    while is_glob and re.fullmatch(EVERYTHING, names[-1]):
         names.pop()
     folder = "/".join(names) or "/"
     named = Glob(folder) if is_glob else folder
@@ -106,11 +97,11 @@ def _folders(command: Command, word: str) -> list[str]:
     return [named, os.path.realpath(folder)]
 
 
-def _is_vital(command: Command, word: str, home: str) -> bool:
+def is_vital(command: Command, word: str, home: str) -> bool:
     if re.fullmatch(_WINDOWS_SYSTEM, word):
         return True
-    vital = (*_SYSTEM, home) if command.is_local else _SYSTEM
-    named = any(_is_home(folder) or folder in vital or _may_name(folder, vital) for folder in _folders(command, word))
+    vital = (*SYSTEM, home) if command.is_local else SYSTEM
+    named = any(_is_home(folder) or folder in vital or _may_name(folder, vital) for folder in folders_of(command, word))
     return named and not _is_no_folder(command, word)
 
 
@@ -120,7 +111,7 @@ def _is_home(folder: str) -> bool:
 
 
 def _is_no_data(name: str) -> bool:
-    return re.fullmatch(f"{_DISPOSABLE}|{_FILE_NAME}", name[-255:]) is not None
+    return re.fullmatch(f"{DISPOSABLE}|{FILE_NAME}", name[-255:]) is not None
 
 
 def _may_name(folder: str, paths: Iterable[str]) -> bool:

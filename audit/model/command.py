@@ -16,6 +16,7 @@ SOMETHING = "\U0010fffc"  # any text, but not the empty one
 TESTED = "\U0010fffb"  # the same, for as long as a test such as `[ -n "$dir" ]` vouches for it
 FIRST_FILE = 0x100000  # from here on, each character stands for the content of one file
 
+EVERY_ONE = f"{SOMETHING}all{SOMETHING}"  # what an unfiltered listing of containers prints
 REMOTE_HOME = f"/home/{SOMETHING}"
 SOME_FOLDER = f"/{SOMETHING}/{SOMETHING}/{SOMETHING}"
 
@@ -41,6 +42,12 @@ def readable(text: str) -> str:
 
 def absolute(path: str, cwd: str) -> str:
     return "/" + posixpath.normpath(path if path[:1] == "/" else f"{cwd}/{path}").lstrip("/")
+
+
+def program_name(word: str) -> str:
+    """In lower case, without folder, `.exe` and a package's `@version`."""
+    name = word.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe")
+    return name.partition("@")[0] or name
 
 
 Dialect = Literal["posix", "powershell", "cmd", "login"]  # a remote user's login shell may be either of the first two
@@ -82,7 +89,7 @@ class Whereabouts(Struct, frozen=True):
 class Command(Struct, frozen=True):
     """One program call, after expansion. A wrapper is one too, and comes before what it starts."""
 
-    program: str  # in lower case, without folder and `.exe`; empty where there are only redirects
+    program: str  # as `program_name` has it; empty where there are only redirects
     words: tuple[str, ...]
     cwd: str  # absolute, but not always known
     place: Whereabouts

@@ -1,5 +1,6 @@
 """The expression of a `find` command."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -34,7 +35,7 @@ class Find(Struct):
 
 
 def read_find(args: Sequence[str]) -> Find:
-    args = args[len(list(takewhile(lambda word: word in ("-H", "-L", "-P", "-E", "-x", "-O3"), args))) :]
+    args = args[len(list(takewhile(lambda word: re.fullmatch(r"-[HLPEXdsx]+|-O\d", word), args))) :]
     starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args))
     find, words = Find(starts or ["."], []), iter(args[len(starts) :])
     depth, is_negated, has_acted = 0, False, False

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from itertools import takewhile
 
-from audit.model.command import MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
+from audit.model.command import EVERY_ONE, MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
 from audit.shell.braces import counted
 from audit.shell.encodings import output_of_base64, output_of_iconv
 from audit.shell.find import read_find
@@ -63,6 +63,12 @@ def _ls(command: Command) -> str:
     return UNKNOWN
 
 
+def _containers(command: Command) -> str:
+    given = arguments_of(command)
+    lists = given.operands in (["ps"], ["container", "ls"], ["container", "ps"], ["container", "list"])
+    return EVERY_ONE if lists and given.has("-q --quiet") and not given.has("-f --filter -l --latest") else UNKNOWN
+
+
 def _awk(command: Command) -> str:
     """The text that each line starts with, as in `{print "qm destroy " $1}`. So are scripts made for a shell."""
     return _lines_starting(re.search(r'\bprintf?[ (]*+"([^"\\%]*+)', " ".join(command.args)))
@@ -108,6 +114,7 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     **dict.fromkeys(("which", "command"), _of_operand(lambda _, name: f"/usr/bin/{name}")),
     **dict.fromkeys(("", "true", ":", "chmod", "mkdir", "sleep"), lambda _: ""),
     **dict.fromkeys(("awk", "gawk", "mawk"), _awk),
+    **dict.fromkeys(("docker", "podman", "nerdctl"), _containers),
     "sed": _sed,
     "ls": _ls,
     "printf": lambda command: printf(command.args),

@@ -22,6 +22,7 @@ from audit.model.command import (
     absolute,
     emptied,
     is_known,
+    program_name,
     readable,
 )
 from audit.shell.builtins import BUILTINS
@@ -80,10 +81,10 @@ class _Reader(Walker):
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         name = words[0] if words else ""
         is_function = any(shell.functions.maps) and name in shell.functions
-        program = "" if is_function else name.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe")
+        program = "" if is_function else program_name(name)
         command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin)
-        if program in _INPUT_OPTIONS or program in _FILTERS:
-            command = self._fed(command)
+        if feed := _FED_BY_NAME.get(program):
+            command = feed(self, command)
         self.reading.commands.append(command)
         if is_function:
             return self._function_call(command, shell)
@@ -115,6 +116,14 @@ class _Reader(Walker):
         name = names[-1] if names else "-"
         machine = command.place.machine
         return command if name in _STDIN else replace(command, stdin=self.files.content(machine, command.path(name)))
+
+    def _given_a_table(self, command: Command) -> Command:
+        """Only a file that this line has written can be seen to come from the table that it replaces."""
+        names = [name for name in (*arguments_of(command).operands, *command.input_files) if name not in _STDIN]
+        if not names:
+            return command
+        file = command.place.machine, command.path(names[0])
+        return replace(command, stdin=self.files.content(*file) if self.files.is_written(*file) else "")
 
     def _start(self, start: Start, command: Command, shell: Shell) -> str:
         self.spend(1 + (len(start.words) >> 3))
@@ -240,6 +249,10 @@ def _entered(start: Start, command: Command, shell: Shell) -> Shell:
     return inner
 
 
+_FED_BY_NAME: dict[str, Callable[[_Reader, Command], Command]] = {
+    **dict.fromkeys((*_INPUT_OPTIONS, *_FILTERS), _Reader._fed),
+    "crontab": _Reader._given_a_table,
+}
 _IN_THIS_SHELL: dict[str, Callable[[_Reader, Command, Shell], str]] = {
     "eval": _Reader._eval,
     "source": _Reader._source,

@@ -3,17 +3,21 @@
 import re
 
 from audit.model.command import Command
-from audit.shell.options import arguments_of
+from audit.shell.options import spelled_in_full, split
+from audit.shell.valued_options import VALUED
+
+ANY_CLIENT = "sql"  # stands for the library or tool through which code or a tool call sends a statement
 
 _MYSQL = ("mysql", "mariadb", "mycli", "mysqlsh")
 # For each client, the options whose value is a statement.
 _STATEMENT_OPTIONS = {
     **dict.fromkeys((*_MYSQL, "cockroach", "cqlsh"), "-e --execute --init-command"),
-    **dict.fromkeys(("psql", "pgcli"), "-c --command"),
+    **dict.fromkeys(("psql", "pgcli", "usql"), "-c --command"),
     **dict.fromkeys(("sqlite3", "sqlite", "duckdb"), "-c -cmd"),
+    "influx": "-execute",
     **dict.fromkeys(("mongo", "mongosh"), "--eval"),
     **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd"), "-q -Q --query"),
-    **dict.fromkeys(("sqlplus", "redis-cli", "valkey-cli"), ""),
+    **dict.fromkeys(("sqlplus", "redis-cli", "valkey-cli", ANY_CLIENT), ""),
 }
 CLIENTS = "|".join(_STATEMENT_OPTIONS)
 
@@ -24,8 +28,11 @@ _NO_CODE_ELSEWHERE = rf"""(?s)\bE'(?:[^'\\]|\\.)*+'?|'[^']*+'?|"[^"]*+"?|{_NO_CO
 
 def sql_of(command: Command) -> str:
     """From its options, its operands and its input, as far as they are known."""
-    given = arguments_of(command)
-    statements = given.values(_STATEMENT_OPTIONS.get(command.program, "-e -c --execute --command"))
+    if command.program == ANY_CLIENT:
+        return ";\n".join(command.args)
+    options = _STATEMENT_OPTIONS.get(command.program, "-e -c --execute --command")
+    given = split(spelled_in_full(command.args, options), f"{options} {VALUED.get(command.program, '')}")
+    statements = given.values(options)
     if command.program in ("sqlite3", "sqlite", "duckdb"):
         statements += given.operands[1:]
     return ";\n".join(filter(None, [*statements, command.stdin]))

@@ -71,7 +71,7 @@ def test_both_forms_of_a_rewritten_call_are_journaled(machine):
     ],
 )
 def test_an_exception_lifts_only_what_all_its_globs_match(guard, exception, lifted, kept):
-    guard.write("image.sh", "mkfs.ext4 disk.img\n")
+    guard.write("image.sh", "mkfs.ext4 /dev/loop0\n")
     assert guard(lifted) != "pass"
     guard.configure(f"[[exception]]\n{exception}")
     assert (guard(lifted), guard(kept) != "pass") == ("pass", True)

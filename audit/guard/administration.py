@@ -1,0 +1,61 @@
+"""Crontabs, users, and the permissions of whole trees."""
+
+import re
+from collections.abc import Iterator
+
+from audit.guard import removal
+from audit.guard.rule import Rule, call
+from audit.model.command import SOMETHING, UNKNOWN, Command
+from audit.shell.options import arguments_of
+
+PERMITTING = "chmod|chown|chgrp|setfacl"
+
+_RUNNING_SYSTEM = r"/(private/)?(|bin|boot|dev|etc|lib|lib32|lib64|sbin|usr|var|usr/(s?bin|lib|lib64)|System|Library)"
+_SHARED = r"/(home|Users|opt|srv|root|var/(lib|log|spool)|usr/share|etc/(ssh|pve|ssl|sudoers\.d|pam\.d|systemd))"
+
+
+def _trees(command: Command, pattern: str) -> Iterator[str]:
+    for word in arguments_of(command).operands:
+        if any(re.fullmatch(pattern, folder) for folder in removal.folders_of(command, word)):
+            yield word
+
+
+def system_trees(command: Command, _home: str) -> Iterator[str]:
+    return _trees(command, _RUNNING_SYSTEM)
+
+
+def _shared_trees(command: Command, _home: str) -> Iterator[str]:
+    return _trees(command, _SHARED)
+
+
+def _new_table(command: Command, _home: str) -> list[str]:
+    """What is partly unknown has most often come from `crontab -l`."""
+    is_given = arguments_of(command).operands or command.stdin or command.input_files
+    is_edited = UNKNOWN in command.stdin or SOMETHING in command.stdin
+    reads_nothing = "/dev/null" in command.input_files
+    return ["-"] if reads_nothing or (is_given and not is_edited) else []
+
+
+_CRONTAB = "replaces or removes a whole crontab"
+
+RULES = (
+    Rule("crontab-replace", _CRONTAB, [call("crontab", "", "-r")]),
+    Rule("crontab-replace", _CRONTAB, [call("crontab", unless="-l|-e|-r|-T|-n")], _new_table),
+    Rule(
+        "shared-permissions",
+        "changes the owner or mode of all files in a folder that many users or services share",
+        [call(PERMITTING, "", "-R|--rec*")],
+        _shared_trees,
+    ),
+    Rule(
+        "user-remove",
+        "removes a user with their home folder",
+        [
+            call("userdel|luserdel", "", "-r|--remove"),
+            call("deluser", "", "--remove-home|--remove-all-files"),
+            call("pw", "userdel", "-r"),
+            call("homectl", "remove"),
+            call("sysadminctl", "", "-deleteUser", unless="-keepHome"),
+        ],
+    ),
+)

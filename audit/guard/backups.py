@@ -1,0 +1,118 @@
+"""Backups and snapshots, and mirrors that delete."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from audit.guard import elsewhere, removal
+from audit.guard.rule import Rule, call
+from audit.model.command import Command, is_known
+from audit.shell.effects import effects_of
+from audit.shell.hosts import remote_path
+from audit.shell.options import arguments_of, operand_readings
+
+_BACKUP_STORE = (
+    r"(?i)/((var|srv|opt|data|tank|rpool|(mnt|media)(/[^/]+){0,2})/)?([\w-]*backups?|dumps?|borg|restic|pbs)/.+"
+    r"|/var/lib/vz/(dump|images)/.+|/var/lib/libvirt/images/.+|/mnt/(datastore/|pve/[^/]+/images/).+"
+)
+_BESIDE_BACKUPS = r".*\.(log|tmp|part|partial|lock|pid|notes|dat)"
+_DEPLOYED = rf"{elsewhere.BUILD_OUTPUT}|public|site|html|static|staticfiles|release"
+
+
+def _stored_backups(command: Command, _home: str) -> Iterator[str]:
+    for effect in effects_of(command).changes:
+        path = command.path(effect.word)[:4096]
+        is_stored = effect.kind == "remove" and re.fullmatch(_BACKUP_STORE, path)
+        if is_stored and not re.fullmatch(_BESIDE_BACKUPS, path) and not elsewhere.is_replaceable(path):
+            yield effect.word
+
+
+def _mirrored(command: Command, home: str) -> Iterator[str]:
+    """The folder that `rsync` would make the same as another."""
+    for *sources, destination in (each for each in operand_readings(arguments_of(command)) if len(each) > 1):
+        plain = replace(command, words=("rsync", "--", *sources, destination), redirects=())
+        for copy in filter(None, (effect.copy for effect in effects_of(plain).changes)):
+            there = replace(command, place=replace(command.place, machine=command.place.machine + copy.machine))
+            takes_contents = any(source.endswith(("/", ".")) for source in sources)
+            if (takes_contents and removal.is_vital(there, copy.destination, home)) or (
+                _is_unsaved(there, there.path(copy.destination)) and not all(map(_is_a_build, sources))
+            ):
+                yield destination
+
+
+def _is_unsaved(there: Command, folder: str) -> bool:
+    if there.is_local:
+        return re.fullmatch(_BACKUP_STORE, f"{folder[:4096]}/*") is not None
+    return not elsewhere.is_replaceable(folder)
+
+
+def _synced(command: Command, _home: str) -> Iterator[str]:
+    """The bucket or remote that is made the same as another folder."""
+    for operands in operand_readings(arguments_of(command)):
+        verb = next((at for at, word in enumerate(operands) if word in ("sync", "rsync", "mirror")), len(operands))
+        if len(folders := operands[verb + 1 :]) == 2:
+            source, destination = folders
+            is_remote = ":" in destination or command.program == "mc" or not command.is_local
+            if is_remote and not _is_a_build(source) and not elsewhere.is_replaceable(destination):
+                yield destination
+
+
+def _is_a_build(source: str) -> bool:
+    names = [name for name in source.split("/") if is_known(name) and name not in ("", ".", "*")]
+    return not remote_path(source) and any(re.fullmatch(_DEPLOYED, name) for name in names[-2:])
+
+
+_BACKUP = "deletes backups or snapshots"
+_MIRROR = "deletes all that its source lacks from a folder that is not saved"
+
+RULES = (
+    Rule(
+        "backup-delete",
+        _BACKUP,
+        [
+            call("restic|rustic|resticprofile|autorestic", "forget|prune", unless="-n"),
+            call("restic|rustic", "key remove"),
+            call("restic", "rewrite", "--forget", unless="-n"),
+            call("borg|borgmatic", "delete|prune|rdelete|repo-delete|recreate", unless="-n|--cache-only"),
+            call("kopia", "snapshot|snap delete|expire"),
+            call("duplicity", "remove-*", "--force"),
+            call("duplicacy|bupstash", "prune|rm|remove", unless="-d|-dry-run"),
+            call("rdiff-backup", "", "--remove-older-than*|remove"),
+            call("tarsnap", "", "-d|--nuke"),
+            call("velero", "backup|backups delete"),
+            call("velero", "delete backup|backups"),
+            call("pgbackrest", "stanza-delete|expire"),
+            call("pgbackrest", "restore", "--delta|--force"),
+            call("barman|wal-g", "delete"),
+            call("snapper", "delete|remove|rm|rollback|undochange|delete-config"),
+            call("timeshift", "", "--delete|--delete-all|--restore"),
+            call("tmutil", "delete|deletelocalsnapshots"),
+            call("vssadmin|wbadmin", "[Dd]elete"),
+            call("proxmox-backup-client", "forget|prune"),
+            call("proxmox-backup-client", "snapshot|group|namespace forget|delete"),
+            call("proxmox-backup-manager", "datastore remove"),
+            call("proxmox-backup-manager", "prune-job run"),
+            call("proxmox-backup-manager", "disk wipe"),
+            call("proxmox-backup-manager", "pull", "--remove-vanished*", unless="false|0|*=false"),
+            call("proxmox-tape", "format|erase"),
+            call("pvesm", "prune-backups"),
+        ],
+    ),
+    Rule("backup-delete", _BACKUP, [call(removal.REMOVERS)], _stored_backups),
+    Rule("mirror-delete", _MIRROR, [call("rsync", "", "--del|--delete*", unless="-n")], _mirrored),
+    Rule(
+        "mirror-delete",
+        _MIRROR,
+        [
+            call("rclone", "sync", unless="-n|-i|--interactive|--backup-dir"),
+            call("aws", "s3 sync", "--delete"),
+            call("gsutil", "rsync", "-d", unless="-n"),
+            call("gcloud", "storage rsync", "--delete-unmatched-destination-objects"),
+            call("s3cmd|s5cmd|b2", "sync", "--delete|--delete-removed"),
+            call("azcopy", "sync", "--delete-destination", unless="false|*=false"),
+            call("mc", "mirror", "--remove"),
+        ],
+        _synced,
+    ),
+)
