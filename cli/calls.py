@@ -29,7 +29,7 @@ def call_columns(zone: tzinfo | None, *, with_origin: bool = False) -> list[Colu
         ),
         Column("status", lambda row: row["status"], style=lambda row: STATUS_STYLES.get(row["status"], "dim")),
         Column("took", lambda row: duration(row["duration_ms"]), is_number=True),
-        Column("what", summary, style=lambda row: "" if row["tool_name"] else "bold", overflow="cut"),
+        Column("what", _with_rules, style=lambda row: "" if row["tool_name"] else "bold", overflow="cut"),
     ]
 
 
@@ -44,18 +44,37 @@ def parsed(text: str | None) -> Any:
         return text
 
 
+def rewritten_input(row: Row) -> Any:
+    """For a row with its `verdicts`. Of several rewrites, the first holds the input that ran."""
+    rewrites = (verdict["rewritten_input"] for verdict in row.get("verdicts", ()) if not verdict["observed"])
+    return None if row["status"] == "blocked" else next(filter(None, rewrites), None)
+
+
+def input_that_ran(row: Row) -> Any:
+    return rewritten_input(row) or input_in(row["request"])
+
+
+def verdict_label(verdict: Row) -> str:
+    return f"{'would ' if verdict['observed'] else ''}{verdict['decision']} {verdict['rule']}"
+
+
+def _with_rules(row: Row) -> str:
+    labels = dict.fromkeys(map(verdict_label, row.get("verdicts", ())))
+    return f"[{', '.join(labels)}] {summary(row)}" if labels else summary(row)
+
+
 def gist(row: Row) -> str | None:
     """The prompt, or what tells most of a tool's input."""
     if not row["tool_name"]:
         return plain(prompt_in(row["request"])) or None
-    given = input_in(row["request"])
+    given = input_that_ran(row)
     return gist_of(given) if isinstance(given, dict) else None
 
 
 def summary(row: Row) -> str:
     if row["request"] is None:
         return "(erased)"
-    what = gist(row) or plain(input_in(row["request"]))
+    what = gist(row) or plain(input_that_ran(row))
     if not what and not isinstance(request := parsed(row["request"]), dict):  # an old script's row
         what = plain(request)
     return " ".join(what[:_MAX_SUMMARY_CHARS].split())

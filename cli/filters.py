@@ -4,16 +4,23 @@ from collections.abc import Callable
 from datetime import tzinfo
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
 from audit.app.looking import Listing
 from cli import options
 
-Target = Annotated[
-    str | None, typer.Option(metavar="HOST", help="Only commands that reach this host.", rich_help_panel="Filters")
-]
+
+def _filter(metavar: str | None, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Filters")
+
+
+Target = Annotated[str | None, _filter("GLOB", "Only commands that reach this host or guest.")]
+Rule = Annotated[str | None, _filter("ID", "Only where this rule spoke.")]
+Decision = Literal["deny", "ask", "warn", "rewrite"]
+Verdict = Annotated[Decision | None, _filter(None, "Only where a rule said this.")]
+Model = Annotated[str | None, _filter("NAME", "Only sessions that used this model.")]
 
 
 class Selection(NamedTuple):
@@ -34,13 +41,16 @@ def _selection(
     since: options.Since = None,
     until: options.Until = None,
     target: Target = None,
+    rule: Rule = None,
+    verdict: Verdict = None,
+    model: Model = None,
     tz: options.ZoneOption = None,
     server: options.ServerFlag = False,
 ) -> Selection:
     zone = options.zone_of(tz)
     who = {"session": session, "host": host, "user": user, "assistant": assistant}
     filters = options.filters_of(zone, tool=tool, status=status, project=project, since=since, until=until, **who)
-    return Selection(Listing(filters, target, limit), zone, server)
+    return Selection(Listing(filters, limit, target, rule, verdict, model), zone, server)
 
 
 def filtered(command: Callable[..., None]) -> Callable[..., None]:

@@ -28,7 +28,10 @@ def _known_assistant(name: str | None) -> str | None:
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the output.")]
 ZoneOption = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone other than the local one.")]
 ServerFlag = Annotated[bool, typer.Option("--server", help="Read the server, and so every machine.")]
-Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session.", rich_help_panel=_FILTERS)]
+Session = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="Only this session; the start of its id will do.", rich_help_panel=_FILTERS),
+]
 Tool = Annotated[str | None, typer.Option(metavar="NAME", help="Only this tool.", rich_help_panel=_FILTERS)]
 StatusOption = Annotated[Status | None, typer.Option(help="Only this status.", rich_help_panel=_FILTERS)]
 Project = Annotated[
@@ -78,5 +81,6 @@ def filters_of(
         since=time_of(since, "--since", zone),
         until=time_of(until, "--until", zone),
         project=project and os.path.abspath(os.path.expanduser(project)),
+        sessions=None,
         **names,
     )

@@ -33,6 +33,7 @@ class CallFact(TypedDict):
     tool_ms: NotRequired[int]
     rule: NotRequired[str]
     ids: NotRequired[dict[str, int]]  # the numeric ids in the input, which outlast its erasure
+    targets: NotRequired[list[str]]  # the hosts and guests that a command reaches; format 1 has none
     uuid: NotRequired[str]  # of an imported prompt's line in the transcript
     path: NotRequired[str]  # of the file that an imported call edited
 

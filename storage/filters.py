@@ -1,5 +1,6 @@
 """Which rows a listing or a report is about."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from storage.clock import microseconds, timestamp
 
 Condition = tuple[str, dict[str, Any]]  # SQL and its parameters
 ANY_ROW: Condition = ("1 = 1", {})
+NO_ROW: Condition = ("1 = 0", {})
 
 _CONDITIONS = {
     "session": "session_id = :session",
@@ -33,6 +35,10 @@ class Filters(Struct, frozen=True):
     assistant: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    sessions: tuple[str, ...] | None = None  # any of these
+
+    def given(self) -> list[str]:
+        return [name for name in self.__struct_fields__ if getattr(self, name) is not None]
 
     def where(self) -> Condition:
         given = {
@@ -40,16 +46,23 @@ class Filters(Struct, frozen=True):
             for name in _CONDITIONS
             if (value := getattr(self, name)) is not None
         }
-        return " AND ".join(_CONDITIONS[name] for name in given) or "1 = 1", given
+        where = " AND ".join(_CONDITIONS[name] for name in given) or "1 = 1", given
+        return where if self.sessions is None else both(where, among("session_id", self.sessions))
 
 
 def both(one: Condition, other: Condition) -> Condition:
     return f"({one[0]}) AND ({other[0]})", one[1] | other[1]
 
 
-def mentioning(tools: list[str], words: list[str]) -> Condition:
-    """The calls of these tools whose request has any of these words, which are in lower case."""
-    values = {f"word_{number}": f"%{word}%" for number, word in enumerate(words)}
-    mentions = " OR ".join(f"LOWER(request) LIKE :{name}" for name in values)
-    names = {f"tool_{number}": tool for number, tool in enumerate(tools)}
-    return f"tool_name IN (:{', :'.join(names)}) AND ({mentions})", values | names
+def either(one: Condition, other: Condition) -> Condition:
+    return f"({one[0]}) OR ({other[0]})", one[1] | other[1]
+
+
+def among(column: str, values: Iterable[str]) -> Condition:
+    named = {f"{column}_{number}": value for number, value in enumerate(values)}
+    return (f"{column} IN (:{', :'.join(named)})", named) if named else NO_ROW
+
+
+def with_ids(ids: Iterable[int], column: str = "id") -> Condition:
+    listed = ", ".join(f"{id:d}" for id in ids)
+    return (f"{column} IN ({listed})", {}) if listed else NO_ROW

@@ -15,8 +15,9 @@ _MOMENTS: dict[str, Moment] = {
     "SubagentStop": "end",
     "SessionEnd": "end",
 }
+SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
 _TOOLS: dict[Kind, tuple[str, ...]] = {
-    "run": ("Bash", "Monitor", "PowerShell"),
+    "run": SHELL_TOOLS,
     "edit": ("Edit", "Write", "MultiEdit", "NotebookEdit"),
     "read": ("Read", "Grep", "Glob", "LS", "LSP"),
 }

@@ -15,6 +15,7 @@ from audit.model.record import MAX_ID_CHARS, MAX_PATH_CHARS, Payload, Record, Re
 from audit.model.verdict import Verdict, is_denied
 from audit.recording.facts import Texts, attach, call_fact, redacted_texts
 from audit.recording.marks import Marks
+from audit.recording.targets import recordable_targets
 from audit.redact.redactor import Redactor
 from audit.rules.context import Context
 from audit.shell.reader import read
@@ -78,9 +79,12 @@ class _Recorder:
         report.id, report.tool = report.id and self._id(report.id), report.tool and self._id(report.tool)
         if report.is_repeat and self._recorded(calls.status, report.id) not in (None, "pending", "abandoned"):
             return None
-        self._marks = self._marks_of(report) if report.tool else None
+        reading = self._reading_of(report.action) if isinstance(report.action, Run) else Reading()
+        self._marks = Marks(report.action, reading, self._redactor, on_disk=True) if report.tool else None
         texts = redacted_texts(report, self._marks, self._redactor)
         call = call_fact(report, texts)
+        if isinstance(report.action, Run):
+            call["targets"] = recordable_targets(reading, self._redactor)
         if report.tool and not report.id and report.stage != "permission":
             # Enough to tell a session's open calls apart, and too little to give erased text away.
             call["fingerprint"] = f"{crc32(orjson.dumps(texts.request, option=orjson.OPT_SORT_KEYS)) & 0xFFFF:04x}"
@@ -105,13 +109,10 @@ class _Recorder:
             if "digest" in state:
                 state["secret"] = True
 
-    def _marks_of(self, report: Report) -> Marks:
-        context, action = self._context, report.action
-        if not isinstance(action, Run):
-            return Marks(action, Reading(), self._redactor, on_disk=True)
-        is_the_hooks_own = action.command == context.call.command
-        reading = context.reading if is_the_hooks_own else read(action.command, context.call.cwd, context.env)
-        return Marks(action, reading, self._redactor, on_disk=True)
+    def _reading_of(self, run: Run) -> Reading:
+        context = self._context
+        is_the_hooks_own = run.command == context.call.command
+        return context.reading if is_the_hooks_own else read(run.command, context.call.cwd, context.env)
 
     def _verdict(self, verdict: Verdict) -> VerdictFact:
         rewritten = {"tool_input": verdict.new_input} if verdict.new_input else {}

@@ -6,19 +6,22 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache
 from typing import Literal, NamedTuple
 
+from audit.reports import billing
 from audit.reports.figures import CallFigures, UsageFigures
 from audit.usage.prices import Prices
 from storage.clock import parse_timestamp
-from storage.filters import Filters
+from storage.filters import Filters, both
 from storage.projections.rollups import PRICED_BY
 from storage.reader import Row
 from storage.reads.history import History
 from storage.reads.sums import COLUMNS
 
-Grouping = Literal["day", "week", "month", "session", "project", "model", "tool", "host", "user", "assistant"]
+Grouping = Literal[
+    "day", "week", "month", "session", "project", "model", "tool", "host", "user", "assistant", "target", "block"
+]
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
-PROMPTS, UNKNOWN = "(prompts)", "(unknown)"
+PROMPTS, UNKNOWN, NO_WINDOW = "(prompts)", "(unknown)", "(no usage)"
 
 
 class Report(NamedTuple):
@@ -28,9 +31,7 @@ class Report(NamedTuple):
 
 def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None, prices: Prices) -> Report:
     """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
-    keys = [] if by in PERIODS else [COLUMNS.get(by, by)]
-    cuts = _midnights(history, zone) if by in PERIODS else None
-    key_of = _namer(by, zone)
+    keys, cuts, key_of = _division(history, by, filters, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
     for row in _priced(history, keys, filters, cuts or (), prices) if by != "tool" else ():
         usage[key_of(row)].add(row)
@@ -42,9 +43,26 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
         return (usage.as_row() if by != "tool" else {}) | (calls.as_row() if by != "model" else {})
 
     rows = [{"key": key, **fields(usage[key], calls[key])} for key in sorted(usage.keys() | calls.keys())]
-    if by not in PERIODS:
+    if keys:
         rows.sort(key=lambda row: (-(row.get("cost_usd") or 0), -row.get("calls", 0)))
     return Report(rows, fields(UsageFigures(usage.values()), CallFigures(calls.values())))
+
+
+def by_target(history: History, filters: Filters, older_targets: Callable[[Row], list[str]]) -> Report:
+    """A call counts for each of its targets, and once in the totals. Usage is not known per target."""
+    parts = [
+        (row["targets"].split(), row) for row in history.sums("calls", ["targets"], filters, None) if row["targets"]
+    ]
+    if unrecorded := history.without_targets():
+        rows = history.in_order(both(filters.where(), unrecorded), 4000)
+        older = {row["id"]: targets for row in rows if (targets := older_targets(row))}
+        parts += [(older[row["id"]], row) for row in history.sums_of_each(list(older))]
+    calls, totals = defaultdict[str, CallFigures](CallFigures), CallFigures()
+    for targets, row in parts:
+        for figures in (totals, *(calls[target] for target in targets if row["calls"])):
+            figures.add(row)
+    listed = [{"key": key, **calls[key].as_row()} for key in sorted(calls)]
+    return Report(sorted(listed, key=lambda row: -row["calls"]), totals.as_row())
 
 
 def usage_in_all(history: History, filters: Filters, prices: Prices) -> Row:
@@ -60,12 +78,28 @@ def _priced(history: History, keys: list[str], filters: Filters, cuts: Sequence[
         yield row
 
 
-def _namer(by: Grouping, zone: tzinfo | None) -> Callable[[Row], str]:
-    if by not in PERIODS:
-        column, nameless = COLUMNS.get(by, by), PROMPTS if by == "tool" else UNKNOWN
-        return lambda row: row[column] or nameless
-    period = cache(lambda day: day.strftime(PERIODS[by]))
-    return lambda row: period(parse_timestamp(row["earliest"]).astimezone(zone).date())
+class _Division(NamedTuple):
+    keys: list[str]  # none for spans of time
+    cuts: list[str] | None
+    key_of: Callable[[Row], str]
+
+
+def _division(history: History, by: Grouping, filters: Filters, zone: tzinfo | None) -> _Division:
+    if by == "block":
+        windows = billing.Windows(history, filters)
+
+        def window(row: Row) -> str:
+            start = windows.start_of(row["earliest"])
+            return f"{start.astimezone(zone):%Y-%m-%d %H:%M}" if start else NO_WINDOW
+
+        return _Division([], billing.HOURS, window)
+    if by in PERIODS:
+        period = cache(lambda day: day.strftime(PERIODS[by]))
+        return _Division(
+            [], _midnights(history, zone), lambda row: period(parse_timestamp(row["earliest"]).astimezone(zone).date())
+        )
+    column, nameless = COLUMNS.get(by, by), PROMPTS if by == "tool" else UNKNOWN
+    return _Division([column], None, lambda row: row[column] or nameless)
 
 
 def _midnights(history: History, zone: tzinfo | None) -> list[str]:

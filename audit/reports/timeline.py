@@ -1,5 +1,6 @@
 """The latest sessions, step by step: each prompt and call with its verdicts and its changes to files."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -39,12 +40,17 @@ class Session(NamedTuple):
 def recent_sessions(history: History, filters: Filters, redactor: Redactor, assistants: Assistants) -> list[Session]:
     """The one that was last active comes first."""
     sessions = []
-    for found in history.sessions(filters, MOST_SESSIONS):
+    for found in history.sessions(filters)[:MOST_SESSIONS]:
         own = replace(filters, session=found["session_id"])
-        if rows := history.latest(own, MOST_STEPS):
+        if rows := list(islice(history.in_order(own.where(), MOST_STEPS), MOST_STEPS))[::-1]:
             steps = [_step(history, row, redactor, assistants) for row in rows]
             sessions.append(
-                Session(found["session_id"], history.first_prompt(own), steps, max(0, found["steps"] - len(steps)))
+                Session(
+                    found["session_id"],
+                    history.beginnings([found["session_id"]])[found["session_id"]][1],
+                    steps,
+                    history.count(own.where()) - len(steps),
+                )
             )
     return sessions
 

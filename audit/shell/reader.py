@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from itertools import dropwhile
 
 from msgspec.structs import replace
@@ -27,7 +26,6 @@ from audit.model.command import (
 )
 from audit.shell.builtins import BUILTINS
 from audit.shell.copies import COPYING
-from audit.shell.hosts import hosts_of
 from audit.shell.options import arguments_of, split, without_leading
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
@@ -69,12 +67,6 @@ def read(
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
         reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
     return reader.reading
-
-
-def reaches_host(line: str, host: str, cwd: str = "/") -> bool:
-    """Whether the command line runs anything on that host, or copies to or from it. `host` may be a glob."""
-    reached = {name.lower() for command in read(line, cwd, {}).commands for name in hosts_of(command)}
-    return any(fnmatchcase(name, host.lower()) or name.startswith(f"{host.lower()}.") for name in reached)
 
 
 class _Reader(Walker):

@@ -11,6 +11,7 @@ from audit.model.record import MAX_PATH_CHARS, Entry, Piece
 from audit.recording.facts import attach, call_fact, redacted_texts
 from audit.recording.marks import Marks
 from audit.recording.secret_commands import may_mark
+from audit.recording.targets import recordable_targets, words_alone
 from audit.redact.redactor import Redactor
 from audit.shell.reader import read
 from audit.usage.imported import CALL, PROMPT, READ, Harvest, imported
@@ -60,6 +61,8 @@ def _event(assistant: str, entry: Entry, redactor: Redactor) -> NewEvent:
     report.tool = report.tool and redactor.name(report.tool)
     texts = redacted_texts(report, marks_of(report.action, entry.cwd, redactor), redactor)
     call = call_fact(report, texts)
+    if isinstance(report.action, Run):
+        call["targets"] = recordable_targets(words_alone(report.action), redactor)
     if entry.uuid:
         call["uuid"] = entry.uuid
     if entry.answered_us:

@@ -37,6 +37,7 @@ def log(
         if follow:
             _follow(past, selection, format)
         rows = selection.listing.latest(past)
+        rows = past.with_verdicts(rows) if format == "table" else rows
     emit(rows, format, call_columns(selection.zone, with_origin=selection.server))
     if not rows and format == "table":
         say("No prompt or call matches." if selection.listing.is_narrowed else "Nothing is recorded yet.")
@@ -49,7 +50,7 @@ def _follow(past: History, selection: Selection, format: Format) -> None:
         emit(chain.from_iterable(batches), format)
     from cli.table import print_table
 
-    for number, rows in enumerate(batches):
+    for number, rows in enumerate(map(past.with_verdicts, batches)):
         print_table(rows, call_columns(selection.zone, with_origin=selection.server), header=not number)
 
 

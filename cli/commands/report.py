@@ -7,12 +7,14 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import replace
 
+from audit.app.reporting import grouped
 from audit.reports import statistics
 from audit.reports.overview import overview
 from audit.system.home import Home
 from audit.usage.prices import Prices
 from cli import opening, options
 from cli.output import Format, emit, emit_json, say
+from cli.reports.descriptions import DESCRIPTIONS, described
 from storage.filters import Filters
 from storage.reads.history import History
 
@@ -50,6 +52,7 @@ def report(
     filters = asked if by else _recent(asked, zone)
     prices = Prices(home, opening.config().prices if home.config_file.exists() else {})
     with opening.history(server) as past:
+        filters = past.with_full_session(filters)
         if html:
             from audit.recording.redactors import redactor_for
             from cli.html.page import write_page  # with Jinja
@@ -57,9 +60,11 @@ def report(
             write_page(html, past, filters, zone, prices, redactor_for(home, opening.config()))
             say(f"Wrote {html}.")
         elif by:
-            _print_grouped(statistics.report(past, by, filters, zone, prices), by, format)
+            _print_grouped(described(grouped(past, by, filters, zone, prices), past, by, zone), by, format)
         else:
-            _print_overview(past, filters, zone, prices, format, f"The last {_DAYS} days" if filters != asked else "")
+            _print_overview(
+                past, filters, zone, prices, format, f"The last {_DAYS} days" if filters.since != asked.since else ""
+            )
 
 
 def _recent(filters: Filters, zone: tzinfo | None) -> Filters:
@@ -73,11 +78,11 @@ def _print_grouped(report: statistics.Report, by: str, format: Format, **more: A
     if format == "json":
         emit_json(report._asdict() | more)
     elif format != "table":
-        emit(report.rows, format, names=["key", *report.totals])
+        emit(report.rows, format, names=["key", *report.totals, *DESCRIPTIONS.get(by, ())])
     elif report.rows:
-        from cli.reports import grouped
+        from cli.reports.grouped import lines
 
-        print(*grouped.lines(report, by), sep="\n")
+        print(*lines(report, by), sep="\n")
     else:
         say("Nothing is recorded for that. `audit import` reads in your assistants' history.")
 

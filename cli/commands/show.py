@@ -10,11 +10,11 @@ import typer
 from audit.app.looking import in_full
 from audit.system.home import Home
 from cli import opening, options
-from cli.calls import STATUS_STYLES, origin, parsed
+from cli.calls import STATUS_STYLES, call_columns, origin, parsed, summary
 from cli.columns import plain
 from cli.files import diff_line
 from cli.output import emit
-from cli.table import styled
+from cli.table import styled, table_lines
 from cli.text import duration, local_time, printable
 from storage.call_facts import ENVELOPE
 from storage.reader import Row
@@ -29,7 +29,7 @@ def show(
     tz: options.ZoneOption = None,
     format: options.FormatOption = "table",
 ) -> None:
-    """Show one prompt or call in full: request, response, verdict and file changes.
+    """Show one prompt or call in full: request, response, verdicts, its prompt or calls, and file changes.
 
     Example: `audit show 42`
     """
@@ -53,6 +53,8 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
         "project": row["project"],
         "by": f"{origin(row)} ({row['source']})",
         "session": row["session_id"],
+        "prompt": row["prompt"] and f"{row['prompt']['id']}: {summary(row['prompt'])}",
+        "targets": ", ".join(row["targets"]),
         "agent": row["agent_id"],
         "call": row["tool_use_id"],
     }
@@ -66,6 +68,9 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
         if value:
             yield f"\n{styled(title, 'bold')}"
             yield from _outline(value, "  ")
+    if row["calls"]:
+        yield f"\n{styled('Calls', 'bold')}"
+        yield from (f"  {line}" for line in table_lines(row["calls"], call_columns(zone), header=False))
     if row["files"]:
         yield f"\n{styled('Files', 'bold')}"
         yield from chain.from_iterable(map(_file_lines, row["files"]))
@@ -78,7 +83,8 @@ def _response(row: Row) -> Any:
 
 def _file_lines(file: Row) -> Iterator[str]:
     versions = " to ".join(str(number) for number in (file.get("from_version"), file["to_version"]) if number)
-    remarks = filter(None, (file.get("change"), versions and f"version {versions}", file["note"]))
+    call = file.get("call_id") and f"by call {file['call_id']}"
+    remarks = filter(None, (file.get("change"), versions and f"version {versions}", call, file.get("note")))
     yield f"  {styled(printable(file['path']), 'cyan')}: {printable(', '.join(remarks))}"
     yield from (f"    {diff_line(line.removesuffix(chr(13)))}" for line in file.get("diff", ()))
 

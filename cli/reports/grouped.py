@@ -3,14 +3,17 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from itertools import count
 
 from rich.cells import cell_len
 
-from audit.reports.statistics import Report
+from audit.reports.statistics import UNKNOWN, Report
 from cli.columns import Column
 from cli.reports import words
+from cli.reports.descriptions import DESCRIPTIONS
 from cli.table import table_lines
 from cli.text import duration
+from storage.reader import Row
 
 TITLES = {
     "input_tokens": "input",
@@ -29,8 +32,8 @@ TITLES = {
 }
 # A narrow terminal first gets short numbers, and then loses these columns, one by one.
 _DISPENSABLE = ("estimated_tokens", "max_ms", "total_ms", "p50_ms", "p95_ms", "blocked", "failed")
-_LESS_THAN_AN_ID = ("input_tokens", "cache_write_tokens", "cache_read_tokens")  # `--session` needs the whole id
-_NARROWEST_KEY = 12
+_LESS_THAN_A_TITLE = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
+_NARROWEST_KEY, _SHORTEST_ID, _PROJECT_CHARS, _TITLE_CHARS = 12, 8, 20, 40
 
 
 def lines(report: Report, by: str) -> Iterator[str]:
@@ -46,18 +49,35 @@ def lines(report: Report, by: str) -> Iterator[str]:
         return width if width == sys.maxsize else width - sum(needed(each) + 2 for each in figures)
 
     figures = [figure_column(name, "{:,}".format) for name in names]
-    wanted = needed(Column(by, lambda row: row["key"]))
-    dispensable = _DISPENSABLE + _LESS_THAN_AN_ID if by == "session" else _DISPENSABLE
+    key = _short_ids(rows) if by == "session" else Column(by, lambda row: row["key"])
+    about = [_description(name) for name in DESCRIPTIONS.get(by, ())]
+    wanted = needed(key) + sum(min(needed(each), _TITLE_CHARS) + 2 for each in about)
+    dispensable = _DISPENSABLE + _LESS_THAN_A_TITLE if by == "session" else _DISPENSABLE
     for name in ("", *dispensable):
         if wanted <= room(figures):
             break
         names = [each for each in names if each != name]
         figures = [figure_column(each, words.short) for each in names]
     left = max(_NARROWEST_KEY, room(figures))
-    columns = [Column(by, lambda row: words.ending(row["key"], left)), *figures]
+    columns = [Column(by, lambda row: words.ending(str(key.text(row)), left)), *about, *figures]
     yield from table_lines(rows, [each._replace(style=lambda row: "bold" if row is total else "") for each in columns])
     if notes := list(words.caveats(total)):
         yield from ("", *notes)
+
+
+def _short_ids(rows: list[Row]) -> Column:
+    """As much of each id as tells the listed sessions apart."""
+    ids = [row["key"] for row in rows]
+    length = next(size for size in count(_SHORTEST_ID) if len({id[:size] for id in ids}) == len(set(ids)))
+    return Column("session", lambda row: row["key"] if row["key"] == UNKNOWN else row["key"][:length])
+
+
+def _description(name: str) -> Column:
+    if name == "project":
+        return Column(name, lambda row: words.ending(row.get(name) or "", _PROJECT_CHARS))
+    return Column(
+        name, lambda row: (row.get(name) or "")[: 2 * _TITLE_CHARS], overflow="cut" if name == "title" else "keep"
+    )
 
 
 def figure_column(name: str, number: Callable[[int], str]) -> Column:

@@ -27,9 +27,13 @@ SCHEMA = (
         request_digest TEXT, response_digest TEXT, request_chars INTEGER,
         was_requested INTEGER NOT NULL, needed_permission INTEGER NOT NULL DEFAULT 0,
         origin_seq INTEGER NOT NULL, origin_item INTEGER NOT NULL, changed_seq INTEGER NOT NULL,
-        event_seqs TEXT NOT NULL, last_seq INTEGER NOT NULL, assistant TEXT NOT NULL, kind TEXT)""",
+        event_seqs TEXT NOT NULL, last_seq INTEGER NOT NULL, assistant TEXT NOT NULL, kind TEXT,
+        targets TEXT)""",
     "CREATE INDEX calls_by_id ON calls (tool_use_id, session_id) WHERE tool_use_id IS NOT NULL",
     "CREATE INDEX calls_by_session ON calls (session_id, status)",
+    "CREATE INDEX calls_in_session ON calls (session_id, timestamp)",
+    "CREATE INDEX calls_by_target ON calls (targets) WHERE targets != ''",
+    "CREATE INDEX calls_without_targets ON calls (kind) WHERE targets IS NULL AND kind = 'run'",
     "CREATE INDEX calls_by_time ON calls (timestamp)",
     "CREATE INDEX calls_by_origin ON calls (origin_seq)",
     "CREATE INDEX calls_by_change ON calls (changed_seq) WHERE changed_seq > origin_seq",
@@ -89,11 +93,11 @@ def fold(db: Connection, entry: Entry) -> None:
             _change(db, entry, known, {"status": "abandoned"})
 
 
-def call_id(db: Connection, entry: Entry) -> int | None:
-    """The row of the event's one call, for the projections that are folded after this one."""
+def call_id(db: Connection, entry: Entry, *, or_prompt: bool = False) -> int | None:
+    """The row of the event's one call, or of the prompt that it answers, for the projections after this one."""
     sql = """SELECT id FROM calls WHERE origin_seq = ?1
         UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq"""
-    row = db.execute(sql, (entry.seq,)).fetchone() if entry.facts.get("calls") else None
+    row = db.execute(sql, (entry.seq,)).fetchone() if entry.facts.get("calls") or or_prompt else None
     return row[0] if row else None
 
 
@@ -140,6 +144,7 @@ def _add(db: Connection, entry: Entry, item: int, call: CallFact) -> None:
         "last_seq": entry.seq,
         "assistant": assistant_of(facts),
         "kind": kind_of(call),
+        "targets": " ".join(call["targets"]) if "targets" in call else None,
         "event_seqs": str(entry.seq),
     }
     insert_row(db, "calls", row | _request(call, time) | _answer(entry, call, time))

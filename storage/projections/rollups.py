@@ -68,7 +68,7 @@ _WHO = ("session_id", "project", "host", "user", "assistant")
 # A report takes the first that fits.
 ROLLUPS = (
     Rollup("session_sums", "calls", QUARTER_HOUR, _WHO),
-    Rollup("tool_sums", "calls", DAY, ("tool_name",)),
+    Rollup("tool_sums", "calls", DAY, ("tool_name", "targets")),
     Rollup("model_sums", "token_usage", HOUR, PRICED_BY),
     Rollup("usage_sums", "token_usage", QUARTER_HOUR, (*_WHO, *PRICED_BY)),
 )

@@ -38,7 +38,7 @@ def fold(db: Connection, entry: Entry) -> None:
             "event": entry.type,
             "moment": moment_of(entry.type, entry.facts),
             "session_id": entry.facts.get("session"),
-            "call_id": call_id(db, entry),
+            "call_id": call_id(db, entry, or_prompt="turn" in entry.facts),
             "rule": verdict["rule"],
             "decision": verdict["decision"],
             "observed": verdict.get("observed", False),
@@ -47,4 +47,4 @@ def fold(db: Connection, entry: Entry) -> None:
         insert_row(db, "verdicts", row)
 
 
-PROJECTION = Projection(1, SCHEMA, fold)
+PROJECTION = Projection(2, SCHEMA, fold)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 import orjson
+from msgspec.structs import replace
 
 from storage.clock import timestamp
 from storage.filters import Filters
-from storage.format1 import moment_of
+from storage.format1 import assistant_of, moment_of
 from storage.reader import Reader, Row, Source
 
 _CALLS = "SELECT rule, COUNT(*) AS blocks FROM calls WHERE status = 'blocked' AND {} GROUP BY 1"
@@ -21,16 +22,18 @@ def blocks(source: Source, filters: Filters) -> list[Row]:
     """Rows of `rule` and `blocks`, the most first."""
     where, parameters = filters.where()
     counts = Counter({row["rule"]: row["blocks"] for row in source.rows(_CALLS.format(where), parameters)})
-    counts.update(_holding_rules(source, filters))
+    counts.update(verdict["rule"] for stop in held_stops(source, filters) for verdict in stop["verdicts"])
     return [{"rule": rule, "blocks": counts[rule]} for rule in sorted(counts, key=lambda it: (-counts[it], it or ""))]
 
 
-def _holding_rules(source: Source, filters: Filters) -> Iterator[str]:
-    _, wanted = filters.where()
+def held_stops(source: Source, filters: Filters) -> Iterator[Row]:
+    """The facts of each, with its `timestamp` and only the verdicts that held it."""
+    _, wanted = replace(filters, sessions=None).where()
     since, until = wanted.pop("since", ""), wanted.pop("until", "9999")
     for stop in source.rows(_RECORDED_STOPS if isinstance(source, Reader) else _SHIPPED_STOPS):
-        facts = orjson.loads(stop["facts"])
-        is_stop = moment_of(stop["type"], facts) == "stop"
-        if is_stop and since <= timestamp(stop["time_us"]) < until and wanted.items() <= facts.items():
+        facts, time = orjson.loads(stop["facts"]), timestamp(stop["time_us"])
+        facts["assistant"] = assistant_of(facts)
+        if moment_of(stop["type"], facts) == "stop" and since <= time < until and wanted.items() <= facts.items():
             enforced = (verdict for verdict in facts.get("verdicts", ()) if not verdict.get("observed"))
-            yield from {verdict["rule"] for verdict in enforced if verdict["decision"] == "deny"}
+            if holding := {verdict["rule"]: verdict for verdict in enforced if verdict["decision"] == "deny"}:
+                yield facts | {"timestamp": time, "verdicts": list(holding.values())}

@@ -1,18 +1,19 @@
 """The named reads of the journal or the server, for every front end."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import islice
 
 import msgspec
+from msgspec.structs import replace
 
 from storage.errors import Failure
-from storage.filters import ANY_ROW, Condition, Filters, both
+from storage.filters import ANY_ROW, Condition, Filters, with_ids
 from storage.reader import Reader, Row, Source
-from storage.reads.blocks import blocks
-from storage.reads.listing import Follower, by_ids, newest_first
-from storage.reads.sums import sums
+from storage.reads import sessions, spoken, targets, touched
+from storage.reads.blocks import blocks, held_stops
+from storage.reads.listing import Follower, Place, by_ids, in_order
+from storage.reads.sums import row_by_row, sums
 
 VERSION_COLUMNS = """id file_path content_hash version file_size changed_at reason host session_id tool_use_id
     file_mode""".split()
@@ -27,9 +28,6 @@ _RECORDED_EDITS = """SELECT file_path AS path, COUNT(*) AS edits FROM file_chang
     AND EXISTS (SELECT 1 FROM calls WHERE calls.id = call_id AND edited_path IS NULL AND {where}) GROUP BY 1"""
 _SHIPPED_EDITS = """SELECT file_path AS path, COUNT(DISTINCT tool_use_id) AS edits FROM file_backup_history
     WHERE tool_use_id IN (SELECT tool_use_id FROM calls WHERE edited_path IS NULL AND {where}) GROUP BY 1"""
-_SESSIONS = """SELECT session_id, COUNT(*) AS steps FROM calls WHERE session_id IS NOT NULL AND {where}
-    GROUP BY 1 ORDER BY MAX(timestamp) DESC LIMIT :most"""
-_FIRST_PROMPT = "SELECT * FROM protokoll WHERE {where} AND tool_name IS NULL ORDER BY timestamp, id LIMIT 1"
 _FIRST_TIMES = "SELECT MIN(timestamp) AS earliest FROM calls UNION ALL SELECT MIN(timestamp) FROM token_usage"
 _VERSIONS = f"SELECT {', '.join(VERSION_COLUMNS)} FROM file_backup_history WHERE file_path = :path ORDER BY version"
 _VERSIONS_OF_CALL = """SELECT file_path AS path, version AS to_version, reason AS note FROM file_backup_history
@@ -41,15 +39,26 @@ class History:
         self._source = source
         self.journal = source if isinstance(source, Reader) else None  # for the reads that no server can answer
 
-    def latest(
-        self, filters: Filters, limit: int, *, where: Condition = ANY_ROW, keep: Callable[[Row], bool] | None = None
-    ) -> list[Row]:
-        """The last rows that match and are kept, oldest first."""
-        newest = newest_first(self._source, both(filters.where(), where), limit * 4 if keep else limit)
-        return list(islice(filter(keep, newest), limit))[::-1]
+    def in_order(self, where: Condition, batch: int, *, oldest_first: bool = False) -> Iterator[Row]:
+        """All that match. `batch` is how many will probably be read."""
+        return in_order(self._source, where, batch, oldest_first=oldest_first)
 
-    def follower(self, filters: Filters, where: Condition = ANY_ROW) -> Follower:
-        return Follower(self._source, both(filters.where(), where))
+    def by_ids(self, ids: list[int], where: Condition = ANY_ROW) -> Iterator[Row]:
+        return by_ids(self._source, ids, where)
+
+    def ids(self, where: Condition) -> set[int]:
+        return {row["id"] for row in self._source.rows(f"SELECT id FROM calls WHERE {where[0]}", where[1])}
+
+    def count(self, where: Condition) -> int:
+        return int(next(self._source.rows(f"SELECT COUNT(*) AS n FROM calls WHERE {where[0]}", where[1]))["n"])
+
+    def follower(self) -> Follower:
+        return Follower(self._source)
+
+    def edition(self) -> str:
+        """It changes with every event."""
+        sql = "SELECT seq FROM fold" if self.journal else "SELECT SUM(seq) AS seq FROM audit_streams"
+        return str(next(self._source.rows(sql))["seq"])
 
     def row(self, id: int) -> Row | None:
         return next(by_ids(self._source, [id]), None)
@@ -61,21 +70,76 @@ class History:
 
     def verdicts(self, id: int) -> list[Row]:
         """What the rules said about a row. An erased verdict has no reason."""
-        verdicts = []
-        for event in self._source.events_of_call(id):
-            for verdict in msgspec.json.decode(event.facts).get("verdicts", ()):
-                content = self._source.text(verdict["reason"]["digest"])
-                said = msgspec.json.decode(content.plain()) if content else {}
-                known = {name: verdict.get(name, False) for name in ("decision", "rule", "observed")}
-                verdicts.append(known | {"reason": said.get("reason"), "rewritten_input": said.get("tool_input")})
-        return verdicts
+        events = self._source.events_of_call(id)
+        return [verdict for event in events for verdict in spoken.said(self._source, msgspec.json.decode(event.facts))]
 
-    def sessions(self, filters: Filters, most: int) -> list[Row]:
-        """Rows of `session_id` and `steps`. The one that was last active comes first."""
-        return self._rows(_SESSIONS, filters, most=most)
+    def with_verdicts(self, rows: list[Row]) -> list[Row]:
+        judged = spoken.among_rows(self._source, [row["id"] for row in rows])
+        return [row | {"verdicts": self.verdicts(row["id"]) if row["id"] in judged else []} for row in rows]
 
-    def first_prompt(self, filters: Filters) -> Row | None:
-        return next(iter(self._rows(_FIRST_PROMPT, filters)), None)
+    def spoken_on(self, rule: str | None = None, decision: str | None = None) -> Condition:
+        return spoken.condition(self._source, rule, decision)
+
+    def held_stops(self, filters: Filters) -> list[Row]:
+        """Rows of `timestamp`, `session_id` and `verdicts`."""
+        return [
+            {
+                "timestamp": stop["timestamp"],
+                "session_id": stop.get("session"),
+                "verdicts": list(spoken.said(self._source, stop)),
+            }
+            for stop in held_stops(self._source, filters)
+        ]
+
+    def targets(self, id: int) -> list[str] | None:
+        """None where they are not recorded."""
+        (row,) = self._source.rows("SELECT targets FROM calls WHERE id = :id", {"id": id})
+        return None if row["targets"] is None else row["targets"].split()
+
+    def reaching(self, pattern: str) -> Condition:
+        return targets.reaching(self._source, pattern)
+
+    def without_targets(self) -> Condition | None:
+        return targets.unrecorded(self._source)
+
+    def using_model(self, model: str) -> Condition:
+        """The rows of the sessions that have used it."""
+        table = "usage_sums" if self.journal else "token_usage"
+        return f"session_id IN (SELECT session_id FROM {table} WHERE model = :model)", {"model": model}
+
+    def with_full_session(self, filters: Filters) -> Filters:
+        """A user may give the start of an id."""
+        return replace(filters, session=sessions.full_id(self._source, filters.session)) if filters.session else filters
+
+    def sessions(self, filters: Filters) -> list[Row]:
+        return sessions.last_active(self._source, filters)
+
+    def beginnings(self, ids: Sequence[str]) -> dict[str, tuple[Row, Row]]:
+        return sessions.beginnings(self._source, ids)
+
+    def unfinished(self, ids: Sequence[str]) -> set[str]:
+        return sessions.unfinished(self._source, ids)
+
+    def changed_files(self, ids: Sequence[str]) -> Counter[str]:
+        return sessions.changed_files(self._source, ids)
+
+    def prompts(self, session: str) -> list[Place]:
+        return sessions.prompts(self._source, session)
+
+    def prompt_of(self, call: Row) -> Row | None:
+        return sessions.prompt_of(self._source, call)
+
+    def prompt_before(self, session: str | None, place: Place) -> Row | None:
+        return sessions.prompt_before(self._source, session, place)
+
+    def calls_of(self, prompt: Row) -> Condition:
+        return sessions.calls_of(self._source, prompt)
+
+    def files_of(self, calls: list[Row]) -> list[Row]:
+        return touched.by_calls(self._source, calls)
+
+    def saved_files(self, part: str, skip: int, most: int) -> list[Row]:
+        return touched.saved_files(self._source, part, skip, most)
 
     def first_day(self) -> date | None:
         times = (row["earliest"] for row in self._source.rows(_FIRST_TIMES))
@@ -83,6 +147,10 @@ class History:
 
     def sums(self, table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> Iterator[Row]:
         return sums(self._source, table, keys, filters, cuts)
+
+    def sums_of_each(self, ids: list[int]) -> Iterator[Row]:
+        """As `sums` of `calls`, by `id`."""
+        return row_by_row(self._source, "calls", ["id"], with_ids(ids), None)
 
     def blocks(self, filters: Filters) -> list[Row]:
         return blocks(self._source, filters)

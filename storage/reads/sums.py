@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from storage.filters import Filters
+from storage.filters import Condition, Filters
 from storage.projections.rollups import COMPUTED_KEYS, DURATION, DURATION_CLASS, ROLLUPS, SUMS, Rollup
 from storage.reader import Reader, Row, Source
 
-COLUMNS = {"session": "session_id", "tool": "tool_name"}  # where a grouping or a filter is not named like its column
+# Where a grouping or a filter is not named like its column:
+COLUMNS = {"session": "session_id", "sessions": "session_id", "tool": "tool_name"}
 DAY = "SUBSTR(timestamp, 1, 10)"
 
 
@@ -27,15 +28,15 @@ def sums(
         if not (since and until and since >= until):
             yield from _rolled_up(source, rollup, keys, replace(filters, since=since, until=until), cuts)
             if since != filters.since:
-                yield from _row_by_row(source, table, keys, replace(filters, until=since), cuts)
+                yield from row_by_row(source, table, keys, replace(filters, until=since).where(), cuts)
             if until != filters.until:
-                yield from _row_by_row(source, table, keys, replace(filters, since=until), cuts)
+                yield from row_by_row(source, table, keys, replace(filters, since=until).where(), cuts)
             return
-    yield from _row_by_row(source, table, keys, filters, cuts)
+    yield from row_by_row(source, table, keys, filters.where(), cuts)
 
 
 def _fitting(table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> Rollup | None:
-    used = {COLUMNS.get(name, name) for name in filters.where()[1]} - {"since", "until"} | set(keys)
+    used = {COLUMNS.get(name, name) for name in filters.given()} - {"since", "until"} | set(keys)
     minutes = [int(cut[:2]) * 60 + int(cut[3:]) for cut in cuts or ()]
     fitting = (each for each in ROLLUPS if each.table == table and used <= set(each.keys))
     return next((each for each in fitting if not any(minute * 60 % each.seconds for minute in minutes)), None)
@@ -56,18 +57,18 @@ def _rolled_up(
     figures = {name: f"SUM({name})" for name in SUMS[rollup.table]}
     if rollup.table == "calls":
         figures |= {"max_ms": "MAX(max_ms)", "durations": "GROUP_CONCAT(durations, '')"}
-    return _grouped(source, rollup.name, {key: key for key in keys}, figures, filters, cuts)
+    return _grouped(source, rollup.name, {key: key for key in keys}, figures, filters.where(), cuts)
 
 
-def _row_by_row(
-    source: Source, table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None
+def row_by_row(
+    source: Source, table: str, keys: Sequence[str], where: Condition, cuts: Sequence[str] | None
 ) -> Iterator[Row]:
     groups = {key: COMPUTED_KEYS.get(key, key) for key in keys}
     figures = {name: f"SUM({value})" for name, value in SUMS[table].items()}
     if table == "calls":
         groups["duration_class"] = DURATION_CLASS
         figures |= {"max_ms": f"MAX({DURATION})", "how_many": "COUNT(*)"}
-    for row in _grouped(source, table, groups, figures, filters, cuts):
+    for row in _grouped(source, table, groups, figures, where, cuts):
         if table == "calls":
             row["durations"] = chr(int(row["duration_class"])) * row["how_many"] if row["duration_class"] else ""
         yield row
@@ -78,7 +79,7 @@ def _grouped(
     table: str,
     groups: dict[str, str],
     figures: dict[str, str],
-    filters: Filters,
+    where: Condition,
     cuts: Sequence[str] | None,
 ) -> Iterator[Row]:
     if cuts is not None:
@@ -86,7 +87,7 @@ def _grouped(
             groups | {"day": DAY} | {f"cut_{at}": f"SUBSTR(timestamp, 12, 5) >= '{cut}'" for at, cut in enumerate(cuts)}
         )
         figures = figures | {"earliest": "MIN(timestamp)"}
-    where, parameters = filters.where()
+    sql, parameters = where
     columns = ", ".join(f"{value} AS {name}" for name, value in (groups | figures).items())
     positions = ", ".join(str(at + 1) for at in range(len(groups)))
-    return source.rows(f"SELECT {columns} FROM {table} WHERE {where} GROUP BY {positions}", parameters)
+    return source.rows(f"SELECT {columns} FROM {table} WHERE {sql} GROUP BY {positions}", parameters)

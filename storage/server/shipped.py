@@ -56,7 +56,7 @@ CALLS = Shipped(
     _names("""timestamp request response request_timestamp response_timestamp duration_ms tool_ms tokens_input
         tokens_output tokens_total status session_id tool_use_id tool_name agent_id project host user rule source
         assistant"""),
-    _names("prompt_id cwd edited_path needed_permission request_digest response_digest event_seqs"),
+    _names("prompt_id cwd edited_path needed_permission request_digest response_digest event_seqs targets"),
     computed={"request_timestamp": "timestamp"},
     texts={"request": "request_digest", "response": "response_digest"},
     times=("timestamp", "request_timestamp", "response_timestamp"),

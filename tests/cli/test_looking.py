@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from audit.app.targets import reaches
+from audit.app.targets import targets_in_request
 from audit.system.times import parse_time
+from storage.reads.targets import matches
 
 HOSTILE = "\x1b]0;title\x07 \x9b31m \u202e [red]plain"
 
@@ -82,13 +83,8 @@ def test_a_target_is_found_behind_every_tool_that_runs_commands(machine):
     ],
 )
 def test_a_target_is_found_however_its_name_is_put_together(command, is_found):
-    assert (
-        reaches(
-            {"assistant": "claude", "tool_name": "Bash", "request": json.dumps({"tool_input": {"command": command}})},
-            "pve1",
-        )
-        is is_found
-    )
+    row = {"assistant": "claude", "tool_name": "Bash", "request": json.dumps({"tool_input": {"command": command}})}
+    assert matches(targets_in_request(row), "pve1") is is_found
 
 
 def test_follow_shows_a_call_again_when_it_ends(machine):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from audit.app.looking import Listing
 from audit.recording.facts import attach
 from storage import schema, search_index
 from storage.call_facts import prompt_request
@@ -42,7 +43,7 @@ def new_journal(folder, texts):
 def found(journal, text, narrowing=search_index.condition):
     query = Query(text)
     with closing(Reader.open(journal.path)) as reader:
-        rows = History(reader).latest(Filters(), 1000, where=narrowing(reader, query), keep=query.matches)
+        rows = Listing(Filters(), 1000).latest(History(reader), where=narrowing(reader, query), keep=query.matches)
     return [row["id"] for row in rows]
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from audit.app.looking import Listing
 from storage.filters import Filters
 from storage.reader import Reader
 from storage.reads.history import History
@@ -17,7 +18,9 @@ def test_paging_finds_the_latest_rows_that_are_kept(machine):
     add_calls(machine, 300, random.Random(1), chars=20)
     with closing(Reader.open(machine.journal)) as reader:
         for limit, every in ((0, 1), (3, 1), (3, 70), (50, 7), (1000, 2)):
-            rows = History(reader).latest(Filters(), limit, keep=lambda row, every=every: row["id"] % every == 0)
+            rows = Listing(Filters(), limit).latest(
+                History(reader), keep=lambda row, every=every: row["id"] % every == 0
+            )
             assert [row["id"] for row in rows] == list(range(every, 301, every))[::-1][:limit][::-1]
 
 

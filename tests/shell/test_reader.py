@@ -4,7 +4,9 @@ import subprocess
 import pytest
 
 from audit.model.command import Glob, is_known
-from audit.shell.reader import reaches_host, read
+from audit.shell.reader import read
+from audit.shell.targets import targets_of
+from storage.reads.targets import matches
 from tests.support.tools import program
 
 ENV = {"HOME": "/home/ada", "STAGE": "test"}
@@ -115,10 +117,10 @@ def test_the_last_layer_within_the_limit_is_read():
         ("ssh jump 'ssh pve1 true'", True),
         ("for h in pve1 pve2; do rsync -e ssh a $h:/b; done", True),
         ("scp root@pve1:/etc/hosts .", True),
-        ("ssh pve10 ping pve1", False),
+        ("ssh pve10 echo pve1", False),
         ("ssh -l pve1 web", False),
         ("echo ssh pve1", False),
     ],
 )
 def test_which_commands_reach_a_host(line, reaches):
-    assert reaches_host(line, "pve1") is reaches
+    assert matches(targets_of(read(line, "/", {})), "pve1") is reaches

@@ -38,7 +38,7 @@ def test_a_narrow_table_keeps_what_tells_its_rows_apart(machine):
     session = new_id()
     Transcript(machine.claude, session, "/home/admin/customers/acme/services/billing").respond(usage(output=5)).save()
     machine.audit("import")
-    for by, key in (("session", session), ("project", "/billing")):
+    for by, key in (("session", session[:8]), ("project", "/billing")):
         assert f"{key} " in machine.audit("report", "--by", by, env={"COLUMNS": "80"}).stdout
 
 

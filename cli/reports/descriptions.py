@@ -1,0 +1,38 @@
+"""What tells a report's rows apart where their key alone does not."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+
+from audit.reports import billing
+from audit.reports.statistics import NO_WINDOW, Report
+from cli.calls import summary
+from cli.text import local_time
+from storage.reader import Row
+from storage.reads.history import History
+
+DESCRIPTIONS = {"session": ("date", "project", "title"), "block": ("until", "state")}
+
+_SESSIONS_AT_ONCE = 200
+
+
+def described(report: Report, history: History, by: str, zone: tzinfo | None) -> Report:
+    keys = [row["key"] for row in report.rows]
+    if by == "session":
+        known = dict(_sessions(history, keys, zone))
+    elif by == "block":
+        known = {key: _window(key, zone) for key in keys if key != NO_WINDOW}
+    else:
+        return report
+    return report._replace(rows=[row | known.get(row["key"], dict.fromkeys(DESCRIPTIONS[by])) for row in report.rows])
+
+
+def _sessions(history: History, ids: list[str], zone: tzinfo | None) -> Iterator[tuple[str, Row]]:
+    for start in range(0, len(ids), _SESSIONS_AT_ONCE):
+        for id, (first, titled) in history.beginnings(ids[start : start + _SESSIONS_AT_ONCE]).items():
+            date = local_time(first["timestamp"], zone)[:10]
+            yield id, {"date": date, "project": first["project"], "title": summary(titled)}
+
+
+def _window(start: str, zone: tzinfo | None) -> Row:
+    end = datetime.fromisoformat(start).replace(tzinfo=zone).astimezone(UTC) + billing.LENGTH
+    return {"until": f"{end.astimezone(zone):%H:%M}", "state": "open" if end > datetime.now(UTC) else None}

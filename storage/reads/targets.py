@@ -1,0 +1,32 @@
+"""Calls by the hosts and guests that they reach. `calls.targets` holds their names with a blank between them."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from storage.filters import NO_ROW, Condition, among
+from storage.format1 import SHELL_TOOLS
+from storage.reader import Reader, Source
+
+_UNRECORDED = "targets IS NULL AND kind = 'run'"
+_UNRECORDED_ON_SERVER = f"targets IS NULL AND tool_name IN {SHELL_TOOLS}"
+
+
+def matches(names: Iterable[str], pattern: str) -> bool:
+    """`pattern` is a glob. A short name also stands for the full one."""
+    pattern = pattern.lower()
+    return any(fnmatchcase(name, pattern) or name.startswith(f"{pattern}.") for name in names)
+
+
+def reaching(source: Source, pattern: str) -> Condition:
+    table = "tool_sums" if isinstance(source, Reader) else "calls"
+    recorded = (row["targets"] for row in source.rows(f"SELECT DISTINCT targets FROM {table} WHERE targets != ''"))
+    if not (wanted := [targets for targets in recorded if matches(targets.split(), pattern)]):
+        return NO_ROW
+    sql, parameters = among("targets", wanted)
+    return f"id IN (SELECT id FROM calls WHERE targets != '' AND {sql})", parameters
+
+
+def unrecorded(source: Source) -> Condition | None:
+    """The commands that lack the fact, if there are any."""
+    ids = f"SELECT id FROM calls WHERE {_UNRECORDED if isinstance(source, Reader) else _UNRECORDED_ON_SERVER}"
+    return (f"id IN ({ids})", {}) if list(source.rows(f"{ids} LIMIT 1")) else None
