@@ -199,7 +199,7 @@ class _Walk:
 
 def _through_colours(find: Callable[[bytes], Iterable[Span]], data: bytes) -> list[Span]:
     """Colour codes may stand between a name and its value, or inside a token."""
-    if b"\x1b[" not in data:
+    if b"\x1b" not in data:
         return list(find(data))
     pieces = compiled(_COLOUR).split(data)
     texts, codes = pieces[::2], pieces[1::2]
