@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from audit.app import opening
 from audit.system.home import Home
 from cli.output import warn
+from cli.progress import LateBar
 from storage.journal import Journal
 from storage.reader import Reader
 from storage.reads.history import History
@@ -13,18 +14,20 @@ from storage.reads.history import History
 if TYPE_CHECKING:
     from audit.config.schema import Config
 
+_CATCHING_UP = LateBar("Bringing the journal up to date")  # long only after an upgrade
+
 
 def config() -> "Config":
     return opening.configuration(Home.locate())
 
 
 def writing() -> AbstractContextManager[Journal]:
-    return opening.writing(Home.locate())
+    return opening.writing(Home.locate(), _CATCHING_UP)
 
 
 def reading() -> AbstractContextManager[Reader]:
-    return opening.reading(Home.locate(), warn)
+    return opening.reading(Home.locate(), warn, _CATCHING_UP)
 
 
 def history(from_server: bool) -> AbstractContextManager[History]:
-    return opening.history(Home.locate(), from_server, warn)
+    return opening.history(Home.locate(), from_server, warn, _CATCHING_UP)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,6 +20,22 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(description, total=None, visible=False)
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+
+class LateBar:
+    """For a job that is mostly over at once. It appears with a report that leaves work, and goes with the last."""
+
+    def __init__(self, description: str) -> None:
+        self._description, self._stack = description, ExitStack()
+        self._advance: Callable[[int, int | None], None] | None = None
+
+    def __call__(self, done: int, total: int) -> None:
+        if done < total:
+            self._advance = self._advance or self._stack.enter_context(progress_bar(self._description))
+            self._advance(done, total)
+        else:
+            self._stack.close()
+            self._advance = None
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:

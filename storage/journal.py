@@ -7,7 +7,7 @@ pages when a checkpoint races with another connection's commit.
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
@@ -34,6 +34,8 @@ _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
 _BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -24000")
 _USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000")
+
+OnProgress = Callable[[int, int], None]  # takes what is done and the total
 
 
 class Journal:
@@ -77,12 +79,14 @@ class Journal:
                 is_done = self._append_slice(remaining)
                 time.sleep(PAUSE_SECONDS)  # also after the last, since the caller may come back at once
 
-    def catch_up(self) -> None:
+    def catch_up(self, on_progress: OnProgress | None = None) -> None:
         """Take in the spool and bring the derived tables up to the last event."""
         with self._in_bulk() if self._reset_outdated_tables() else nullcontext():
             while self.is_behind():
                 self._reset_outdated_tables()  # another job may have begun a rebuild
                 self.append()
+                if on_progress:
+                    on_progress(fold.position(self.reader()), self.reader().head()[0])
                 time.sleep(PAUSE_SECONDS)
 
     def is_behind(self) -> bool:
@@ -94,10 +98,10 @@ class Journal:
             raise JournalError(f"{self.path} was written by a newer hook-audit; upgrade this one")
         return revision == REVISION
 
-    def rebuild(self) -> None:
+    def rebuild(self, on_progress: OnProgress | None = None) -> None:
         with self.transaction() as reader:
             fold.outdate(reader)
-        self.catch_up()
+        self.catch_up(on_progress)
 
     def reader(self, patience: float = COMMAND_PATIENCE) -> Reader:
         """Reads through the writer's own connection, whose cache is warm."""

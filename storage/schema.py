@@ -6,7 +6,7 @@ from pathlib import Path
 
 from storage.disk import open_private, rename_durably
 from storage.event import CREATED, NewEvent
-from storage.journal import Journal, insert_new
+from storage.journal import Journal, OnProgress, insert_new
 from storage.reader import Reader, connect
 
 _MIGRATION_PATIENCE = 600
@@ -34,14 +34,14 @@ def create(journal: Journal, *, empty: bool = False) -> None:
         draft.unlink(missing_ok=True)
 
 
-def bring_up_to_date(journal: Journal) -> None:
+def bring_up_to_date(journal: Journal, on_progress: OnProgress | None = None) -> None:
     """Migrate, take in the spool and fold. With nothing to do, it takes no lock."""
     if journal.spool.waiting():
         create(journal)
     if not journal.is_migrated(journal.reader()):
         with journal.locked(_MIGRATION_PATIENCE):
             _migrate(journal.path)
-    journal.catch_up()
+    journal.catch_up(on_progress)
 
 
 def _migrate(path: Path) -> None:

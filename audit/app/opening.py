@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from audit.system.home import Home
 from storage.errors import JournalError, JournalMissing
-from storage.journal import Journal
+from storage.journal import Journal, OnProgress
 from storage.reader import Reader
 from storage.reads.history import History
 from storage.schema import bring_up_to_date
@@ -34,20 +34,20 @@ def configuration(home: Home, other: Path | None = None) -> "Config":
 
 
 @contextmanager
-def writing(home: Home) -> Iterator[Journal]:
+def writing(home: Home, on_progress: OnProgress | None = None) -> Iterator[Journal]:
     with closing(Journal(home.journal)) as journal:
-        bring_up_to_date(journal)
+        bring_up_to_date(journal, on_progress)
         yield journal
 
 
 @contextmanager
-def reading(home: Home, warn: Warn = lambda _: None) -> Iterator[Reader]:
+def reading(home: Home, warn: Warn = lambda _: None, on_progress: OnProgress | None = None) -> Iterator[Reader]:
     """A journal that cannot be brought up to date is still read, with a warning."""
     if home.config_file.exists():
         configuration(home)  # a mistake in it is named by whichever command comes next
     problem = None
     try:
-        with writing(home):
+        with writing(home, on_progress):
             pass
     except JournalMissing:
         raise
@@ -70,10 +70,12 @@ def server(home: Home, purpose: Purpose = "read") -> Iterator["Server"]:
 
 
 @contextmanager
-def history(home: Home, from_server: bool, warn: Warn = lambda _: None) -> Iterator[History]:
+def history(
+    home: Home, from_server: bool, warn: Warn = lambda _: None, on_progress: OnProgress | None = None
+) -> Iterator[History]:
     """That of the server needs no journal."""
     if not from_server:
-        with reading(home, warn) as reader:
+        with reading(home, warn, on_progress) as reader:
             yield History(reader)
         return
     from storage.server.fleet import Fleet  # with SQLAlchemy

@@ -3,7 +3,9 @@
 import json
 import math
 import os
+from array import array
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -56,7 +58,7 @@ class Redactor:
 
     def lines(self, lines: Sequence[str]) -> list[str]:
         """As many lines as were given, redacted as one text: a private key's body does not say what it is."""
-        return self._learning(lambda walk: walk.lines(lines, (b"\n",)))
+        return self._learning(lambda walk: walk.lines(lines, "\n"))
 
     def value(self, value: Any) -> Any:
         """A redacted copy of parsed JSON, not yet truncated."""
@@ -149,17 +151,20 @@ class _Walk:
             self._seen[text] = masked(data, spans) if spans or not text.isascii() else text
         return self._seen[text]
 
-    def lines(self, lines: Sequence[str], separators: Sequence[bytes]) -> list[str]:
-        texts = [encoded(line) for line in lines]
-        starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-        spans: list[list[Span]] = [[] for _ in texts]
+    def lines(self, lines: Sequence[str], separators: str) -> list[str]:
+        """Nothing is kept for each line but where it starts, since there may be a million."""
+        starts = array("q", accumulate((len(encoded(line)) + 1 for line in lines), initial=0))
+        spans: defaultdict[int, list[Span]] = defaultdict(list)
         for separator in separators:
-            for start, end in self._spans(separator.join(texts)):
+            for start, end in self._spans(encoded(separator.join(lines))):
                 for at in range(bisect(starts, start) - 1, bisect(starts, end - 1)):
-                    first, last = max(0, start - starts[at]), min(len(texts[at]), end - starts[at])
+                    first, last = max(start, starts[at]), min(end, starts[at + 1] - 1)
                     if first < last:
-                        spans[at].append((first, last))
-        return list(map(masked, texts, spans))
+                        spans[at].append((first - starts[at], last - starts[at]))
+        return [
+            masked(encoded(line), spans.get(at, ())) if at in spans or not line.isascii() else line
+            for at, line in enumerate(lines)
+        ]
 
     def value(self, value: Any, key: str, secrecy: Secrecy, depth: int) -> Any:
         if isinstance(value, str):
@@ -172,7 +177,7 @@ class _Walk:
             return self._object(value, secrecy, depth + 1)
         if not secrecy and len(value) > 1 and all(isinstance(item, str) for item in value):
             are_words = key.lower() in _COMMAND_KEYS or any(item.startswith("-") for item in value[:100])
-            return self.lines(value, (b"\n", b" ") if are_words else (b"\n",))
+            return self.lines(value, "\n " if are_words else "\n")
         return [self.value(item, key, secrecy, depth + 1) for item in value]
 
     def _spans(self, data: bytes) -> list[Span]:

@@ -181,15 +181,16 @@ class Lines:
 
 
 def _shortened(data: bytes) -> bytes:
-    def head(string: re.Match[bytes]) -> bytes:
+    if len(data) <= LONG_LINE_BYTES:
+        return data
+    pieces, position = [], 0
+    for string in re.finditer(_STRING, data):
         start, end = string.span()
-        if end - start > READ_OF_A_STRING and (
-            kept := re.match(_WHOLE_ESCAPES, data[start : start + READ_OF_A_STRING])
-        ):
-            return kept[0] + string[1]
-        return string[0]
-
-    return re.sub(_STRING, head, data) if len(data) > LONG_LINE_BYTES else data
+        is_long = end - start > READ_OF_A_STRING
+        if is_long and (kept := re.match(_WHOLE_ESCAPES, data[start : start + READ_OF_A_STRING])):
+            pieces += data[position:start], kept[0], string[1]
+            position = end
+    return b"".join([*pieces, data[position:]])
 
 
 _decode = msgspec.json.Decoder(Line).decode
