@@ -17,7 +17,7 @@ Share = Literal[
     "prefixed",  # of a search: the lines behind the name of a secret file
 ]
 
-_ASSIGNMENT = rf"""(?x) (?P<head> {MARGIN} [\s\#;{{,^-]{{0,80}}+ (?:export\s+|set\s+)? ["']?
+_ASSIGNMENT = rf"""(?x) (?P<head> {MARGIN} [\s\#;{{,\ufeff^-]{{0,80}}+ (?:export\s+|set\s+)? ["']?
         (?P<name> [A-Za-z_/] [\w.:/@-]{{0,80}}? ) ["']? [ \t]*+ (?: = | :(?=[ \t"]|$) ) [ \t]*+ ["']? )
     (?P<value> .*? ) (?P<tail> ["']? ,? \r? ) $"""
 _NUMBER_OF_THE_LINE = r"\A[ ]{0,20}+\d{1,9}+(?:\t|→)"
@@ -49,6 +49,7 @@ class Screen(NamedTuple):
 
     def secrets_in(self, text: str, redactor: Redactor) -> Iterator[bytes]:
         """Those to learn. A named value counts only if its name or its looks say that it is secret."""
+        text = text.removeprefix("\ufeff")
         if self.share != "prefixed":
             yield from redactor.found_in(encoded(text))
         for line in re.sub(_PUBLIC_BLOCK, "", text).split("\n"):

@@ -55,7 +55,7 @@ _HARMLESS |= {
 _NAMING_KEYS = ("name", "key", "Name", "Key", "ParameterKey")
 
 _ANCHORS = "pass pw secret token key auth bearer cred cookie psk kennwort sig salt hmac jwt sessid sessionid".split()
-_ANCHORS += ["pepper", *(f"_pat{end}" for end in "=: \"'`")]
+_ANCHORS += ["pepper", *(f"pat{end}" for end in "=: \"'`")]
 
 
 def words(name: str) -> list[str]:

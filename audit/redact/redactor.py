@@ -31,6 +31,8 @@ T = TypeVar("T")
 MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
 _COLOUR = r"(\x1b\[[\d;]{0,40}+[mK])"
+_FULL_LINE_OF_BASE64 = r"\n(?<=[\w+/-]{59}[\w+/\r-]\n)"
+_WRAP = r"(\r?\n[ \t]*+)"
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 _BYTES_AT_ONCE = 1 << 16
 _SHORT_BYTES, _MAX_REMEMBERED_BYTES = 500, 2 << 20
@@ -96,7 +98,13 @@ class Redactor:
 
     def recognised(self, data: bytes) -> list[Span]:
         """The known values."""
-        return _through_colours(self.known.spans, data) if self.known else []
+        return _through_colours(self._recognise, data) if self.known else []
+
+    def _recognise(self, data: bytes) -> list[Span]:
+        """Base64 is wrapped wherever a line is full, also in the middle of a value."""
+        if not compiled(_FULL_LINE_OF_BASE64).search(data):
+            return self.known.spans(data)
+        return self.known.spans(data) + _through(_WRAP, self.known.spans, data)
 
     def _detected(self, data: bytes) -> list[Span]:
         return _through_colours(self._detect, data)
@@ -206,7 +214,12 @@ def _through_colours(find: Callable[[bytes], Iterable[Span]], data: bytes) -> li
     """Colour codes may stand between a name and its value, or inside a token."""
     if b"\x1b" not in data:
         return list(find(data))
-    pieces = compiled(_COLOUR).split(data)
+    return _through(_COLOUR, find, data)
+
+
+def _through(noise: str, find: Callable[[bytes], Iterable[Span]], data: bytes) -> list[Span]:
+    """What is found once the noise is taken out, by its place in the text as it is."""
+    pieces = compiled(noise).split(data)
     texts, codes = pieces[::2], pieces[1::2]
     ends = list(accumulate(map(len, texts)))
     skipped = list(accumulate(map(len, codes), initial=0))

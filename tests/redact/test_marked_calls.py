@@ -1,7 +1,8 @@
 """What a call marks as secret is masked in it and learnt. The commands are data."""
 
 import json
-from base64 import b64encode
+import re
+from base64 import b64encode, encodebytes
 
 import pytest
 
@@ -107,6 +108,24 @@ def test_a_secret_file_is_learnt_from_the_disk_where_its_text_is_not_printed(des
 def test_a_value_that_is_first_seen_encoded_is_known_in_plain(desk, output, value):
     ran(desk, "./show", output)
     assert is_known(desk, value)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n    "])
+@pytest.mark.parametrize("offset", [46, 50, 54])
+def test_a_known_value_is_masked_where_base64_wraps_it(desk, offset, line_end):
+    desk.prompt(f"password={OLD}")
+    wrapped = encodebytes(f"{'.' * offset}{OLD}...".encode()).decode().replace("\n", line_end)
+    assert re.fullmatch(r"(Li4u)+\w{0,4}\[REDACTED][\w=\s]+", ran(desk, "base64 notes", wrapped)[1])
+
+
+def test_a_byte_order_mark_hides_no_value(desk):
+    desk.write(".env.local", f"\ufeffALGOLIA={OLD}\r\n")
+    assert is_known(desk, OLD)
+    assert ran(desk, "cat secrets/.env", "\ufeffHOOK=foobar")[1] == f"\ufeffHOOK={MASK}"
+
+
+def test_a_personal_access_token_in_camel_case(desk):
+    assert OLD not in ran(desk, "cat renovate.js", f'githubPat: "{OLD}",')[1]
 
 
 def test_the_names_in_settings_stay_readable(desk):

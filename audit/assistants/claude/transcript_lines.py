@@ -183,7 +183,8 @@ class Lines:
 def _shortened(data: bytes) -> bytes:
     if len(data) <= LONG_LINE_BYTES:
         return data
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     for string in re.finditer(_STRING, data):
         start, end = string.span()
         is_long = end - start > READ_OF_A_STRING
