@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 
 from audit.model.command import Command, Glob, Reading, is_known
 from audit.recording import secret_programs as programs
@@ -13,6 +15,7 @@ from audit.shell.effects import Effect, Effects, effects_of
 from audit.shell.readers import inline_script
 
 _WORD = r"""[^\s'"`;|&<>()=]{1,300}"""
+_MAX_PATH_CHARS, _MAX_FILES_BELOW = 4096, 100_000
 _SEARCHES = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "git"})
 _GIT_PRINTING = frozenset({"show", "diff", "log", "blame", "grep", "cat-file"})
 _CAPTURING_LAYERS = frozenset({"$(…)", "`…`"})
@@ -45,6 +48,7 @@ class Exposure:
         self.holders: set[str] = set()  # the real paths of the local files that are secret afterwards
         self.sources: set[str] = set()  # the local secret files that are read
         self._copies: set[tuple[tuple[str, ...], str]] = set()  # each with its machine
+        self._folders: set[str] = set()  # the local copies of secret folders
         self._line = line
         for command in reading.commands:
             effects = effects_of(command)
@@ -132,13 +136,24 @@ class Exposure:
             for source, landing in copy.landings():
                 if self._secret_name(command, source):
                     self._note_copy(command, copy.machine, [copy.destination, landing])
-        if effect.kind not in ("write", "edit", "copy") or not (name := self._secret_name(command, effect.word)):
+                    if not copy.machine:
+                        self._note_folder(command, source, landing, copy.destination)
+        if effect.kind not in ("write", "edit", "copy"):
+            return
+        if not (name := self._secret_name(command, effect.word) or self._name_behind_links(command, effect.word)):
             return
         self._note_copy(command, (), [] if effect.copy else [effect.word])
         texts = _substitutions(command) if effect.kind == "edit" else [effect.content]
         self.written += [(text, screen_for([name])) for text in texts]
         if not effect.copy:
             self.written.append((self._line.replace("=", " "), Screen("few")))
+
+    def _note_folder(self, command: Command, *words: str) -> None:
+        """All that a secret folder holds is secret in its copy."""
+        paths = list(map(command.path, words))
+        if all(self._is_on_disk(command, path) for path in paths) and (folder := _copied_folder(*paths)):
+            self._folders.add(f"{folder}/")
+            self.holders.update(islice(_files_below(os.path.realpath(folder)), _MAX_FILES_BELOW))
 
     def _note_redirected(self, commands: Iterable[Command]) -> None:
         """A file that takes the secret output is a copy."""
@@ -156,20 +171,42 @@ class Exposure:
 
     def _secret_name(self, command: Command, word: str, *, follow: bool = True) -> str | None:
         """The name by which the file is a secret one."""
-        if not word or len(word) > 4096 or "\n" in word:
+        if not word or len(word) > _MAX_PATH_CHARS or "\n" in word:
             return None
         path = command.path(word)
         if has_secret_name(word if not isinstance(word, Glob) else word.rstrip("*")):
             return word.rstrip("*")
         if has_secret_name(path) or (command.place.machine, path) in self._copies:
             return path
-        if follow and self._is_on_disk(command, path) and os.access(path, os.F_OK):
-            real = os.path.realpath(path)
-            return real if has_secret_name(real) else None
-        return None
+        if self._folders and command.is_local and path.startswith(tuple(self._folders)):
+            return path
+        is_there = follow and self._is_on_disk(command, path) and os.access(path, os.F_OK)
+        return self._name_behind_links(command, word) if is_there else None
+
+    def _name_behind_links(self, command: Command, word: str) -> str | None:
+        path = command.path(word)
+        if len(path) > _MAX_PATH_CHARS or not self._is_on_disk(command, path):
+            return None
+        real = os.path.realpath(path)
+        return real if has_secret_name(real) else None
 
     def _is_on_disk(self, command: Command, path: str) -> bool:
         return self._on_disk and command.is_local and path.isprintable()
+
+
+def _copied_folder(source: str, landing: str, destination: str) -> str | None:
+    """It lies inside a destination that was there already. Otherwise the destination itself is the copy."""
+    if os.path.lexists(landing):
+        return landing if os.path.isdir(landing) else None
+    with suppress(OSError):
+        was_moved = not os.path.lexists(source)
+        expected = set() if was_moved else set(os.listdir(source))
+        return destination if expected.issubset(os.listdir(destination)) else None
+    return None
+
+
+def _files_below(folder: str) -> Iterator[str]:
+    return (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
 
 
 def _wrappers_of(command: Command) -> Iterator[Command]:

@@ -210,3 +210,26 @@ def test_a_secret_under_another_name_reaches_the_server_without_its_content(desk
     assert shipped == [{"file_content": None}]
     assert "swordfish" not in desk.audit("show", 1).stdout
     desk.audit("verify", "--server")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cp -r secrets/eu staging && echo more >> staging/signer",
+        "mv secrets/eu staging && echo more >> staging/signer",
+        "mkdir staging && cp -r secrets/eu staging && echo more >> staging/eu/signer",
+    ],
+)
+def test_the_copy_of_a_secret_folder_is_secret(desk, command):
+    desk.write("secrets/eu/signer", "swordfish\n")
+    desk.shell(f"{command}; echo plain > notes.txt")
+    desk.env["AUDIT_SERVER_URL"] = f"sqlite://{desk.root}/server.db"
+    desk.audit("sync")
+    sql = "SELECT file_path FROM file_backup_history WHERE file_content IS NOT NULL"
+    assert desk.json("query", "--server", sql) == [{"file_path": str(desk.project / "notes.txt")}]
+    assert "swordfish" not in desk.audit("show", 1).stdout
+
+
+def test_a_new_file_behind_a_link_to_a_secret_folder_is_secret(desk):
+    (desk.project / "apps").symlink_to(desk.write("vol/secrets/apps/oidc", "").parent)
+    assert ran(desk, "echo swordfish > apps/saml")[0] == f"echo {MASK} > apps/saml"
