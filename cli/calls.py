@@ -67,8 +67,7 @@ def gist(row: Row) -> str | None:
     """The prompt, or what tells most of a tool's input."""
     if not row["tool_name"]:
         return plain(prompt_in(row["request"])) or None
-    given = input_that_ran(row)
-    return gist_of(given) if isinstance(given, dict) else None
+    return gist_of(input_that_ran(row))
 
 
 def summary(row: Row) -> str:

@@ -43,6 +43,15 @@ AssistantOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Only this assistant.", callback=_known_assistant, rich_help_panel=_FILTERS),
 ]
+Assistants = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--assistant",
+        metavar="NAME",
+        help="Only this assistant, such as `codex`. It can be repeated.",
+        callback=lambda names: [_known_assistant(name) for name in names or ()],
+    ),
+]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From {_TIME_FORMS}.", rich_help_panel=_FILTERS)]
 Until = Annotated[
     str | None, typer.Option(metavar="TIME", help="Up to a time, or through a day.", rich_help_panel=_FILTERS)

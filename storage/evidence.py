@@ -25,7 +25,7 @@ class Search(NamedTuple):
     scope: str
     place: str | None  # None: any
     since: str
-    tools: str  # a text with the name of every tool that may count; empty for any
+    tools: str  # a text with the name of every tool of Claude Code's that may count; empty for any
     only_commands: bool
 
 
@@ -33,7 +33,8 @@ _PLACES = {"all": "''", "project": "COALESCE(project, '')", "session": "COALESCE
 _COMPLETED = """SELECT {place}, timestamp, assistant, tool_name, cwd, response_digest, origin_seq, origin_item, data
     FROM calls LEFT JOIN contents ON digest = request_digest
     WHERE {span} AND status = 'completed' AND timestamp >= :since AND {place} = COALESCE(:place, {place})
-    AND tool_name IS NOT NULL AND (:tools = '' OR instr(:tools, tool_name)) AND (kind = 'run' OR NOT :only_commands)"""
+    AND tool_name IS NOT NULL AND (:tools = '' OR instr(:tools, tool_name) OR assistant != 'claude')
+    AND (kind = 'run' OR NOT :only_commands)"""
 _SPANS = (
     "origin_seq > :after AND origin_seq <= :until AND changed_seq = origin_seq",
     "changed_seq > :after AND changed_seq <= :until AND changed_seq > origin_seq",

@@ -61,3 +61,4 @@ class Reading(Struct, omit_defaults=True):
     recorded_prompts: list[str] = []  # the uuids of prompts that a hook had recorded, for knowing a fork's copies
     skipped_lines: int = 0
     position: Position | None = None
+    unknown_lines: int = 0

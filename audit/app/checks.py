@@ -52,6 +52,6 @@ RULEBOOK = Rulebook(
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(around_call.save_after, _AFTER),
         Check(following.read_usage, ("stop", "end")),
-        Check(following.read_usage, ("batch",), (workflow.BUDGET,)),  # one long turn can spend a whole budget
+        Check(following.read_usage_within_turn, ("batch", "after"), (workflow.BUDGET,)),  # one turn can spend it all
     ),
 )

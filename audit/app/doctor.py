@@ -9,11 +9,11 @@ from audit.app.checks import RULEBOOK
 from audit.app.opening import configuration
 from audit.app.workflow_health import examine_workflow
 from audit.assistants.claude import legacy
-from audit.assistants.registry import ASSISTANTS
+from audit.assistants.registry import ASSISTANTS, present
 from audit.config.loading import load_anyhow
 from audit.config.server_address import server_address
 from audit.hook import registration
-from audit.model.assistant import Findings, Level, Probe
+from audit.model.assistant import Assistant, Findings, Level, Probe
 from audit.rules.policy import Policy
 from audit.system.home import Home
 from audit.system.programs import Program
@@ -42,8 +42,19 @@ def examine(home: Home) -> Iterator[Finding]:
 
 
 def _settings(home: Home) -> Findings:
-    for assistant in ASSISTANTS.values():
-        yield from assistant.setup.examine_settings(partial(registration.command, home, assistant))
+    for assistant in (hooked := _hooked()):
+        try:
+            findings = list(assistant.setup.examine_settings(partial(registration.command, home, assistant)))
+        except Failure as error:
+            findings = [("problem", str(error))]
+        yield from ((level, f"{assistant.title}: {detail}") for level, detail in findings)
+    for assistant in (each for each in present() if each not in hooked and each.setup.is_present()):
+        yield "note", f"{assistant.title} is not recorded or guarded; run `audit install --assistant {assistant.name}`"
+
+
+def _hooked() -> list[Assistant]:
+    """Or those that should be, where none is."""
+    return [assistant for assistant in ASSISTANTS.values() if assistant.setup.is_registered()] or present()
 
 
 def _old_hooks(home: Home) -> Findings:
@@ -52,7 +63,7 @@ def _old_hooks(home: Home) -> Findings:
 
 
 def _client(_: Home) -> Findings:
-    for assistant in ASSISTANTS.values():
+    for assistant in _hooked():
         yield from assistant.setup.examine_client()
 
 
@@ -63,9 +74,9 @@ def _configuration(home: Home) -> Findings:
 
 
 def _round_trip(home: Home) -> Findings:
-    for assistant in ASSISTANTS.values():
+    for assistant in _hooked():
         if probe := assistant.setup.probe(partial(registration.command, home, assistant), PROBE):
-            yield from _probed(home, probe)
+            yield from ((level, f"{assistant.title}: {detail}") for level, detail in _probed(home, probe))
 
 
 def _probed(home: Home, probe: Probe) -> Findings:

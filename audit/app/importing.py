@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from audit.assistants.registry import ASSISTANTS
+from audit.assistants.registry import ASSISTANTS, DEFAULT
 from audit.config.schema import Config
 from audit.system.home import Home
 from audit.usage.imported import Summary, Track, given_up
@@ -27,6 +27,8 @@ def import_history(
     extent: Extent = "recent" if since_install else "all"
     since_us = imports.installed_us(reader) if since_install else 0
     found = {assistant: list(assistant.transcripts.found_in(folder)) for assistant in ASSISTANTS.values()}
+    others = {path for assistant, paths in found.items() if assistant is not DEFAULT for path in paths}
+    found[DEFAULT] = [path for path in found[DEFAULT] if path not in others]
     pieces = [piece for each, paths in found.items() for piece in unread(reader, each, paths, extent, since_us)]
     summary = Summary()
     if pieces:

@@ -1,28 +1,39 @@
 """Setting the product up with the assistants, and taking it out again."""
 
 import compileall
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import audit
 import storage
-from audit.assistants.registry import ASSISTANTS
+from audit.assistants.registry import ASSISTANTS, DEFAULT, present
 from audit.hook import control, registration
-from audit.model.assistant import InstallScope, Registration
+from audit.model.assistant import Assistant, InstallScope, Registration
 from audit.system.home import Home
 from storage import schema
 from storage.disk import write_atomically
+from storage.errors import Failure
 from storage.journal import Journal
 
 
-def install(home: Home, scope: InstallScope, *, dry_run: bool) -> list[Registration]:
+def chosen(names: Sequence[str], scope: InstallScope) -> list[Assistant]:
+    """Those named, else all that the user has and that can be hooked in this scope."""
+    named = [ASSISTANTS[name] for name in dict.fromkeys(names)]
+    for assistant in named:
+        if scope not in assistant.setup.SCOPES:
+            raise Failure(f"{assistant.title} is hooked for all your projects at once; leave out --scope")
+    return named or [assistant for assistant in present() if scope in assistant.setup.SCOPES] or [DEFAULT]
+
+
+def install(home: Home, assistants: Sequence[Assistant], scope: InstallScope, *, dry_run: bool) -> list[Registration]:
     """Settings that cannot be read stop it before anything is changed."""
 
     def register(dry_run: bool) -> list[Registration]:
         return [
             assistant.setup.install(scope, partial(registration.command, home, assistant), dry_run=dry_run)
-            for assistant in ASSISTANTS.values()
+            for assistant in assistants
         ]
 
     planned = register(dry_run=True)
@@ -32,9 +43,9 @@ def install(home: Home, scope: InstallScope, *, dry_run: bool) -> list[Registrat
     return register(dry_run=False)
 
 
-def uninstall(home: Home, scope: InstallScope | None = None) -> list[Path]:
+def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str] = ()) -> list[Path]:
     """Returns the settings files that held our hooks."""
-    changed = [path for assistant in ASSISTANTS.values() for path in assistant.setup.uninstall(scope)]
+    changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
     control.stop(home)
     return changed
 

@@ -7,6 +7,7 @@ from functools import partial
 from audit.assistants.registry import ASSISTANTS
 from audit.config.schema import Config
 from audit.model.record import Piece
+from audit.recording.fingerprints import key_of_machine
 from audit.recording.redactors import redactor_for
 from audit.system.home import Home
 from audit.usage.harvest import harvest
@@ -52,4 +53,10 @@ def read_in(
 
 def _harvest(home: Home, config: Config, extent: Extent, since_us: int, batch: list[Piece]) -> list[Harvest]:
     redactor = redactor_for(home, config)
-    return [harvest(piece, ASSISTANTS[piece.assistant], redactor, extent, since_us) for piece in batch]
+
+    def harvested(piece: Piece) -> Harvest:
+        assistant = ASSISTANTS[piece.assistant]
+        key = None if assistant.wire.HABITS.sends_ids else key_of_machine(home)
+        return harvest(piece, assistant, redactor, extent, since_us, key)
+
+    return list(map(harvested, batch))

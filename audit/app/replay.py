@@ -35,6 +35,8 @@ def changes(calls: Iterable[RecordedCall], reader: Reader, trial: Trial, cut: li
 
 def _about_to_run(recorded: RecordedCall) -> Call:
     cwd, given = recorded.cwd or recorded.project or "/", recorded.input
+    wire = assistant_named(recorded.assistant).wire
+    action = wire.action_of(recorded.tool, given, cwd)
     return Call(
         assistant=recorded.assistant,
         moment="before",
@@ -43,7 +45,8 @@ def _about_to_run(recorded: RecordedCall) -> Call:
         session=recorded.session,
         tool=recorded.tool,
         input=given if isinstance(given, dict) else {},
-        action=assistant_named(recorded.assistant).wire.action_of(recorded.tool, given, cwd),
+        action=action,
+        guises=wire.guises_of(recorded.tool, given, action),
     )
 
 

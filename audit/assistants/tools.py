@@ -30,3 +30,7 @@ def paths_in(given: dict[str, Any], cwd: str) -> tuple[str, ...]:
 
 def path_at(text: str, cwd: str) -> str:
     return absolute(text if "\0" in text else os.path.expanduser(text), cwd)
+
+
+def with_line_feeds(text: Any) -> str | None:
+    return text.replace("\r\n", "\n") if isinstance(text, str) else None

@@ -18,7 +18,7 @@ _BYTES_PER_SECOND = 50_000  # on a busy machine, with the old text checked as we
 def verdicts_at(stage: Stage, context: Context) -> Iterator[Verdict]:
     run = Run(context.config, context.policy, context.env, context.call.project, context.allow_seconds, context.fault)
     for edit in context.call.edits:
-        if "\0" not in edit.path and (checks := checks_for(run, edit.path, stage)):
+        if "\0" not in edit.path and not edit.is_removed and (checks := checks_for(run, edit.path, stage)):
             yield from _on_file(stage, context, run, edit, checks)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from audit.config.guard import CallPattern, Globs, each
 from audit.config.section import covers
-from audit.model.call import Call
+from audit.model.call import Call, Guise
 from audit.model.command import Command
 from audit.model.patterns import encodable, linear_pattern
 from audit.shell.options import arguments_of, leads_with, only_informs
@@ -71,13 +71,17 @@ def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterab
 
 def matches_input(pattern: CallPattern, call: Call) -> bool:
     """The keys that need no command."""
-    if pattern.tool and not fits(pattern.tool, [call.tool or ""]):
+    if not any(_matches_guise(pattern, guise) for guise in call.as_rules_see_it):
         return False
-    if pattern.path and not pattern.is_about_commands and not _is_below(pattern.path, call.action.paths):
+    return not pattern.path or pattern.is_about_commands or _is_below(pattern.path, call.action.paths)
+
+
+def _matches_guise(pattern: CallPattern, guise: Guise) -> bool:
+    if pattern.tool and not fits(pattern.tool, guise.tools):
         return False
     if not pattern.pattern:
         return True
-    value = call.input.get(pattern.field)
+    value = guise.fields.get(pattern.field)
     return value is not None and bool(linear_pattern(pattern.pattern).search(encodable(str(value))))
 
 

@@ -92,6 +92,16 @@ def _verdict(context: Context, rule: UserRule, group: str | None, command: Comma
         reason = f"{messages.finding(rule.id, subject, f'had its `{rule.field}` rewritten')}\n{rule.message}".rstrip()
         new_input = context.call.input | {rule.field: new}
         yield Verdict("rewrite", rule.id, reason, group, new_input=new_input, command=command)
+    elif old is None and any(_would_change(rule, guise.fields) for guise in context.call.guises):
+        problem = (
+            f"needs its `{rule.field}` rewritten ({rule.pattern} to {rule.replacement}), which this tool rules out"
+        )
+        lines = (messages.finding(rule.id, subject, problem), rule.message, "Make the call again with that change.")
+        yield Verdict("deny", rule.id, "\n".join(filter(None, lines)), group)
+
+
+def _would_change(rule: UserRule, fields: dict[str, object]) -> bool:
+    return isinstance(text := fields.get(rule.field), str) and _rewritten(rule, text) != text
 
 
 def _rewritten(rule: UserRule, text: str) -> str:

@@ -12,7 +12,7 @@ from audit.guard.handover_script import knows_preview, wants_preview
 from audit.guard.places import Places, places_of, touched
 from audit.guard.rule import narrowed
 from audit.model.actions import Edit, Other, Read
-from audit.model.assistant import OUR_MARK, Protection
+from audit.model.assistant import Protection
 from audit.model.command import UNKNOWN, Command, Glob, Redirect, is_known, readable
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
@@ -81,14 +81,16 @@ def _of_tool(context: Context) -> Iterator[Verdict]:
         elif settings := touched(names, places.settings) or _hook_files_named(context, path):
             before = read_text(path)
             after = _text_after(context, path, before)
-            if after is not None and _protection_of(context, settings[0]).weakens(before, after):
+            if after is not None and _protection_of(context, settings[0]).weakens(settings[0], before, after):
                 yield _verdict("remove-hooks", tool, f"switches off this guard's hooks in {path}")
 
 
 def _text_after(context: Context, path: str, before: str | None) -> str | None:
     action = context.call.action
     if isinstance(action, Edit):
-        return next(file for file in action.files if file.path == path).text_after(before)
+        file = next(file for file in action.files if file.path == path)
+        after = file.text_after(before)
+        return "" if after is None and file.is_loose else after  # nobody can tell what the client will make of it
     return action.content if isinstance(action, Other) else ""
 
 
@@ -153,8 +155,11 @@ def _protection_of(context: Context, file: str) -> Protection:
 def _switches_off_hooks(context: Context, file: str, content: str) -> bool:
     before = read_text(file)
     if before is not None and is_known(content):
-        return _protection_of(context, file).weakens(before, content)
-    holds_our_hooks = file in places_of(context).users_settings if before is None else OUR_MARK in before
+        return _protection_of(context, file).weakens(file, before, content)
+    if before is None:
+        holds_our_hooks = file in places_of(context).users_settings
+    else:
+        holds_our_hooks = _protection_of(context, file).holds_our_hooks(before)
     return holds_our_hooks or context.shared(_names_a_switch)
 
 

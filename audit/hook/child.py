@@ -73,6 +73,9 @@ class Child:
             with suppress(OSError):  # a launcher that was killed still has its call recorded
                 connection.sendall(line + b"\n")
 
+        def reply(answer: bytes) -> None:
+            send(b"=" + answer.replace(b"\n", b"\r"))
+
         def allow_seconds(seconds: float) -> None:
             send(b"%d %d" % (os.getpid(), math.ceil(seconds)))
 
@@ -85,9 +88,7 @@ class Child:
         if request.code_folder != _CODE_FOLDER or installation() != self._loaded:
             return IDLE
         try:
-            handle(
-                request, self._home, self._journal, self._rulebook, lambda answer: send(b"=" + answer), allow_seconds
-            )
+            handle(request, self._home, self._journal, self._rulebook, reply, allow_seconds)
         except Exception as error:
             log_error(self._home, error)
             return REPLACE_ME

@@ -39,7 +39,7 @@ def main() -> None:
 def ask(data_folder: str, request: bytes) -> bytes | str:
     """The worker's answer, or why there is none.
 
-    The worker sends lines: `PID SECONDS` for how long it may take from now, then `=` and the answer.
+    The worker sends lines: `PID SECONDS` for how long it may take from now, then `=` and the answer, with CR for LF.
     """
     connection, received, server = _socket.socket(_socket.AF_UNIX), b"", 0
     try:
@@ -55,7 +55,7 @@ def ask(data_folder: str, request: bytes) -> bytes | str:
             *lines, received = (received + chunk).split(b"\n")
             for line in lines:
                 if line.startswith(b"="):
-                    return line[1:]
+                    return line[1:].replace(b"\r", b"\n")
                 server, seconds = map(int, line.split())
                 connection.settimeout(max(seconds, PATIENCE_SECONDS))
     except TimeoutError:
@@ -91,7 +91,7 @@ def _fall_back(packages: str, data_folder: str, config_folder: str, request: byt
         for name in [name for name in sys.modules if name.partition(".")[0] in ("audit", "storage")]:
             del sys.modules[name]
     message = f"hook-audit cannot start ({cause}), so nothing is recorded or guarded; install it again"
-    return b'{"systemMessage": "%b"}' % message.encode()
+    return posix.environ.get(b"HOOK_AUDIT_NOTICE", b'{"systemMessage": "%b"}') % message.encode()
 
 
 def _read_payload() -> tuple[bytes, int]:

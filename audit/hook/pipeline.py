@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from audit.assistants.registry import ASSISTANTS, DEFAULT
 from audit.config.loading import load_for_hooks
+from audit.hook import gaps
 from audit.hook.judge import judge, run
 from audit.hook.launcher import MAX_PAYLOAD_BYTES
 from audit.hook.recording import record
@@ -55,13 +56,15 @@ def handle(
         allow_seconds=allow_seconds,
     )
     learn_surroundings(context.redactor, context.call.project, context.env)
+    context = gaps.completed(context, payload)
     verdicts = _on_oversized(context) if request.size > MAX_PAYLOAD_BYTES else _judge_and_act(context, rulebook)
+    overdue = gaps.overdue_warnings(context)
     try:
-        record(context, payload, verdicts)
+        record(gaps.after_rewrite(context, verdicts), payload, verdicts)
     except Exception as error:
         log_error(home, error)
         context.tell(f"this call could not be recorded ({type(error).__name__}); see {home.error_log}")
-    reply(assistant.wire.answer(context.call, verdicts, outbox.notices))
+    reply(assistant.wire.answer(context.call, verdicts + overdue, outbox.notices))
     for task in outbox.afterwards:
         try:
             task()
@@ -85,11 +88,11 @@ def _payload(request: Request, assistant: Assistant, outbox: Outbox) -> Payload:
 
 def _on_oversized(context: Context) -> list[Verdict]:
     question = context.policy.apply(Verdict("ask", "oversized", _OVERSIZED))
-    return [question] if question and context.call.moment == "before" else []
+    return gaps.obeyable(context, [question]) if question and context.call.moment == "before" else []
 
 
 def _judge_and_act(context: Context, rulebook: Rulebook) -> list[Verdict]:
     verdicts, to_run = judge(context, rulebook.checks)
-    if is_denied(verdicts):
+    if is_denied(verdicts := gaps.obeyable(context, verdicts)):
         return verdicts
-    return strictest_first(verdicts + run(rulebook.steps, to_run, earlier=verdicts))
+    return gaps.obeyable(context, strictest_first(verdicts + run(rulebook.steps, to_run, earlier=verdicts)))

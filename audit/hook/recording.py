@@ -85,7 +85,9 @@ class _Recorder:
         call = call_fact(report, texts)
         if isinstance(report.action, Run):
             call["targets"] = recordable_targets(reading, self._redactor)
-        if report.tool and not report.id and report.stage != "permission":
+        if fingerprint := self._context.call.fingerprint:
+            call["fingerprint"] = fingerprint
+        elif report.tool and not report.id and report.stage != "permission":
             # Enough to tell a session's open calls apart, and too little to give erased text away.
             call["fingerprint"] = f"{crc32(orjson.dumps(texts.request, option=orjson.OPT_SORT_KEYS)) & 0xFFFF:04x}"
         self._attach_texts(call, report, texts)
@@ -116,7 +118,8 @@ class _Recorder:
 
     def _verdict(self, verdict: Verdict) -> VerdictFact:
         rewritten = {"tool_input": verdict.new_input} if verdict.new_input else {}
-        said = self._redactor.value({"reason": verdict.reason, "rule": verdict.rule, **rewritten})
+        audience = {"for_user": True} if verdict.for_user else {}
+        said = self._redactor.value({"reason": verdict.reason, "rule": verdict.rule, **rewritten, **audience})
         reason = attach(self._event, self._remark(said))
         return VerdictFact(decision=verdict.decision, rule=verdict.rule, reason=reason, observed=verdict.observed)
 

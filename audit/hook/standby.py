@@ -26,7 +26,7 @@ def main() -> None:
         "Install it again and run `audit install`, or delete its hooks from the assistant's settings."
     )
     sys.stdin.buffer.read()
-    print(json.dumps({"systemMessage": message}))
+    print(os.environ.get("HOOK_AUDIT_NOTICE", '{"systemMessage": "%b"}').replace('"%b"', json.dumps(message)))
 
 
 def _installed(code: str, python: str, packages: str) -> tuple[str, str] | None:

@@ -11,6 +11,7 @@ import signal
 import socket
 import time
 
+from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_for_hooks
 from audit.hook.child import IDLE, Child, installation
 from audit.hook.standby import GONE
@@ -48,6 +49,8 @@ class Parent:
     def _preload(self) -> None:
         config, _ = load_for_hooks(self._home, self._rulebook.mistakes)
         redactor_for(self._home, config).text("")
+        for assistant in ASSISTANTS.values():
+            assistant.preload()
         gc.freeze()  # the collector would touch, and so copy, every page that the children share
         gc.set_threshold(50_000)  # at the default, it takes a quarter of the time of parsing a large command
 

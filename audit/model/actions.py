@@ -33,6 +33,8 @@ class FileEdit(Struct, frozen=True):
     content: str | None = None  # of the whole file
     replacements: tuple[Replacement, ...] = ()
     original: str | None = None  # where the call has ended, and says what the file held
+    is_removed: bool = False  # or moved away; its content is then empty
+    is_loose: bool = False  # the client may apply a replacement whose old text is only like the file's
 
     def text_after(self, before: str | None) -> str | None:
         """None where it cannot be told, or the client will refuse the call."""

@@ -1,13 +1,17 @@
 """What an adapter provides for its client. A module can be each of the four parts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, NamedTuple, Protocol
+from typing import Any, BinaryIO, Literal, NamedTuple, Protocol, cast
 
 from audit.model.actions import Action
-from audit.model.call import Call
+from audit.model.call import Call, Guise
 from audit.model.record import Payload, Piece, Record, Stretch
 from audit.model.verdict import Verdict
+from storage.call_facts import Moment, Status
+from storage.usage_facts import Response
 
 Env = Mapping[str, str]
 InstallScope = Literal["user", "project", "local"]
@@ -16,6 +20,8 @@ Level = Literal["ok", "note", "problem"]
 Findings = Iterator[tuple[Level, str]]  # of `audit doctor`; each problem has its remedy
 
 OUR_MARK = "#hook-audit"  # stands in every command that we register
+HOLD_MARK = "[hook-audit] "  # begins the reason for a held stop, where a client makes a prompt of it
+NOTICE_VARIABLE = "HOOK_AUDIT_NOTICE"  # how the launcher tells the user that we are gone, if not by `systemMessage`
 
 
 class Patch(NamedTuple):
@@ -27,6 +33,7 @@ class Registration(NamedTuple):
     path: Path
     events: int
     is_changed: bool
+    to_do: str | None = None  # what is left to the user
 
 
 class Probe(NamedTuple):
@@ -39,8 +46,26 @@ class HookFiles(NamedTuple):
     all: tuple[str, ...]
 
 
+class Habits(NamedTuple):
+    """What a client leaves out, and the journal has to make up for."""
+
+    sends_ids: bool = True  # of its calls
+    settles_at: tuple[Moment, ...] = ()  # when to ask `outcome_of` about the calls that no hook has answered
+    warns_before: bool = True  # what is said before a call reaches the assistant
+    remembers_holds: bool = True  # `Call.was_held` can be trusted
+    reports_batches: bool = False
+
+
+class Outcome(NamedTuple):
+    status: Status
+    response: Any = None
+
+
 class Wire(Protocol):
     """The hooks' payloads and answers."""
+
+    @property
+    def HABITS(self) -> Habits: ...  # noqa: N802
 
     def read(self, payload: Payload, event: str | None, env: Env) -> Call:
         """`event` is the one that the hook is registered for. With none either, it is the moment before a tool runs."""
@@ -58,8 +83,13 @@ class Wire(Protocol):
 
     def action_of(self, tool: str, given: Any, cwd: str, response: Any = None) -> Action: ...
 
-    def shell_tools(self) -> Iterable[str]:
-        """The names of those that run commands."""
+    def guises_of(self, tool: str, given: Any, action: Action) -> tuple[Guise, ...]: ...
+
+    def can_ask(self, env: Env) -> bool:
+        """Whether a question would be put to the user, or at least stop the call."""
+
+    def outcome_of(self, call: Call, id: str, agent: str | None) -> Outcome | None:
+        """What has become of an earlier call of the session that no hook has answered. None while it may run."""
 
     def shell_call(self, command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
         """As if the client were about to run this."""
@@ -70,6 +100,15 @@ class Wire(Protocol):
 
 class Setup(Protocol):
     """The client's settings, in which we are a guest."""
+
+    @property
+    def SCOPES(self) -> tuple[InstallScope, ...]: ...  # noqa: N802
+
+    def is_present(self) -> bool:
+        """Whether the user has the client, going by its folder."""
+
+    def is_registered(self) -> bool:
+        """Whether its settings hold any hook of ours."""
 
     def install(self, scope: InstallScope, command: HookCommand, *, dry_run: bool) -> Registration: ...
 
@@ -95,7 +134,10 @@ class Protection(Protocol):
     def is_hook_file(self, path: str) -> bool:
         """By its name, in any project."""
 
-    def weakens(self, before: str | None, after: str) -> bool:
+    def holds_our_hooks(self, text: str) -> bool:
+        """Whether our hooks depend on what such a file says now."""
+
+    def weakens(self, path: str, before: str | None, after: str) -> bool:
         """Whether this change to such a file does."""
 
     def names_the_switch(self, command: str) -> bool: ...
@@ -107,7 +149,7 @@ class Transcripts(Protocol):
     def folder(self, env: Env) -> Path: ...
 
     def found_in(self, folder: Path | None) -> Iterator[str]:
-        """By default, in the user's own."""
+        """By default, in the user's own. The default assistant may name others' files too, which are left to those."""
 
     def with_subagents(self, paths: Iterable[str]) -> Iterator[str]: ...
 
@@ -116,17 +158,40 @@ class Transcripts(Protocol):
 
     def read(self, file: BinaryIO, piece: Piece, since_us: int, *, with_calls: bool) -> Stretch: ...
 
+    def usage_beside(self, call: Call, env: Env) -> list[Response]:
+        """The session's responses, where the client notes them somewhere sooner than in its transcript."""
+
     def memory_folders(self, project: Path, env: Env, transcripts: Sequence[str]) -> list[Path]:
         """Where the assistant may keep its notes on the project, the likeliest first."""
 
 
-class Assistant(NamedTuple):
-    name: str
-    title: str
-    wire: Wire
-    setup: Setup
-    protection: Protection
-    transcripts: Transcripts
+Parts = tuple[Wire, Setup, Protection, Transcripts]  # each adapter has mypy check its modules against this
+
+
+class Assistant:
+    """Its parts are the modules of a package. Each is imported on first use, since a hook needs few of them."""
+
+    def __init__(self, name: str, title: str, package: str) -> None:
+        self.name, self.title, self._package = name, title, package
+
+    @cached_property
+    def wire(self) -> Wire:
+        return cast(Wire, import_module(f"{self._package}.wire"))
+
+    @cached_property
+    def setup(self) -> Setup:
+        return cast(Setup, import_module(f"{self._package}.setup"))
+
+    @cached_property
+    def protection(self) -> Protection:
+        return cast(Protection, import_module(f"{self._package}.protection"))
+
+    @cached_property
+    def transcripts(self) -> Transcripts:
+        return cast(Transcripts, import_module(f"{self._package}.transcripts"))
+
+    def preload(self) -> tuple[Wire, Protection, Transcripts]:
+        return self.wire, self.protection, self.transcripts
 
 
 Assistants = Mapping[str, Assistant]  # by name

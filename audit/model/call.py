@@ -1,11 +1,18 @@
 """One hook call, in the same form for every assistant."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from audit.model.actions import Action, Edit, FileEdit, Other, Run
 from storage.call_facts import Moment
+
+
+class Guise(NamedTuple):
+    """A call as the users' rules see it. A patch has one for each file."""
+
+    tools: tuple[str, ...]  # the client's name, and those that Claude Code may have for it
+    fields: dict[str, Any]  # the client's, and Claude Code's
 
 
 class Call(Struct, frozen=True, kw_only=True):
@@ -16,6 +23,7 @@ class Call(Struct, frozen=True, kw_only=True):
     cwd: str
     project: str
     session: str | None = None
+    agent: str | None = None  # the subagent that it comes from
     event: str = ""  # the client's own name for the moment
 
     # Before and after a tool runs.
@@ -23,12 +31,22 @@ class Call(Struct, frozen=True, kw_only=True):
     id: str | None = None
     input: dict[str, Any] = {}  # as the client sent it, for the users' own rules
     action: Action = Other()
+    guises: tuple[Guise, ...] = ()  # none where the tool and its input are Claude Code's own
+    fingerprint: str | None = None  # of the input, where the id is one of our making
     has_failed: bool = False
 
     # At a stop or an end.
     closing_message: str | None = None
     was_held: bool = False  # a hook has made the assistant go on once already
     transcripts: tuple[str, ...] = ()
+
+    @property
+    def as_rules_see_it(self) -> tuple[Guise, ...]:
+        return self.guises or (Guise((self.tool or "",), self.input),)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.as_rules_see_it[0].fields
 
     @property
     def command(self) -> str | None:

@@ -82,3 +82,4 @@ class Stretch(Struct, kw_only=True):
     entries: list[Entry]
     readings: dict[str, Reading]  # by session
     skipped_lines: int
+    unknown_lines: int = 0  # of a type that is newer than the reader

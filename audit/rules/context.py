@@ -68,8 +68,10 @@ class Context(Struct, frozen=True, kw_only=True):
 
     def with_input(self, given: dict[str, Any]) -> Self:
         """For the call as a rule has rewritten it."""
-        action = self.assistant.wire.action_of(self.call.tool or "", given, self.call.cwd)
-        return replace(self, call=replace(self.call, input=given, action=action), _derived={})
+        wire, tool = self.assistant.wire, self.call.tool or ""
+        action = wire.action_of(tool, given, self.call.cwd)
+        call = replace(self.call, input=given, action=action, guises=wire.guises_of(tool, given, action))
+        return replace(self, call=call, _derived={})
 
     def reader(self) -> Reader:
         """The journal with every earlier event in its tables, or `JournalError`."""

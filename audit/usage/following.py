@@ -6,17 +6,34 @@ from functools import partial
 
 from audit.rules.context import Context
 from audit.system.background import detach
-from audit.usage.harvest import harvest
+from audit.usage.harvest import harvest, reading_events
 from audit.usage.unread import unread
 from storage.errors import JournalError
+from storage.reads.imports import has_response
+from storage.usage_facts import Reading
 
 _QUICK_BYTES = 1 << 20  # a few milliseconds; more is left to a detached job
-_QUICK_PATIENCE = 0.1
+_QUICK_PATIENCE, _PATIENCE = 0.1, 2
 
 
 def read_usage(context: Context) -> None:
     if paths := [os.path.abspath(path) for path in context.call.transcripts if os.path.isfile(path)]:
         context.outbox.afterwards.append(partial(_after_the_answer, context, paths))
+    context.outbox.afterwards.append(partial(_note_usage_beside, context))
+
+
+def read_usage_within_turn(context: Context) -> None:
+    """After each batch of calls, or each call where the client reports no batches."""
+    if context.call.moment == "batch" or not context.assistant.wire.HABITS.reports_batches:
+        read_usage(context)
+
+
+def _note_usage_beside(context: Context) -> None:
+    call = context.call
+    with suppress(JournalError):
+        responses = context.assistant.transcripts.usage_beside(call, context.env)
+        if call.session and (news := [each for each in responses if not has_response(context.reader(), each.id)]):
+            context.journal.append(*reading_events(call.assistant, call.session, Reading(news)), patience=_PATIENCE)
 
 
 def _after_the_answer(context: Context, paths: list[str]) -> None:

@@ -9,6 +9,7 @@ from audit.model.assistant import Assistant
 from audit.model.command import Reading as Commands
 from audit.model.record import MAX_PATH_CHARS, Entry, Piece
 from audit.recording.facts import attach, call_fact, redacted_texts
+from audit.recording.fingerprints import fingerprint
 from audit.recording.marks import Marks
 from audit.recording.secret_commands import may_mark
 from audit.recording.targets import recordable_targets, words_alone
@@ -22,7 +23,10 @@ from storage.usage_facts import Extent, Position, Reading
 _RESPONSES_PER_EVENT = 100  # an event is folded under the lock that hooks wait for
 
 
-def harvest(piece: Piece, assistant: Assistant, redactor: Redactor, extent: Extent, since_us: int = 0) -> Harvest:
+def harvest(
+    piece: Piece, assistant: Assistant, redactor: Redactor, extent: Extent, since_us: int = 0, key: bytes | None = None
+) -> Harvest:
+    """With the `key` of fingerprints, each call has one."""
     try:
         with open(piece.path, "rb", buffering=1 << 16) as file:
             stretch = assistant.transcripts.read(file, piece, since_us, with_calls=extent != "usage")
@@ -35,11 +39,11 @@ def harvest(piece: Piece, assistant: Assistant, redactor: Redactor, extent: Exte
         return Harvest([], [])
     last = stretch.readings[stretch.session] = stretch.readings.pop(stretch.session, Reading())
     last.position = Position(key_of(piece.path), extent, stretch.offset, mark, piece.modified_us)
-    last.skipped_lines = stretch.skipped_lines
+    last.skipped_lines, last.unknown_lines = stretch.skipped_lines, stretch.unknown_lines
     redactor.known.refresh()
     edition = redactor.known.edition
-    calls = [_event(assistant.name, entry, redactor) for entry in stretch.entries]
-    readings = [event for each in stretch.readings.items() for event in _readings(assistant.name, *each)]
+    calls = [_event(assistant.name, entry, redactor, key) for entry in stretch.entries]
+    readings = [event for each in stretch.readings.items() for event in reading_events(assistant.name, *each)]
     projects = {session: redactor.path(folder, folder)[:MAX_PATH_CHARS] for session, folder in stretch.folders.items()}
     for event in (*calls, *readings):
         if project := projects.get(event.facts["session"]) or projects.get(stretch.session):
@@ -56,13 +60,15 @@ def marks_of(action: Action, cwd: str | None, redactor: Redactor) -> Marks | Non
     return Marks(action, read(action.command, cwd or "/", {}, dialect=action.dialect), redactor, on_disk=False)
 
 
-def _event(assistant: str, entry: Entry, redactor: Redactor) -> NewEvent:
+def _event(assistant: str, entry: Entry, redactor: Redactor, key: bytes | None) -> NewEvent:
     report = entry.report
     report.tool = report.tool and redactor.name(report.tool)
     texts = redacted_texts(report, marks_of(report.action, entry.cwd, redactor), redactor)
     call = call_fact(report, texts)
     if isinstance(report.action, Run):
         call["targets"] = recordable_targets(words_alone(report.action), redactor)
+    if key and report.tool:
+        call["fingerprint"] = fingerprint(report.given, key)
     if entry.uuid:
         call["uuid"] = entry.uuid
     if entry.answered_us:
@@ -80,7 +86,7 @@ def _event(assistant: str, entry: Entry, redactor: Redactor) -> NewEvent:
     return event
 
 
-def _readings(assistant: str, session: str, reading: Reading) -> Iterator[NewEvent]:
+def reading_events(assistant: str, session: str, reading: Reading) -> Iterator[NewEvent]:
     parts = []
     while len(reading.responses) > _RESPONSES_PER_EVENT:
         parts.append(Reading(reading.responses[:_RESPONSES_PER_EVENT]))

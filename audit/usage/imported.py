@@ -58,10 +58,12 @@ class Summary(Struct):
     calls: int = 0
     responses: int = 0
     skipped_lines: int = 0
+    unknown_lines: int = 0
     problems: list[str] = field(default_factory=list)
 
     def count(self, event: NewEvent) -> None:
         self.skipped_lines += event.facts.get("reading", {}).get("skipped_lines", 0)
+        self.unknown_lines += event.facts.get("reading", {}).get("unknown_lines", 0)
         for call in event.facts.get("calls", ()):
             if "request" in call and "tool" in call:
                 self.calls += 1

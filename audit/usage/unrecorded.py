@@ -44,6 +44,9 @@ class Sieve:
             return self._answer(event, call, row) if row.awaits_answer and "response" in call else None
         if call["stage"] == "answer":
             return None
+        if "fingerprint" in call:
+            is_known = imports.was_hooked_call(self._reader, event.facts["session"], call["tool"], call["fingerprint"])
+            return None if is_known else event
         if event.type == PROMPT:
             if imports.is_recorded_prompt(self._reader, call["uuid"]):
                 return None

@@ -77,10 +77,11 @@ class Need:
                     continue
                 call = self._call(row, input_in(row.request) if row.request else evidence.ids_in_input(reader, row))
                 if self._matches(pattern, call) and self._has_succeeded(reader, call, row.response_digest):
-                    yield _key(row.place, [call.input[name] for name in self._fields]), row.timestamp
+                    yield _key(row.place, [call.fields[name] for name in self._fields]), row.timestamp
 
     def _call(self, row: evidence.Completed, given: Any) -> Call:
-        cwd = row.cwd or "/"
+        cwd, wire = row.cwd or "/", self._assistants[row.assistant].wire
+        action = wire.action_of(row.tool, given, cwd)
         return Call(
             assistant=row.assistant,
             moment="after",
@@ -88,7 +89,8 @@ class Need:
             project=cwd,
             tool=row.tool,
             input=given if isinstance(given, dict) else {},
-            action=self._assistants[row.assistant].wire.action_of(row.tool, given, cwd),
+            action=action,
+            guises=wire.guises_of(row.tool, given, action),
         )
 
     def _matches(self, pattern: CallPattern, call: Call) -> bool:
@@ -96,7 +98,7 @@ class Need:
             run = call.action
             return read(run.command, call.cwd, {}, dialect=run.dialect).commands if isinstance(run, Run) else []
 
-        has_fields = not any(is_absent(call.input.get(name)) for name in self._fields)
+        has_fields = not any(is_absent(call.fields.get(name)) for name in self._fields)
         return has_fields and matches_call(pattern, call, commands)
 
     def _has_succeeded(self, reader: Reader, call: Call, digest: str | None) -> bool:
@@ -113,7 +115,15 @@ class Need:
 
 def as_recorded(context: Context) -> Any:
     """The call's input as the journal will have it, and so as it compares with earlier ones."""
-    return msgspec.json.decode(serialize(context.redactor.value(context.call.input))[0])
+    return _stored(context, context.call.input)
+
+
+def fields_as_recorded(context: Context) -> Any:
+    return _stored(context, context.call.fields)
+
+
+def _stored(context: Context, value: Any) -> Any:
+    return msgspec.json.decode(serialize(context.redactor.value(value))[0])
 
 
 def is_absent(value: Any) -> bool:

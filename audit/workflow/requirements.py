@@ -11,7 +11,7 @@ from audit.guard.messages import finding
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.workflow import indexing
-from audit.workflow.evidence import Need, Sought, as_recorded, is_absent
+from audit.workflow.evidence import Need, Sought, fields_as_recorded, is_absent
 from audit.workflow.gate import may_block
 from audit.workflow.groups import REQUIRE
 from storage.reads import calls, edits
@@ -33,14 +33,14 @@ def is_unmet(context: Context, requirement: Requirement) -> bool:
     if since is None:  # no file has changed yet
         return False
     indexing.keep_up(context)
-    values = [context.shared(as_recorded).get(name) for name in requirement.fields]
+    values = [context.shared(fields_as_recorded).get(name) for name in requirement.fields]
     return not Need(requirement, context.assistants).is_met(reader, Sought(place, values, since), context.allow_seconds)
 
 
 def objection(context: Context, requirement: Requirement, group: str, subject: str = "") -> Verdict:
     def value_of(placeholder: re.Match[str]) -> str:
         name = placeholder[1]
-        return _shown(context.call.input[name]) if name in requirement.fields else placeholder[0]
+        return _shown(context.call.fields[name]) if name in requirement.fields else placeholder[0]
 
     then = "finish" if requirement.before == STOP else "try again"
     advice = re.sub(
@@ -58,7 +58,7 @@ def _holds_back(context: Context, requirement: Requirement) -> bool:
         return call.moment == "stop" and may_block(context)
     return (
         call.moment == "before"
-        and not any(is_absent(call.input.get(name)) for name in requirement.fields)
+        and not any(is_absent(call.fields.get(name)) for name in requirement.fields)
         and matches_call(requirement.before, call, lambda: context.reading.commands)
     )
 

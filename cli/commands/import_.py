@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from audit.app.importing import import_history
-from audit.assistants.registry import ASSISTANTS
+from audit.assistants.registry import present
 from audit.system.home import Home
 from cli import opening, options
 from cli.output import warn
@@ -22,15 +22,15 @@ app = options.new_app()
 @app.command(rich_help_panel="Set up")
 def import_(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="A Claude Code folder other than yours.")
+        Path | None, typer.Argument(metavar="[DIR]", help="An assistant's folder other than yours.")
     ] = None,
 ) -> None:
-    """Read prompts, tool calls and token usage from Claude Code's transcripts.
+    """Read prompts, tool calls and token usage from your assistants' transcripts.
 
     It adds nothing twice, so you can interrupt it and run it again.
     """
     if folder and not folder.is_dir():
-        raise Failure(f"{folder} is no folder; name a Claude Code folder, such as ~/.claude")
+        raise Failure(f"{folder} is no folder; name an assistant's folder, such as ~/.claude")
     with opening.writing() as journal:
         if not run_import(journal, folder):
             raise typer.Exit(1)
@@ -46,10 +46,12 @@ def run_import(journal: Journal, folder: Path | None = None) -> bool:
     elif summary.transcripts:
         print(f"Nothing new in {count(summary.transcripts, 'transcript')}.")
     else:
-        folders = [folder] if folder else [each.transcripts.folder(os.environ) for each in ASSISTANTS.values()]
+        folders = [folder] if folder else [each.transcripts.folder(os.environ) for each in present()]
         print(f"There are no transcripts in {printable(', '.join(map(str, folders)))}.")
     if summary.skipped_lines:
         print(f"Skipped {count(summary.skipped_lines, 'unreadable line')}.")
+    if summary.unknown_lines:
+        print(f"Skipped {count(summary.unknown_lines, 'line')} of an unknown type.")
     for problem in summary.problems:
         warn(f"{problem}; check its permissions and import again")
     return not summary.problems

@@ -17,7 +17,7 @@ from cli.text import printable
 
 app = options.new_app()
 
-_NEXT = "work with Claude Code, then run `audit log`"
+_NEXT = "work with {}, then run `audit log`"
 _NEXT_AFTER_OLD_HOOKS = "name your server in {}, then run `audit sync` and `audit schedule`"
 
 
@@ -26,20 +26,24 @@ def install(
     scope: Annotated[
         InstallScope, typer.Option(help="All your projects, this one, or this one without sharing it.")
     ] = "user",
+    assistant: options.Assistants = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
-    import_: Annotated[bool, typer.Option("--import/--no-import", help="Read in Claude Code's history.")] = True,
+    import_: Annotated[bool, typer.Option("--import/--no-import", help="Read in the assistants' history.")] = True,
     replace_legacy: Annotated[
         bool, typer.Option("--replace-legacy", help="Remove the old hook scripts, and switch on what replaces them.")
     ] = False,
 ) -> None:
-    """Create the journal and register the hooks with Claude Code. Running it again is harmless."""
+    """Create the journal and register the hooks with each assistant that you have. Running it again is harmless."""
     home, config = Home.locate(), opening.config()
     had_journal, would = home.journal.exists(), "would be " if dry_run else ""
-    registrations = setup.install(home, scope, dry_run=dry_run)
+    assistants = setup.chosen(assistant or (), scope)
+    registrations = setup.install(home, assistants, scope, dry_run=dry_run)
     _print("Journal", f"{home.journal} ({'kept' if had_journal else would + 'created'})")
-    for each in registrations:
+    for hooked, each in zip(assistants, registrations, strict=True):
         hooks = f"{each.events} events {would}registered" if each.is_changed else "unchanged"
-        _print("Hooks", f"{each.path} ({hooks})")
+        _print("Hooks", f"{each.path} ({hooks}) for {hooked.title}")
+        if each.to_do:
+            _print("To do", each.to_do)
 
     replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run) if replace_legacy else None
     old = _replacement(replaced, would) if replaced else (sentence for _, sentence in legacy.findings(config))
@@ -56,7 +60,9 @@ def install(
         print()
         with opening.writing() as journal:
             run_import(journal)
-    step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file) if replaced and replaced.removed else _NEXT
+    step = _NEXT.format(" or ".join(each.title for each in assistants))
+    if replaced and replaced.removed:
+        step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file)
     print(f"\nNext: {'run this again without --dry-run' if dry_run else printable(step)}.")
 
 

@@ -110,6 +110,9 @@ def _select(db: Connection, entry: Entry, condition: str, **parameters: Any) -> 
 def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
     if "id" in call:
         found = _select(db, entry, _BY_ID, id=call["id"])
+        if found and "fingerprint" in call and found[0].status in ("completed", "failed"):  # its twin ended with it
+            twin = {"tool": call.get("tool"), "fingerprint": call["fingerprint"]}
+            found = _select(db, entry, f"{_WITHOUT_ID['answer']} LIMIT 1", **twin) or found
     elif "uuid" in call:
         found = _select(db, entry, "uuid = :uuid", uuid=call["uuid"])
     elif "tool" in call and call["stage"] in _WITHOUT_ID:

@@ -61,6 +61,18 @@ def was_hooked(reader: Reader, session: str, prompt_id: str | None, chars: int, 
     )
 
 
+def was_hooked_call(reader: Reader, session: str, tool: str | None, fingerprint: str) -> bool:
+    """For clients that tell hooks no ids. Where a rule has rewritten the input, the transcript may have either."""
+    sql = """SELECT 1 FROM calls WHERE session_id = ?1 AND source = 'hook' AND fingerprint = ?3
+        UNION ALL SELECT 1 FROM verdicts JOIN calls ON calls.id = call_id
+        WHERE verdicts.session_id = ?1 AND decision = 'rewrite' AND tool_name = ?2"""
+    return bool(reader.first(sql, (session, tool, fingerprint)))
+
+
+def has_response(reader: Reader, id: str) -> bool:
+    return bool(reader.first("SELECT 1 FROM token_usage WHERE response_id = ?", (id,)))
+
+
 def left_open(reader: Reader, before: str) -> Iterator[LeftOpen]:
     sql = """SELECT assistant, session_id, tool_use_id, uuid FROM calls INDEXED BY calls_left_open
         WHERE source = 'import' AND status = 'pending' AND timestamp < ?"""

@@ -23,7 +23,11 @@ def is_hook_file(path: str) -> bool:
     return name == "managed-settings.json" or folder.endswith("/managed-settings.d")
 
 
-def weakens(before: str | None, after: str) -> bool:
+def holds_our_hooks(text: str) -> bool:
+    return OUR_MARK in text
+
+
+def weakens(path: str, before: str | None, after: str) -> bool:
     """The client ignores a file that is no valid JSON, and with it the hooks in it."""
     old, new = _parsed(before or ""), _parsed(after)
     had_hooks, has_hooks = OUR_MARK in (before or ""), OUR_MARK in after

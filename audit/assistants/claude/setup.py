@@ -9,8 +9,19 @@ from audit.assistants.claude.folder import FOLDER_VARIABLE, claude_folder
 from audit.assistants.claude.settings import EVENTS, MANAGED, OLDEST_CLIENT, SWITCHES, Handler, Settings, settings_paths
 from audit.model.assistant import OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
 from audit.system.programs import Program
+from audit.system.text_files import read_text
+
+SCOPES: tuple[InstallScope, ...] = ("user", "project", "local")
 
 _SESSION_END_SECONDS = 10  # the client allows 1.5 unless told otherwise
+
+
+def is_present() -> bool:
+    return claude_folder().is_dir()
+
+
+def is_registered() -> bool:
+    return any(OUR_MARK in (read_text(str(path)) or "") for path in settings_paths().values())
 
 
 def install(scope: InstallScope, command: HookCommand, *, dry_run: bool) -> Registration:
@@ -34,8 +45,9 @@ def uninstall(scope: InstallScope | None) -> list[Path]:
 
 
 def handler(command: HookCommand, event: str) -> Handler:
+    """Copilot CLI runs a project's Claude Code hooks too, without their `args`. With `bash`, it runs that instead."""
     program, *arguments = command(event)
-    entry: Handler = {"type": "command", "command": program, "args": arguments}
+    entry: Handler = {"type": "command", "command": program, "args": arguments, "bash": "true"}
     return entry | {"timeout": _SESSION_END_SECONDS} if event == "SessionEnd" else entry
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from audit.assistants.tools import path_at, paths_in, usual_action
+from audit.assistants.tools import path_at, paths_in, usual_action, with_line_feeds
 from audit.model.actions import Action, Edit, FileEdit, Read, Replacement, Run
 from audit.model.assistant import Patch
 from audit.model.command import Dialect
@@ -47,10 +47,6 @@ def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
     return usual_action(tool.rpartition("__")[2], fields, cwd)
 
 
-def shell_tools() -> list[str]:
-    return list(_SHELLS)
-
-
 def reported_patch(response: Any) -> Patch | None:
     try:
         edit = msgspec.convert(response, _EditResponse)
@@ -71,9 +67,11 @@ def _run(tool: str, given: Payload, outcome: Payload) -> Run:
 def _edit(tool: str, given: Payload, cwd: str, outcome: Payload) -> Edit:
     if not (path := text_of(given, "file_path") or text_of(given, "notebook_path")):
         return Edit(())
-    content = _lines(given.get("content")) if tool == "Write" else None
+    content = with_line_feeds(given.get("content")) if tool == "Write" else None
     edits = {"Edit": [given], "MultiEdit": given.get("edits")}.get(tool)
-    return Edit((FileEdit(path_at(path, cwd), content, _replacements(edits), _lines(outcome.get("originalFile"))),))
+    return Edit(
+        (FileEdit(path_at(path, cwd), content, _replacements(edits), with_line_feeds(outcome.get("originalFile"))),)
+    )
 
 
 def _replacements(edits: Any) -> tuple[Replacement, ...]:
@@ -81,12 +79,8 @@ def _replacements(edits: Any) -> tuple[Replacement, ...]:
     found = []
     for edit in edits if isinstance(edits, list) else ():
         fields = edit if isinstance(edit, dict) else {}
-        old, new = _lines(fields.get("old_string")), _lines(fields.get("new_string"))
+        old, new = with_line_feeds(fields.get("old_string")), with_line_feeds(fields.get("new_string"))
         if old is None or new is None:
             return ()
         found.append(Replacement(old, new, bool(fields.get("replace_all"))))
     return tuple(found)
-
-
-def _lines(text: Any) -> str | None:
-    return text.replace("\r\n", "\n") if isinstance(text, str) else None

@@ -3,27 +3,18 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Annotated, Any, BinaryIO, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
+from audit.assistants.lines import MAX_LINE_BYTES, Count, Id, shortened, time_in, whole
 from audit.model.payloads import parse_payload, skip_line
-from storage.clock import microseconds
 
-MAX_LINE_BYTES = 128 << 20
 SYNTHETIC = "<synthetic>"  # the model of a message that the client wrote itself
-
-Count = Annotated[int, Meta(ge=0, lt=10**12)] | None
-Id = Annotated[str, Meta(max_length=255)] | None
 
 _READ_TYPES = ("user", "assistant", "progress", "cost-state")
 _TIMESTAMP, _LOOK_BACK_BYTES = rb'"timestamp": ?"([^"]{10,40})"', 1 << 16
-# Parsed and redacted, a string takes up to 14 times its size, and only its start is stored.
-LONG_LINE_BYTES, READ_OF_A_STRING = 8 << 20, 1 << 18
-_STRING, _WHOLE_ESCAPES = rb'"(?:[^"\\]++|\\.)*+("?)', rb'"(?:[^\\]++|\\u....|\\[^u])*+'
-_YEARS = range(1971, 9000)
 
 
 class CacheCreation(Struct):
@@ -154,20 +145,20 @@ class Lines:
         """A line without a time of its own has that of the one before it, wherever a read begins."""
         start = self._file.seek(max(0, self.offset - _LOOK_BACK_BYTES))
         with suppress(IndexError, ValueError):
-            self.time_us = _time_us(re.findall(_TIMESTAMP, self._file.read(self.offset - start))[-1].decode())
+            self.time_us = time_in(re.findall(_TIMESTAMP, self._file.read(self.offset - start))[-1].decode())
 
     def _next_line(self) -> Line | Literal["other", "unreadable"] | None:
         data = self._file.readline(MAX_LINE_BYTES)
         if len(data) == MAX_LINE_BYTES and not data.endswith(b"\n"):
             return "unreadable" if skip_line(self._file) else None
         try:
-            return "other" if data.isspace() else _decoded(_shortened(data))
+            return "other" if data.isspace() else _decoded(shortened(data))
         except (ValueError, RecursionError):
             return "unreadable" if data.endswith(b"\n") else None
 
     def _said(self, line: Line) -> Iterator[Said]:
         if line.timestamp:
-            self.time_us = _time_us(line.timestamp)
+            self.time_us = time_in(line.timestamp)
         self.session = line.session_id or self.session
         if line.cwd:
             self.folders.setdefault(self.session, line.cwd)
@@ -180,20 +171,6 @@ class Lines:
             )
 
 
-def _shortened(data: bytes) -> bytes:
-    if len(data) <= LONG_LINE_BYTES:
-        return data
-    pieces: list[bytes] = []
-    position = 0
-    for string in re.finditer(_STRING, data):
-        start, end = string.span()
-        is_long = end - start > READ_OF_A_STRING
-        if is_long and (kept := re.match(_WHOLE_ESCAPES, data[start : start + READ_OF_A_STRING])):
-            pieces += data[position:start], kept[0], string[1]
-            position = end
-    return b"".join([*pieces, data[position:]])
-
-
 _decode = msgspec.json.Decoder(Line).decode
 
 
@@ -201,21 +178,5 @@ def _decoded(data: bytes) -> Line | Literal["other"]:
     try:
         return _decode(data)
     except (ValueError, RecursionError):  # perhaps only half an emoji, or a type of line with other fields
-        fields = _whole(parse_payload(data))
+        fields = whole(parse_payload(data))
     return msgspec.convert(fields, Line) if fields.get("type") in _READ_TYPES else "other"
-
-
-def _whole(value: Any) -> Any:
-    """Without the halves of characters that a cut leaves, which could be stored nowhere."""
-    if isinstance(value, dict):
-        return {_whole(key): _whole(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_whole(item) for item in value]
-    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
-
-
-def _time_us(text: str) -> int:
-    moment = datetime.fromisoformat(text)
-    if moment.year not in _YEARS:
-        raise ValueError(text)
-    return microseconds(moment if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -11,8 +11,11 @@ from audit.assistants.claude.folder import claude_folder
 from audit.assistants.claude.transcript_calls import CallReader
 from audit.assistants.claude.transcript_lines import Lines
 from audit.assistants.claude.transcript_usage import UsageReader
+from audit.assistants.lines import transcripts_below
 from audit.model.assistant import Env
+from audit.model.call import Call
 from audit.model.record import Piece, Stretch
+from storage.usage_facts import Response
 
 
 def folder(env: Env) -> Path:
@@ -41,14 +44,11 @@ def found_in(folder: Path | None) -> Iterator[str]:
     """In a Claude Code folder, or in any part of it. Its own `history.jsonl` is no transcript."""
     folder = folder or claude_folder() / "projects"
     root = folder / "projects" if (folder / "projects").is_dir() or (folder / "history.jsonl").exists() else folder
-    seen = set()
-    for parent, folders, names in os.walk(os.path.realpath(root), followlinks=True):
-        real = os.path.realpath(parent) if os.path.islink(parent) else parent
-        if real in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        yield from (f"{real}/{name}" for name in names if name.endswith(".jsonl"))
+    return transcripts_below(root)
+
+
+def usage_beside(call: Call, env: Env) -> list[Response]:
+    return []
 
 
 def with_subagents(paths: Iterable[str]) -> Iterator[str]:

@@ -1,21 +1,21 @@
 """What Claude Code sends to a hook."""
 
-import os
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from audit.assistants.claude.answer import answer as answer
+from audit.assistants.answers import answer_to, in_claudes_format
 from audit.assistants.claude.folder import NAME, PROJECT_VARIABLE
 from audit.assistants.claude.tools import SHELL
 from audit.assistants.claude.tools import action_of as action_of
 from audit.assistants.claude.tools import reported_patch as reported_patch
-from audit.assistants.claude.tools import shell_tools as shell_tools
-from audit.model.actions import Other
-from audit.model.assistant import Env
-from audit.model.call import Call
+from audit.assistants.hook_payloads import ID_FIELDS, ends_session, identifier, taken, transcripts_in
+from audit.assistants.hook_payloads import salvage as salvage
+from audit.model.actions import Action, Other
+from audit.model.assistant import Env, Habits, Outcome
+from audit.model.call import Call, Guise
 from audit.model.payloads import text_of
-from audit.model.record import MAX_ID_CHARS, Closing, Payload, Record, Report
+from audit.model.record import Closing, Payload, Record, Report
+from audit.model.verdict import Verdict
 from storage.call_facts import Moment, Stage, Status
 
 
@@ -25,6 +25,9 @@ class _CallEvent(NamedTuple):
     response_fields: tuple[str, ...] = ()
 
 
+HABITS = Habits(reports_batches=True)
+
+_TAKES_CONTEXT = {"PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "SessionStart"}
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
@@ -46,8 +49,6 @@ _CALL_EVENTS = {
 }
 _IN_A_BATCH = _CallEvent("answer", "rejected", ("tool_response",))
 _TURN_EVENTS: dict[str, Status] = {"Stop": "completed", "StopFailure": "failed"}
-_ID_FIELDS = ("session_id", "agent_id", "prompt_id", "tool_use_id", "tool_name", "hook_event_name")
-_IDENTIFYING_FIELD = rb'[{,] ?"(session_id|cwd|prompt_id|agent_id|tool_name|tool_use_id)": ?"([^"\\]{1,255})"'
 _MAX_MS = 10**12
 
 
@@ -55,7 +56,6 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
     event = text_of(payload, "hook_event_name") or event or "PreToolUse"
     project, tool, given = env.get(PROJECT_VARIABLE), text_of(payload, "tool_name"), payload.get("tool_input")
     cwd = text_of(payload, "cwd") or project or "/"
-    transcripts = (text_of(payload, name) or "" for name in ("transcript_path", "agent_transcript_path"))
     return Call(
         assistant=NAME,
         moment=_MOMENTS.get(event, "other"),
@@ -70,7 +70,7 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         has_failed=event == "PostToolUseFailure",
         closing_message=text_of(payload, "last_assistant_message"),
         was_held=bool(payload.get("stop_hook_active")),
-        transcripts=tuple(os.path.expanduser(path) for path in transcripts if path.endswith(".jsonl")),
+        transcripts=transcripts_in(payload),
     )
 
 
@@ -78,39 +78,50 @@ def shell_call(command: str, cwd: str, env: Env, tool: str | None = None) -> Cal
     return read({"tool_name": tool or SHELL, "tool_input": {"command": command}, "cwd": cwd}, None, env)
 
 
-def salvage(ends: bytes) -> Payload:
-    fields = reversed(re.findall(_IDENTIFYING_FIELD, ends))
-    return {name.decode(): value.decode(errors="replace") for name, value in fields}
+def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:
+    return ()
+
+
+def outcome_of(call: Call, id: str, agent: str | None) -> Outcome | None:
+    return None
+
+
+def can_ask(env: Env) -> bool:
+    return True
+
+
+def answer(call: Call, verdicts: Sequence[Verdict], notices: Sequence[str]) -> bytes:
+    """It is never `allow`, which would skip the user's own prompt."""
+    return in_claudes_format(call.event, answer_to(verdicts, notices, reaches_assistant=call.event in _TAKES_CONTEXT))
 
 
 def record_of(payload: Payload, call: Call) -> Record:
     rest = dict(payload)
     record = Record(
         rest=rest,
-        id_fields=_ID_FIELDS,
-        session=_identifier(rest, "session_id"),
-        agent=_identifier(rest, "agent_id"),
-        prompt_id=_identifier(rest, "prompt_id"),
+        id_fields=ID_FIELDS,
+        session=identifier(rest, "session_id"),
+        agent=identifier(rest, "agent_id"),
+        prompt_id=identifier(rest, "prompt_id"),
         cwd=text_of(rest, "cwd"),
     )
-    if call.event in _CALL_EVENTS and _identifier(rest, "tool_name"):
+    if call.event in _CALL_EVENTS and identifier(rest, "tool_name"):
         record.reports = [_report(rest, _CALL_EVENTS[call.event], call.cwd)]
     elif call.moment == "batch" and isinstance(rest.get("tool_calls"), list):
         record.reports = _reports_of_batch(rest, call.cwd)
     elif call.moment == "prompt" and "prompt" in rest:
         record.reports = [Report(stage="request", status="pending", given=rest.pop("prompt"))]
     elif call.event in _TURN_EVENTS and not record.agent:
-        response = _taken(rest, ("last_assistant_message", "error"))
+        response = taken(rest, ("last_assistant_message", "error"))
         record.closing = Closing(_TURN_EVENTS[call.event], response, again=rest.get("stop_hook_active") is True)
-    # A resume follows a process that may have died without a word.
-    record.ends_session = call.event == "SessionEnd" or (call.moment == "start" and rest.get("source") == "resume")
+    record.ends_session = ends_session(rest, call)
     return record
 
 
 def payload_of(rest: Payload, calls: Sequence[tuple[str | None, Payload]]) -> Payload:
     batch = rest.get("tool_calls")
     entries = [each for each in batch if isinstance(each, dict)] if isinstance(batch, list) else []
-    by_id = {_identifier(entry, "tool_use_id"): entry for entry in entries}
+    by_id = {identifier(entry, "tool_use_id"): entry for entry in entries}
     for id, fields in calls:
         by_id.get(id, rest).update(fields)
     return rest
@@ -118,15 +129,15 @@ def payload_of(rest: Payload, calls: Sequence[tuple[str | None, Payload]]) -> Pa
 
 def _report(fields: Payload, event: _CallEvent, cwd: str) -> Report:
     """It takes its texts out of the fields."""
-    tool, given, ms = _identifier(fields, "tool_name") or "", fields.pop("tool_input", None), fields.get("duration_ms")
+    tool, given, ms = identifier(fields, "tool_name") or "", fields.pop("tool_input", None), fields.get("duration_ms")
     return Report(
         stage=event.stage,
         status=event.status,
         tool=tool,
-        id=_identifier(fields, "tool_use_id"),
+        id=identifier(fields, "tool_use_id"),
         given=given,
         action=action_of(tool, given, cwd, fields.get("tool_response")),
-        response=_taken(fields, event.response_fields) if event.response_fields else None,
+        response=taken(fields, event.response_fields) if event.response_fields else None,
         tool_ms=round(ms) if isinstance(ms, int | float) and 0 <= ms < _MAX_MS else None,
         is_repeat=event is _IN_A_BATCH,
     )
@@ -137,14 +148,5 @@ def _reports_of_batch(rest: Payload, cwd: str) -> list[Report]:
     return [
         _report(entry, _IN_A_BATCH, cwd)
         for entry in rest["tool_calls"]
-        if isinstance(entry, dict) and _identifier(entry, "tool_name") and _identifier(entry, "tool_use_id")
+        if isinstance(entry, dict) and identifier(entry, "tool_name") and identifier(entry, "tool_use_id")
     ]
-
-
-def _identifier(fields: Payload, name: str) -> str | None:
-    value = fields.get(name)
-    return str(value)[:MAX_ID_CHARS] if isinstance(value, str | int) and value != "" else None
-
-
-def _taken(fields: Payload, names: tuple[str, ...]) -> Payload:
-    return {name: fields.pop(name) for name in names if name in fields}

@@ -1,0 +1,26 @@
+"""What a `config.toml` of Codex says about hooks."""
+
+from typing import Any
+
+import tomli
+
+from audit.assistants.hook_payloads import fields_of
+
+_FEATURES = ("hooks", "codex_hooks")
+
+
+def parsed(text: str | None) -> dict[str, Any] | None:
+    try:
+        return tomli.loads(text or "")
+    except (ValueError, RecursionError):
+        return None
+
+
+def hook_states(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The records of trust, by `FILE:EVENT:GROUP:HANDLER`."""
+    return {key: fields_of(state) for key, state in fields_of(fields_of(config.get("hooks")).get("state")).items()}
+
+
+def switches_off(config: dict[str, Any]) -> bool:
+    layers = (config, *map(fields_of, fields_of(config.get("profiles")).values()))
+    return any(fields_of(layer.get("features")).get(name) is False for layer in layers for name in _FEATURES)

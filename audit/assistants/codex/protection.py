@@ -1,0 +1,61 @@
+"""Whether a change to one of Codex's files switches our hooks off, or costs them their trust."""
+
+import os
+import re
+
+from audit.model.assistant import OUR_MARK, Env, HookFiles
+
+_FILES = ("hooks.json", "config.toml")
+_SWITCHING_OFF = r"""\b(?:codex_)?hooks[\s\\"']*=\s*false|allow_managed_hooks_only"""
+
+
+def hook_files(project: str, env: Env) -> HookFiles:
+    default = f"{env.get('HOME', '')}/.codex"
+    folders = dict.fromkeys((os.path.normpath(env.get("CODEX_HOME") or default), default))
+    users = tuple(f"{folder}/{name}" for folder in folders for name in _FILES)
+    return HookFiles(users, (*users, f"{project}/.codex/config.toml"))
+
+
+def is_hook_file(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return folder.endswith(("/.codex", "/etc/codex")) and (name == "hooks.json" or name.endswith(".toml"))
+
+
+def holds_our_hooks(text: str) -> bool:
+    return OUR_MARK in text or "trusted_hash" in text
+
+
+def weakens(path: str, before: str | None, after: str) -> bool:
+    return (_weakens_config if path.endswith(".toml") else _weakens_hooks)(before, after)
+
+
+def names_the_switch(command: str) -> bool:
+    return re.search(_SWITCHING_OFF, command) is not None
+
+
+def _weakens_hooks(before: str | None, after: str) -> bool:
+    """Trust goes with an entry's position. A comment, another key at the root or an `http` handler voids the file."""
+    import json
+
+    from audit.assistants.hook_file import ours_in, readable_settings
+
+    if not (ours := list(ours_in(readable_settings(before) or {}))):
+        return False
+    try:
+        json.loads(after)
+    except (ValueError, RecursionError):
+        return True
+    new = readable_settings(after) or {}
+    is_void = bool(new.keys() - {"hooks", "description"}) or "'type': 'http'" in str(new)
+    return is_void or any(each not in ours_in(new) for each in ours)
+
+
+def _weakens_config(before: str | None, after: str) -> bool:
+    from audit.assistants.codex.config import hook_states, parsed, switches_off  # with the TOML parser
+
+    old, new = parsed(before) or {}, parsed(after)
+    if new is None:
+        return bool(hook_states(old))
+    is_shut_out = new.get("allow_managed_hooks_only") and not old.get("allow_managed_hooks_only")
+    is_switched_off = switches_off(new) and not switches_off(old)
+    return bool(is_shut_out or is_switched_off) or hook_states(old) != hook_states(new)

@@ -1,0 +1,118 @@
+"""Making up for what a client leaves out: ids, outcomes, questions, warnings, and the memory of a held stop."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from audit.guard import messages
+from audit.model.assistant import Outcome
+from audit.model.call import Call
+from audit.model.record import Payload
+from audit.model.verdict import Verdict, strictest_first
+from audit.recording.facts import attach
+from audit.recording.fingerprints import fingerprint, key_of_machine
+from audit.rules.context import Context
+from audit.usage.harvest import marks_of
+from storage.call_facts import CallFact, input_in, tool_response
+from storage.errors import JournalError
+from storage.event import NewEvent, origin
+from storage.reads import calls, unanswered
+
+SETTLED = "CallSettled"
+
+_PATIENCE = 0.2
+_CANNOT_ASK = "This needs the user's consent, which cannot be asked for here, so it was not done."
+_ASK_YOURSELF = "Do not look for another way to the same end. Report BLOCKED, and ask the user to do it or to allow it."
+
+
+def completed(context: Context, payload: Payload) -> Context:
+    """With all that the client has not said about the call. Whatever fails here, the call is judged."""
+    habits, call = context.assistant.wire.HABITS, context.call
+    try:
+        if not habits.sends_ids and call.tool and call.moment in ("before", "after"):
+            call = replace(call, fingerprint=fingerprint(payload.get("tool_input"), key_of_machine(context.home)))
+            call = replace(call, id=context.outbox.event.event_id if call.moment == "before" else None)
+        if call.moment == "stop" and not habits.remembers_holds:
+            call = replace(call, was_held=_was_held(context))
+        with suppress(JournalError):
+            call = _with_id(context, _in_its_session(context, call))
+            if call.moment in habits.settles_at:
+                _settle(context, call)
+    except Exception as error:
+        context.fault("pairing the call", error)
+    return replace(context, call=call)
+
+
+def after_rewrite(context: Context, verdicts: Sequence[Verdict]) -> Context:
+    """The end of a call brings the input that has run."""
+    rewritten = next((verdict.new_input for verdict in verdicts if verdict.new_input and not verdict.observed), None)
+    if not rewritten or not context.call.fingerprint:
+        return context
+    call = replace(context.call, fingerprint=fingerprint(rewritten, key_of_machine(context.home)))
+    return replace(context, call=call)
+
+
+def obeyable(context: Context, verdicts: list[Verdict]) -> list[Verdict]:
+    """A question that cannot be put is a denial."""
+    if all(verdict.decision != "ask" for verdict in verdicts) or context.assistant.wire.can_ask(context.env):
+        return verdicts
+    return strictest_first(_denial(context, each) if each.decision == "ask" else each for each in verdicts)
+
+
+def overdue_warnings(context: Context) -> list[Verdict]:
+    """Those from before the call, which reach this client's assistant only with the result."""
+    call = context.call
+    if call.moment == "after" and not context.assistant.wire.HABITS.warns_before:
+        with suppress(JournalError):
+            said = unanswered.warnings_for_assistant(context.reader(), call.session, call.id)
+            return [Verdict("warn", rule, reason) for rule, reason in said]
+    return []
+
+
+def _denial(context: Context, question: Verdict) -> Verdict:
+    advice = messages.hand_over(context.config.handover) if context.call.command else ""
+    lines = (question.reason.replace(messages.IF_REFUSED, "").rstrip(), _CANNOT_ASK, _ASK_YOURSELF, advice)
+    return replace(question, decision="deny", reason="\n".join(filter(None, lines)))
+
+
+def _was_held(context: Context) -> bool:
+    """In doubt it was, so that no session is trapped."""
+    with suppress(JournalError):
+        return context.call.was_held or unanswered.was_held(context.reader(), context.call.session)
+    return True
+
+
+def _in_its_session(context: Context, call: Call) -> Call:
+    """The subagent of a subagent may name only that one."""
+    if not (call.agent and call.session) or calls.project_of(context.reader(), call.session):
+        return call
+    return replace(call, session=unanswered.session_of_agent(context.reader(), call.session) or call.session)
+
+
+def _with_id(context: Context, call: Call) -> Call:
+    if call.id or not (call.fingerprint and call.tool):
+        return call
+    return replace(
+        call, id=unanswered.awaited_id(context.reader(), call.session, call.agent, call.tool, call.fingerprint)
+    )
+
+
+def _settle(context: Context, call: Call) -> None:
+    others = (each for each in unanswered.open_calls(context.reader(), call.session) if each.id != call.id)
+    outcomes = ((each, context.assistant.wire.outcome_of(call, each.id, each.agent)) for each in others)
+    if events := [_answer(context, call, each, outcome) for each, outcome in outcomes if outcome]:
+        context.journal.append(*events, patience=_PATIENCE)
+
+
+def _answer(context: Context, call: Call, open_call: unanswered.OpenCall, outcome: Outcome) -> NewEvent:
+    fact = CallFact(stage="answer", status=outcome.status, id=open_call.id)
+    event = NewEvent(SETTLED, {**origin(), "assistant": call.assistant, "session": call.session, "calls": [fact]})
+    if outcome.response is not None and open_call.request:
+        action = context.assistant.wire.action_of(open_call.tool, input_in(open_call.request), open_call.cwd or "/")
+        response, marks = tool_response(outcome.response), marks_of(action, open_call.cwd, context.redactor)
+        if marks:
+            marks.learn(None, response, has_failed=outcome.status != "completed")
+        redacted = context.redactor.value(response)
+        fact["response"] = attach(event, marks.on_output(redacted) if marks else redacted)
+    return event
