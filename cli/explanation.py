@@ -39,11 +39,12 @@ def _badge(decision: str) -> str:
 
 def _layers(outcome: Outcome) -> Iterator[str]:
     """A wrapper is shown as the layer that it opens. Of a long call, only what a rule names is shown."""
-    commands = outcome.context.reading.commands
+    commands = outcome.context.reading.reached
     wrappers = outcome.context.reading.wrapper_ids()
     found = [*outcome.verdicts, *islice(outcome.all_findings(), _MAX_LINES if outcome.verdicts else 0)]
     shown = [(each, _verdicts_on(each, found)) for each in commands]
-    shown = [(each, verdicts) for each, verdicts in shown if verdicts or (id(each) not in wrappers and str(each))]
+    plain = {id(each) for each in outcome.context.reading.commands if str(each)} - wrappers
+    shown = [(each, verdicts) for each, verdicts in shown if verdicts or id(each) in plain]
     kept = [(each, verdicts) for number, (each, verdicts) in enumerate(shown) if verdicts or number < _MAX_LINES]
     way: tuple[str, ...] = ()
     for command, verdicts in kept:

@@ -1,5 +1,6 @@
 """Everything that plugs into a hook call, in the order in which it runs."""
 
+from audit.app import handover_pickup
 from audit.code import groups as code
 from audit.code import hooks as code_checks
 from audit.files import around_call
@@ -46,6 +47,7 @@ RULEBOOK = Rulebook(
         Check(budget.check, _BEFORE, (workflow.BUDGET,), is_about_the_session=True),
     ),
     steps=(
+        Check(handover_pickup.pick_up, _AFTER),
         Check(indexing.keep_up, ("start", "prompt", "batch"), (workflow.REQUIRE, workflow.TASK_COMPLETION)),
         Check(code_checks.run_linters, _AFTER, (code.PHP, code.CHECKER)),
         Check(around_call.save_before, _BEFORE),

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from audit.app.handover_request import Request
 from audit.config.guard import HandoverSettings
 from audit.config.section import expand
 from audit.guard.handover_script import BY_AUDIT, script_text
@@ -24,8 +25,9 @@ from storage.reads.verdicts import handovers
 _NEVER_RUN = dict.fromkeys(("created", "ran", "ran_by", "exit_code", "ran_sha256"))
 
 
-def create(settings: HandoverSettings, home: Home, name: str, commands: str, why: str, rollback: str) -> Path:
-    name = name.removesuffix(".sh")
+def create(settings: HandoverSettings, home: Home, request: Request) -> Path:
+    """It raises `OSError` only once all else is in order."""
+    name, commands = request.name.removesuffix(".sh"), request.commands.decode(errors="surrogateescape")
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise Failure(f"{name!r} cannot name a script; use letters, digits and hyphens, such as `swap-disk`")
     path = Path(expand(settings.dir), f"{name}.sh")
@@ -33,7 +35,12 @@ def create(settings: HandoverSettings, home: Home, name: str, commands: str, why
         raise Failure(f"{path} exists already; choose another name")
     report = [sys.executable, "-I", "-c", "from cli.main import main; main()", "handover", "ended"]
     text = script_text(
-        commands, [*report, str(home.journal), str(path)], settings.template, name=name, why=why, rollback=rollback
+        commands,
+        [*report, str(home.journal), str(path)],
+        settings.template,
+        name=name,
+        why=request.why,
+        rollback=request.rollback,
     )
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     write_atomically(path, text.encode(errors="surrogateescape"), 0o700)

@@ -90,6 +90,21 @@ class RuleException(Section, frozen=True):
         _check_hosts(self.host)
 
 
+class DeclaredTool(Section, frozen=True):
+    """`command`, `sql`, `writes` and `host_field` name fields of its input."""
+
+    name: Globs
+    command: str = ""
+    sql: str = ""
+    writes: Globs = ()
+    host: str = ""
+    host_field: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.host or self.host_field) and not self.command:
+            raise BadValue("command", "a host is where a command runs; name the field that holds the command")
+
+
 class BackupWindow(Section, frozen=True):
     start: TimeOfDay = TimeOfDay("02:00")
     end: TimeOfDay = TimeOfDay("04:00")

@@ -4,7 +4,14 @@ from msgspec import field
 
 from audit.config.code import Checker, CodeSettings, PhpSettings, PythonPipelineSettings
 from audit.config.files import BackupSettings, PermissionRule
-from audit.config.guard import BackupWindow, HandoverSettings, RuleException, SelfProtectionSettings, UserRule
+from audit.config.guard import (
+    BackupWindow,
+    DeclaredTool,
+    HandoverSettings,
+    RuleException,
+    SelfProtectionSettings,
+    UserRule,
+)
 from audit.config.redact import RedactSettings
 from audit.config.rules import RuleSettings
 from audit.config.section import Section
@@ -29,6 +36,7 @@ class Config(Section, frozen=True):
     self_protection: SelfProtectionSettings = SelfProtectionSettings()
     rule: tuple[UserRule, ...] = ()
     exception: tuple[RuleException, ...] = ()
+    tool: tuple[DeclaredTool, ...] = ()
     handover: HandoverSettings = HandoverSettings()
     backup: BackupSettings = BackupSettings()
     permissions: tuple[PermissionRule, ...] = ()

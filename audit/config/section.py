@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from audit.model.paths import comparable
 from audit.model.patterns import linear_pattern
 
 
@@ -35,7 +36,7 @@ def expand(path: str) -> str:
 
 def covers(pattern: str, path: str) -> bool:
     """Whether the path is the folder or file that the pattern names, or lies below it. `**/` is any folders or none."""
-    pattern = expand(pattern)
+    pattern, path = comparable(expand(pattern)), comparable(path)
     if not any(char in pattern for char in "*?[{"):
         if os.path.isabs(pattern):
             return f"{path}/".startswith(f"{pattern.rstrip('/')}/")

@@ -10,8 +10,10 @@ from audit.shell.options import arguments_of
 
 PERMITTING = "chmod|chown|chgrp|setfacl"
 
-_RUNNING_SYSTEM = r"/(private/)?(|bin|boot|dev|etc|lib|lib32|lib64|sbin|usr|var|usr/(s?bin|lib|lib64)|System|Library)"
-_SHARED = r"/(home|Users|opt|srv|root|var/(lib|log|spool)|usr/share|etc/(ssh|pve|ssl|sudoers\.d|pam\.d|systemd))"
+_RUNNING_SYSTEM = (
+    r"(?i)/(private/)?(|bin|boot|dev|etc|lib|lib32|lib64|sbin|usr|var|usr/(s?bin|lib|lib64)|System|Library)"
+)
+_SHARED = r"(?i)/(home|Users|opt|srv|root|var/(lib|log|spool)|usr/share|etc/(ssh|pve|ssl|sudoers\.d|pam\.d|systemd))"
 
 
 def _trees(command: Command, pattern: str) -> Iterator[str]:

@@ -43,7 +43,7 @@ class _Entry(NamedTuple):
 def check_commands(context: Context) -> Iterator[Verdict]:
     reading, policy = context.reading, context.policy
     home = context.env.get("HOME", "").rstrip("/") or "/"
-    for command in reading.commands:
+    for command in reading.reached:
         for group, rule, pattern in _rules_for(command.program):
             if policy.is_on(group, rule.id):
                 for offence in rule.offences(pattern, command, home):

@@ -75,7 +75,7 @@ def _verdicts(context: Context, rules: Iterable[UserRule], group: str | None) ->
         if not rule.is_about_commands:
             yield from _verdict(context, rule, group, None)
             continue
-        for command in context.reading.commands:
+        for command in context.reading.reached:
             if matches_command(rule, command):
                 yield from _verdict(context, rule, group, command)
 

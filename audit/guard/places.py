@@ -12,8 +12,10 @@ import msgspec
 from audit.config.guard import each
 from audit.config.section import expand
 from audit.guard.own_rules import PROJECT_FILE
+from audit.model import paths
 from audit.model.assistant import HookFiles
 from audit.model.command import Glob
+from audit.model.paths import comparable
 from audit.rules.context import Context
 from audit.system.home import Home
 
@@ -92,6 +94,14 @@ def _may_exist(path: str) -> bool:
 
 def touched(names: Iterable[str], places: tuple[str, ...], *, is_tree: bool = False) -> list[str]:
     """The places that one of the names is or lies in or, for a whole tree, lies above."""
+    if paths.IS_MACOS:
+        spelled = {comparable(place): place for place in places}
+        names = (Glob(comparable(name)) if isinstance(name, Glob) else comparable(name) for name in names)
+        return [spelled[place] for place in _touched(names, tuple(spelled), is_tree)]
+    return _touched(names, places, is_tree)
+
+
+def _touched(names: Iterable[str], places: tuple[str, ...], is_tree: bool) -> list[str]:
     found = []
     for name in names:
         folder = name.rstrip("/") + "/"

@@ -14,6 +14,7 @@ from audit.guard.rule import narrowed
 from audit.model.actions import Edit, Other, Read
 from audit.model.assistant import Protection
 from audit.model.command import UNKNOWN, Command, Glob, Redirect, is_known, readable
+from audit.model.paths import comparable
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.shell.effects import Effect, Effects, effects_of
@@ -46,7 +47,7 @@ def check_protected_files(context: Context) -> Iterator[Verdict]:
         return
     reading = context.reading
     wrappers = reading.wrapper_ids()
-    for command in reading.commands:
+    for command in reading.reached:
         if command.is_local:
             effects = effects_of(command)
             for effect in effects.changes:
@@ -89,8 +90,8 @@ def _text_after(context: Context, path: str, before: str | None) -> str | None:
     action = context.call.action
     if isinstance(action, Edit):
         file = next(file for file in action.files if file.path == path)
-        after = file.text_after(before)
-        return "" if after is None and file.is_loose else after  # nobody can tell what the client will make of it
+        after, is_untold = file.text_after(before), file.is_loose or not file.replacements
+        return "" if after is None and is_untold else after  # nobody can tell what the client will make of it
     return action.content if isinstance(action, Other) else ""
 
 
@@ -140,7 +141,7 @@ def _protected(context: Context, places: Places, names: tuple[str, ...], is_tree
 
 
 def _hook_files_named(context: Context, path: str) -> list[str]:
-    return [path] if any(each.protection.is_hook_file(path) for each in context.assistants.values()) else []
+    return [path] if any(each.protection.is_hook_file(comparable(path)) for each in context.assistants.values()) else []
 
 
 def _protection_of(context: Context, file: str) -> Protection:
@@ -170,7 +171,7 @@ def _names_a_switch(context: Context) -> bool:
 def _reads_credentials(context: Context, effects: Effects) -> bool:
     command, words = effects.command, effects.reads
     for word in words:
-        if word.endswith(".env") or isinstance(word, Glob):
+        if comparable(word).endswith(".env") or isinstance(word, Glob):
             path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
             if touched(places_of(context).spellings(path), places_of(context).env_file):
                 return True

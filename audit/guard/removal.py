@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from audit.model.command import SOMETHING, Command, Glob, absolute, emptied, is_known
+from audit.model.paths import comparable
 from audit.shell.effects import effects_of
 
 REMOVERS = "rm|rimraf|shred|unlink|find|remove-item|ri|rd|rmdir|del"
@@ -19,7 +20,7 @@ _TOP_LEVEL = (
 SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
 EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
 _MAX_PATH_CHARS = 4096
-_HOMES = ("/home", "/Users", "/mnt/c/Users")
+_HOMES = ("/home", "/Users", "/users", "/mnt/c/Users")
 _DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool", f"/{SOMETHING}")
 _HISTORY = ("/.git/objects", "/.git/refs")
 _DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
@@ -86,6 +87,7 @@ def folders_of(command: Command, word: str) -> list[str]:
     if not word or not is_known(word[0]) or word[1:2] == ":":
         return []
     path, is_glob = command.path(word), isinstance(word, Glob)
+    path = comparable(path) if command.is_local else path
     names = path.split("/")
     while is_glob and re.fullmatch(EVERYTHING, names[-1]):
         names.pop()
@@ -94,13 +96,13 @@ def folders_of(command: Command, word: str) -> list[str]:
     follows_links = command.is_local and (folder != path or word.endswith(("/", "/.")))
     if not follows_links or not folder.isprintable() or len(folder) > _MAX_PATH_CHARS:
         return [named]
-    return [named, os.path.realpath(folder)]
+    return [named, comparable(os.path.realpath(folder))]
 
 
 def is_vital(command: Command, word: str, home: str) -> bool:
     if re.fullmatch(_WINDOWS_SYSTEM, word):
         return True
-    vital = (*SYSTEM, home) if command.is_local else SYSTEM
+    vital = tuple(map(comparable, (*SYSTEM, home))) if command.is_local else SYSTEM
     named = any(_is_home(folder) or folder in vital or _may_name(folder, vital) for folder in folders_of(command, word))
     return named and not _is_no_folder(command, word)
 
@@ -124,7 +126,7 @@ def _holds_data(command: Command, folder: str, home: str) -> bool:
     parent, _, name = folder.rpartition("/")
     if _is_no_data(name):
         return False
-    if folder in (*_DATA, *_DATA_PARENTS) or parent in (*_DATA_PARENTS, "/root", home) or _is_home(parent):
+    if folder in (*_DATA, *_DATA_PARENTS) or parent in (*_DATA_PARENTS, "/root", comparable(home)) or _is_home(parent):
         return True
     if re.fullmatch(_STORES, folder):
         return True

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from audit.guard.circumstances import weighed
+from audit.guard.declared_tools import as_declared
 from audit.model.verdict import Verdict, strictest_first
 from audit.rules.checks import Check
 from audit.rules.context import Context
@@ -17,11 +18,12 @@ class Judgement(NamedTuple):
 
 def judge(context: Context, checks: Sequence[Check]) -> Judgement:
     """An input that a rule has rewritten is judged as well."""
+    context = as_declared(context)
     verdicts = latest = run(checks, context)
     rewrites: list[Verdict] = []
     while rewrite := next((each for each in latest if _is_due(each, rewrites)), None):
         rewrites.insert(0, rewrite)  # the last one holds the input that runs
-        context = context.with_input(rewrite.new_input or {})
+        context = as_declared(context.with_input(rewrite.new_input or {}))
         latest = run(checks, context)
         known = {(verdict.rule, verdict.decision) for verdict in verdicts}
         verdicts = verdicts + [verdict for verdict in latest if (verdict.rule, verdict.decision) not in known]

@@ -1,7 +1,8 @@
 """What a tool call does, whatever its client calls the tool. All paths are absolute."""
 
+import shlex
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from msgspec import Struct
 
@@ -18,6 +19,12 @@ class Run(Struct, frozen=True):
     in_background: bool = False  # it reports its launch as its end
     was_interrupted: bool = False
     paths: tuple[str, ...] = ()
+
+    @classmethod
+    def at(cls, command: str, folder: str | None, host: str | None) -> Self:
+        """For a tool that is told where to run it: the line that does the same from here."""
+        line = f"cd {shlex.quote(folder)}\n{command}" if folder else command
+        return cls(shlex.join(["ssh", "--", host, line]) if host else line)
 
 
 class Replacement(NamedTuple):

@@ -83,6 +83,7 @@ class Whereabouts(Struct, frozen=True):
     machine: tuple[str, ...] = ()  # the hosts, guests and containers on the way
     script: str | None = None  # the innermost script file that holds it
     script_is_new: bool = False  # the command line itself wrote that script
+    is_inferred: bool = False  # from code, a task or what an unknown program is given, and not from the shell alone
     parent: "Command | None" = None  # the wrapper that starts it, such as sudo, ssh or find
 
 
@@ -95,6 +96,7 @@ class Command(Struct, frozen=True):
     place: Whereabouts
     redirects: tuple[Redirect, ...] = ()
     stdin: str = ""  # from a heredoc or a pipe, as far as it is known
+    variables: tuple[str, ...] = ()  # that the line sets for an assistant that it starts, as NAME=VALUE
 
     @property
     def args(self) -> tuple[str, ...]:
@@ -131,6 +133,7 @@ class Gap(Struct, frozen=True):
 
 class Reading(Struct):
     commands: list[Command] = field(default_factory=list)  # in the order in which they would start
+    reached: list[Command] = field(default_factory=list)  # the same, and among them those that are inferred
     gaps: list[Gap] = field(default_factory=list)
     scripts: list[tuple[str, Command]] = field(default_factory=list)  # local files that are run, and by what
 

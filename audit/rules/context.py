@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from audit.config.schema import Config
-from audit.model.actions import Run
+from audit.model.actions import Run, Sql
 from audit.model.assistant import Assistant, Assistants
 from audit.model.call import Call
 from audit.model.command import MAX_CHARS, Reading
@@ -15,7 +15,7 @@ from audit.recording.error_log import describe
 from audit.recording.facts import attach
 from audit.redact.redactor import Redactor
 from audit.rules.policy import Policy
-from audit.shell.reader import read
+from audit.shell.reader import read, read_statement
 from audit.system.home import Home
 from storage import fold
 from storage.errors import JournalBehind, JournalError
@@ -70,7 +70,11 @@ class Context(Struct, frozen=True, kw_only=True):
         """For the call as a rule has rewritten it."""
         wire, tool = self.assistant.wire, self.call.tool or ""
         action = wire.action_of(tool, given, self.call.cwd)
-        call = replace(self.call, input=given, action=action, guises=wire.guises_of(tool, given, action))
+        return self.with_call(
+            replace(self.call, input=given, action=action, guises=wire.guises_of(tool, given, action))
+        )
+
+    def with_call(self, call: Call) -> Self:
         return replace(self, call=call, _derived={})
 
     def reader(self) -> Reader:
@@ -103,8 +107,10 @@ class Context(Struct, frozen=True, kw_only=True):
 
 def _reading(context: Context) -> Reading:
     run = context.call.action
+    if isinstance(run, Sql):
+        return read_statement(run.statement, context.call.cwd)
     if not isinstance(run, Run) or not run.command:
         return Reading()
     if _CHARS_PER_SECOND < len(run.command) <= MAX_CHARS:
         context.allow_seconds(3 + len(run.command) / _CHARS_PER_SECOND)
-    return read(run.command, context.call.cwd, context.env, dialect=run.dialect)
+    return read(run.command, context.call.cwd, context.env, dialect=run.dialect, infers=context.call.moment == "before")

@@ -26,11 +26,13 @@ from audit.model.command import (
 )
 from audit.shell.builtins import BUILTINS
 from audit.shell.copies import COPYING
+from audit.shell.inference import inferred_from
 from audit.shell.options import arguments_of, split, without_leading
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
 from audit.shell.powershell import parse_cmd, parse_for_login_shell, parse_powershell
 from audit.shell.scanner import TOO_DEEP
+from audit.shell.sql import ANY_CLIENT
 from audit.shell.state import Shell, inside
 from audit.shell.syntax import Node
 from audit.shell.unwrapping import Start, started_by
@@ -39,6 +41,8 @@ from audit.shell.written_files import is_for_a_shell, read_script
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f", "kubectl": "-f --filename"}
+_TOO_LONG = f"is longer than {MAX_CHARS // 1_000_000} MB"
+_ASSISTANTS = ("claude", "claude-code", "codex", "gemini", "gemini-cli", "copilot")
 _FILTERS = frozenset({"base64", "iconv"})
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
 _PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
@@ -50,26 +54,50 @@ _PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
 
 
 def read(
-    line: str, cwd: str, env: Mapping[str, str], *, dialect: Dialect = "posix", match: Matcher | None = None
+    line: str,
+    cwd: str,
+    env: Mapping[str, str],
+    *,
+    dialect: Dialect = "posix",
+    match: Matcher | None = None,
+    infers: bool = False,
 ) -> Reading:
     """Runs nothing, and opens no file but the local scripts that the line would run.
 
     Globs stay patterns. With `match`, a local `for` goes over the names that its globs match.
+    With `infers`, it also follows code, tasks, SQL files and unknown runners.
     """
-    reader = _Reader(match)
+    reader = _Reader(match, infers)
     shell = Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen=UNKNOWN if dialect == "powershell" else "")
     try:
         if len(line) > MAX_CHARS:
-            raise LimitReached(f"is longer than {MAX_CHARS // 1_000_000} MB")
+            raise LimitReached(_TOO_LONG)
         reader.allow_for(line)
         reader.run(_PARSERS[dialect](line), shell, "")
     except (LimitReached, RecursionError) as error:
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
         reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
-    return reader.reading
+    reading = reader.reading
+    reading.reached, reading.commands = (
+        reading.commands,
+        [each for each in reading.commands if not each.place.is_inferred],
+    )
+    reading.gaps = [gap for gap in reading.gaps if gap.cause == "limit" or not gap.place.is_inferred]
+    return reading
+
+
+def read_statement(statement: str, cwd: str) -> Reading:
+    """SQL that a tool sends, as the command that would send it."""
+    if len(statement) > MAX_CHARS:
+        return Reading(gaps=[Gap("limit", _TOO_LONG, statement, Whereabouts())])
+    return Reading(reached=[Command(ANY_CLIENT, (ANY_CLIENT, statement), cwd, Whereabouts(is_inferred=True))])
 
 
 class _Reader(Walker):
+    def __init__(self, match: Matcher | None, infers: bool) -> None:
+        super().__init__(match)
+        self._infers, self._sources = infers, set[str | None]()
+
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         name = words[0] if words else ""
         is_function = any(shell.functions.maps) and name in shell.functions
@@ -77,6 +105,8 @@ class _Reader(Walker):
         command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin)
         if feed := _FED_BY_NAME.get(program):
             command = feed(self, command)
+        elif program in _ASSISTANTS:
+            command = replace(command, variables=shell.exported_here())
         self.reading.commands.append(command)
         if is_function:
             return self._function_call(command, shell)
@@ -87,8 +117,19 @@ class _Reader(Walker):
             return output_of(command) if program == "printf" else ""
         if program in COPYING:
             self.files.note_copies(command)
-        if outputs := [self._start(start, command, shell) for start in started_by(command)]:
-            return "".join(outputs)
+        starts = [start for start in started_by(command) if self._infers or not start.is_inferred]
+        outputs = [self._start(start, command, shell) for start in starts]
+        return (
+            outputs[0]
+            if starts and starts[-1].is_inferred
+            else "".join(outputs)
+            if starts
+            else self._program(command, shell)
+        )
+
+    def _program(self, command: Command, shell: Shell) -> str:
+        """One that is no wrapper."""
+        words, name = command.words, "".join(command.words[:1])
         if "/" in name:
             start = Start("", command.args, file=name, dialect="powershell" if name.endswith(".ps1") else "posix")
             if (output := self._script(start, command, shell.process(shell.place), is_direct=True)) is not None:
@@ -99,7 +140,18 @@ class _Reader(Walker):
             shell.lose_track()
             if not emptied(name) and (rest := list(dropwhile(lambda word: not emptied(word), words))):
                 self._start(Start("…", rest), command, shell)  # behind a word such as $SUDO
+            return output_of(command)
+        if self._infers and name:
+            self._infer(command, shell)
         return output_of(command)
+
+    def _infer(self, command: Command, shell: Shell) -> None:
+        for start in inferred_from(command, self.files, shell):
+            if start.source and start.source.path not in self._sources:
+                self._sources.add(start.source.path)
+                self.allow_for(start.source.text)
+            start.is_inferred = True
+            self._start(start, command, shell)
 
     def _fed(self, command: Command) -> Command:
         """A file that is named as its input is as good as its stdin."""
@@ -118,7 +170,7 @@ class _Reader(Walker):
         return replace(command, stdin=self.files.content(*file) if self.files.is_written(*file) else "")
 
     def _start(self, start: Start, command: Command, shell: Shell) -> str:
-        self.spend(1 + (len(start.words) >> 3))
+        self.spend(1 + (len(start.words) >> 3) + (len(start.stdin or "") >> 9))
         if start.words and start.words[0] in BUILTINS and command.program in ("builtin", "command"):
             return self.call(start.words, shell, command.stdin)
         inner = _entered(start, command, shell)
@@ -213,6 +265,11 @@ class _Reader(Walker):
         self.spend(sum(map(len, texts)) >> 9)  # before they are joined
         return "\n".join(texts)
 
+    def _unpacked(self, command: Command, shell: Shell) -> str:
+        given = arguments_of(command)
+        unpacks = command.program == "gunzip" or given.has("-d --decompress")
+        return self._cat(command, shell) if unpacks and (given.has("-c --stdout") or not given.operands) else UNKNOWN
+
     def _declare(self, command: Command, shell: Shell) -> str:
         given = split(command.args)
         names = (given.operands or shell.functions) if given.has("-f") else ()
@@ -227,6 +284,10 @@ def _entered(start: Start, command: Command, shell: Shell) -> Shell:
     if start.reaches == "guest" or (start.reaches == "host" and start.target not in _THIS_MACHINE):
         machine += (start.target if start.reaches == "host" else start.layer,)
     place = inside(shell.place, start.layer, hosts=hosts, machine=machine, parent=command)
+    if start.is_inferred:
+        place = replace(place, is_inferred=True)
+    if start.source and start.source.path:
+        place = replace(place, script=start.source.path, script_is_new=start.source.is_new)
     if start.reaches in ("host", "guest"):
         home = shell.home if machine == shell.place.machine else REMOTE_HOME
         inner = Shell.starting(place, home if start.reaches == "host" else SOME_FOLDER, {"HOME": home}, UNKNOWN)
@@ -251,6 +312,9 @@ _IN_THIS_SHELL: dict[str, Callable[[_Reader, Command, Shell], str]] = {
     ".": _Reader._source,
     "trap": _Reader._trap,
     "cat": _Reader._cat,
+    "zcat": _Reader._cat,
+    "gzip": _Reader._unpacked,
+    "gunzip": _Reader._unpacked,
     "declare": _Reader._declare,
     "typeset": _Reader._declare,
 }

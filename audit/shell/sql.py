@@ -19,7 +19,14 @@ _STATEMENT_OPTIONS = {
     **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd"), "-q -Q --query"),
     **dict.fromkeys(("sqlplus", "redis-cli", "valkey-cli", ANY_CLIENT), ""),
 }
-CLIENTS = "|".join(_STATEMENT_OPTIONS)
+PROGRAMS = _STATEMENT_OPTIONS.keys()
+CLIENTS = "|".join(PROGRAMS)
+_FILE_OPTIONS = {
+    **dict.fromkeys(("psql", "usql", "cqlsh", "cockroach", "mysqlsh", "mongosh"), "-f --file"),
+    **dict.fromkeys(("sqlite3", "sqlite", "duckdb"), "-init"),
+    **dict.fromkeys(("clickhouse-client", "clickhouse"), "--queries-file"),
+    "sqlcmd": "-i",
+}
 
 _NO_CODE = r"`[^`]*+`?|--[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
 _NO_CODE_IN_MYSQL = rf"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\#[^\n]*|{_NO_CODE}"""
@@ -36,6 +43,14 @@ def sql_of(command: Command) -> str:
     if command.program in ("sqlite3", "sqlite", "duckdb"):
         statements += given.operands[1:]
     return ";\n".join(filter(None, [*statements, command.stdin]))
+
+
+def files_named(command: Command) -> list[str]:
+    """Those whose statements its arguments tell it to run."""
+    options = _FILE_OPTIONS.get(command.program, "")
+    given = split(command.args, f"{options} {VALUED.get(command.program, '')}")
+    scripts = [word.removeprefix("@") for word in given.operands if word[:1] == "@" or word.endswith(".js")]
+    return given.values(options) + scripts
 
 
 def bare_sql(command: Command) -> str:

@@ -73,6 +73,10 @@ class Shell(Struct):
         if export or name in self.exported:
             self.exported[name] = value
 
+    def exported_here(self) -> tuple[str, ...]:
+        """By the command line, as NAME=VALUE."""
+        return tuple(f"{name}={value}" for name, value in ChainMap(*self.exported.maps[:-1]).items())
+
     def lose_track(self) -> None:
         """After code that cannot be read, any variable may be set."""
         self.unseen = UNKNOWN

@@ -11,11 +11,13 @@ from audit.model.command import SOMETHING, UNKNOWN, Command, Dialect, Glob, read
 from audit.shell.encodings import from_base64
 from audit.shell.find import read_find
 from audit.shell.hosts import host_name
-from audit.shell.options import Arguments, split, subcommand_of, without_leading
+from audit.shell.options import Arguments, split, splits, subcommand_of, without_leading
 from audit.shell.valued_options import VALUED
 from audit.shell.wrappers import SHELLS, WRAPPERS, Wrapper
+from audit.shell.written_files import Source
 
 _MAX_ITEMS = 200
+_SHOWING = frozenset("echo printf grep rg man which type ls cat stat tldr whereis logger".split())
 _POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
 
 
@@ -30,6 +32,8 @@ class Start(Struct):
     target: str = ""
     cwd: str | None = None
     variables: Sequence[str] = ()  # as NAME=VALUE
+    source: Source | None = None  # in which it was found
+    is_inferred: bool = False
 
 
 def started_by(command: Command) -> Iterable[Start]:
@@ -43,7 +47,24 @@ def _wrapped(command: Command) -> Iterator[Start]:
     wrapper = WRAPPERS.get(name)
     if wrapper is None:
         return
-    given = split(rest, VALUED.get(name, ""), options_end_at=wrapper.options_end_at)
+    for number, given in enumerate(splits(rest, VALUED.get(name, ""), wrapper.options_end_at)):
+        for start in _in_one_reading(command, name, rest, given):
+            start.is_inferred = number > 0
+            yield start
+            if _only_shows(start):
+                return
+        if name in VALUED and not any(option.startswith("--") for option in given.doubtful.values()):
+            return  # the manual has all the short options
+
+
+def _only_shows(start: Start) -> bool:
+    """Then the words after it are text, in any reading."""
+    words = start.words if start.text is None else start.text.split(maxsplit=1)
+    return "".join(words[:1]) in _SHOWING
+
+
+def _in_one_reading(command: Command, name: str, rest: Sequence[str], given: Arguments) -> Iterator[Start]:
+    wrapper = WRAPPERS[name]
     if given.has(f"{wrapper.inert} --help --version"):
         return
     own, words = given.operands[: wrapper.own_operands], given.operands[wrapper.own_operands :]

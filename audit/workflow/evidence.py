@@ -28,6 +28,7 @@ from storage.reader import Reader
 
 STRIDE = 20_000  # events that are read in one go
 
+_SUCCESS = ("success", "ok")  # the fields by which a result says whether it is one
 _ENDS_IN_BACKGROUND = r"(?<![&>|\\])&\s*+(?:disown|echo\b[^\n;&]*+)?\s*+\Z"
 
 
@@ -42,7 +43,7 @@ class Need:
 
     def __init__(self, requirement: Requirement, assistants: Assistants) -> None:
         self._requirement, self._fields, self._assistants = requirement, list(requirement.fields.values()), assistants
-        self.id = _digest([requirement.needed, self._fields, requirement.scope, requirement.unless_output])
+        self.id = _digest([requirement.needed, self._fields, requirement.scope, requirement.unless_output, _SUCCESS])
 
     def cursor(self, reader: Reader) -> int:
         return evidence.cursor(reader, self.id)
@@ -103,10 +104,10 @@ class Need:
 
     def _has_succeeded(self, reader: Reader, call: Call, digest: str | None) -> bool:
         sign_of_failure = self._requirement.unless_output
-        content = reader.content(digest) if digest and (sign_of_failure or call.command) else None
+        content = reader.content(digest) if digest else None
         response = response_in(content.plain()) if content else None
         ended = self._assistants[call.assistant].wire.action_of(call.tool or "", call.input, call.cwd, response)
-        if isinstance(ended, Run) and _is_unfinished(ended):
+        if (isinstance(ended, Run) and _is_unfinished(ended)) or _reports_failure(response):
             return False
         if not sign_of_failure:
             return True
@@ -161,6 +162,24 @@ def _traces(pattern: CallPattern) -> list[bytes]:
 def _is_unfinished(run: Run) -> bool:
     """A call in the background is answered when it starts, which says nothing about how it ends."""
     return run.in_background or run.was_interrupted or re.search(_ENDS_IN_BACKGROUND, run.command) is not None
+
+
+def _reports_failure(response: Any) -> bool:
+    """As an object, or as JSON in one of its texts."""
+    parts = response.values() if isinstance(response, dict) else ()
+    results = [response, *parts, *(_decoded(text) for text in _texts(response) if text.lstrip()[:1] == "{")]
+    return any(
+        result.get("isError") is True or any(result.get(name) is False for name in _SUCCESS)
+        for result in results
+        if isinstance(result, dict)
+    )
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`audit handover`."""
 
+import errno
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from audit.app import handover as scripts
+from audit.app.handover_request import Request, leave
 from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
@@ -51,7 +53,16 @@ def new(
     home, settings = Home.locate(), opening.config().handover
     if sys.stdin.isatty():
         say("Type the commands, and end them with Ctrl-D.")
-    path = scripts.create(settings, home, name, sys.stdin.buffer.read().decode(errors="surrogateescape"), why, rollback)
+    request = Request(name, sys.stdin.buffer.read(), why, rollback)
+    try:
+        path = scripts.create(settings, home, request)
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
+        say(f"{settings.dir} cannot be written from here, as in a sandbox, so the request lies in {leave(request)}.")
+        say("The hook after this call makes the script from it, and says so if it cannot.")
+        say(f"Nothing was run. Report BLOCKED; the user checks and runs it with `audit handover run {name}`.")
+        return
     with closing(Journal(home.journal)) as journal:
         scripts.record_creation(journal, path)
     print(path)

@@ -18,6 +18,8 @@ def test_a_task_needs_a_successful_result_of_its_own(desk):
     desk.enable("task-completion")
     desk.call(RESULT, {"id": 4250})
     desk.call(RESULT, {"id": 425}, error="the server is down")
+    desk.call(RESULT, {"id": 425}, [{"type": "text", "text": '{"success": false}'}])
+    desk.call(RESULT, {"id": 425}, {"structuredContent": {"ok": False}})
     desk.before(RESULT, {"id": 425})
     reply = complete(desk, 425, "COMPLETED")
     assert reply.decision == "deny"

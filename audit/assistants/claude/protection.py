@@ -6,6 +6,7 @@ from pathlib import Path
 
 from audit.assistants.claude.folder import FOLDER_VARIABLE, claude_folder
 from audit.assistants.claude.settings import SWITCHES, Settings
+from audit.assistants.claude.silencing import VARIABLES, silencing_variables, wrong_type
 from audit.model.assistant import OUR_MARK, Env, HookFiles
 from storage.errors import Failure
 
@@ -35,6 +36,10 @@ def weakens(path: str, before: str | None, after: str) -> bool:
         return had_hooks and (old is not None or not has_hooks)
     if any(new.values.get(key) and not (old and old.values.get(key)) for key in SWITCHES):
         return True
+    if set(silencing_variables(new.values.get("env"))) - set(silencing_variables(old and old.values.get("env"))):
+        return True
+    if had_hooks and wrong_type(new.values) and not (old and wrong_type(old.values)):
+        return True
     if old is None:
         return had_hooks and not has_hooks
     kept = list(new.handlers())
@@ -42,7 +47,7 @@ def weakens(path: str, before: str | None, after: str) -> bool:
 
 
 def names_the_switch(command: str) -> bool:
-    return re.search(_SWITCHING_OFF, command) is not None
+    return re.search(_SWITCHING_OFF, command) is not None or any(name in command for name in VARIABLES)
 
 
 @lru_cache(maxsize=8)

@@ -1,12 +1,14 @@
 """Registering our hooks with Claude Code, and examining them."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
 
 from audit.assistants.claude.folder import FOLDER_VARIABLE, claude_folder
 from audit.assistants.claude.settings import EVENTS, MANAGED, OLDEST_CLIENT, SWITCHES, Handler, Settings, settings_paths
+from audit.assistants.claude.silencing import silencing_variables, wrong_type
 from audit.model.assistant import OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
 from audit.system.programs import Program
 from audit.system.text_files import read_text
@@ -66,6 +68,13 @@ def examine_settings(command: HookCommand) -> Findings:
         deciding = next((settings for settings in reversed(files) if key in settings.values), None)
         if deciding and deciding.values[key]:
             yield "problem", f"{key} in {deciding.path} switches the hooks off; remove it"
+    for name in silencing_variables(os.environ):
+        yield "problem", f"{name} in the environment switches the hooks off; unset it"
+    for settings in files:
+        for name in silencing_variables(settings.values.get("env")):
+            yield "problem", f"{name} in {settings.path} switches the hooks off; remove it"
+        if mistake := wrong_type(settings.values):
+            yield "problem", f"Claude Code skips {settings.path} with its hooks ({mistake}); correct that value"
 
 
 def examine_client() -> Findings:

@@ -44,7 +44,10 @@ def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
         return _edit(tool, fields, cwd, outcome)
     if tool in ("Grep", "Glob"):
         return Read(paths_in(fields, cwd), sees_content=tool == "Grep", searches=True)
-    return usual_action(tool.rpartition("__")[2], fields, cwd)
+    if tool == "ExitWorktree" and fields.get("action") == "remove" and fields.get("discard_changes"):
+        return Run("git worktree remove --force .")
+    server, _, name = tool.removeprefix("mcp__").rpartition("__")
+    return usual_action(name, fields, cwd, server)
 
 
 def reported_patch(response: Any) -> Patch | None:

@@ -27,7 +27,8 @@ def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
         return Run(text_of(fields, "chars") or "", in_background=True)
     if tool == PATCH:
         return edit_of(text_of(fields, "command") or "", cwd)
-    return usual_action(tool.rpartition("__")[2], fields, cwd)
+    server, _, name = tool.removeprefix("mcp__").rpartition("__")
+    return usual_action(name, fields, cwd, server)
 
 
 def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:

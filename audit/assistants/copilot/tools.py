@@ -42,7 +42,8 @@ def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
         return edit_of(patch, cwd) if (patch := patch_in(tool, given)) else _edit(fields, cwd)
     if tool in ("Grep", "Glob"):
         return Read(paths_in(fields, cwd), sees_content=tool == "Grep", searches=True)
-    return usual_action(tool.rpartition("-")[2], fields, cwd)
+    server, _, name = tool.rpartition("-")
+    return usual_action(name, fields, cwd, server)
 
 
 def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:

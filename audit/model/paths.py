@@ -1,0 +1,11 @@
+"""Paths as this machine compares them."""
+
+import re
+import sys
+
+IS_MACOS = sys.platform == "darwin"
+
+
+def comparable(path: str) -> str:
+    """On macOS, letter case makes no difference, and `/etc`, `/tmp` and `/var` lie in `/private`."""
+    return re.sub(r"^/private(?=/(?:etc|tmp|var)(?:/|$))", "", path.lower()) if IS_MACOS else path

@@ -1,0 +1,107 @@
+"""What a program starts where the shell alone does not say: its code, its tasks, its SQL files, its command."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from audit.model.command import Command, program_name, readable
+from audit.shell import sql
+from audit.shell.options import split
+from audit.shell.readers import only_reads
+from audit.shell.state import Shell
+from audit.shell.unwrapping import Start
+from audit.shell.writers import WRITERS
+from audit.shell.written_files import Files
+
+# Their operands are names and texts, however much these look like a command.
+_RUN_NOTHING = frozenset(
+    """ack ag apk apropos apt apt-cache apt-file apt-get aptitude brew cheat chatgpt claude codex copilot cowsay dnf
+    dpkg dpkg-query emerge figlet gemini gh git glab groups help history info journalctl killall last locate logger llm
+    mail man notify-send pacman passwd pidof pinfo pip pip3 pkill plocate pytest rc-service rpm say service snap
+    sudoedit supervisorctl systemctl tldr useradd userdel usermod wall whatis whereis write yum zgrep zypper""".split()
+)
+# As a program's first operand, these are far more often its own subcommand.
+_VERBS = frozenset(
+    "at batch console cp del delete env eval exec find format halt init install kill make migrate mv patch poweroff "
+    "reboot rm rmdir run script shutdown source sql test touch truncate unlink watch".split()
+)
+_BEFORE_A_COMMAND = ("run", "exec")
+_PROGRAM = r"(/(usr/)?(local/)?s?bin/)?[A-Za-z][\w.@+-]*"
+_NAMING_A_FILE = r"(?im)(?:^|;)[ \t]*+(?:source|\\\.|\\ir?|\\include|\.read|@)[ \t]*+['\"]?([^\s;'\"]+)"
+_GUESSED = " …"  # ends the layer of an unknown program
+_MAX_FILES = 200
+
+
+def inferred_from(command: Command, files: Files, shell: Shell) -> Iterable[Start]:
+    """The readers are imported where they are needed, since most commands need none."""
+    program = command.program
+    if program in sql.PROGRAMS:
+        return _sql_files(command, files)
+    if program in ("make", "gmake"):
+        from audit.shell.makefiles import started_by_make
+
+        return started_by_make(command, files, shell.exported)
+    if program == "just":
+        from audit.shell.justfiles import started_by_just
+
+        return started_by_just(command, files)
+    if program in _RUN_NOTHING or ("awk" not in program and only_reads(command)):
+        return ()
+    return _of_other_program(command, files, shell)
+
+
+def _of_other_program(command: Command, files: Files, shell: Shell) -> Iterator[Start]:
+    from audit.shell import interpreters, package_scripts
+
+    program = command.program
+    yield from interpreters.started_by_code(command, files, shell.home)
+    tasks: list[Start] = []
+    if program in package_scripts.NODE_RUNNERS:
+        tasks += package_scripts.started_by_node_runner(command, files)
+    elif program in ("composer", "composer.phar"):
+        tasks += package_scripts.started_by_composer(command, files)
+    yield from tasks
+    if not tasks and program not in WRITERS and program.rstrip("0123456789.") not in interpreters.LANGUAGES:
+        yield from (Start(readable(program) + _GUESSED, words) for words in _handed_on(command) if words)
+
+
+def _handed_on(command: Command) -> Iterator[Sequence[str]]:
+    """What an unknown program is evidently given to run: after `--`, after `run` or `exec`, or as its operands."""
+    if "--" in command.args:
+        yield command.args[command.args.index("--") + 1 :]
+        return
+    is_a_guess = command.place.is_inferred and "".join(command.place.way[-1:]).endswith(_GUESSED)
+    for words in _from_the_first_operand(command.args):
+        if words[0] in _BEFORE_A_COMMAND:
+            for rest in _from_the_first_operand(words[1:]):
+                yield ["sh", "-c", *rest] if len(rest) == 1 and " " in rest[0] else rest
+        elif not is_a_guess and len(words) > 1 and re.fullmatch(_PROGRAM, words[0]) and _is_no_subcommand(words):
+            yield words
+
+
+def _from_the_first_operand(args: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Any option before it may take a value."""
+    for _ in range(4):
+        given = split(args, options_end_at=0)
+        if given.operands:
+            yield given.operands
+        if not given.doubtful:
+            return
+        args = given.operands[1:]
+
+
+def _is_no_subcommand(words: Sequence[str]) -> bool:
+    if program_name(words[0]) not in _VERBS:
+        return True
+    return words[0] == "rm" and words[1][:1] == "-" and words[-1][:1] == "/"
+
+
+def _sql_files(command: Command, files: Files) -> Iterator[Start]:
+    text = sql.sql_of(command)
+    named = [*re.findall(_NAMING_A_FILE, text), *sql.files_named(command)][:_MAX_FILES]
+    sources = [*files.sources_in(text), *(files.source(command.place.machine, command.path(name)) for name in named)]
+    for source in filter(None, dict.fromkeys(sources)):
+        layer = readable(posixpath.basename(source.path or ""))
+        if layer not in command.place.way and ":memory:" not in command.args:
+            words = [command.program, "-"] if command.program != sql.ANY_CLIENT else [command.program, source.text]
+            yield Start(layer, words, stdin=source.text, source=source)

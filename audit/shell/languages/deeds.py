@@ -1,0 +1,90 @@
+"""The library functions that run a command, remove files or execute SQL, each as the command that does the same."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from audit.model.command import SOMETHING, is_known
+from audit.shell.languages.values import Arguments, options, text, words
+from audit.shell.sql import ANY_CLIENT
+
+Words = list[str]
+
+
+class Deed(NamedTuple):
+    words: Words
+    line: int
+    stdin: str
+    cwd: str | None
+
+
+def _in_a_shell(args: Arguments) -> Iterable[Words]:
+    return [["sh", "-c", text(args[0])]]
+
+
+def _started(args: Arguments) -> Iterable[Words]:
+    """One text is a command line, and several are a program with its arguments."""
+    given = words(args) or words([options(args).get("args", [])])
+    return [["sh", "-c", *given] if len(given) == 1 else given]
+
+
+def _started_by_the_first(args: Arguments) -> Iterable[Words]:
+    return _started([args[0]])
+
+
+def _started_by_name(args: Arguments) -> Iterable[Words]:
+    """The program's name comes once more, as its first argument."""
+    return [words(args)[1:]]
+
+
+def _over_ssh(args: Arguments) -> Iterable[Words]:
+    return [["ssh", SOMETHING, command] for command in words(args)[-1:]]
+
+
+def _trees(args: Arguments) -> Iterable[Words]:
+    return [["rm", "-r", *words(args[:1])]]
+
+
+def _all_trees(args: Arguments) -> Iterable[Words]:
+    return [["rm", "-r", *words(args)]]
+
+
+def _files(args: Arguments) -> Iterable[Words]:
+    return _trees(args) if "recursive" in options(args) else [["rm", *words(args[:1])]]
+
+
+def _statements(args: Arguments) -> Iterable[Words]:
+    return ([ANY_CLIENT, each] for each in words(args)[:2] if " " in each and is_known(each[0]))
+
+
+def _deleted_over_http(args: Arguments) -> Iterable[Words]:
+    return [["curl", "-X", "DELETE", text(args[0])]]
+
+
+def _as(statement: str) -> Callable[[Arguments], Iterable[Words]]:
+    return lambda _: [[ANY_CLIENT, statement]]
+
+
+# By dotted name; the first that fits counts.
+ACTING: dict[str, Callable[[Arguments], Iterable[Words]]] = {
+    r"memory\..*": lambda _: (),
+    r"`|os\.(system|popen)|subprocess\.get(status)?output|asyncio\.create_subprocess_shell|pexpect\.(run|spawn)"
+    r"|(child_process|shelljs)\.exec(Sync)?|execa\.execaCommand(Sync)?|(zx\.|[Bb]un\.|execa\.)?\$"
+    r"|shell_exec|passthru|popen|Process\.(run|fromShellCommandline)": _in_a_shell,
+    r"subprocess\.(run|call|check_call|check_output|Popen)|proc_open|Process|IO\.popen": _started_by_the_first,
+    r"(Kernel\.)?(system|exec|spawn)|sh|Open3\.\w+|asyncio\.create_subprocess_exec|Bun\.spawn(Sync)?|pcntl_exec"
+    r"|child_process\.(spawn|execFile)(Sync)?|execa(\.execa(Sync)?)?": _started,
+    r"os\.exec[lv]p?": _started_by_name,
+    r".*\.exec_command|fabric\..*\.(run|sudo)|ssh2_exec": _over_ssh,
+    r"(shutil\.)?rmtree|(fs-extra\.)(remove|emptyDir)(Sync)?|rimraf(\.\w+)?|Deno\.remove(Sync)?"
+    r"|File\.(deleteDirectory|cleanDirectory)|FileUtils\.(rm_rf|rm_r|rmtree|remove_dir|remove_entry\w*)"
+    r"|text\.rmtree|Filesystem\.remove": _trees,
+    r"(File\.Path\.)?(remove_tree|rmtree)": _all_trees,
+    r"os\.(remove|unlink)|(text\.)?unlink|fs(-extra)?\.(promises\.)?(rm|rmdir|unlink)(Sync)?"
+    r"|File\.(delete|unlink)|FileUtils\.rm(_f)?": _files,
+    r"(requests|httpx|axios)(\.\w+)?\.delete": _deleted_over_http,
+    r".*\.(?i:flush(all|db))": _as("FLUSHALL"),
+    r".*\.(drop_database|dropDatabase)": _as("DROP DATABASE"),
+    r".*\.(execute(script|many|Statement|Query|Update)?|exec(_driver_sql)?|(multi_)?query|prepare|statement|unprepared"
+    r"|raw|run|do|sql|unsafe|\$(execute|query)Raw(Unsafe)?)|DB\.(delete|update)"
+    r"|(mysqli|pg)_(multi_)?query": _statements,
+}
