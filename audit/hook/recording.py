@@ -17,6 +17,7 @@ from audit.recording.facts import Texts, attach, call_fact, redacted_texts
 from audit.recording.marks import Marks
 from audit.recording.targets import recordable_targets
 from audit.redact.redactor import Redactor
+from audit.redact.stored import with_strings_changed
 from audit.rules.context import Context
 from audit.shell.reader import read
 from storage.call_facts import CallFact, TurnFact, tool_response
@@ -26,7 +27,7 @@ from storage.reads import calls
 
 T = TypeVar("T")
 
-_FORGOTTEN = tool_response("[FORGOTTEN]")
+_FORGOTTEN = "[FORGOTTEN]"
 
 
 def record(context: Context, payload: Payload, verdicts: Sequence[Verdict]) -> None:
@@ -57,7 +58,10 @@ class _Recorder:
         if facts := list(filter(None, map(self._call, record.reports))):
             self._facts["calls"] = facts
         if closing := record.closing:
-            response = attach(self._event, self._redactor.value(closing.response))
+            reply = self._redactor.value(closing.response)
+            if self._recorded(calls.is_prompt_forgotten, closing.again):
+                reply = with_strings_changed(reply, lambda _: _FORGOTTEN)
+            response = attach(self._event, reply)
             self._facts["turn"] = TurnFact(status=closing.status, response=response, again=closing.again)
         if record.ends_session:
             self._facts["session_over"] = True
@@ -98,7 +102,7 @@ class _Recorder:
         if report.stage == "request":
             call["request"] = attach(self._event, texts.request)
         elif self._recorded(calls.is_forgotten, report.id, report.tool):
-            response = None if response is None else _FORGOTTEN
+            response = None if response is None else tool_response(_FORGOTTEN)
             self._withhold_files()
         else:
             same_as_before = partial(self._recorded, calls.salt_of_request, report.id, report.tool)

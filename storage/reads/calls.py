@@ -84,6 +84,15 @@ def is_forgotten(reader: Reader, session: str | None, id: str | None, tool: str 
     return bool(reader.value(sql, {"session": session, "id": id, "tool": tool}))
 
 
+def is_prompt_forgotten(reader: Reader, session: str | None, again: bool) -> bool:
+    """One that the turn's reply would answer: an open one or, if the turn ends `again`, the latest."""
+    prompts = "session_id IS :session AND tool_name IS NULL"
+    sql = f"""SELECT 1 FROM forgotten_calls CROSS JOIN calls USING (id) WHERE {prompts}
+        AND (status IN ('pending', 'abandoned') OR :again)
+        AND (status = 'pending' OR id = (SELECT MAX(id) FROM calls WHERE {prompts}))"""
+    return bool(reader.value(sql, {"session": session, "again": again}))
+
+
 def origin(reader: Reader, id: int) -> tuple[int, int]:
     """The event and item that made the row, by which the server knows it too."""
     seq, item = reader.first("SELECT origin_seq, origin_item FROM calls WHERE id = ?", (id,))
