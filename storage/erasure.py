@@ -47,6 +47,11 @@ def all_contents(reader: Reader) -> Iterator[Content]:
     return map(Content._make, reader.tuples("SELECT * FROM contents"))
 
 
+def contents_after(reader: Reader, seq: int) -> Iterator[Content]:
+    digests = dict.fromkeys(digest for event in reader.events(seq) for digest in event.digests())
+    return filter(Content.is_intact, filter(None, map(reader.content, digests)))
+
+
 def pruned_digests(reader: Reader) -> Iterator[str]:
     """Of the contents that the journal has let go, and a server may still have."""
     events = map(Event._make, reader.tuples("SELECT * FROM events WHERE type = ?", (ERASURE,)))

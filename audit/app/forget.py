@@ -1,5 +1,6 @@
 """Erasing whole rows, or one value wherever it stands."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from audit.config.server_address import server_address
 from audit.recording.redactors import redactor_for
 from audit.redact.detector import encoded, masked
 from audit.redact.known import LONGEST_VALUE, SHORTEST_VALUE, KnownValues
+from audit.redact.spellings import spellings
 from audit.redact.stored import without_known
 from audit.system.home import Home
 from storage import erasure
@@ -30,7 +32,8 @@ class RowsPlan(NamedTuple):
 
 
 class SecretPlan(NamedTuple):
-    value: bytes
+    value: str
+    seen: int  # the last event that was searched
     texts: dict[str, Content]  # by digest, what takes each one's place
     file_contents: list[str]
     rows: list[int]
@@ -57,38 +60,58 @@ def forget_rows(journal: Journal, plan: RowsPlan) -> None:
 def plan_secret(
     home: Home, reader: Reader, value: str, track: Callable[[Iterator[Content]], Iterable[Content]] = iter
 ) -> SecretPlan:
-    data = encoded(value)
-    if not SHORTEST_VALUE <= len(data) <= LONGEST_VALUE or value in "[REDACTED]":
+    if not SHORTEST_VALUE <= len(encoded(value)) <= LONGEST_VALUE:
         raise Failure(
             f"a secret has {SHORTEST_VALUE} to {LONGEST_VALUE:,} characters; for others use `audit forget ID`"
         )
+    if value in "[REDACTED]":
+        raise Failure("that is what stands in a secret's place; give the secret itself")
+    seen, _ = reader.head()
+    texts, file_contents = _holding(value, track(_recorded(home, reader)))
+    rows, versions = calls.with_text_among(reader, list(texts)), files.versions_with(reader, file_contents)
+    return SecretPlan(value, seen, texts, file_contents, rows, versions, erasure.events_naming(reader, value))
+
+
+def _forms(value: str) -> list[bytes]:
+    """As it is, and as programs write it into JSON: some with `\\u00fc` for `ü`, all with `\\t` for a tab."""
+    in_json = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
+    return [encoded(value), *map(encoded, in_json)]
+
+
+def _holding(value: str, contents: Iterable[Content]) -> tuple[dict[str, Content], list[str]]:
+    """What takes the place of each text that holds it, and the digests of the files that do."""
     only_this = KnownValues()
-    only_this.learn([data])
+    # Texts are stored as JSON, which escapes an escaped spelling once more: so each spelling counts as a value.
+    only_this.learn(spelling for form in _forms(value) for spelling in spellings(form))
     texts, file_contents = {}, []
-    for content in track(_recorded(home, reader)):
+    for content in contents:
         if not content.salt and only_this.spans(content.plain()):
             file_contents.append(content.digest)
         elif content.salt and (text := without_known(content.plain(), only_this)):
             texts[content.digest] = Content.of_text(text)
-    rows, versions = calls.with_text_among(reader, list(texts)), files.versions_with(reader, file_contents)
-    return SecretPlan(data, texts, file_contents, rows, versions, erasure.events_naming(reader, value))
+    return texts, file_contents
 
 
 def _learn(home: Home, plan: SecretPlan) -> None:
     """From now on no hook records it."""
     known = redactor_for(home, configuration(home)).known
-    known.learn([plan.value])
+    known.learn(_forms(plan.value))
     for log in (home.error_log, home.error_log.with_suffix(".log.1")):
         with suppress(FileNotFoundError):
             if spans := known.spans(data := log.read_bytes()):
                 write_atomically(log, masked(data, spans).encode())
 
 
-def forget_secret(home: Home, journal: Journal, plan: SecretPlan) -> None:
+def forget_secret(home: Home, journal: Journal, plan: SecretPlan) -> bool:
+    """Also in what hooks recorded while the user read the plan. Returns whether it stood anywhere."""
     _learn(home, plan)
-    erasure.replace_texts(journal, plan.texts.items())
-    erasure.withhold(journal, plan.file_contents)
+    journal.catch_up()
+    late_texts, late_files = _holding(plan.value, erasure.contents_after(journal.reader(), plan.seen))
+    texts, file_contents = plan.texts | late_texts, dict.fromkeys(plan.file_contents + late_files)
+    erasure.replace_texts(journal, texts.items())
+    erasure.withhold(journal, file_contents)
     erasure.scrub(journal)
+    return bool(texts or file_contents)
 
 
 def _recorded(home: Home, reader: Reader) -> Iterator[Content]:

@@ -41,7 +41,7 @@ def forget(
     if ids:
         _forget_rows(ids, yes)
     else:
-        _forget_secret(_read_secret(), yes)
+        _forget_secret(_read_secret(yes), yes)
     print("The assistant's own transcript still has the text; change a secret that has leaked.")
 
 
@@ -60,10 +60,17 @@ def _forget_rows(ids: list[int], yes: bool) -> None:
     print(f"Erased {count(len(erased), 'content')}. A server follows with the next `audit sync`.")
 
 
-def _read_secret() -> str:
+def _read_secret(yes: bool) -> str:
     if sys.stdin.isatty():
         return getpass("The secret (it is not shown): ").strip()
-    return sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace").strip()
+    given = sys.stdin.buffer.read() if yes else sys.stdin.buffer.readline()  # or else the next line is the answer
+    try:
+        value = given.decode("utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise Failure("nothing was erased, because stdin is not UTF-8; save the secret so, or type it in") from error
+    if "\n" in value:
+        raise Failure("nothing was erased, because stdin has several lines; run this once for each")
+    return value
 
 
 def _forget_secret(value: str, yes: bool) -> None:
@@ -81,8 +88,13 @@ def _forget_secret(value: str, yes: bool) -> None:
         if plan.in_paths:
             print(f"  it stays in a path or id of {count(plan.in_paths, 'event')}, which the chain covers")
         _require_consent(yes)
-        erasing.forget_secret(home, journal, plan)
-    print("Erased. A server follows with the next `audit sync`.")
+        was_found = erasing.forget_secret(home, journal, plan)
+    if was_found:
+        print("Erased. A server follows with the next `audit sync`.")
+    else:
+        print(
+            "Nothing was erased, because no text or file version holds it; was it mistyped? It is masked from now on."
+        )
 
 
 def _require_consent(yes: bool) -> None:

@@ -1,6 +1,9 @@
 """`audit forget --secret`, on every kind of server."""
 
 import json
+import shlex
+
+import pytest
 
 from tests.support.servers import only
 
@@ -61,3 +64,48 @@ def test_a_forgotten_call_does_not_come_back_with_its_answer(machine):
     machine.after("Bash", given, "open", {"stdout": VALUE})
     assert VALUE.encode() not in machine.stored_bytes()
     assert machine.statuses() == ["completed"]
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_forgotten_prompt_does_not_come_back_with_its_reply(machine, again):
+    machine.prompt(f"note {VALUE} down")
+    if again:
+        machine.stop()
+    machine.audit("forget", 1, "--yes")
+    machine.stop(f"I noted {VALUE}.", again=again)
+    machine.prompt("go on")
+    machine.stop("Gladly.")
+    assert VALUE.encode() not in machine.stored_bytes()
+    assert machine.statuses() == ["completed", "completed"]
+    assert "Gladly." in machine.rows()[1]["response"]
+
+
+@pytest.mark.parametrize("value", ['Grü$e"wq/7.Kx9', "Grü\twq.Kx9"])
+def test_an_escaped_value_goes_too(machine, value):
+    in_quotes = value.replace("$", "\\$").replace('"', '\\"')
+    for spelling in (json.dumps(value), json.dumps(value, ensure_ascii=False), in_quotes, shlex.quote(value)):
+        machine.prompt(f"try {spelling} now")
+    machine.audit("forget", "--secret", "--yes", stdin=value)
+    machine.prompt(f"try {json.dumps(value)} again")
+    assert ["[REDACTED]" in row["request"] for row in machine.rows()] == [True] * 5
+
+
+def test_what_is_recorded_while_the_user_reads_the_plan_goes_too(machine):
+    with machine.start("forget", "--secret") as process:
+        print(VALUE, file=process.stdin, flush=True)
+        assert "0 recorded texts" in process.stdout.readline()
+        machine.prompt(f"note {VALUE} down")
+        assert "Erased." in process.communicate("y\n")[0]
+    assert VALUE.encode() not in machine.stored_bytes()
+    machine.audit("verify")
+
+
+def test_a_value_that_stands_nowhere_is_learnt_but_not_called_erased(machine):
+    assert "Nothing was erased" in machine.audit("forget", "--secret", "--yes", stdin=VALUE).stdout
+    machine.prompt(f"note {VALUE} down")
+    assert VALUE.encode() not in machine.stored_bytes()
+
+
+def test_input_that_is_not_one_value_is_refused(machine):
+    assert "several lines" in machine.failure("forget", "--secret", "--yes", stdin=f"{VALUE}\nanother one\n")
+    assert "not UTF-8" in machine.failure("forget", "--secret", "--yes", stdin="Grüße-2027", encoding="latin-1")
