@@ -11,7 +11,9 @@ _ESCAPES_BUT_LAYOUT = {code: escape for code, escape in _ESCAPES.items() if chr(
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
     """Whatever could steer a terminal, or reorder what it shows, is spelled out."""
-    return text if text.isprintable() else text.translate(_ESCAPES_BUT_LAYOUT if keep_lines else _ESCAPES)
+    if text.isprintable():
+        return text
+    return text.translate(_ESCAPES_BUT_LAYOUT if keep_lines else _ESCAPES)
 
 
 def local_time(timestamp: str, zone: tzinfo | None = None) -> str:

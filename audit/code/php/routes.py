@@ -88,9 +88,11 @@ def _place_of_path(verb: str, given: list[Node]) -> int | None:
     is_path = [(literal(node) or "").startswith("/") for node in given[:2]]
     if verb in _PATH_FIRST | _RESOURCES and given:
         return 0 if len(given) > 1 or is_path[0] else None
-    if verb in _PATH_FIRST_OR_SECOND and len(given) > 1:
-        return is_path.index(True) if any(is_path) else 1 if len(given) > 2 else None
-    return None
+    if verb not in _PATH_FIRST_OR_SECOND or len(given) < 2:
+        return None
+    if any(is_path):
+        return is_path.index(True)
+    return 1 if len(given) > 2 else None
 
 
 def _path(node: Node) -> str:
