@@ -10,11 +10,23 @@ from storage.event import Part
 from storage.route import Route, split_name
 
 CONTENTS = "FileContents"  # carries the contents of a large save ahead of the event that describes them
+CHANGES = "FileChanges"  # what a mirror saw of a call, where that is much, or comes after the call's end
 OPERATION = "FileOperation"  # one before and one after each `audit restore` and `audit undo`
 
 Kind = Literal["absent", "file", "link", "folder", "special", "unknown"]
 Skip = Literal[
-    "excluded", "outside", "large", "special", "unreadable", "unsteady", "count", "bytes", "time", "disk", "name"
+    "excluded",
+    "outside",
+    "large",
+    "special",
+    "unreadable",
+    "unsteady",
+    "count",
+    "bytes",
+    "time",
+    "disk",
+    "name",
+    "room",
 ]
 
 _URI = "file://"
@@ -34,6 +46,8 @@ class State(Struct, omit_defaults=True, gc=False):
     skipped: Skip | None = None  # why it was not saved
     inode: int | None = None  # where it is skipped or has hard links
     mtime_ns: int | None = None  # where it is skipped
+    unnamed: bool = False  # only a mirror saw it change
+    ignored: bool = False  # by Git, and unnamed; its content stays on this machine, for a while
     place: Route = ()
 
     @property
@@ -69,8 +83,11 @@ class FilesFact(TypedDict):
     rest_unchanged: NotRequired[bool]  # what `after` leaves out is as it was before the call
     staged: NotRequired[list[object]]  # contents that only Git's index held
     held: NotRequired[list[Part]]  # each with `secret`: those of a `CONTENTS` event, and copies of secret files
+    watched: NotRequired[bool]  # whether mirrors cover a call whose words do not tell all
+    call: NotRequired[str]  # of a `CHANGES` event: the id of the event with which its call began
     operation: NotRequired[str]  # `undo-…` or `restore-…`, in the place of a call's id
     undone: NotRequired[list[int]]  # the events whose changes this one takes back, by `seq`
+    undone_paths: NotRequired[list[str]]  # if it takes back only these
 
 
 def path_text(path: str) -> str:

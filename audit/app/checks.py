@@ -3,8 +3,8 @@
 from audit.app import handover_pickup
 from audit.code import groups as code
 from audit.code import hooks as code_checks
-from audit.files import around_call
-from audit.guard import commands, git_discard, own_rules, protected_files
+from audit.files import around_call, watching
+from audit.guard import commands, git_discard, own_rules, protected_files, unsaved_files
 from audit.guard import groups as guard
 from audit.rules.checks import Check, Rulebook
 from audit.usage import following
@@ -44,6 +44,7 @@ RULEBOOK = Rulebook(
         Check(code_checks.judge_before, _BEFORE, (code.PHP, code.PYTHON_PIPELINE)),
         Check(code_checks.judge_after, _AFTER, (code.PHP,)),
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(budget.check, _BEFORE, (workflow.BUDGET,), is_about_the_session=True),
     ),
     steps=(
@@ -52,7 +53,10 @@ RULEBOOK = Rulebook(
         Check(code_checks.run_linters, _AFTER, (code.PHP, code.CHECKER)),
         Check(around_call.save_before, _BEFORE),
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(around_call.save_after, _AFTER),
+        Check(watching.after_batch, ("batch",)),
+        Check(watching.between_turns, ("start", "prompt", "stop", "end")),
         Check(following.read_usage, ("stop", "end")),
         Check(following.read_usage_within_turn, ("batch", "after"), (workflow.BUDGET,)),  # one turn can spend it all
     ),

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from audit.app.checks import RULEBOOK
+from audit.app.mirrors import examine_mirrors
 from audit.app.opening import configuration
 from audit.app.workflow_health import examine_workflow
 from audit.assistants.claude import legacy
@@ -136,5 +137,6 @@ _EXAMINATIONS = {
     "journal": _journal,
     "round trip": _round_trip,
     "spool": _spool,
+    "mirrors": examine_mirrors,
     "server": _server,
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 import audit
 import storage
 from audit.assistants.registry import ASSISTANTS, DEFAULT, present
+from audit.files.mirror.shelf import Shelf
 from audit.hook import control, registration
 from audit.model.assistant import Assistant, InstallScope, Registration
 from audit.system.home import Home
@@ -47,6 +48,7 @@ def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str
     """Returns the settings files that held our hooks."""
     changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
     control.stop(home)
+    Shelf(home).clear()
     return changed
 
 

@@ -6,12 +6,17 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from audit.app import mirrors
 from audit.app.checks import RULEBOOK
 from audit.app.reading_in import read_in
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
+from audit.files.mirror import watcher
+from audit.files.mirror.mirror import Mirror
+from audit.files.mirror.shelf import Shelf
 from audit.hook.worker import Parent
 from audit.recording.error_log import log_error
+from audit.recording.redactors import redactor_for
 from audit.rules.policy import Policy
 from audit.system.home import Home
 from audit.usage.unread import unread
@@ -25,6 +30,7 @@ from storage.schema import bring_up_to_date
 def _worker(home: Home, descriptor: str) -> None:
     listener = socket.socket(fileno=int(descriptor))
     listener.setblocking(False)
+    watcher.start(Shelf(home).folder)
     Parent(home, listener, RULEBOOK).run()
 
 
@@ -53,7 +59,21 @@ def _evidence(home: Home) -> None:
         indexing.catch_up(journal, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
 
 
-_JOBS: dict[str, Callable[..., None]] = {"worker": _worker, "upkeep": _upkeep, "usage": _usage, "evidence": _evidence}
+def _mirror(home: Home, root: str, descriptor: str = "", watch_file: str = "") -> None:
+    if descriptor:
+        watcher.join(int(descriptor), watch_file)
+    config = load_anyhow(home)
+    Mirror(root, home, config.backup, redactor_for(home, config)).run_job()
+
+
+_JOBS: dict[str, Callable[..., None]] = {
+    "worker": _worker,
+    "upkeep": _upkeep,
+    "usage": _usage,
+    "evidence": _evidence,
+    "mirror": _mirror,
+    "expiry": mirrors.expire,
+}
 
 
 def main(name: str, data_folder: str, config_folder: str, *arguments: str) -> None:

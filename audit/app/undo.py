@@ -1,60 +1,115 @@
 """Taking back what calls did to files, and putting one version back."""
 
-from collections.abc import Iterator
-from contextlib import nullcontext
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
 from audit.app import opening
 from audit.assistants.registry import ASSISTANTS
+from audit.files.holding_back import spare_busy_files, spare_last_copies
+from audit.files.leftovers import Leftover, leftovers
+from audit.files.mirror.shelf import Shelf
+from audit.files.observation import Observer
 from audit.files.operation import Operation
-from audit.files.plan import Step, plan
-from audit.files.unknown import unknown_commands
+from audit.files.plan import Step, chains_of, plan
+from audit.files.repositories import main_folder, top_of
 from audit.files.versions import saved_content
+from audit.files.whole_patch import whole_patch
 from audit.recording.redactors import redactor_for
 from audit.system.home import Home
 from storage.errors import Failure
+from storage.file_state import path_of
 from storage.journal import Journal
+from storage.mirror.cache import CacheError
 from storage.reader import Reader, Row
 from storage.reads import changes
-from storage.reads.changes import Selection
+from storage.reads.changes import Change, Selection
 from storage.reads.history import History
+from storage.reads.watched import may_have_run
 from storage.schema import create
 
 
 class Wanted(NamedTuple):
-    """With none of the three, the latest prompt in the folder's project."""
+    """With no call, session or time, the latest prompt in the folder's project."""
 
     folder: str
     call: str | None = None
     session: str | None = None
     since: datetime | None = None
+    paths: tuple[str, ...] = ()  # only these files and folders
+    force: bool = False
+
+    @property
+    def is_latest(self) -> bool:
+        return self.call is None and self.session is None and self.since is None
 
 
 class UndoPlan(NamedTuple):
     selection: Selection
     steps: list[Step]
     prompt: Row | None
-    unknown: list[tuple[int, str]]  # commands whose effects are not taken back, each with its call's id
-    passed_over: list[tuple[int, str]]  # the same, of later prompts; a user who means one of them must see that
+    leftovers: list[Leftover]
+    passed_over: list[Leftover]  # of later prompts that changed no file; a user who means one of them must see that
+    is_partial: bool
+
+
+class LaterPromptActed(Failure):
+    """The latest prompt did what undo cannot take back, so an older one is not taken for it."""
+
+    def __init__(self, leftovers: list[Leftover], older: int | None) -> None:
+        way_on = f"`audit undo --call {older}` goes on to the prompt before" if older else "no saved change is left"
+        super().__init__(f"nothing was changed, since the latest calls did what undo cannot take back; {way_on}")
+        self.leftovers = leftovers
+
+
+def settle_open_calls(home: Home, journal: Journal) -> None:
+    """A call that was interrupted reports no end, and only the mirror knows what it has changed."""
+    with suppress(CacheError):
+        if (shelf := Shelf(home)).has_marks():
+            config = opening.configuration(home)
+            observer = Observer(home, config.backup, redactor_for(home, config), journal)
+            observer.settle_all(shelf.marks().all(), lambda mark: may_have_run(journal.reader(), mark.event_id))
+            journal.catch_up()
 
 
 def plan_undo(reader: Reader, wanted: Wanted) -> UndoPlan:
-    for selection in _selections(reader, wanted):
-        if steps := plan(reader, selection.changes):
+    for whole in _selections(reader, wanted):
+        if not _within(whole.changes, wanted):
+            continue
+        steps = spare_last_copies(plan(reader, whole.changes))
+        if wanted.paths:
+            steps = [step for step in steps if _is_meant(step.name, wanted)]
+        steps = steps if wanted.force else spare_busy_files(steps)
+        waiting = {step.wanted.path for step in steps if step.can_be_forced}
+        is_done = len(waiting) == len(steps) and wanted.is_latest and changes.is_partly_undone(reader, whole)
+        if steps and not is_done:
+            meant = chains_of(_within(whole.changes, wanted), lambda state: state.path)
+            selection = whole._replace(changes=[each for path in meant.keys() - waiting for each in meant[path]])
             prompt = History(reader).row(selection.prompt_id) if selection.prompt_id else None
-            later = changes.after(reader, selection, wanted.folder) if wanted == Wanted(wanted.folder) else None
-            passed_over = unknown_commands(reader, later, ASSISTANTS) if later else []
-            return UndoPlan(selection, steps, prompt, unknown_commands(reader, selection, ASSISTANTS), passed_over)
-    raise Failure("no saved change is left to undo; `audit history PATH` shows the versions of a file")
+            own, later = leftovers(reader, selection, ASSISTANTS), _passed_over(reader, selection, wanted)
+            return UndoPlan(selection, steps, prompt, own, later, is_partial=bool(wanted.paths or waiting))
+    _passed_over(reader, None, wanted)
+    where = " there" if wanted.paths else ""
+    raise Failure(f"no saved change is left to undo{where}; `audit history PATH` shows the versions of a file")
 
 
 def undo(home: Home, journal: Journal, planned: UndoPlan) -> Operation:
     redactor = redactor_for(home, opening.configuration(home))
     operation = Operation("undo", journal, redactor, partial(saved_content, journal.reader()))
-    operation.run(planned.steps, undone=(change.origin_seq for change in planned.selection.changes))
+    undone = planned.selection.changes
+    only = sorted(chains_of(undone, lambda state: state.path)) if planned.is_partial else None
+    operation.run(planned.steps, (change.origin_seq for change in undone), only)
     return operation
+
+
+def patch(reader: Reader, wanted: Wanted) -> Iterator[str]:
+    """Of a call, a prompt or a session, whether or not it was taken back."""
+    selection = next(_selections(reader, wanted))
+    found = _within(changes.with_undone(reader, selection), wanted)
+    return whole_patch(reader, found, top_of(wanted.folder) or wanted.folder)
 
 
 def restore(home: Home, step: Step, data: bytes) -> str | None:
@@ -75,6 +130,47 @@ def _selections(reader: Reader, wanted: Wanted) -> Iterator[Selection]:
     elif wanted.session is not None:
         yield changes.of_session(reader, wanted.session)
     elif wanted.since:
-        yield changes.since(reader, wanted.since, wanted.folder)
+        yield changes.since(reader, wanted.since, _projects_at(reader, wanted.folder))
     else:
-        yield from changes.latest_prompts(reader, wanted.folder)
+        yield from changes.latest_prompts(reader, _projects_at(reader, wanted.folder))
+
+
+def _projects_at(reader: Reader, folder: str) -> list[str]:
+    """The innermost folder around this one that a session started in, and the same in its repository's worktrees."""
+    mains = {project: main_folder(project) for project in changes.projects(reader)}
+    places = {main_folder(folder), os.path.realpath(folder)}
+    around = [main for main in mains.values() if any(_lies_at(place, main) for place in places)]
+    if not around:
+        raise Failure(f"no session has started in {folder} or above it; run this in the project, or use --session")
+    return [project for project, main in mains.items() if main == max(around, key=len)]
+
+
+def _passed_over(reader: Reader, selection: Selection | None, wanted: Wanted) -> list[Leftover]:
+    """Whoever names paths means the prompt that changed them."""
+    if not wanted.is_latest or wanted.paths:
+        return []
+    later = leftovers(reader, changes.after(reader, selection, _projects_at(reader, wanted.folder)), ASSISTANTS)
+    if grave := [each for each in later if each.kind != "outside"]:
+        raise LaterPromptActed(grave, selection and (selection.prompt_id or changes.first_call(reader, selection)))
+    return later
+
+
+def _within(found: list[Change], wanted: Wanted) -> list[Change]:
+    return [each for each in found if (state := each.before or each.after) and _is_meant(path_of(state.path), wanted)]
+
+
+def _is_meant(path: str, wanted: Wanted) -> bool:
+    return not wanted.paths or any(_lies_at(path, each) for each in wanted.paths)
+
+
+def _lies_at(path: str, root: str) -> bool:
+    return f"{path}/".startswith(f"{root.rstrip('/')}/")
+
+
+def real_paths(names: Iterable[str]) -> tuple[str, ...]:
+    """As the journal has them. A link stands for itself and for what it points at; `web1:/etc` stays as it is."""
+    found = []
+    for name in names:
+        folder, last = os.path.split(name.rstrip("/") or "/")
+        found += [name, os.path.realpath(name), os.path.normpath(os.path.join(os.path.realpath(folder), last))]
+    return tuple(found)

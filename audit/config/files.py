@@ -1,5 +1,6 @@
 """`[backup]` and `[[permissions]]`."""
 
+import math
 import os
 import re
 from functools import cache
@@ -14,10 +15,17 @@ class BackupSettings(Section, frozen=True):
     paths: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     max_mb: float = 10
+    mirror_mb: float = 1000
+    watch: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 <= self.max_mb <= MAX_MB:
             raise BadValue("max_mb", f"write a number from 0 to {MAX_MB}, which is all that one call saves")
+        if not 0 <= self.mirror_mb < math.inf:
+            raise BadValue("mirror_mb", "write a number of megabytes, or 0 for no mirrors")
+        for path in self.watch:
+            if not os.path.isabs(expand(path)) or not expand(path).strip("/") or "*" in path:
+                raise BadValue("watch", f"`{path}` is no tree to watch; write one folder other than /, such as /etc")
         for path in self.paths:
             if expand(path).startswith(("$", "..", "~")) or expand(path) == ".":  # it would switch all versions off
                 raise BadValue("paths", f"`{path}` matches no file; write a path such as /var/www or ~/src")

@@ -1,59 +1,79 @@
-"""Saving files before and after a call that may change them."""
+"""Saving files before and after a call that may change them: what no mirror holds is saved by its name."""
 
 import os
+from itertools import islice
 
-from audit.files import permissions
+from audit.files import permissions, watching
 from audit.files.beginning import Beginning, beginning_of
 from audit.files.call_files import CallFiles, files_before
-from audit.files.survey import Target
-from audit.files.targets import may_change_files
-from audit.model.actions import Run
+from audit.files.foresight import may_change_files
+from audit.files.saving import Saver
+from audit.files.survey import Target, look
+from audit.model.actions import Read, Run
 from audit.model.command import Reading
 from audit.recording.secret_commands import Exposure
 from audit.redact.file_names import has_secret_name
 from audit.rules.context import Context
 from audit.shell.reader import read
+from storage.event import NewEvent
 from storage.file_state import State
+
+_FILES_TO_LEARN_FROM = 10
 
 
 def save_before(context: Context) -> None:
-    if not (context.call.edits or any(map(may_change_files, context.reading.commands))):
+    call = context.call
+    if not may_change_files(call, context.reading):
         return
     files = context.shared(files_before)
+    mirrors = watching.begin(context, files.named)
+    files.has_met_mirrors = True
+    if not files.named:
+        return
     files.saver.secret_paths = _secret_paths(context, context.reading)
+    if mirrors and isinstance(call.action, Run) and not call.action.in_background:
+        files.leave_to([mirror for mirror in mirrors if mirror.fits_the_journal()])
+        _learn_secrets(context, files)
     states, staged = list(files.saved_states()), list(files.saved_from_index())
-    if files.discards:  # whether Git may go on depends on whether they reach the disk
+    if files.discards or files.destroyed:  # whether it may go on depends on whether they reach the disk
         files.saver.send_ahead()
     files.saver.finish(before=states, staged=staged)
     if any(state.skipped == "disk" for state in states):
-        remedy = f"check the free space and the permissions of {context.home.data}"
-        context.tell(f"files of this call were NOT saved; {remedy}")
+        _tell_of_the_disk(context)
 
 
 def save_after(context: Context) -> None:
     call = context.call
-    if not (call.edits or call.command):
+    if isinstance(call.action, Read):
         return
-    beginning = beginning_of(context)
+    beginning = beginning_of(context) if call.edits or call.command else None
     goes_on = isinstance(call.action, Run) and call.action.in_background and not call.has_failed
+    saved = set(beginning.states if beginning else ())
     if beginning and beginning.states and not goes_on:
-        _save_changes(context, beginning)
+        saved = _save_changes(context, beginning)
     elif call.edits and not beginning:
         files = CallFiles(context)
         files.saver.secret_paths = _secret_paths(context, Reading())
         files.survey.add(Target(edit.path) for edit in call.edits)
         files.saver.finish(after=files.saved_states())
     if context.config.permissions:
-        permissions.apply(context, beginning)
+        permissions.apply_to_saved(context, beginning)
+    observer = context.shared(watching.observer_of)
+    observer.secret_paths = lambda: _secret_paths(context, _reading_at(beginning, context))
+    mirrors = watching.end(context, saved)
+    if goes_on and mirrors and not saved:
+        _save_what_is_still_to_come(context)
+    if observer.has_failed:
+        _tell_of_the_disk(context)
+    if context.config.permissions:
+        permissions.apply_to_the_rest(context, beginning, mirrors)
 
 
-def _save_changes(context: Context, beginning: Beginning) -> None:
-    files, command, earlier = CallFiles(context), context.call.command, beginning.states
-    reading = read(command, beginning.cwd, context.env) if command else Reading()
-    files.saver.secret_paths = _secret_paths(context, reading)
-    files.survey.revisit(earlier, with_news=bool(command))
-    if command and files.coverage.project in earlier and not any(map(State.is_partly_listed, earlier.values())):
-        files.find_files_of_scripts(reading.commands, earlier, beginning.time_us)
+def _save_changes(context: Context, beginning: Beginning) -> set[str]:
+    """Returns the paths that it has looked at."""
+    files, earlier = CallFiles(context), beginning.states
+    files.saver.secret_paths = _secret_paths(context, _reading_at(beginning, context))
+    files.survey.revisit(earlier, with_news=bool(context.call.command))
     created, changed = [], []
     for path, listed in files.survey.states.items():
         before = earlier.get(path)
@@ -66,6 +86,32 @@ def _save_changes(context: Context, beginning: Beginning) -> None:
             changed.append(files.saver.keep(after, data))
     files.saver.finish(before=created, after=changed)
     context.outbox.event.facts["files"]["rest_unchanged"] = True
+    return set(files.survey.states)
+
+
+def _save_what_is_still_to_come(context: Context) -> None:
+    """The call went to the background on its way, where no mirror can tell its changes from the user's."""
+    files, facts = context.shared(files_before), context.outbox.event.facts.setdefault("files", {})
+    seen = facts.pop("before", [])
+    files.saver.secret_paths = _secret_paths(context, context.reading)
+    files.saver.finish(before=files.saved_states())
+    facts["before"] = seen + facts.get("before", [])
+
+
+def _learn_secrets(context: Context, files: CallFiles) -> None:
+    """From the files that the call is about to edit, since it may repeat them. Nothing is stored."""
+    reader = Saver(NewEvent(""), context.redactor, lambda _: None)
+    reader.secret_paths = files.saver.secret_paths
+    for path in islice(sorted(files.named, key=lambda path: not has_secret_name(path)), _FILES_TO_LEARN_FROM):
+        if not files.coverage.refusal(path, is_folder=False):
+            reader.keep(*files.read(path, look(path)))
+
+
+def _reading_at(beginning: Beginning | None, context: Context) -> Reading:
+    """The command may have left the folder in which it began."""
+    if not (command := context.call.command) or not beginning or beginning.cwd == context.call.cwd:
+        return context.reading
+    return read(command, beginning.cwd, context.env)
 
 
 def _secret_paths(context: Context, reading: Reading) -> set[str]:
@@ -74,3 +120,7 @@ def _secret_paths(context: Context, reading: Reading) -> set[str]:
         return Exposure(command, reading, context.redactor.names, on_disk=True).holders
     named = (edit.path for edit in context.call.edits if has_secret_name(edit.path) and edit.path.isprintable())
     return set(map(os.path.realpath, named))
+
+
+def _tell_of_the_disk(context: Context) -> None:
+    context.tell(f"files of this call were NOT saved; check the free space and the permissions of {context.home.data}")

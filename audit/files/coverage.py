@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from audit.config.files import MEGABYTE, BackupSettings
 from audit.config.section import covers, expand
+from audit.files.repositories import ignored_among
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.file_state import Skip
@@ -12,6 +13,10 @@ from storage.file_state import Skip
 _GENERATED = frozenset(
     """vendor node_modules .git .venv venv site-packages .tox .nox
     __pycache__ .cache .mypy_cache .pytest_cache .ruff_cache .phpunit.cache""".split()
+)
+BUILD_OUTPUT = frozenset(
+    """build _build dist out target obj coverage htmlcov .next .nuxt .output .svelte-kit .angular .turbo .parcel-cache
+    .gradle .terraform cmake-build-debug cmake-build-release""".split()
 )
 _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
 _KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block or consume
@@ -49,6 +54,7 @@ class Coverage:
                 name in _GENERATED
                 or self.is_generated(parent)
                 or any(os.access(f"{folder}/{mark}", os.F_OK) for mark in _MARKS_OF_GENERATED)
+                or (name in BUILD_OUTPUT and bool(ignored_among([f"{folder}/"])))
             )
         return self._generated[folder]
 

@@ -69,6 +69,11 @@ class Repository:
     def staged(self, path: str, max_bytes: int) -> bytes | None:
         return self._ask("cat-file", "blob", f":0:{os.path.relpath(path, self.top)}", max_bytes=max_bytes)
 
+    def ignored(self, paths: list[str]) -> list[str] | None:
+        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        found = self._ask("check-ignore", "-z", "--stdin", stdin=names, max_bytes=len(names))
+        return None if found is None else names_in(found)
+
     def _path(self, name: str) -> str:
         return os.path.join(self.top or "", name)
 
@@ -77,10 +82,10 @@ class Repository:
             raise GitFailed
         return names_in(data)
 
-    def _ask(self, *arguments: str, **limits: int) -> bytes | None:
+    def _ask(self, *arguments: str, stdin: bytes = b"", **limits: int) -> bytes | None:
         settings = [word for setting in self._settings for word in ("-c", setting)]
         argv = ["git", "--no-pager", *self._places, *settings, *arguments]
-        return output(argv, self.folder, self._env, fine=(0, 1), **limits)
+        return output(argv, self.folder, self._env, fine=(0, 1), stdin=stdin, **limits)
 
 
 def _has_git(folder: Path) -> bool:

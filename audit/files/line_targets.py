@@ -2,18 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from audit.files.discards import Discard, repository_of
-from audit.files.guesses import Guesses
 from audit.files.names import found_by_find, matches, paths, with_real_names
 from audit.files.patches import patched
 from audit.files.survey import Clock, Target
 from audit.files.targets import names_its_files, targets_of
 from audit.model.command import Command, Reading
-from audit.shell.effects import effects_of
+from audit.shell.effects import Effect, effects_of
 from audit.shell.find import read_find
 from audit.shell.git import GitCall
 from audit.shell.options import split
@@ -22,46 +21,54 @@ from audit.shell.writers import STREAMS, WRITERS
 
 
 class LineTargets:
-    def __init__(self, line: str, cwd: str, project: str, env: Mapping[str, str], reading: Reading) -> None:
+    def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading) -> None:
         self._cwd, self._env = cwd, env
         if re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
             reading = read(line, cwd, env, match=matches)
         self._commands = [each for each in reading.commands if each.is_local]
-        self._guesses = Guesses(self._commands, cwd, project, env.get("HOME", "/"))
+        self.destroyed: dict[Target, Command] = {}  # of the targets so far, those that are removed or overwritten
 
     def targets(self, discards: list[Discard], clock: Clock) -> Iterator[Target]:
         for discard in discards:
             yield from (Target(path, follow=False, tree=True) for path in discard.modified + discard.untracked)
-        for target in self._of_commands():
-            if clock.is_up():
-                yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
-                return
-            if not target.path.startswith(STREAMS):
-                yield target
-        for discard in discards:
-            yield from (Target(path, follow=False, tentative=True) for path in discard.recoverable)
-
-    def _of_commands(self) -> Iterator[Target]:
         writing = list(filter(names_its_files, self._commands))
         for command in with_real_names(self._commands, writing, self._env):
-            yield from self._of_command(command)
-            for folder in self._guesses.folders_of(command):
-                yield from (each._replace(tentative=True) for each in self._of_command(replace(command, cwd=folder)))
-            yield from (Target(path, tree=True, tentative=True) for path in self._guesses.places_of(command))
+            for target in self._of_command(command):
+                if clock.is_up():
+                    yield Target(os.path.join(self._cwd, "*"))  # the survey journals its folder as skipped
+                    return
+                if not target.path.startswith(STREAMS):
+                    yield target
+        for discard in discards:
+            yield from (Target(path, follow=False, tentative=True) for path in discard.recoverable)
 
     def _of_command(self, command: Command) -> Iterator[Target]:
         """Of `find`, a patch and Git, the words do not name each file."""
         is_find = command.program == "find"
         for effect in effects_of(command).changes:
             if effect.redirect or not is_find:
-                yield from targets_of(command, effect)
-        if is_find and (find := read_find(command.args)).deletes:
-            if (names := found_by_find(command, self._env)) is None:
-                yield from (Target(path, tree=True, tentative=True) for path in paths(command, find.starts))
-            yield from (Target(path, follow=False) for path in paths(command, names or ()))
+                yield from self._noted(command, targets_of(command, effect), _destroys(effect))
+        if is_find and read_find(command.args).deletes:
+            found = paths(command, found_by_find(command, self._env) or ())
+            yield from self._noted(command, (Target(path, follow=False) for path in found), destroys=True)
         elif command.program == "patch":
             yield from patched(command, split(command.args, WRITERS["patch"].valued), self._commands)
         elif command.program == "git" and (call := GitCall.of(command)).name == "apply":
             repository = repository_of(call, self._cwd, self._env)
             inside = replace(command, cwd=repository.folder)
             yield from patched(inside, split(call.words, WRITERS["patch"].valued), self._commands, repository.top)
+
+    def _noted(self, command: Command, targets: Iterable[Target], destroys: bool) -> Iterator[Target]:
+        for target in targets:
+            if destroys and not target.tentative:
+                self.destroyed.setdefault(target, command)
+            yield target
+
+
+def destroys_files(command: Command) -> bool:
+    return command.is_local and any(map(_destroys, effects_of(command).changes))
+
+
+def _destroys(effect: Effect) -> bool:
+    """An edit with a backup keeps the original, and so does a move or a compression."""
+    return effect.kind in ("remove", "write", "edit", "copy") and not (effect.appends or effect.suffix)

@@ -10,14 +10,22 @@ _SECONDS = 2.5
 
 
 def output(
-    argv: Sequence[str], cwd: str, env: Mapping[str, str], *, fine: Sequence[int] = (0,), max_bytes: int = MAX_BYTES
+    argv: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str],
+    *,
+    fine: Sequence[int] = (0,),
+    max_bytes: int = MAX_BYTES,
+    stdin: bytes = b"",
 ) -> bytes | None:
     """None if the program is missing, fails, takes too long or says too much."""
     path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))  # never a program that the project brings
     if not (found := shutil.which(argv[0], path=path)):
         return None
     try:
-        program = Program([found, *argv[1:]], _SECONDS, cwd=cwd, env={**env, "PATH": path}, max_bytes=max_bytes + 1)
+        program = Program(
+            [found, *argv[1:]], _SECONDS, cwd=cwd, env={**env, "PATH": path}, max_bytes=max_bytes + 1, stdin=stdin
+        )
     except (OSError, ValueError):
         return None
     outcome = program.outcome()

@@ -13,8 +13,6 @@ from audit.shell.find import read_find
 from audit.shell.options import split
 from audit.shell.writers import redirected_files
 
-_LISTERS = frozenset({"ls", "find", "fd", "grep", "egrep", "fgrep", "rg", "ag"})
-
 # `find` is run with these alone, so that it can do nothing but list.
 _FIND_WORDS = frozenset(
     """( ) ! -not -a -and -o -or -depth -xdev -mount -follow -noleaf -daystart -prune -empty -true -false
@@ -40,17 +38,6 @@ def matches(word: str, cwd: str, place: Place = HERE) -> list[str]:
 def paths(command: Command, words: Iterable[str], place: Place = HERE) -> Iterator[str]:
     """`..` is left for the file system to resolve, since it may follow a symlink."""
     return (os.path.join(command.cwd, name) for word in words if word for name in matches(word, command.cwd, place))
-
-
-def searched_by(command: Command) -> list[str]:
-    """The files and folders from which a program takes the names that it prints."""
-    if command.program == "git" and not {"ls-files", "--name-only", "grep"}.isdisjoint(command.args):
-        return list(paths(command, ["."]))
-    if command.program not in _LISTERS or command.stdin:
-        return []
-    words = read_find(command.args).starts if command.program == "find" else split(command.args).operands
-    places = words if command.program in ("ls", "find") else words[1:]  # the others take a pattern first
-    return list(filter(os.path.exists, paths(command, words if places else ["."])))
 
 
 def found_by_find(command: Command, env: Mapping[str, str]) -> list[str] | None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import islice
 
 from audit.files.place import Owner, Place
 from audit.files.plan import Step, read_now
@@ -14,12 +15,12 @@ from audit.files.survey import look
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
 from storage.errors import Failure
-from storage.event import NewEvent
+from storage.event import Facts, NewEvent
 from storage.file_state import OPERATION, State
 from storage.journal import Journal
 
 _DRAFT = re.compile(r"\.audit-[0-9a-f]{12}\.tmp")
-_FLUSHES_AT_ONCE = 32
+_FLUSHES_AT_ONCE, _STATES_PER_EVENT = 32, 1000
 
 
 class Operation:
@@ -34,7 +35,8 @@ class Operation:
         self.kept_folders: list[str] = []
         self._journal, self._redactor, self._content = journal, redactor, content
 
-    def run(self, steps: Sequence[Step], undone: Iterable[int] = ()) -> None:
+    def run(self, steps: Sequence[Step], undone: Iterable[int] = (), only: Sequence[str] | None = None) -> None:
+        """`undone` are the events whose changes it takes back, and `only` their paths if it takes back no others."""
         moves = [step for step in steps if step.action == "move back"]
         writes = [step for step in steps if step.action in ("restore", "recreate", "remove")]
         if moves:  # they replace nothing, and the other steps count on them
@@ -60,16 +62,20 @@ class Operation:
             list(pool.map(self._flush, writes))
         _refresh(writes)
         results = (read_now(step.path, step.place) for step in writes)
-        self._record("after", results, [] if self.problems else sorted(set(undone)))
+        outcome: Facts = {"undone": sorted(set(undone))} | ({} if only is None else {"undone_paths": only})
+        self._record("after", results, None if self.problems else outcome)
 
-    def _record(self, stage: str, states: Iterable[tuple[State, bytes | None]], undone: Sequence[int] = ()) -> None:
-        if not self._journal:
-            return
-        event = NewEvent(OPERATION)
-        event.facts["files"] = {"operation": self.id, "undone": undone}
-        saver = Saver(event, self._redactor, self._journal.append)
-        saver.finish(**{stage: (saver.keep(*each) for each in states)})
-        self._journal.append(event)
+    def _record(self, stage: str, states: Iterable[tuple[State, bytes | None]], outcome: Facts | None = None) -> None:
+        """In as many events as it takes; the last one has the outcome."""
+        remaining, is_last = iter(states), False
+        while self._journal and not is_last:
+            event = NewEvent(OPERATION)
+            saver = Saver(event, self._redactor, self._journal.append)
+            some = [saver.keep(*each) for each in islice(remaining, _STATES_PER_EVENT)]
+            is_last = len(some) < _STATES_PER_EVENT
+            event.facts["files"] = {"operation": self.id} | (outcome if outcome and is_last else {})
+            saver.finish(**{stage: some})
+            self._journal.append(event)
 
     @contextmanager
     def _attempt(self, step: Step) -> Iterator[None]:

@@ -9,7 +9,7 @@ from audit.config.files import MEGABYTE
 from audit.files.names import paths
 from audit.files.saving import read_text
 from audit.files.survey import Target
-from audit.model.command import Command, is_known
+from audit.model.command import Command
 from audit.shell.options import Arguments
 
 _MAX_BYTES = 20 * MEGABYTE
@@ -27,8 +27,6 @@ def patched(command: Command, given: Arguments, line: Sequence[Command], top: st
     named = [] if is_git else [*given.operands[:1], *given.values("-o --output")]
     patch_files = [*(given.operands if is_git else given.operands[1:]), *given.values("-i --input")]
     names = named or [_stripped(name, strip) for text in _texts(command, patch_files, line) for name in _names(text)]
-    if not names and is_known(folder) and os.path.isdir(folder):  # such as a patch that the line has yet to make
-        yield Target(folder, tree=True, tentative=True)
     for path in dict.fromkeys(os.path.join(folder, name) for name in names if name):
         yield Target(path, follow=False)
         yield from (Target(path + suffix, follow=False, tentative=True) for suffix in (".orig", ".rej"))

@@ -1,7 +1,7 @@
 """What an undo would do to each path, and what stands in its way."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Literal
 
@@ -31,6 +31,10 @@ class Step(Struct):
     conflict: str = ""  # only `--force` goes past it
     source: str = ""  # of a move
     place: Place = HERE
+    is_unnamed: bool = False  # it changed while a call ran, and no call named it
+    is_by_editing_tools: bool = False
+    is_in_background: bool = False
+    can_be_forced: bool = False  # it is skipped, but `--force` would take it
 
     @property
     def name(self) -> str:
@@ -45,12 +49,32 @@ def read_now(path: str, place: Place = HERE) -> tuple[State, bytes | None]:
 
 def plan(reader: Reader, changes: list[Change], place: Place = HERE) -> list[Step]:
     """One step for each path that the calls left otherwise than they found it, in the order of paths."""
+    chains = chains_of(changes, lambda state: state.location)
+    planner = _Planner(reader, chains, place)
+    return [_with_causes(step, chains[path], place) for path in sorted(chains) if (step := planner.step(path))]
+
+
+def chains_of(changes: list[Change], key: Callable[[State], str]) -> dict[str, list[Change]]:
     chains: dict[str, list[Change]] = defaultdict(list)
     for change in changes:
         if state := change.before or change.after:
-            chains[state.location].append(change)
-    planner = _Planner(reader, chains, place)
-    return [replace(step, place=place) for path in sorted(chains) if (step := planner.step(path))]
+            chains[key(state)].append(change)
+    return chains
+
+
+def ends_of(chain: list[Change]) -> tuple[State | None, State | None]:
+    """How the calls found a path, and how they left it."""
+    return chain[0].before, max(chain, key=lambda change: change.end_seq).after
+
+
+def _with_causes(step: Step, chain: list[Change], place: Place) -> Step:
+    return replace(
+        step,
+        place=place,
+        is_unnamed=all(change.before and change.before.unnamed for change in chain),
+        is_by_editing_tools=all(change.is_by_editing_tool for change in chain),
+        is_in_background=any(change.is_in_background for change in chain),
+    )
 
 
 class _Planner:
@@ -64,7 +88,7 @@ class _Planner:
 
     def step(self, path: str) -> Step | None:
         chain, seen = self._chains[path], self._seen[path]
-        wanted, left = chain[0].before, max(chain, key=lambda change: change.end_seq).after
+        wanted, left = ends_of(chain)
         if not wanted:
             return Step(path, "skipped", seen, seen, "its earlier state was not recorded")
         if path in self._moves:
@@ -118,7 +142,7 @@ def _conflicts(chain: list[Change], wanted: State, left: State | None, found: St
     for change in chain:
         if change.is_contested:
             yield "another call changed it at the same time"
-        before = change.before if change.origin_seq > busy_until else None
+        before = change.before if change.start_seq > busy_until else None
         if before and not any(map(before.holds_the_same_as, reversed(known))):
             yield "changed between the calls, by something else"
         known += [change.after] if change.after else []

@@ -58,6 +58,8 @@ def _obstacle(reader: Reader, state: State) -> str | None:
     if state.skipped:
         return f"skipped: it {SKIP_REASONS[state.skipped]}"
     is_secret = files.is_secret(reader, state.digest)
+    if state.ignored:
+        return "ignored by Git; `audit diff` shows the change"
     if is_secret and (has_secret_name(state.path) or not state.secret):  # so redaction may not find all of it
         return "looks secret; `audit diff` shows the change"
     return {"folder": "folder", "link": "symlink", "unknown": "its earlier state was not recorded"}.get(state.kind)

@@ -7,16 +7,10 @@ from typing import NamedTuple
 from audit.files.names import paths
 from audit.files.place import HERE, Place
 from audit.files.survey import Target
-from audit.model.command import Command, is_known
+from audit.model.command import Command
 from audit.shell.copies import Copy
 from audit.shell.effects import Effect, Kind, effects_of
 from audit.shell.git import GitCall
-from audit.shell.readers import inline_script
-
-
-def may_change_files(command: Command) -> bool:
-    """On this machine, and so that they can be saved first."""
-    return command.is_local and (names_its_files(command) or bool(inline_script(command)))
 
 
 def names_its_files(command: Command) -> bool:
@@ -63,7 +57,7 @@ def _given_a_mode(command: Command, effect: Effect, place: Place) -> Iterator[Ta
 
 
 def _edited(command: Command, effect: Effect, place: Place) -> Iterator[Target]:
-    """A script among the operands names no file. Where the files are not known, the whole folder is watched."""
+    """A script among the operands names no file."""
     for path in filter(place.isfile, paths(command, [effect.word], place)):
         yield Target(path, follow=False)
         if place.islink(path):  # some programs replace it, and others write through it
@@ -72,8 +66,6 @@ def _edited(command: Command, effect: Effect, place: Place) -> Iterator[Target]:
             folder, name = os.path.split(path)
             backup = suffix.replace("*", name) if "*" in suffix else name + suffix
             yield Target(os.path.join(folder, backup), follow=False)
-    if effect.word == command.args[-1] and not is_known(effect.word[:1]) and is_known(command.cwd):
-        yield Target(command.cwd, tree=True, tentative=True)
 
 
 def _compressed(command: Command, effect: Effect, place: Place) -> Iterator[Target]:

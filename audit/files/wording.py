@@ -12,6 +12,7 @@ SKIP_REASONS: dict[Skip, str] = {
     "unsteady": "kept changing while it was read",
     "count": f"went past the {MAX_FILES:,} files that one call saves",
     "bytes": f"went past the {MAX_MB} MB that one call saves",
+    "room": "did not fit into the mirror ([backup] mirror_mb)",
     "name": "has a secret in its name",
     "time": "could not be saved in the hook's time",
     "disk": "did not fit on the journal's disk",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from audit.files.call_files import CallFiles, files_before
 from audit.files.discards import Discard
 from audit.files.survey import lies_in
+from audit.files.unsaved import unsaved
 from audit.files.wording import SKIP_REASONS
 from audit.guard.messages import IF_REFUSED, finding
 from audit.model.verdict import Verdict
@@ -32,12 +33,9 @@ def check(context: Context) -> Iterator[Verdict]:
 
 def _problems(files: CallFiles, discard: Discard) -> Iterator[str]:
     modified, untracked = set(discard.modified), set(discard.untracked)
-    for path, state in files.survey.states.items():
-        is_work = lies_in(modified, path) or (lies_in(untracked, path) and not _is_generated(files, path, state))
-        if is_work and state.skipped and state.skipped != "special":
+    for path, state in unsaved(files, modified | untracked):
+        if state.skipped and (lies_in(modified, path) or not _is_generated(files, path, state)):
             yield f"{state.path} {SKIP_REASONS[state.skipped]}"
-    if not (modified | untracked) <= files.survey.states.keys():
-        yield f"it {SKIP_REASONS['count']}"
     if files.saver.has_failed and (modified or untracked):
         yield f"it {SKIP_REASONS['disk']}"
 

@@ -1,12 +1,15 @@
 """The guard's groups of rules."""
 
-from audit.guard import git_discard, self_protection
+from audit.guard import git_discard, self_protection, unsaved_files
 from audit.guard.commands import TABLES, UNREADABLE
 from audit.rules.groups import Group
 
 _BEYOND_THE_TABLES = {
     "destructive": {UNREADABLE: "is too large, too deep or too broken to be checked"},
-    "data-loss": {git_discard.RULE: "discards uncommitted work that cannot be saved first"},
+    "data-loss": {
+        git_discard.RULE: "discards uncommitted work that cannot be saved first",
+        unsaved_files.RULE: "removes or overwrites files that are too large or too many to be saved",
+    },
     "self-protection": self_protection.OTHER_RULES,
 }
 

@@ -8,8 +8,9 @@ import typer
 from audit.files.diffs import hunks, is_binary
 from audit.files.versions import FileVersions
 from cli import opening, options
-from cli.files import PathArgument, diff_line, size
+from cli.files import diff_line, size
 from cli.output import say
+from cli.patch import print_patch
 from cli.table import styled
 from cli.text import printable
 
@@ -18,17 +19,26 @@ app = options.new_app()
 
 @app.command(rich_help_panel="Undo")
 def diff(
-    path: PathArgument,
+    path: Annotated[str | None, typer.Argument(metavar="[PATH]", help="The file; it need not exist any more.")] = None,
     old: Annotated[
         int | None, typer.Option("--from", metavar="N", min=0, help="By default the one before --to; 0 is no file.")
     ] = None,
     new: Annotated[int | None, typer.Option("--to", metavar="N", min=0, help="By default the latest version.")] = None,
+    call: Annotated[str | None, typer.Option(metavar="ID", help="All that this call, prompt or undo changed.")] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="All that this session changed.")] = None,
     server: options.ServerFlag = False,
 ) -> None:
-    """Show the difference between two versions of a file; by default its last change.
+    """Show the difference between two versions of a file; by default its last change. Or all that calls changed.
 
     Example: `audit diff src/Controller.php --from 1`
     """
+    if call is not None or session is not None:
+        if [call, session, old, new, server or None].count(None) < 4:
+            raise typer.BadParameter("--call and --session go with a PATH, but with no other option")
+        print_patch(call, session, path)
+        return
+    if path is None:
+        raise typer.BadParameter("give a PATH, --call or --session")
     with opening.history(server) as past:
         file = FileVersions(past, path)
         if old is None and new is None:

@@ -1,12 +1,14 @@
 """`audit undo`."""
 
 import os
+import sys
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from audit.app import undo as undoing
+from audit.files.leftovers import Kind, Leftover
 from audit.files.operation import Operation
 from audit.files.plan import Step
 from audit.system.home import Home
@@ -25,12 +27,18 @@ app = options.new_app()
 
 _STYLES = {"remove": "red", "skipped": "yellow", "none": "dim"}
 _SHOWN_OF_A_KIND = 40
-_UNKNOWN = "What these commands did to files is unknown, and is not taken back:"
-_LATER = "This is not the latest prompt. What these later commands did to files is unknown, and is not taken back:"
+_HEADINGS: dict[Kind, str] = {
+    "lasting": "Commits, pushes and changes on other machines are not taken back:",
+    "unknown": "These calls are not covered. What they did to files is unknown, and is not taken back:",
+    "outside": "Whatever these calls did outside the project is not taken back:",
+}
+_LATER = "This is not the latest prompt. These later calls changed no file in the project:"
+_UNNAMED = "changed while a call ran"
 
 
 @app.command(rich_help_panel="Undo")
 def undo(
+    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Only these files or folders.")] = None,
     call: Annotated[str | None, typer.Option(metavar="ID", help="This call, prompt, undo or restore.")] = None,
     session: Annotated[str | None, typer.Option(metavar="ID", help="All of this session.")] = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="All in this project since then.")] = None,
@@ -46,10 +54,23 @@ def undo(
     if [call, session, since].count(None) < 2:
         raise typer.BadParameter("give only one of --call, --session and --since")
     wanted = undoing.Wanted(
-        os.getcwd(), call and printable(call), session and printable(session), options.time_of(since, "--since")
+        os.getcwd(),
+        call and printable(call),
+        session and printable(session),
+        options.time_of(since, "--since"),
+        undoing.real_paths(paths or ()),
+        force,
     )
     with opening.writing() as journal:
-        plan = undoing.plan_undo(journal.reader(), wanted)
+        undoing.settle_open_calls(Home.locate(), journal)
+        try:
+            plan = undoing.plan_undo(journal.reader(), wanted)
+        except undoing.LaterPromptActed as refusal:
+            if format == "table":
+                _show_leftovers(refusal.leftovers)
+            else:
+                emit(_rows_of(refusal.leftovers), format)
+            raise
         steps = plan.steps
         _show(plan, format)
         if not force:
@@ -59,16 +80,13 @@ def undo(
         if not yes and not confirm("Take this back?"):
             raise Failure("nothing was changed; answer y, or give --yes")
         operation = undoing.undo(Home.locate(), journal, plan)
-    _report(operation, steps)
+    _report(operation, plan)
 
 
 def _show(plan: undoing.UndoPlan, format: Format) -> None:
     rows = [_row(step) for step in plan.steps]
-    unknown = {_UNKNOWN: plan.unknown, _LATER: plan.passed_over}
     if format != "table":
-        texts = (text for commands in unknown.values() for _, text in commands)
-        others = [{"action": "unknown", "path": None, "conflict": None, "note": text} for text in texts]
-        emit(rows + others, format)
+        emit(rows + _rows_of(plan.leftovers + plan.passed_over), format)
         return
     if prompt := plan.prompt:
         title = f"Prompt {prompt['id']}, {local_time(prompt['timestamp'])}:"
@@ -79,15 +97,40 @@ def _show(plan: undoing.UndoPlan, format: Format) -> None:
         Column("", _remark, style=lambda row: "bold red" if row["conflict"] else "dim"),
     ]
     print(*(f"  {line}" for line in table_lines(list(_abridged(rows)), columns, header=False)), sep="\n")
-    for heading, commands in unknown.items():
-        if commands:
-            print(styled(f"\n{heading}", "yellow"))
-            print(*(f"  {styled(f'{id:>4}', 'dim')}  {printable(text)}" for id, text in commands), sep="\n")
+    print()
+    _show_leftovers(plan.leftovers)
+    _show_list(_LATER, plan.passed_over, "yellow")
+    sys.stdout.flush()
+
+
+def _show_leftovers(leftovers: list[Leftover]) -> None:
+    for kind, heading in _HEADINGS.items():
+        _show_list(heading, [each for each in leftovers if each.kind == kind], "dim" if kind == "outside" else "yellow")
+
+
+def _show_list(heading: str, leftovers: list[Leftover], style: str) -> None:
+    if not leftovers:
+        return
+    print(styled(heading, style))
+    for leftover in leftovers[:_SHOWN_OF_A_KIND]:
+        print(f"  {styled(f'{leftover.call_id:>4}', 'dim')}  {printable(leftover.text)}")
+        if leftover.way_back:
+            print(styled(f"          to revert it: {printable(leftover.way_back)}", "dim"))
+    if rest := len(leftovers[_SHOWN_OF_A_KIND:]):
+        print(f"        … and {rest:,} more (--dry-run --format csv lists all)")
     print(flush=True)
 
 
+def _rows_of(leftovers: list[Leftover]) -> list[Row]:
+    notes = (each.text + (f"; to revert it: {each.way_back}" if each.way_back else "") for each in leftovers)
+    pairs = zip(leftovers, notes, strict=True)
+    return [{"action": each.kind, "path": None, "conflict": None, "note": note} for each, note in pairs]
+
+
 def _row(step: Step) -> Row:
-    note = f"from {_short(path_text(step.source))}" if step.source else step.note
+    note = (
+        f"from {_short(path_text(step.source))}" if step.source else step.note or (_UNNAMED if step.is_unnamed else "")
+    )
     return {"action": step.action, "path": step.wanted.path, "conflict": step.conflict or None, "note": note or None}
 
 
@@ -118,7 +161,8 @@ def _refuse_conflicts(steps: list[Step]) -> None:
         )
 
 
-def _report(operation: Operation, steps: list[Step]) -> None:
+def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
+    steps = plan.steps
     for path in operation.kept_folders:
         say(f"Kept the folder {_short(path_text(path))}, which holds other files.")
     for path, problem in operation.problems.items():
@@ -129,3 +173,8 @@ def _report(operation: Operation, steps: list[Step]) -> None:
     skipped = sum(step.action == "skipped" for step in steps)
     way_back = f" `audit undo --call {operation.id}` takes this back." if done else ""
     say(f"Put {count(done, 'path')} back{f', and skipped {skipped:,}' if skipped else ''}.{way_back}")
+    if any(each.kind != "outside" for each in plan.leftovers):
+        say("What the calls listed above did beyond that is not taken back.")
+    if skipped:
+        forced = ", and --force takes what has only changed again" * any(step.can_be_forced for step in steps)
+        raise Failure(f"{count(skipped, 'path')} could not be taken back; the plan says why{forced}")

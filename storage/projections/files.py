@@ -30,7 +30,7 @@ SCHEMA = (
         id INTEGER PRIMARY KEY, file_path TEXT NOT NULL, call_id INTEGER, session_id TEXT, tool_use_id TEXT,
         timestamp TEXT NOT NULL, origin_seq INTEGER NOT NULL, seq INTEGER NOT NULL, changed INTEGER, undone_by TEXT,
         before_state TEXT, before_digest TEXT, before_version INTEGER,
-        after_state TEXT, after_digest TEXT, after_version INTEGER)""",
+        after_state TEXT, after_digest TEXT, after_version INTEGER, ignored INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX file_changes_by_call ON file_changes (call_id, file_path)",
     "CREATE INDEX file_changes_by_origin ON file_changes (origin_seq)",
     "CREATE INDEX file_changes_by_path ON file_changes (file_path)",
@@ -43,8 +43,12 @@ SCHEMA = (
 REASONS = {"before": "{} Pre-Hook Backup", "after": "{} Post-Hook Backup", "staged": "Staged in Git"}
 _TITLES = {"claude": "Claude Code"}  # as the old scripts' rows have it
 _LATEST = "SELECT version, content_hash FROM file_versions WHERE file_path = ? ORDER BY version DESC LIMIT 1"
-_CHANGE = """SELECT id, timestamp, before_state FROM file_changes INDEXED BY file_changes_by_call
+_CHANGE = """SELECT id, timestamp, before_state, after_version FROM file_changes INDEXED BY file_changes_by_call
     WHERE call_id IS ? AND file_path = ? AND (call_id IS NOT NULL OR tool_use_id = ?)"""
+_LATER_VERSION = "SELECT MIN(version) FROM file_versions WHERE file_path = ? AND version >= ? AND content_hash = ?"
+_WAS_IGNORED = "SELECT ignored FROM file_changes WHERE file_path = ? ORDER BY id DESC LIMIT 1"
+_BEGUN_BY = """SELECT id, session_id, tool_use_id FROM calls
+    WHERE origin_seq = (SELECT seq FROM events WHERE event_id = ?)"""
 _INHERIT_SECRECY = "INSERT OR IGNORE INTO secret_contents SELECT ?2 FROM secret_contents WHERE digest = ?1"
 
 read_state = msgspec.json.Decoder(State).decode
@@ -59,7 +63,8 @@ def expose_contents(db: Connection) -> None:
 
 
 def fold(db: Connection, entry: Entry) -> None:
-    if not (files := entry.facts.get("files")):
+    files = entry.facts.get("files")
+    if not files or files.keys() == {"watched"}:
         return
     rows = _Rows(db, entry, files)
     for stage, add in (("staged", rows.add_staged), ("before", rows.add_before), ("after", rows.add_after)):
@@ -70,22 +75,30 @@ def fold(db: Connection, entry: Entry) -> None:
     secrets = (item for stage in (*REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
     db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
     if undone := files.get("undone"):
-        _mark_undone(db, undone, files["operation"])
+        _mark_undone(db, undone, files["operation"], files.get("undone_paths"))
 
 
-def _mark_undone(db: Connection, seqs: list[int], operation: str) -> None:
+def begun_by(db: Connection, event_id: str) -> tuple[int, str | None, str | None] | None:
+    """The id, the session and the client's id of the call that began with this event."""
+    row: tuple[int, str | None, str | None] | None = db.execute(_BEGUN_BY, (event_id,)).fetchone()
+    return row
+
+
+def _mark_undone(db: Connection, seqs: list[int], operation: str, paths: list[str] | None) -> None:
     """Where an undo is itself taken back, what it had undone stands again."""
-    named = "origin_seq IN (SELECT value FROM json_each(?1))"
+    named = "origin_seq IN (SELECT value FROM json_each(:seqs))"
+    meant = "(:paths = 'null' OR file_path IN (SELECT value FROM json_each(:paths)))"
     undos = f"SELECT tool_use_id FROM file_changes WHERE call_id IS NULL AND {named}"
-    listed = msgspec.json.encode(seqs).decode()
-    db.execute(f"UPDATE file_changes SET undone_by = NULL WHERE undone_by IN ({undos})", (listed,))
-    db.execute(f"UPDATE file_changes SET undone_by = ?2 WHERE {named}", (listed, operation))
+    values = {"seqs": msgspec.json.encode(seqs).decode(), "paths": msgspec.json.encode(paths).decode(), "by": operation}
+    db.execute(f"UPDATE file_changes SET undone_by = NULL WHERE undone_by IN ({undos}) AND {meant}", values)
+    db.execute(f"UPDATE file_changes SET undone_by = :by WHERE {named} AND {meant}", values)
 
 
 class _Known(NamedTuple):
     id: int
     timestamp: str
     before_state: str | None
+    after_version: int | None
 
 
 class _Rows:
@@ -100,24 +113,35 @@ class _Rows:
             "tool_use_id": self._operation or next((call.get("id") for call in entry.facts.get("calls", ())), None),
             "origin_seq": entry.seq,
         }
+        self._is_late = "call" in files
+        if row := self._is_late and begun_by(db, files["call"]):
+            self._call |= zip(("call_id", "session_id", "tool_use_id"), row, strict=True)
 
     def add_staged(self, state: State) -> None:
         self._version(state, "staged", self._time)
 
     def add_before(self, state: State) -> None:
+        self._keep_local(state)
         if not self._known(state):
             version = None if state.tentative else self._version(state, "before", self._time)
             self._add(state, _columns("before", state, version))
 
     def add_after(self, state: State) -> None:
-        id, started, saved = self._known(state) or (None, None, None)
+        self._keep_local(state)
+        id, started, saved, left = self._known(state) or (None, None, None, None)
         before = read_state(saved) if saved else None
         news: dict[str, object] = {"changed": not (before and before.equals(state)), "seq": self._entry.seq}
         if before and before.tentative and news["changed"]:
             news["before_version"] = self._version(before, "before", started)
-        if before and not before.secret and state.digest:  # then it can only be secret as a copy, and stays one
+        if (
+            before and not (before.secret or before.ignored) and state.digest
+        ):  # then it can only be secret as a copy, and stays one
             self._db.execute(_INHERIT_SECRECY, (before.digest, state.digest))
-        news |= _columns("after", state, self._version(state, "after", self._time))
+        version = None
+        if self._is_late and left:  # a formatter's work, which the next call may have saved already
+            del news["seq"]
+            (version,) = self._db.execute(_LATER_VERSION, (state.path, left, state.digest)).fetchone()
+        news |= _columns("after", state, version or self._version(state, "after", self._time))
         if id:
             update_row(self._db, "file_changes", id, news)
         else:
@@ -127,8 +151,15 @@ class _Rows:
         row = self._db.execute(_CHANGE, (self._call["call_id"], state.path, self._operation)).fetchone()
         return _Known(*row) if row else None
 
+    def _keep_local(self, state: State) -> None:
+        """What an undo does to an ignored file is no more for the server than what the call did."""
+        if self._operation:
+            state.ignored = bool((self._db.execute(_WAS_IGNORED, (state.path,)).fetchone() or [0])[0])
+        for table in ("secret_contents", "withheld_contents") if state.ignored and state.digest and state.size else ():
+            self._db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?)", (state.digest,))
+
     def _add(self, state: State, columns: dict[str, object]) -> None:
-        row = {"file_path": state.path, "timestamp": self._time, "seq": self._entry.seq}
+        row = {"file_path": state.path, "timestamp": self._time, "seq": self._entry.seq, "ignored": state.ignored}
         insert_row(self._db, "file_changes", self._call | row | columns)
 
     def _version(self, state: State, stage: str, time: str | None) -> int | None:
@@ -168,4 +199,4 @@ def _columns(stage: str, state: State, version: int | None) -> dict[str, object]
     return {f"{stage}_state": text, f"{stage}_digest": state.digest, f"{stage}_version": version}
 
 
-PROJECTION = Projection(2, SCHEMA, fold)
+PROJECTION = Projection(3, SCHEMA, fold)

@@ -3,6 +3,7 @@
 from sqlite3 import Connection
 
 from storage.format1 import kind_of
+from storage.projections.files import begun_by
 from storage.projections.projection import Entry, Projection
 
 SCHEMA = (
@@ -19,11 +20,12 @@ SCHEMA = (
 
 _CALLS_OF_EVENT = """
     SELECT calls.id, kind, status, COALESCE(calls.session_id, ''), COALESCE(project, ''), calls.timestamp,
-        MAX(changed), MAX(NOT changed AND before_digest IS NOT NULL)
+        MAX(changed AND NOT ignored), MAX(NOT changed AND before_digest IS NOT NULL)
     FROM calls LEFT JOIN file_changes ON call_id = calls.id
     WHERE calls.id IN (
         SELECT id FROM calls WHERE origin_seq = ?1
-        UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq)
+        UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq
+        UNION ALL SELECT ?2)
     GROUP BY calls.id"""
 _NOTE_CHANGE = """INSERT INTO last_changes VALUES ('session', ?1, ?3), ('project', ?2, ?3), ('all', '', ?3)
     ON CONFLICT (scope, place) DO UPDATE SET timestamp = MAX(timestamp, excluded.timestamp)"""
@@ -41,7 +43,10 @@ def fold(db: Connection, entry: Entry) -> None:
 
 def _note_edits(db: Connection, entry: Entry) -> None:
     """An editing tool counts even where no versions were saved, as for imported calls and excluded files."""
-    for id, kind, status, session, project, started, differs, is_same in db.execute(_CALLS_OF_EVENT, (entry.seq,)):
+    begun = entry.facts.get("files", {}).get("call")
+    earlier = begun and begun_by(db, begun)
+    calls = db.execute(_CALLS_OF_EVENT, (entry.seq, earlier[0] if earlier else None))
+    for id, kind, status, session, project, started, differs, is_same in calls:
         if differs or _is_edit(kind, status):
             changed = bool(differs or not is_same)
             db.execute("REPLACE INTO edits VALUES (?, ?, ?)", (session, id, changed))
@@ -53,4 +58,4 @@ def _is_edit(kind: str | None, status: str) -> bool:
     return kind == "edit" and status == "completed"
 
 
-PROJECTION = Projection(1, SCHEMA, fold)
+PROJECTION = Projection(2, SCHEMA, fold)

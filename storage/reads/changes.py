@@ -1,6 +1,6 @@
 """What calls did to files, and which of them an undo means."""
 
-import os
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -15,8 +15,11 @@ from storage.reads.calls import RecordedCall, recorded_calls
 
 class Change(NamedTuple):
     origin_seq: int
+    start_seq: int  # of its call
     end_seq: int
     is_contested: bool  # a call that is not meant changed the path at the same time
+    is_by_editing_tool: bool
+    is_in_background: bool  # its call has been answered, but goes on
     before: State | None  # None: the hook before the call is missing
     after: State | None  # None: the call never reported its end
 
@@ -28,6 +31,7 @@ class Selection(NamedTuple):
     calls: str  # a condition on `calls`
     parameters: dict[str, Any]
     prompt_id: int | None = None
+    rows: str = "0"  # a condition on `file_changes`
 
 
 _STATUS = "(SELECT status FROM calls WHERE id = call_id)"
@@ -38,27 +42,30 @@ _MAY_HAVE_CHANGED = f"""CASE
     WHEN {_STATUS} IN ('completed', 'failed') THEN 1
     WHEN {_STATUS} IN ('rejected', 'blocked') THEN 0
     ELSE NOT {_HAS_LATER_NEWS} END"""
-_STANDS = f"undone_by IS NULL AND COALESCE(changed, {_MAY_HAVE_CHANGED})"
+_HAPPENED = f"COALESCE(changed, {_MAY_HAVE_CHANGED})"
+_STANDS = f"undone_by IS NULL AND {_HAPPENED}"
 _CONTESTED = """EXISTS (SELECT 1 FROM file_changes AS other
     WHERE file_path = file_changes.file_path AND changed AND undone_by IS NULL AND origin_seq < file_changes.seq
     AND seq > (SELECT origin_seq FROM calls WHERE id = file_changes.call_id) AND NOT ({0}))"""
-_CHANGES = f"""SELECT origin_seq, seq, {_CONTESTED}, before_state, after_state FROM file_changes
-    WHERE {_STANDS} AND {{0}} ORDER BY id"""
+_CHANGES = f"""SELECT origin_seq, COALESCE((SELECT origin_seq FROM calls WHERE id = call_id), origin_seq), seq,
+    {_CONTESTED}, (SELECT kind = 'edit' FROM calls WHERE id = call_id), changed IS NULL AND {_STATUS} = 'completed',
+    before_state, after_state FROM file_changes WHERE {{1}} AND {{0}} ORDER BY 2, id"""
+_IN_PROJECT = "project IN (SELECT value FROM json_each(:projects))"
 _OF_CALLS = "call_id IN (SELECT id FROM calls WHERE {})"
 _LATEST = f"""SELECT call_id FROM file_changes
-    WHERE {_STANDS} AND call_id < :below AND (SELECT project FROM calls WHERE id = call_id) = :project
+    WHERE {_STANDS} AND call_id < :below AND (SELECT {_IN_PROJECT} FROM calls WHERE id = call_id)
     ORDER BY call_id DESC LIMIT 1"""
 _PROMPTS = "FROM calls WHERE session_id IS :session AND tool_name IS NULL"
 _SPAN = f"""SELECT (SELECT MAX(id) {_PROMPTS} AND id <= :call), (SELECT MIN(id) {_PROMPTS} AND id > :call),
     (SELECT MIN(id) {_PROMPTS} AND prompt_id = :prompt)"""
-_MAX_LATER = 200
+_RECENT_CALLS = 200
 
 
-def latest_prompts(reader: Reader, folder: str) -> Iterator[Selection]:
+def latest_prompts(reader: Reader, projects: list[str]) -> Iterator[Selection]:
     """The project's prompts that have changes left, latest first."""
-    project, below = project_at(reader, folder), 2**62
+    below = 2**62
     seen: set[int] = set()
-    while below := reader.value(_LATEST, {"project": project, "below": below}):
+    while below := reader.value(_LATEST, {"projects": json.dumps(projects), "below": below}):
         if below not in seen:
             yield (selection := _prompt_of(reader, below))
             seen.update(
@@ -66,11 +73,26 @@ def latest_prompts(reader: Reader, folder: str) -> Iterator[Selection]:
             )
 
 
-def after(reader: Reader, selection: Selection, folder: str) -> Selection:
-    """The latest of the project's calls that followed, without their changes."""
-    last = reader.value(f"SELECT MAX(id) FROM calls WHERE {selection.calls}", selection.parameters)
-    calls = f"id IN (SELECT id FROM calls WHERE id > :last AND project = :project ORDER BY id DESC LIMIT {_MAX_LATER})"
-    return Selection([], calls, {"last": last, "project": project_at(reader, folder)})
+def after(reader: Reader, selection: Selection | None, projects: list[str]) -> Selection:
+    """The project's calls that followed, without their changes; for no selection, its recent ones."""
+    last = reader.value(f"SELECT MAX(id) - {_RECENT_CALLS} FROM calls") or 0
+    if selection:
+        last = reader.value(f"SELECT MAX(id) FROM calls WHERE {selection.calls}", selection.parameters)
+    return Selection([], f"id > :last AND {_IN_PROJECT}", {"last": last, "projects": json.dumps(projects)})
+
+
+def first_call(reader: Reader, selection: Selection) -> int:
+    return int(reader.value(f"SELECT MIN(id) FROM calls WHERE {selection.calls}", selection.parameters))
+
+
+def is_partly_undone(reader: Reader, selection: Selection) -> bool:
+    sql = f"SELECT 1 FROM file_changes WHERE undone_by IS NOT NULL AND {selection.rows}"
+    return bool(reader.value(sql, selection.parameters))
+
+
+def with_undone(reader: Reader, selection: Selection) -> list[Change]:
+    """All its changes, also those that were taken back."""
+    return _changes(reader, selection.rows, selection.parameters, _HAPPENED)
 
 
 def of_call(reader: Reader, id: str) -> Selection:
@@ -82,7 +104,7 @@ def of_call(reader: Reader, id: str) -> Selection:
     of_operation = "call_id IS NULL AND tool_use_id = :id"
     if not reader.value(f"SELECT 1 FROM file_changes WHERE {of_operation}", {"id": id}):
         raise Failure(f"there is no call {id}; `audit log` and `audit history PATH` show the ids")
-    return Selection(_changes(reader, of_operation, {"id": id}), "0", {})
+    return Selection(_changes(reader, of_operation, {"id": id}), "0", {"id": id}, rows=of_operation)
 
 
 def of_session(reader: Reader, id: str) -> Selection:
@@ -94,26 +116,20 @@ def of_session(reader: Reader, id: str) -> Selection:
     return _select(reader, "session_id = :session", session=id if id in found else found[0])
 
 
-def since(reader: Reader, moment: datetime, folder: str) -> Selection:
-    start, project = timestamp(microseconds(moment)), project_at(reader, folder)
-    return _select(reader, "timestamp >= :start AND project = :project", start=start, project=project)
+def since(reader: Reader, moment: datetime, projects: list[str]) -> Selection:
+    start = timestamp(microseconds(moment))
+    return _select(reader, f"timestamp >= :start AND {_IN_PROJECT}", start=start, projects=json.dumps(projects))
 
 
-def commands(reader: Reader, selection: Selection) -> Iterator[RecordedCall]:
-    """The shell calls among them that may have run."""
-    return recorded_calls(
-        reader, f"kind = 'run' AND status NOT IN ('blocked', 'rejected') AND {selection.calls}", selection.parameters
-    )
+def acting_calls(reader: Reader, selection: Selection) -> Iterator[RecordedCall]:
+    """Those among them that may have run, and that do more than read or edit files."""
+    acting = "kind IN ('run', 'sql', 'other') AND status NOT IN ('blocked', 'rejected')"
+    return recorded_calls(reader, f"{acting} AND {selection.calls}", selection.parameters)
 
 
-def project_at(reader: Reader, folder: str) -> str:
-    """The innermost folder around this one that a session started in."""
-    projects = (project for (project,) in reader.tuples("SELECT DISTINCT project FROM sessions"))
-    here = os.path.join(os.path.realpath(folder), "")
-    around = [project for project in projects if here.startswith(os.path.join(os.path.realpath(project), ""))]
-    if not around:
-        raise Failure(f"no session has started in {folder} or above it; run this in the project, or use --session")
-    return str(max(around, key=lambda project: len(os.path.realpath(project))))
+def projects(reader: Reader) -> list[str]:
+    """The folders that sessions have started in."""
+    return [project for (project,) in reader.tuples("SELECT DISTINCT project FROM sessions") if project]
 
 
 def _prompt_of(reader: Reader, call: int) -> Selection:
@@ -127,11 +143,12 @@ def _prompt_of(reader: Reader, call: int) -> Selection:
 
 
 def _select(reader: Reader, calls: str, **parameters: Any) -> Selection:
-    return Selection(_changes(reader, _OF_CALLS.format(calls), parameters), calls, parameters)
+    rows = _OF_CALLS.format(calls)
+    return Selection(_changes(reader, rows, parameters), calls, parameters, rows=rows)
 
 
-def _changes(reader: Reader, condition: str, parameters: dict[str, Any]) -> list[Change]:
+def _changes(reader: Reader, condition: str, parameters: dict[str, Any], which: str = _STANDS) -> list[Change]:
     return [
-        Change(seq, end, is_contested, before and read_state(before), after and read_state(after))
-        for seq, end, is_contested, before, after in reader.tuples(_CHANGES.format(condition), parameters)
+        Change._make((*columns, before and read_state(before), after and read_state(after)))
+        for *columns, before, after in reader.tuples(_CHANGES.format(condition, which), parameters)
     ]

@@ -151,6 +151,7 @@ def test_it_asks_when_the_disk_fills_while_it_saves(repository, monkeypatch):
 
         return failing
 
+    repository.configure("[backup]\nmirror_mb = 0")
     monkeypatch.setattr(saving, "BATCH_BYTES", 1)
     monkeypatch.setattr(repository.writer, "append", fail(JournalError("full")))
     monkeypatch.setattr(repository.writer.spool, "put", fail(OSError(errno.ENOSPC, "No space left on device")))
@@ -175,6 +176,8 @@ def test_nothing_that_the_repository_configures_is_run(repository):
     keys = "core.fsmonitor core.pager filter.my.own.clean filter.my.own.process diff.own.textconv diff.external"
     repository.run(";".join(f"git config {key} {trap}" for key in keys.split()))
     index = (repository.project / ".git/index").read_bytes()
+    repository.call("Bash", {"command": "make"}, effect=lambda: repository.write("build/x", ""))
+    repository.configure("[backup]\nmirror_mb = 0")
     for command in ("git reset --hard old", "git clean -fdx", "git checkout .", "git rm -f a.txt"):
         assert repository.bash(command).decision == "pass"
     assert not (repository.root / "sprung").exists()

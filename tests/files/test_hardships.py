@@ -59,7 +59,7 @@ def test_what_cannot_be_read_is_skipped_and_the_rest_is_undone(user):
     user.shell("echo new | tee a.txt sub/b.txt locked/y; rm -r shut", check=False)
     assert user.skipped("a.txt") == ["skipped: it could not be read"]
     assert "could not be read" in user.skipped("shut/x")[0]
-    assert "could not be read" in user.audit("undo", "--yes").stdout
+    assert "could not be read" in user.failure("undo", "--yes")
     assert (user.project / "sub/b.txt").read_text() == "old"
 
 
@@ -158,6 +158,7 @@ def test_so_are_files_for_which_the_disk_only_seemed_to_have_room(desk, monkeypa
     def refuse(*_):
         raise OSError(errno.EDQUOT, "Disk quota exceeded")
 
+    desk.configure("[backup]\nmirror_mb = 0")
     monkeypatch.setattr(call_files.Store, "put", refuse)
     desk.write("large", random.Random(1).randbytes(100_000))
     assert "NOT saved" in desk.bash("rm large").to_user

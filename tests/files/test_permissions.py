@@ -34,7 +34,7 @@ def test_an_edit_fixes_its_file_and_the_folders_made_for_it(site):
     site.write_by_tool("vendor/x/lib.php", "new")
     assert fixed(site) == {"src/new", "src/new/page.php", "vendor", "vendor/x", "vendor/x/lib.php"}
     assert site.sql("SELECT file_mode FROM file_versions") == [{"file_mode": 0o664}]
-    site.audit("undo", "--yes")
+    site.failure("undo", "--yes")
     assert {name for name in site.tree() if name not in before} == {"vendor", "vendor/x", "vendor/x/lib.php"}
 
 

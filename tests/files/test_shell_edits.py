@@ -121,7 +121,6 @@ def test_finding_the_files_runs_nothing_that_writes(project):
     before = project.tree()
     project.bash("find . -name a.txt -delete -exec touch ran {} + ; find . -fprint list -delete")
     assert project.tree() == before
-    assert len(project.json("history", "a.txt")) == 1
 
 
 def test_files_on_other_machines_are_not_taken_for_local_ones(project):

@@ -39,7 +39,7 @@ def test_it_shows_the_plan_and_asks(project):
     assert "change things" in shown
     assert "prettier --write ." in shown
     project.failure("undo", stdin="no\n")
-    assert [row["action"] for row in project.json("undo", "--dry-run")] == ["recreate", "restore", "remove", "unknown"]
+    assert [row["action"] for row in project.json("undo", "--dry-run")] == ["recreate", "restore", "remove", "outside"]
     assert project.tree() == after
     project.audit("undo", stdin="y\n")
     assert "a.txt" in project.tree()
@@ -157,7 +157,7 @@ def test_a_call_in_the_background_needs_force(project, given, response):
     project.prompt("edit it again")
     project.write_by_tool("a.txt", "newer")
     project.audit("undo", "--yes")
-    assert "never reported its end" in project.failure("undo", "--yes")
+    assert "in the background" in project.failure("undo", "--yes")
     project.audit("undo", "--yes", "--force")
     assert project.tree() == before
 
@@ -175,7 +175,7 @@ def test_what_is_too_large_to_save_is_moved_back_but_never_removed(project):
     project.write("src/node_modules/x.js", "x")
     before = project.tree()
     project.shell("cp src/dump.sql copy.sql; mv src app; cat copy.sql >> a.txt")
-    assert "too large" in project.audit("undo", "--yes").stdout
+    assert "too large" in project.failure("undo", "--yes")
     assert project.tree() == before | {"copy.sql": before["src/dump.sql"]}
 
 

@@ -1,0 +1,79 @@
+"""How much of what a call does to local files its words tell. In doubt they do not, and all that changes counts."""
+
+import os
+import re
+
+from audit.model.actions import Edit, Other, Run, Sql
+from audit.model.call import Call
+from audit.model.command import Command, Glob, Reading, is_known
+from audit.shell.effects import Effect, effects_of
+from audit.shell.git import GitCall
+from audit.shell.options import split
+
+_PLAIN_WRAPPERS = frozenset("sudo env time timeout nice nohup command builtin exec eval bash sh dash zsh ssh".split())
+_RUN_MORE = frozenset(
+    "source . eval trap xargs alias shopt patch gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd".split()
+)
+_OUTPUT_OPTIONS = r"-f(print|ls)|-o$|--output|--backup|-[a-z]*b[a-z]*$|--pre"
+_WITH_OUTPUT_OPTIONS = frozenset("find tree base64 git less rg cp mv ln install".split())
+_SECOND_IS_OUTPUT = ("uniq", "xxd")
+_RUN_GIT_HOOKS = ("commit", "push")
+_SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
+_SERVERS_TOOL = r"(?i)mcp|__"
+
+
+def may_change_files(call: Call, reading: Reading) -> bool:
+    """The clients' own other tools wait for people or subagents, whose changes are not theirs."""
+    if isinstance(call.action, Other | Sql):
+        return bool(call.action.paths or re.search(_SERVERS_TOOL, call.tool or ""))
+    if isinstance(call.action, Run):
+        return not is_wholly_known(call, reading) or any(map(_changes_here, reading.commands))
+    return bool(call.edits)
+
+
+def is_wholly_known(call: Call, reading: Reading) -> bool:
+    if not isinstance(call.action, Run):
+        return isinstance(call.action, Edit)
+    if reading.gaps or reading.scripts:
+        return False
+    wrappers = reading.wrapper_ids()
+    here = [each for each in reading.commands if not each.place.hosts]  # a container may share the project's folder
+    if not all(each.is_local and _tells_all(each, id(each) in wrappers) for each in here):
+        return False
+    changes = [changes for each in here if (changes := _changes_here(each))]
+    return len(changes) < 2 or not any(_depends_on_the_disk(effect) for each in changes for effect in each)
+
+
+def _changes_here(command: Command) -> list[Effect]:
+    return effects_of(command).changes if command.is_local else []
+
+
+def _tells_all(command: Command, is_wrapper: bool) -> bool:
+    effects = effects_of(command)
+    if command.words and os.path.dirname(command.words[0]) not in _SYSTEM_FOLDERS:
+        return False
+    if not (command.program in _PLAIN_WRAPPERS if is_wrapper else effects.is_complete and not _writes_more(command)):
+        return False
+    words = [
+        word for effect in effects.changes for word in (effect.word, *(effect.copy.sources if effect.copy else ()))
+    ]
+    return not words or (all(map(_is_plain, words)) and os.path.isdir(command.cwd))
+
+
+def _writes_more(command: Command) -> bool:
+    program = command.program
+    if program in _SECOND_IS_OUTPUT:
+        return len(split(command.args).operands) > 1
+    if program == "git" and GitCall.of(command).name in _RUN_GIT_HOOKS:
+        return True
+    has_output = program in _WITH_OUTPUT_OPTIONS and any(re.match(_OUTPUT_OPTIONS, word) for word in command.args)
+    return has_output or program in _RUN_MORE or "-delete" in command.args
+
+
+def _is_plain(word: str) -> bool:
+    return is_known(word) and not (isinstance(word, Glob) and re.search(r"\*\*|\(", word))
+
+
+def _depends_on_the_disk(effect: Effect) -> bool:
+    """What it reaches is not what it would have reached before the line's other changes."""
+    return bool(effect.copy) or isinstance(effect.word, Glob)

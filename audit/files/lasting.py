@@ -1,0 +1,58 @@
+"""Commits, pushes and changes on other machines outlast an undo. This names the command that would revert each."""
+
+import re
+import shlex
+
+from audit.model.command import Command, is_known
+from audit.shell.git import GitCall
+
+_COMMITTING = ("commit", "cherry-pick", "revert")
+_MOVING = ("merge", "rebase", "pull", "am")
+_SWITCHING = ("checkout", "switch")
+_NEW_COMMIT = r"\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] "
+_PUSHED_RANGE = r"\b([0-9a-f]{7,64}\.\.[0-9a-f]{7,64}) "
+_SERVICES = frozenset("systemctl service qm pct docker podman virsh".split())
+_OPPOSITES = {"start": "stop", "enable": "disable", "mask": "unmask", "pause": "unpause", "suspend": "resume"}
+_OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
+
+
+def changes_history(command: Command, *, moves_head: bool) -> bool:
+    """`moves_head` says whether a checkout or reset names a commit, and not files."""
+    if command.program != "git":
+        return False
+    call = GitCall.of(command)
+    if call.given.has("--dry-run --abort --help --no-commit"):
+        return False
+    if call.name == "tag":
+        return bool(call.given.operands) and not call.given.has("-l --list -v --contains --points-at")
+    return call.name in (*_COMMITTING, *_MOVING, "push") or moves_head
+
+
+def way_back(command: Command, output: str) -> str | None:
+    """To be run where the command ran. `output` is that of its call."""
+    if command.program == "git":
+        return _of_git(GitCall.of(command), output)
+    verbs = [word for word in command.args if word in _OPPOSITES]
+    if command.program in _SERVICES and len(verbs) == 1 and all(map(is_known, command.words)):
+        return shlex.join(_OPPOSITES.get(word, word) for word in command.words)
+    return None
+
+
+def _of_git(call: GitCall, output: str) -> str | None:
+    if call.name == "push":
+        pushed = re.search(_PUSHED_RANGE, output)
+        return f"git revert {pushed[1] if pushed else 'COMMIT'} && git push"
+    if call.given.has("--amend"):
+        return "git reset 'HEAD@{1}' (if nothing followed)"
+    if call.name in _COMMITTING:
+        commit = re.search(_NEW_COMMIT, output)
+        return f"git reset {commit[1] if commit else 'HEAD'}~ (if nothing followed)"
+    if call.name == "tag":
+        return (
+            None
+            if call.given.has("-d --delete -f --force")
+            else shlex.join(["git", "tag", "-d", call.given.operands[0]])
+        )
+    if call.name in (*_MOVING, "reset"):
+        return "git reset ORIG_HEAD (if nothing followed)"
+    return "git switch -" if call.name in _SWITCHING else None

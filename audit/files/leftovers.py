@@ -1,0 +1,67 @@
+"""What calls did, or may have done, that an undo does not take back."""
+
+import os
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from audit.files.lasting import changes_history, way_back
+from audit.files.unknown import moves_head, unknown_in
+from audit.model.actions import Run
+from audit.model.assistant import Assistants
+from audit.model.command import Command
+from audit.shell.reader import read
+from storage.reader import Reader
+from storage.reads import changes, watched
+from storage.reads.calls import RecordedCall
+from storage.reads.changes import Selection
+
+Kind = Literal[
+    "lasting",  # a commit, a push, a change on another machine
+    "unknown",  # no mirror covered it
+    "outside",  # a mirror did, and so only what it may have done beyond the project is left
+]
+
+
+class Leftover(NamedTuple):
+    call_id: int
+    kind: Kind
+    text: str
+    way_back: str | None = None
+
+
+def leftovers(reader: Reader, selection: Selection, assistants: Assistants) -> list[Leftover]:
+    """Each once, with its first call."""
+    found: dict[tuple[object, ...], Leftover] = {}
+    for call in changes.acting_calls(reader, selection):
+        for leftover in _of_call(reader, call, assistants):
+            found.setdefault(leftover[1:], leftover)
+    return list(found.values())
+
+
+def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants) -> Iterator[Leftover]:
+    was_watched = watched.was_watched(reader, call.id)
+    kind: Kind = "outside" if was_watched else "unknown"
+    run = assistants[call.assistant].wire.action_of(call.tool, call.input, call.cwd or "/")
+    if not isinstance(run, Run):
+        yield from () if was_watched is None else [Leftover(call.id, kind, call.tool)]
+        return
+    if not call.request:
+        yield Leftover(call.id, kind, "(a command whose text was erased)")
+        return
+    reading = read(run.command, call.cwd or "/", os.environ, dialect=run.dialect)
+    unknown = list(unknown_in(reading))
+    unknown_ids = set(map(id, unknown))
+    for command in reading.commands:
+        is_unknown = id(command) in unknown_ids
+        if changes_history(command, moves_head=moves_head(command)) or (is_unknown and not command.is_local):
+            yield Leftover(call.id, "lasting", _text(command), way_back(command, watched.output_of(reader, call.id)))
+        elif is_unknown:
+            yield Leftover(call.id, kind, _text(command))
+    if reading.gaps:
+        yield Leftover(call.id, kind, "(a command that could not be read in full)")
+    elif was_watched is False and not unknown and reading.commands:
+        yield Leftover(call.id, kind, "; ".join(map(_text, reading.commands[:3])))
+
+
+def _text(command: Command) -> str:
+    return " › ".join([*command.place.way, str(command)])

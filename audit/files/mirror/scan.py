@@ -1,0 +1,196 @@
+"""Bringing a mirror up to the disk at some paths. A full scan is the same, with the root as its one path."""
+
+import os
+import time
+from collections.abc import Callable, Collection
+from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISDIR, S_ISREG
+from typing import Protocol
+
+from audit.files.coverage import Coverage
+from audit.files.repositories import is_worktree
+from storage.file_state import Skip
+from storage.mirror.tree import Entry, Stamp, TreeFile
+
+_INT64 = 2**63
+_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+_ATTEMPTS, _MAX_DEPTH = 3, 200
+_PATHS_PER_PAUSE, _BYTES_PER_PAUSE = 2000, 8 << 20
+_OPEN = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+
+
+class Keeper(Protocol):
+    """What a scan asks of its mirror."""
+
+    def watch(self, folder: bytes) -> None: ...
+
+    def admits(self, size: int) -> bool: ...
+
+    def pause(self) -> None:
+        """Commits, and may end the scan with an exception."""
+
+
+class Scan:
+    def __init__(self, root: bytes, file: TreeFile, coverage: Coverage, keeper: Keeper, *, remember: bool) -> None:
+        """`remember` keeps what is replaced, for the calls that are running."""
+        self._root, self._file, self._coverage, self._keeper = root, file, coverage, keeper
+        self._remember = remember
+        self._is_uncovering = False
+        self._linked: set[int] = set()
+        self._paths = self._bytes = 0
+
+    def run(self, paths: Collection[bytes]) -> None:
+        for path in sorted(paths):
+            if self._is_own_start(path, paths):
+                self._visit(path, self._file.entry(path))
+        if self._linked and self._root not in paths:  # only the name that was written to is reported
+            for path in self._file.names_of(self._linked):
+                self._visit(path, self._file.entry(path))
+
+    def _is_own_start(self, path: bytes, paths: Collection[bytes]) -> bool:
+        """Whether it lies in a mirrored folder, and is not reached from another of the paths."""
+        if path == self._root:
+            return True
+        folder = above = os.path.dirname(path)
+        while above not in paths and len(above) > len(self._root):
+            above = os.path.dirname(above)
+        return above not in paths and is_open_folder(self._file.entry(folder))
+
+    def _visit(self, path: bytes, old: Entry | None) -> None:
+        self._paths += 1
+        if (self._paths > _PATHS_PER_PAUSE or self._bytes > _BYTES_PER_PAUSE) and not self._is_uncovering:
+            self._paths = self._bytes = 0
+            self._keeper.pause()
+        try:
+            stamp = _stamp(os.lstat(path))
+        except (FileNotFoundError, NotADirectoryError):
+            self._replace(path, old, None)
+            return
+        except OSError:
+            return
+        if S_ISDIR(stamp[0]):
+            self._visit_folder(path, old, Entry(*stamp))
+        elif not old or old.stamp != stamp:
+            self._visit_file(path, old, Entry(*stamp))
+
+    def _visit_folder(self, path: bytes, old: Entry | None, new: Entry) -> None:
+        names, skipped = self._list(path)
+        new = new._replace(size=0, links=0, ctime_ns=0, mtime_ns=new.mtime_ns if skipped else 0, skipped=skipped)
+        is_same = old is not None and S_ISDIR(old.mode) and old.inode == new.inode
+        if old and is_same and old.skipped != skipped:
+            self._change_cover(path, new, names)
+            return
+        if old and S_ISDIR(old.mode) and (old.rights, old.skipped) == (new.rights, skipped) and not skipped:
+            if not is_same:
+                self._file.put(path, new)
+        elif not (old and is_same and old.rights == new.rights):
+            self._replace(path, old, new)
+        if not skipped:
+            self._visit_names(path, names)
+
+    def _change_cover(self, path: bytes, new: Entry, names: list[bytes]) -> None:
+        """A folder that is newly left out has not lost its files, and one that is newly taken in has not made them."""
+        for name, old in self._file.entries_in(path).items():
+            if not os.path.lexists(inside := path + b"/" + name):
+                self._replace(inside, old, None)
+        remember, is_uncovering = self._remember, self._is_uncovering
+        self._remember, self._is_uncovering = False, True
+        self._file.remove_below(path, remember=False)
+        self._file.put(path, new)
+        self._visit_names(path, names)
+        self._remember, self._is_uncovering = remember, is_uncovering
+
+    def _visit_names(self, folder: bytes, names: list[bytes]) -> None:
+        known, prefix = self._file.entries_in(folder), folder + b"/"
+        for name in names:
+            self._visit(prefix + name, known.pop(name, None))
+        for name, old in known.items():
+            self._replace(prefix + name, old, None)
+
+    def _list(self, folder: bytes) -> tuple[list[bytes], Skip | None]:
+        text = os.fsdecode(folder)
+        if skipped := self._coverage.refusal(text, is_folder=True):
+            return [], skipped
+        if folder.count(b"/") > _MAX_DEPTH or not os.access(folder, os.R_OK | os.X_OK):
+            return [], "unreadable"
+        self._keeper.watch(folder)
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError:
+            return [], "unreadable"
+        has_own_mirror = b".git" in names and folder != self._root and is_worktree(text)
+        return ([], "excluded") if has_own_mirror else (names, None)
+
+    def _visit_file(self, path: bytes, old: Entry | None, new: Entry) -> None:
+        new, data = self._read(path, new)
+        self._linked.update(each.inode for each in (old, new) if each and each.links > 1)
+        is_alike = old is not None and (old.rights, old.size) == (new.rights, new.size)
+        if data is None:
+            is_same = old and is_alike and (old.inode, old.mtime_ns) == (new.inode, new.mtime_ns)
+        elif is_same := bool(old and is_alike and old.pack and self._file.content(old) == data):
+            new = Entry(*new.stamp, None, old.pack, old.start) if old else new
+        elif self._keeper.admits(len(data)):
+            self._bytes += len(data)
+            new = Entry(*new.stamp, None, *self._file.add_content(data))
+        else:
+            new = new._replace(skipped="room")
+        if is_same:
+            self._file.put(path, new)
+        else:
+            self._replace(path, old, new)
+
+    def _read(self, path: bytes, entry: Entry) -> tuple[Entry, bytes | None]:
+        skipped = self._coverage.refusal(os.fsdecode(path), is_folder=False)
+        for _ in range(0 if skipped else _ATTEMPTS):
+            read = _READERS.get(S_IFMT(entry.mode))
+            if not read or (S_ISREG(entry.mode) and entry.size >= self._coverage.max_bytes):
+                return entry._replace(skipped="large" if read else "special"), None
+            try:
+                data, status = read(path, entry.size)
+            except OSError:
+                return entry._replace(skipped="unreadable", ctime_ns=0), None
+            if (stamp := _stamp(status)) == entry.stamp and len(data) == entry.size:
+                return entry._replace(ctime_ns=0) if _is_recent(entry.ctime_ns) else entry, data
+            entry = Entry(*stamp)
+        return entry._replace(skipped=skipped or "unsteady"), None
+
+    def _replace(self, path: bytes, old: Entry | None, new: Entry | None) -> None:
+        if not (old or new):
+            return
+        if is_open_folder(old) and not is_open_folder(new):
+            self._file.remove_below(path, remember=self._remember)
+        if self._remember:
+            self._file.remember(path, old)
+        if new:
+            self._file.put(path, new)
+        else:
+            self._file.remove(path)
+
+
+def is_open_folder(entry: Entry | None) -> bool:
+    """Whether all that it holds has an entry too."""
+    return bool(entry and S_ISDIR(entry.mode) and not entry.skipped)
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    """Programs set `mtime`, so `ctime` and the inode count too."""
+    mode, inode, _, links, uid, gid, size = status[:7]
+    return mode, uid, gid, size, inode % _INT64, links, status.st_mtime_ns % _INT64, status.st_ctime_ns % _INT64
+
+
+def _is_recent(ctime_ns: int) -> bool:
+    return time.time_ns() - ctime_ns < (_TICK_NS if ctime_ns % 10**9 else _COARSE_TICK_NS)
+
+
+def _read_file(path: bytes, size: int) -> tuple[bytes, os.stat_result]:
+    descriptor = os.open(path, _OPEN)
+    try:
+        return os.read(descriptor, size + 1), os.fstat(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _read_link(path: bytes, _: int) -> tuple[bytes, os.stat_result]:
+    return os.readlink(path), os.lstat(path)
+
+
+_READERS: dict[int, Callable[[bytes, int], tuple[bytes, os.stat_result]]] = {S_IFREG: _read_file, S_IFLNK: _read_link}

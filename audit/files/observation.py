@@ -1,0 +1,147 @@
+"""Whose a change is. At a call's start, changes are the user's; at its end, and right after it, they are the call's."""
+
+import os
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from audit.config.files import BackupSettings
+from audit.files.call_files import Store
+from audit.files.coverage import Coverage
+from audit.files.mirror.mirror import Late, Mirror, Unavailable
+from audit.files.mirror.shelf import Shelf
+from audit.files.observed import Names, Recorder, ignored_by_git, worth_journaling
+from audit.redact.redactor import Redactor
+from audit.system.home import Home
+from storage.event import NewEvent
+from storage.journal import Journal
+from storage.mirror.marks import Mark
+from storage.mirror.tree import Change, Claim
+
+END_SECONDS = 30
+
+_AFTERMATH_NS = 60 * 10**9  # how long another hook may take
+_LONGEST_CALL_NS = 3600 * 10**9
+_KEPT_US = 86_400 * 10**6
+
+
+class Observer:
+    def __init__(self, home: Home, settings: BackupSettings, redactor: Redactor, journal: Journal) -> None:
+        self._home, self._settings, self._redactor, self._journal = home, settings, redactor, journal
+        self.shelf = Shelf(home)
+        self.keep_alive: Callable[[], object] = lambda: None
+        self.adjust: Callable[[list[Change]], bool] = lambda _: False  # it may touch the files, and says if it has
+        self.secret_paths: Callable[[], set[str]] = set
+        self.has_failed = False
+
+    def mirror(self, root: str) -> Mirror:
+        return Mirror(root, self._home, self._settings, self._redactor)
+
+    def begin(self, root: str, mark: Mark, seconds: float) -> Mirror | None:
+        """None where the mirror is not ready in time."""
+        mirror = self.mirror(root)
+        try:
+            with mirror.current(seconds) as file:
+                start = file.position()
+                self.shelf.marks().put(replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start))
+        except Late:
+            mirror.start_job()
+        except Unavailable:
+            pass
+        else:
+            return mirror
+        return None
+
+    def end(self, mark: Mark, event: NewEvent, saved: Collection[bytes]) -> tuple[Mirror, Mark]:
+        """Journals what the call changed beyond the `saved` paths. Also returns the mark for its aftermath."""
+        mirror = self.mirror(os.fsdecode(mark.root))
+        with mirror.current(END_SECONDS, self.keep_alive) as file:
+            self._require_same(mirror, mark)
+            changes = file.changes(mark.start)
+            named = Names(mark.named).among(changes)
+            if mark.is_known:
+                changes = [each for each in changes if each.path in named]
+            else:
+                changes = [each for each in changes if each.path in named or each.claim < Claim.NAMED]
+            unsaved = [each for each in worth_journaling(changes) if each.path not in saved]
+            self._record(mirror, mark, unsaved, named, event)
+            if changes and len(self.shelf.marks().of_root(mark.root)) > 1:
+                file.claim(mark.start, ((x.path, Claim.NAMED if x.path in named else Claim.SEEN) for x in changes))
+            changed = [each.path for each in changes]
+            return mirror, replace(mark, has_ended=True, start=file.position(), time_us=event.time_us, named=changed)
+
+    def follow_up(self, mark: Mark, until: int | None, *, takes_all: bool) -> None:
+        """What other hooks did to the files of a call that has ended or, with `takes_all`, to any."""
+        mirror = self.mirror(os.fsdecode(mark.root))
+        with mirror.current(END_SECONDS, self.keep_alive) as file:
+            self._require_same(mirror, mark)
+            own = set(mark.named)
+            changes = _unclaimed(file.changes(mark.start, until), mark, _AFTERMATH_NS)
+            changes = worth_journaling([each for each in changes if takes_all or each.path in own])
+            self._record(mirror, mark, changes, (), until=until)
+
+    def settle(self, mark: Mark) -> None:
+        """A call whose end is missing may have changed these, so their earlier states are journaled."""
+        mirror = self.mirror(os.fsdecode(mark.root))
+        with mirror.current(END_SECONDS, self.keep_alive) as file:
+            self._require_same(mirror, mark)
+            changes = _unclaimed(file.changes(mark.start), mark, _LONGEST_CALL_NS)
+            named = Names(mark.named).among(changes)
+            changes = worth_journaling([each for each in changes if each.path in named or not mark.is_known])
+            ignored = ignored_by_git(changes, named)
+            self._recorder(mirror).record(file, mark, changes, named=named, ignored=ignored, has_ended=False)
+
+    def settle_all(self, marks: Iterable[Mark], has_run: Callable[[Mark], bool]) -> None:
+        """A mark stays, since the end may still come."""
+        for mark in marks:
+            if mark.has_ended or mark.is_overdue:
+                continue
+            if not has_run(mark):
+                self.shelf.marks().remove(mark)
+                continue
+            with suppress(Unavailable):
+                self.settle(mark)
+                self.shelf.marks().put(replace(mark, is_overdue=True))
+
+    def tidy(self, roots: Iterable[str], now_us: int) -> None:
+        self.shelf.marks().remove_older(now_us - _KEPT_US)
+        for mirror in map(self.mirror, roots):
+            with suppress(Unavailable), mirror.locked(0) as file:
+                if file.status():
+                    mirror.drop_garbage()
+
+    def _record(
+        self,
+        mirror: Mirror,
+        mark: Mark,
+        changes: list[Change],
+        named: Collection[bytes],
+        event: NewEvent | None = None,
+        until: int | None = None,
+    ) -> None:
+        if not changes:
+            return
+        ignored = ignored_by_git(changes, named)
+        if until is None and self.adjust([each for each in changes if each.path not in ignored]):
+            mirror.refresh()
+            changes = [each._replace(after=mirror.file.entry(each.path)) for each in changes]
+        recorder = self._recorder(mirror)
+        recorder.record(mirror.file, mark, changes, named=named, ignored=ignored, own_event=event)
+        self.has_failed |= recorder.has_failed
+
+    def _recorder(self, mirror: Mirror) -> Recorder:
+        coverage = Coverage(self._settings, self._home, mirror.root, self._redactor)
+        recorder = Recorder(coverage, self._redactor, Store(self._journal).put)
+        recorder.keep_alive, recorder.secret_paths = self.keep_alive, self.secret_paths()
+        return recorder
+
+    @staticmethod
+    def _require_same(mirror: Mirror, mark: Mark) -> None:
+        if mirror.id != mark.mirror:
+            raise Unavailable("it was built anew meanwhile")
+
+
+def _unclaimed(changes: list[Change], mark: Mark, within_ns: int) -> list[Change]:
+    latest = mark.time_us * 1000 + within_ns
+    return [each for each in changes if not each.claim and not (each.after and each.after.ctime_ns > latest)]

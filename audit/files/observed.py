@@ -1,0 +1,166 @@
+"""From what a mirror saw to the journal's states and contents."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from audit.files.coverage import Coverage
+from audit.files.repositories import ignored_among
+from audit.files.saving import Saver
+from audit.files.survey import lies_in
+from audit.redact.file_names import has_secret_name
+from audit.redact.redactor import Redactor
+from storage.event import NewEvent
+from storage.file_state import CHANGES, Kind, State, path_text
+from storage.mirror.marks import Mark
+from storage.mirror.tree import Change, Entry, TreeFile
+
+MAX_SECONDS = 300
+PATHS_PER_EVENT = 500  # so that no event holds the journal's lock for long, or outgrows a packet of the server
+
+_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
+_LEFT_OUT = ("excluded", "outside")
+_FREE_BYTES = 1 << 20
+
+
+class Names:
+    """The paths that a call names."""
+
+    def __init__(self, paths: Collection[bytes]) -> None:
+        self._paths = set(map(os.fsdecode, paths))
+        self._around: set[str] = set()
+        for path in self._paths:
+            while (path := os.path.dirname(path)) not in self._around:
+                self._around.add(path)
+
+    def among(self, changes: Sequence[Change]) -> set[bytes]:
+        """With the folders that lead to them, and their hard links."""
+        named = [each for each in changes if self._holds(os.fsdecode(each.path))]
+        linked = {entry.inode for each in named for entry in (each.before, each.after) if entry and entry.links > 1}
+        others = (each for each in changes if each.after and each.after.inode in linked)
+        return {each.path for each in (*named, *others)}
+
+    def _holds(self, path: str) -> bool:
+        return path in self._around or lies_in(self._paths, path)
+
+
+def worth_journaling(changes: Sequence[Change]) -> list[Change]:
+    """What is left out of backups counts where it was moved, and a file also where it is gone."""
+    arrived = {each.after.inode: each.after for each in changes if each.after and _has_moved(each)}
+    departed = {each.before.inode for each in changes if each.before and _has_moved(each)}
+    kept = []
+    for change in changes:
+        before, after = change.before, change.after
+        if before and before.skipped in _LEFT_OUT:
+            if stat.S_ISDIR(before.mode) and _has_moved(change) and (moved := _as_folder(arrived.get(before.inode))):
+                kept.append(change._replace(before=before._replace(mtime_ns=moved.mtime_ns or before.mtime_ns)))
+            elif not (after or stat.S_ISDIR(before.mode)):
+                kept.append(change)
+        elif before or (after and (after.skipped not in _LEFT_OUT or after.inode in departed)):
+            kept.append(change)
+    return kept
+
+
+def _has_moved(change: Change) -> bool:
+    return not (change.before and change.after and change.before.inode == change.after.inode)
+
+
+def _as_folder(entry: Entry | None) -> Entry | None:
+    return entry if entry and stat.S_ISDIR(entry.mode) else None
+
+
+def ignored_by_git(changes: Sequence[Change], named: Collection[bytes]) -> set[bytes]:
+    """Of those that only the mirror saw."""
+    spelled = {}
+    for change in changes:
+        if change.path not in named:
+            is_folder = _as_folder(change.after or change.before)
+            spelled[os.fsdecode(change.path) + ("/" if is_folder else "")] = change.path
+    return {spelled[path] for path in ignored_among(spelled) if path in spelled}
+
+
+class Recorder:
+    """Journals changes as those of one call."""
+
+    def __init__(self, coverage: Coverage, redactor: Redactor, store: Callable[[NewEvent], None]) -> None:
+        self._coverage, self._redactor, self._store = coverage, redactor, store
+        self._deadline = time.monotonic() + MAX_SECONDS
+        self._room = 0.0
+        self.secret_paths: set[str] = set()
+        self.keep_alive: Callable[[], object] = lambda: None
+        self.has_failed = False
+
+    def record(
+        self,
+        file: TreeFile,
+        mark: Mark,
+        changes: Sequence[Change],
+        *,
+        named: Collection[bytes],
+        ignored: Collection[bytes],
+        own_event: NewEvent | None = None,
+        has_ended: bool = True,
+    ) -> None:
+        """A few go into the call's own event, if there is one. Secret files come first, for their values are learnt."""
+        changes = sorted(changes, key=lambda change: not has_secret_name(path_text(os.fsdecode(change.path))))
+        for start in range(0, len(changes), PATHS_PER_EVENT):
+            event = NewEvent(CHANGES)
+            saver = Saver(event, self._redactor, self._store)
+            saver.secret_paths = self.secret_paths
+            self._room = (shutil.disk_usage(self._coverage.own_folder).free - _FREE_BYTES) / 2
+            pairs = list(self._pairs(file, saver, changes[start : start + PATHS_PER_EVENT], named, ignored, has_ended))
+            saver.finish(before=(before for before, _ in pairs), after=(after for _, after in pairs if has_ended))
+            self.has_failed |= saver.has_failed
+            if own_event and len(changes) <= PATHS_PER_EVENT:
+                _merge(event, own_event)
+            elif pairs:
+                event.facts["assistant"], event.facts["files"]["call"] = mark.assistant, mark.event_id
+                self._store(event)
+
+    def _pairs(
+        self,
+        file: TreeFile,
+        saver: Saver,
+        changes: Sequence[Change],
+        named: Collection[bytes],
+        ignored: Collection[bytes],
+        has_ended: bool,
+    ) -> Iterator[tuple[State, State]]:
+        for change in changes:
+            self.keep_alive()
+            path = path_text(os.fsdecode(change.path))
+            if (name := self._coverage.redacted(path)) != path:  # facts are never erased
+                yield State(name, "unknown", skipped="name"), State(name, "unknown", skipped="name", size=0)
+                continue
+            (before, old), (after, new) = (self._read(file, path, entry) for entry in (change.before, change.after))
+            if old == new and before.equals(after):
+                continue
+            for state in (before, after):
+                state.unnamed, state.ignored = change.path not in named, change.path in ignored
+            yield saver.keep(before, old), saver.keep(after, new if has_ended else None)
+
+    def _read(self, file: TreeFile, path: str, entry: Entry | None) -> tuple[State, bytes | None]:
+        if not entry:
+            return State(path, "absent"), None
+        kind = _KINDS.get(stat.S_IFMT(entry.mode), "special")
+        state = State(path, kind, mode=stat.S_IMODE(entry.mode), uid=entry.uid, gid=entry.gid, skipped=entry.skipped)
+        state.size = None if kind == "folder" else entry.size
+        if entry.pack and time.monotonic() > self._deadline:
+            state.skipped = "time"
+        elif entry.pack and entry.size > self._room:
+            state.skipped, self.has_failed = "disk", True
+        if state.skipped:
+            state.inode, state.mtime_ns = entry.inode, entry.mtime_ns
+            return state, None
+        state.inode = entry.inode if kind == "file" and entry.links > 1 else None
+        self._room -= entry.size
+        return state, file.content(entry) if entry.pack else None
+
+
+def _merge(event: NewEvent, into: NewEvent) -> None:
+    into.contents += event.contents
+    files = into.facts.setdefault("files", {})
+    for stage, states in event.facts["files"].items():
+        files[stage] = [*files.get(stage, ()), *states]

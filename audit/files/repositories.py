@@ -1,0 +1,62 @@
+"""Where Git's working trees begin, and what they ignore."""
+
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+
+from audit.files.git import Repository
+from audit.shell.options import Arguments
+
+_LINK_TO_MAIN = r"gitdir: (.+)/worktrees/[^/]+"
+
+
+def top_of(folder: str) -> str | None:
+    """The innermost working tree around a folder, which need not exist."""
+    with suppress(ValueError):
+        folder = os.path.realpath(folder)
+        while not os.path.lexists(f"{folder}/.git"):
+            if folder == "/":
+                return None
+            folder = os.path.dirname(folder)
+        return folder
+    return None
+
+
+def is_worktree(top: str) -> bool:
+    return _main_of(top) is not None
+
+
+def main_folder(folder: str) -> str:
+    """The same folder in the repository's main working tree: its worktrees are one project."""
+    folder = os.path.realpath(folder)
+    top = top_of(folder)
+    main = top and _main_of(top)
+    return main + folder.removeprefix(top) if top and main else folder
+
+
+def ignored_among(paths: Iterable[str]) -> set[str]:
+    """Those that Git ignores and does not track; a folder ends in a slash. If Git fails, all count as ignored."""
+    by_top: dict[str, list[str]] = defaultdict(list)
+    real_top = cache(lambda folder: os.path.realpath(folder) == folder and top_of(folder))
+    for path in paths:
+        if top := real_top(os.path.dirname(path.rstrip("/"))):
+            by_top[top].append(path)
+    ignored: set[str] = set()
+    for top, some in by_top.items():
+        found = Repository(top, Arguments({}, []), os.environ).ignored(some)
+        is_repository = os.path.isfile(f"{top}/.git") or os.path.exists(f"{top}/.git/HEAD")
+        ignored.update(some if found is None and is_repository and shutil.which("git") else found or ())
+    return ignored
+
+
+def _main_of(top: str) -> str | None:
+    with suppress(OSError):
+        if os.path.isfile(f"{top}/.git"):
+            with open(f"{top}/.git", "rb") as file:
+                link = re.fullmatch(_LINK_TO_MAIN, os.fsdecode(file.read(8192)).strip())
+            return link and os.path.realpath(os.path.join(top, link[1])).removesuffix("/.git")
+    return None

@@ -1,0 +1,91 @@
+"""Opening a cache. A process keeps its latest few open, since opening takes longer than a hook has for them."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from storage.disk import open_private
+
+CacheError = sqlite3.Error
+
+_KEPT_OPEN, _PATIENCE_SECONDS = 8, 2
+_PRAGMAS = """PRAGMA auto_vacuum = FULL; PRAGMA synchronous = {}; PRAGMA journal_mode = WAL;
+    PRAGMA journal_size_limit = 1000000;"""
+_PARTS = ("", "-wal", "-shm")
+
+
+class Damaged(sqlite3.DatabaseError):
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+class _Open(NamedTuple):
+    db: sqlite3.Connection
+    inode: int
+
+
+_open: dict[str, _Open] = {}
+
+
+def connect(path: str, schema: str, *, outlasts_a_crash: bool = True) -> sqlite3.Connection:
+    """It creates the file, also anew where that was deleted or is no database."""
+    for other in [other for other, each in _open.items() if _inode(other) != each.inode]:
+        _open.pop(other).db.close()
+    if not (known := _open.pop(path, None)):
+        script = f"{_PRAGMAS.format('NORMAL' if outlasts_a_crash else 'OFF')} BEGIN; {schema}; COMMIT"
+        try:
+            known = _opened(path, script)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            delete(path)
+            known = _opened(path, script)
+    _open[path] = known
+    if len(_open) > _KEPT_OPEN:
+        del _open[next(iter(_open))]
+    return known.db
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def size(path: str) -> int:
+    total = 0
+    for part in _PARTS:
+        with suppress(OSError):
+            total += os.stat(path + part).st_size
+    return total
+
+
+def delete(path: str) -> None:
+    if known := _open.pop(path, None):
+        known.db.close()
+    for part in _PARTS:
+        with suppress(FileNotFoundError):
+            os.unlink(path + part)
+
+
+def _opened(path: str, script: str) -> _Open:
+    if not os.path.exists(path):
+        delete(path)  # a WAL that was left behind would be replayed into the new file
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        os.close(open_private(path))
+    db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    db.executescript(script)
+    return _Open(db, _inode(path))
+
+
+def _inode(path: str) -> int:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return 0

@@ -1,0 +1,60 @@
+"""Where each mirror stood when a call began, for as long as changes may still be that call's."""
+
+import msgspec
+from msgspec import Struct
+
+from storage.mirror import cache
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS marks (id INTEGER PRIMARY KEY, session, root, time_us, start, mark)"
+
+
+class Mark(Struct):
+    session: bytes
+    call: bytes  # the client's id or, without one, the tool
+    event_id: str  # of the call's beginning
+    assistant: str
+    time_us: int
+    root: bytes = b""
+    mirror: str = ""  # its id, which changes when it is built anew
+    began: int = 0  # its position when the call began
+    start: int = 0  # the position from which changes are not journaled yet
+    named: list[bytes] = []  # the paths that the call names; a folder stands for all that it holds
+    is_known: bool = False  # the call changes nothing else
+    has_ended: bool = False  # then `start` and `time_us` are those of its end, and `named` is what it changed
+    is_overdue: bool = False  # its end is missing, and what it may have changed is journaled
+    id: int | None = None
+
+
+_decode = msgspec.msgpack.Decoder(Mark).decode
+
+
+class MarkFile:
+    def __init__(self, path: str) -> None:
+        self._db = cache.connect(path, _SCHEMA)
+
+    def put(self, mark: Mark) -> None:
+        row = mark.id, mark.session, mark.root, mark.time_us, mark.start, msgspec.msgpack.encode(mark)
+        mark.id = self._db.execute("REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
+
+    def remove(self, mark: Mark) -> None:
+        self._db.execute("DELETE FROM marks WHERE id = ?", (mark.id,))
+
+    def remove_older(self, time_us: int) -> None:
+        self._db.execute("DELETE FROM marks WHERE time_us < ?", (time_us,))
+
+    def of_session(self, session: bytes) -> list[Mark]:
+        return self._marks("session = ?", session)
+
+    def of_root(self, root: bytes) -> list[Mark]:
+        return self._marks("root = ?", root)
+
+    def all(self) -> list[Mark]:
+        return self._marks("?", True)
+
+    def earliest(self, root: bytes) -> int | None:
+        start: int | None = self._db.execute("SELECT MIN(start) FROM marks WHERE root = ?", (root,)).fetchone()[0]
+        return start
+
+    def _marks(self, condition: str, value: object) -> list[Mark]:
+        rows = self._db.execute(f"SELECT id, mark FROM marks WHERE {condition} ORDER BY id", (value,))
+        return [msgspec.structs.replace(_decode(mark), id=id) for id, mark in rows]

@@ -1,0 +1,229 @@
+"""One tree's last known state, and the states that it replaced while calls were running.
+
+Contents lie in packs, many small files to one zstd frame, which is several times quicker and smaller than one each.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from storage.file_state import Skip
+from storage.mirror import cache
+
+PACK_BYTES = 256 << 10
+
+Stamp = tuple[int, int, int, int, int, int, int, int]
+
+
+class Entry(NamedTuple):
+    mode: int  # with the file's type
+    uid: int
+    gid: int
+    size: int
+    inode: int
+    links: int
+    mtime_ns: int
+    ctime_ns: int  # 0 if it was read so soon after a change that another might leave the same time
+    skipped: Skip | None = None
+    pack: int | None = None
+    start: int = 0
+
+    @property
+    def stamp(self) -> Stamp:
+        """What `lstat` gives."""
+        return self[:8]
+
+    @property
+    def rights(self) -> tuple[int, int, int]:
+        return self[:3]
+
+
+class Claim(IntEnum):
+    """How surely a change belongs to a call that has ended."""
+
+    NONE = 0
+    SEEN = 1
+    NAMED = 2
+
+
+class Change(NamedTuple):
+    path: bytes
+    before: Entry | None
+    after: Entry | None
+    claim: Claim  # the weakest among its steps
+
+
+class Status(NamedTuple):
+    id: str
+    root: bytes
+    settings: str  # those that decided what it holds
+    is_complete: bool
+    problem: str | None
+
+
+_ENTRY = ", ".join(Entry._fields)
+_NO_ENTRY = (None,) * len(Entry._fields)
+_PLACES = ", ".join("?" * len(Entry._fields))
+_SCHEMA = f"""
+    CREATE TABLE IF NOT EXISTS status (id, root, settings, is_complete, problem, has_garbage);
+    CREATE TABLE IF NOT EXISTS entries (folder, name, {_ENTRY}, PRIMARY KEY (folder, name)) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS skipped_entries ON entries (folder) WHERE skipped IS NOT NULL;
+    CREATE TABLE IF NOT EXISTS packs (id INTEGER PRIMARY KEY AUTOINCREMENT, data);
+    CREATE TABLE IF NOT EXISTS replaced (id INTEGER PRIMARY KEY AUTOINCREMENT, path, claim, {_ENTRY});
+    CREATE INDEX IF NOT EXISTS replaced_by_path ON replaced (path)"""
+_BELOW = "folder >= ? AND folder < ?"
+_CHANGES = f"""SELECT path, weakest, {_ENTRY} FROM replaced JOIN (
+    SELECT MIN(id) AS id, MIN(claim) AS weakest FROM replaced NOT INDEXED WHERE id > ? AND id <= ? GROUP BY path)
+    USING (id) ORDER BY path"""
+_GARBAGE = """DELETE FROM packs WHERE id NOT IN (
+    SELECT pack FROM entries WHERE pack NOTNULL UNION SELECT pack FROM replaced WHERE pack NOTNULL)"""
+
+
+class TreeFile:
+    """Paths are absolute. Writes are held back until `commit`, and the caller holds the mirror's lock."""
+
+    def __init__(self, path: str) -> None:
+        self.path, self._db = path, cache.connect(path, _SCHEMA)
+        self._pack, self._pack_id = bytearray(), 0
+        self._unpacked = lru_cache(maxsize=16)(self._unpack)
+
+    def status(self) -> Status | None:
+        row = self._db.execute(f"SELECT {', '.join(Status._fields)} FROM status").fetchone()
+        return Status(*row) if row else None
+
+    def begin_anew(self, root: bytes, settings: str, problem: str | None = None) -> None:
+        cache.delete(self.path)
+        self._db, self._pack, self._pack_id = cache.connect(self.path, _SCHEMA), bytearray(), 0
+        self._unpacked.cache_clear()
+        self._db.execute("INSERT INTO status VALUES (?, ?, ?, 0, ?, 0)", (os.urandom(8).hex(), root, settings, problem))
+
+    def mark_complete(self) -> None:
+        self._db.execute("UPDATE status SET is_complete = 1 WHERE NOT is_complete")
+
+    def entry(self, path: bytes) -> Entry | None:
+        row = self._db.execute(f"SELECT {_ENTRY} FROM entries WHERE folder = ? AND name = ?", _key(path)).fetchone()
+        return Entry._make(row) if row else None
+
+    def entries_in(self, folder: bytes) -> dict[bytes, Entry]:
+        rows = self._db.execute(f"SELECT name, {_ENTRY} FROM entries WHERE folder = ?", (folder + b"/",))
+        return {row[0]: Entry._make(row[1:]) for row in rows}
+
+    def skipped_below(self, folder: bytes) -> list[tuple[bytes, Entry]]:
+        sql = f"SELECT folder, name, {_ENTRY} FROM entries INDEXED BY skipped_entries"
+        rows = self._db.execute(f"{sql} WHERE {_BELOW} AND skipped IS NOT NULL", _range_below(folder))
+        return [(row[0] + row[1], Entry._make(row[2:])) for row in rows]
+
+    def names_of(self, inodes: Iterable[int]) -> list[bytes]:
+        sql = f"SELECT folder, name FROM entries WHERE inode IN ({', '.join(map(str, inodes))})"
+        return [folder + name for folder, name in self._db.execute(sql)]
+
+    def count_files(self) -> int:
+        return int(self._db.execute("SELECT COUNT(pack) FROM entries").fetchone()[0])
+
+    def content(self, entry: Entry) -> bytes:
+        unpack = self._unpack if entry.size > PACK_BYTES else self._unpacked
+        pack = self._pack if entry.pack == self._pack_id else unpack(entry.pack)
+        return bytes(pack[entry.start : entry.start + entry.size])
+
+    def add_content(self, data: bytes) -> tuple[int, int]:
+        """Its pack, and where it starts there."""
+        if len(self._pack) + len(data) > PACK_BYTES:
+            self._close_pack()
+        if not self._pack_id:
+            self._write()
+            self._pack_id = self._db.execute("INSERT INTO packs VALUES (NULL, NULL)").lastrowid or 0
+        self._pack += data
+        return self._pack_id, len(self._pack) - len(data)
+
+    def put(self, path: bytes, entry: Entry) -> None:
+        self._write()
+        self._db.execute(f"REPLACE INTO entries VALUES (?, ?, {_PLACES})", (*_key(path), *entry))
+
+    def remove(self, path: bytes) -> None:
+        self._write()
+        self._db.execute("DELETE FROM entries WHERE folder = ? AND name = ?", _key(path))
+
+    def remove_below(self, folder: bytes, *, remember: bool) -> None:
+        self._write()
+        if remember:
+            rows = f"SELECT NULL, CAST(folder || name AS BLOB), 0, {_ENTRY} FROM entries WHERE {_BELOW}"
+            self._db.execute(f"INSERT INTO replaced {rows}", _range_below(folder))
+        self._db.execute(f"DELETE FROM entries WHERE {_BELOW}", _range_below(folder))
+
+    def remember(self, path: bytes, replaced: Entry | None) -> None:
+        self._write()
+        self._db.execute(f"INSERT INTO replaced VALUES (NULL, ?, 0, {_PLACES})", (path, *(replaced or _NO_ENTRY)))
+
+    def commit(self) -> None:
+        self._close_pack()
+        self._db.commit()
+
+    def rollback(self) -> None:
+        self._pack, self._pack_id = bytearray(), 0
+        self._db.rollback()
+
+    def position(self) -> int:
+        """It grows with each state that is remembered."""
+        return int(self._db.execute("SELECT TOTAL(seq) FROM sqlite_sequence WHERE name = 'replaced'").fetchone()[0])
+
+    def changes(self, start: int, end: int | None = None) -> list[Change]:
+        """From one position to another, or until now; in the order of paths."""
+        rows = self._db.execute(_CHANGES, (start, 2**62 if end is None else end)).fetchall()
+        return [Change(path, _entry(old), self._entry_at(path, end), Claim(claim)) for path, claim, *old in rows]
+
+    def _entry_at(self, path: bytes, position: int | None) -> Entry | None:
+        sql = f"SELECT {_ENTRY} FROM replaced WHERE path = ? AND id > ? ORDER BY id LIMIT 1"
+        row = position is not None and self._db.execute(sql, (path, position)).fetchone()
+        return _entry(row) if row else self.entry(path)
+
+    def claim(self, start: int, claims: Iterable[tuple[bytes, Claim]]) -> None:
+        sql = "UPDATE replaced SET claim = MAX(claim, ?) WHERE path = ? AND id > ?"
+        with cache.transaction(self._db):
+            self._db.executemany(sql, ((int(claim), path, start) for path, claim in claims))
+
+    def drop_garbage(self, needed_after: int | None) -> None:
+        """The states that no running call needs, and the packs that nothing points at."""
+        self.commit()
+        if not self._db.execute("SELECT has_garbage FROM status").fetchone()[0]:
+            return
+        with cache.transaction(self._db):
+            self._db.execute("DELETE FROM replaced WHERE ?1 IS NULL OR id <= ?1", (needed_after,))
+            self._db.execute(_GARBAGE)
+            self._db.execute("UPDATE status SET has_garbage = EXISTS (SELECT 1 FROM replaced)")
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _write(self) -> None:
+        if not self._db.in_transaction:
+            self._db.execute("BEGIN IMMEDIATE")
+            self._db.execute("UPDATE status SET has_garbage = 1 WHERE NOT has_garbage")
+
+    def _close_pack(self) -> None:
+        if self._pack_id:
+            import zstandard
+
+            data = zstandard.ZstdCompressor(1, write_checksum=True).compress(self._pack)
+            self._db.execute("UPDATE packs SET data = ? WHERE id = ?", (data, self._pack_id))
+            self._pack, self._pack_id = bytearray(), 0
+
+    def _unpack(self, id: int | None) -> bytes:
+        import zstandard
+
+        try:
+            return zstandard.decompress(self._db.execute("SELECT data FROM packs WHERE id = ?", (id,)).fetchone()[0])
+        except (zstandard.ZstdError, TypeError) as error:
+            raise cache.Damaged(f"pack {id} cannot be read") from error
+
+
+def _entry(row: Sequence[object]) -> Entry | None:
+    return Entry._make(row) if row[0] else None
+
+
+def _key(path: bytes) -> tuple[bytes, bytes]:
+    cut = path.rfind(b"/") + 1
+    return path[:cut], path[cut:]
+
+
+def _range_below(folder: bytes) -> tuple[bytes, bytes]:
+    return folder + b"/", folder + b"0"  # the byte that follows the slash

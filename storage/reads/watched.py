@@ -1,0 +1,53 @@
+"""What the journal knows about the calls that a mirror has watched."""
+
+from collections.abc import Iterator
+
+from storage.reader import Reader
+
+_CALL = "FROM calls WHERE origin_seq = (SELECT seq FROM events WHERE event_id = ?)"
+_WATCHED = """SELECT MIN(json_extract(facts, '$.files.watched')) FROM events
+    WHERE seq IN (SELECT value FROM json_each('[' || (SELECT event_seqs FROM calls WHERE id = ?) || ']'))"""
+_EXPIRED = """WITH held (digest, timestamp, ignored) AS (
+        SELECT before_digest, timestamp, ignored FROM file_changes
+        UNION ALL SELECT after_digest, timestamp, ignored FROM file_changes)
+    SELECT digest FROM held WHERE digest IN (SELECT digest FROM contents)
+    GROUP BY digest HAVING MIN(ignored) AND MAX(timestamp) < ?"""
+
+
+def is_latest_call(reader: Reader, event_id: str) -> bool:
+    """Whether the call that began with this event is its session's latest."""
+    later = (
+        "SELECT 1 FROM calls AS later NOT INDEXED WHERE later.id > calls.id AND later.session_id IS calls.session_id"
+    )
+    return bool(reader.value(f"SELECT NOT EXISTS ({later}) {_CALL}", (event_id,)))
+
+
+def may_have_run(reader: Reader, event_id: str) -> bool:
+    return reader.value(f"SELECT status {_CALL}", (event_id,)) not in (None, "rejected", "blocked")
+
+
+def was_watched(reader: Reader, call_id: int) -> bool | None:
+    """From its start to its end. None for a call whose words tell all, and for one from before there were mirrors."""
+    watched = reader.value(_WATCHED, (call_id,))
+    return None if watched is None else bool(watched)
+
+
+def creation_by_session(reader: Reader, session: str | None, path: str) -> str | None:
+    """The timestamp of the session's latest call that brought the path into being."""
+    sql = """SELECT MAX((SELECT timestamp FROM calls WHERE id = call_id))
+        FROM file_changes INDEXED BY file_changes_by_path
+        WHERE file_path = ? AND session_id IS ? AND changed AND json_extract(before_state, '$.kind') = 'absent'"""
+    time: str | None = reader.value(sql, (path, session))
+    return time
+
+
+def expired_contents(reader: Reader, before: str) -> Iterator[str]:
+    """Those that only ignored files have had, and none since this timestamp."""
+    return (digest for (digest,) in reader.tuples(_EXPIRED, (before,)))
+
+
+def output_of(reader: Reader, call_id: int) -> str:
+    """The call's stored answer, as JSON; empty if there is none."""
+    digest = reader.value("SELECT response_digest FROM calls WHERE id = ?", (call_id,))
+    content = digest and reader.text(digest)
+    return content.plain().decode(errors="replace") if content else ""
