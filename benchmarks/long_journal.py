@@ -1,6 +1,7 @@
 """A journal of BENCH_EVENTS events, by default a million: a year's work, up to now."""
 
 import os
+import re
 from contextlib import closing
 
 from audit.recording.facts import attach
@@ -22,7 +23,7 @@ def _work(number, project):
     if number % 20 < 5:
         return "Edit", {"file_path": f"{project}/src/module{number % 300}.py", "old_string": "a", "new_string": "b"}
     command = ("pytest -q tests/test_{}.py", "git log -n {}", "ssh web{} uptime", "grep -rn name{} src")[number % 4]
-    return "Bash", {"command": command.format(number)}
+    return "Bash", {"command": command.format(number % 40 if "ssh" in command else number)}
 
 
 def _history(machine):
@@ -38,6 +39,8 @@ def _history(machine):
             call["response"] = attach(event, {"tool_response": "ok"})
         else:
             call |= {"stage": "request", "status": "pending", "request": attach(event, tool_request(tool, given))}
+        if tool == "Bash":
+            call["targets"] = re.findall(r"^ssh (\w+)", given["command"])
         facts["calls"] = [call]
         yield event
 

@@ -56,16 +56,24 @@ def condition(reader: Reader, query: Query, progress: Progress = iter) -> Condit
     if not trigrams:
         return query.portable_condition()
     match = " ".join('"{}"'.format(each.replace('"', '""')) for each in list(trigrams)[:_MAX_TRIGRAMS])
-    try:
-        try:
-            ids = _look_up(reader, match, progress)
-        except (_Outdated, sqlite3.DatabaseError):
-            purge(reader.path)
-            ids = _look_up(reader, match, progress)
-    except (_Outdated, sqlite3.Error, OSError, JournalError) as error:
-        raise Unavailable(f"{_path(reader.path)} cannot be used ({error.__cause__ or error})") from error
+    ids = _mending(reader, lambda: _look_up(reader, match, progress))
     # With the plus, SQLite walks the rows in order of time and stops at the limit, instead of reading all to sort them.
     return "+id IN (SELECT value FROM json_each(:ids))", {"ids": ids}
+
+
+def bring_up_to_date(reader: Reader) -> None:
+    _mending(reader, lambda: _look_up(reader, '""', iter))
+
+
+def _mending(reader: Reader, use: Callable[[], str]) -> str:
+    try:
+        try:
+            return use()
+        except (_Outdated, sqlite3.DatabaseError):
+            purge(reader.path)
+            return use()
+    except (_Outdated, sqlite3.Error, OSError, JournalError) as error:
+        raise Unavailable(f"{_path(reader.path)} cannot be used ({error.__cause__ or error})") from error
 
 
 def _look_up(reader: Reader, match: str, progress: Progress) -> str:

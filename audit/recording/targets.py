@@ -1,10 +1,14 @@
 """The fact `targets` of a call that runs a command."""
 
+import re
+
 from audit.model.actions import Run
-from audit.model.command import Reading
+from audit.model.command import SOMETHING, Reading
 from audit.redact.redactor import Redactor
 from audit.shell.reader import read
 from audit.shell.targets import may_have_targets, targets_of
+
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 
 
 def recordable_targets(reading: Reading, redactor: Redactor) -> list[str]:
@@ -13,5 +17,8 @@ def recordable_targets(reading: Reading, redactor: Redactor) -> list[str]:
 
 
 def words_alone(run: Run) -> Reading:
-    """For a call of the past, whose scripts may have changed since."""
-    return read(run.command, "/", {}, dialect=run.dialect) if may_have_targets(run.command) else Reading()
+    """For a call of the past, whose scripts may have changed since, and whose variables are not known."""
+    if not may_have_targets(run.command):
+        return Reading()
+    variables = dict.fromkeys(_VARIABLE.findall(run.command), SOMETHING)
+    return read(run.command, "/", variables, dialect=run.dialect)

@@ -55,9 +55,10 @@ def report(
         filters = past.with_full_session(filters)
         if html:
             from audit.recording.redactors import redactor_for
-            from cli.html.page import write_page  # with Jinja
+            from cli.web.reading import Reading
+            from cli.web.report import write_page  # with Jinja
 
-            write_page(html, past, filters, zone, prices, redactor_for(home, opening.config()))
+            write_page(html, Reading(past, redactor_for(home, opening.config()), prices, zone), filters)
             say(f"Wrote {html}.")
         elif by:
             _print_grouped(described(grouped(past, by, filters, zone, prices), past, by, zone), by, format)

@@ -1,6 +1,6 @@
 """What tells a report's rows apart where their key alone does not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, tzinfo
 
 from audit.reports import billing
@@ -15,10 +15,12 @@ DESCRIPTIONS = {"session": ("date", "project", "title"), "block": ("until", "sta
 _SESSIONS_AT_ONCE = 200
 
 
-def described(report: Report, history: History, by: str, zone: tzinfo | None) -> Report:
+def described(
+    report: Report, history: History, by: str, zone: tzinfo | None, redacted: Callable[[Row], Row] = dict
+) -> Report:
     keys = [row["key"] for row in report.rows]
     if by == "session":
-        known = dict(_sessions(history, keys, zone))
+        known = dict(_sessions(history, keys, zone, redacted))
     elif by == "block":
         known = {key: _window(key, zone) for key in keys if key != NO_WINDOW}
     else:
@@ -26,11 +28,13 @@ def described(report: Report, history: History, by: str, zone: tzinfo | None) ->
     return report._replace(rows=[row | known.get(row["key"], dict.fromkeys(DESCRIPTIONS[by])) for row in report.rows])
 
 
-def _sessions(history: History, ids: list[str], zone: tzinfo | None) -> Iterator[tuple[str, Row]]:
+def _sessions(
+    history: History, ids: list[str], zone: tzinfo | None, redacted: Callable[[Row], Row]
+) -> Iterator[tuple[str, Row]]:
     for start in range(0, len(ids), _SESSIONS_AT_ONCE):
         for id, (first, titled) in history.beginnings(ids[start : start + _SESSIONS_AT_ONCE]).items():
             date = local_time(first["timestamp"], zone)[:10]
-            yield id, {"date": date, "project": first["project"], "title": summary(titled)}
+            yield id, {"date": date, "project": first["project"], "title": summary(redacted(titled))}
 
 
 def _window(start: str, zone: tzinfo | None) -> Row:

@@ -1,14 +1,11 @@
-"""`python -m docs.demo.sample_report FILE` writes the report of an invented month, as in docs/images/report.png."""
+"""`python -m docs.demo.sample_pages` serves the pages of an invented month, as in docs/images/."""
 
 import json
 import random
-import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from pathlib import Path
-from socket import gethostname
 from time import sleep
 
 from docs.demo.scenes.s10_working_day import NGINX_LOG, SITE
@@ -16,12 +13,22 @@ from tests.support.machine import Machine
 
 PROJECTS = ("/srv/shop", "/srv/billing", "/etc/ansible")
 MODELS = ("claude-sonnet-4-5", "claude-sonnet-4-5", "claude-opus-4-5", "claude-haiku-4-5")
-PROMPTS = ("Renew the certificates on web2.", "Why is the nightly backup so slow?", "Upgrade the shop to PHP 8.3.")
+PROMPTS = (
+    "Renew the certificates on web2.",
+    "Why is the nightly backup so slow?",
+    "Upgrade the shop to PHP 8.3.",
+    "Guest 104 is out of disk space. Find out what fills it.",
+    "Add an index for the slow invoice query, and test it on staging first.",
+    "Rotate the deploy key on all web servers.",
+    "The cart test fails one time in ten. Find the race.",
+)
 TOOLS = [  # name, input, typical milliseconds
     *[("Bash", {"command": "make test"}, 1500)] * 4,
+    ("Bash", {"command": "ssh pve1 pct exec 104 -- df -h"}, 900),
+    ("Bash", {"command": "ssh web2 systemctl status nginx"}, 400),
     *[("Read", {"file_path": "/srv/shop/composer.json"}, 60)] * 3,
-    ("Edit", {"file_path": "/srv/shop/src/Cart.php"}, 150),
-    ("Grep", {"pattern": "timeout"}, 300),
+    ("Edit", {"file_path": "/srv/shop/src/Cart.php", "old_string": "$ttl = 30;", "new_string": "$ttl = 300;"}, 150),
+    ("Grep", {"pattern": "timeout", "path": "src", "glob": "*.php"}, 300),
     ("WebFetch", {"url": "https://example.org/manual"}, 1600),
     ("WebSearch", {"query": "php-fpm slow log"}, 2400),
 ]
@@ -54,11 +61,11 @@ def transcript(session, time):
 
 def history(machine):
     machine.transcripts.mkdir(parents=True)
-    for days in range(1, 29):
+    for days in range(29):
         day = datetime.now(UTC) - timedelta(days)
-        for hour in range(chance.randrange(2, 6) if day.weekday() < 5 else chance.randrange(2)):
+        for hour in range(chance.randrange(2, 6) if day.weekday() < 5 or not days else chance.randrange(2)):
             session = f"{chance.getrandbits(64):016x}"
-            lines = transcript(session, day.replace(hour=8 + 2 * hour))
+            lines = transcript(session, day - timedelta(hours=2 * hour + 1, minutes=chance.randrange(60)))
             (machine.transcripts / f"{session}.jsonl").write_text("".join(lines))
     machine.audit("import")
 
@@ -76,13 +83,13 @@ def today(machine):
     machine.after("Bash", reload, "reload", ms=310)
     machine.call("Bash", {"command": "ssh db1 mysql -ushop -pK7wq2Lx9 shop -e \"'SELECT 1'\""}, ms=240)
     machine.stop("nginx still pointed at the socket of PHP 8.1. The shop is back.")
+    machine.prompt("Do the same on web2.")
+    machine.bash("ssh web2 grep -rn php8.1 /etc/nginx")
 
 
 if __name__ == "__main__":
-    page = Path(sys.argv[1]).absolute()
     with tempfile.TemporaryDirectory(prefix="sample-") as folder, closing(Machine(folder).install()) as machine:
         history(machine)
         today(machine)
-        machine.audit("report", "--html", page)
-        text = page.read_text().replace(str(machine.project), PROJECTS[0])
-        page.write_text(text.replace(f" · {gethostname()}", " · ops1"))
+        with suppress(KeyboardInterrupt):
+            machine.start("ui", "--no-open", stdout=None, stderr=None).wait()

@@ -1,0 +1,1 @@
+"""What each live page shows: a function from a visit to a template and its values."""

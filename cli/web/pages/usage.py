@@ -1,0 +1,68 @@
+"""`/usage`."""
+
+from datetime import date, datetime, timedelta
+from typing import cast, get_args
+
+from msgspec.structs import replace
+
+from audit.app.reporting import grouped
+from audit.reports.overview import cache_hit_rate
+from audit.reports.statistics import Grouping
+from audit.system.times import parse_time
+from cli.reports.descriptions import described
+from cli.web import tables
+from cli.web.charts import charts
+from cli.web.pages.view import View, Visit
+from cli.web.parameters import WHO_AND_WHEN
+from storage.filters import Filters, both
+from storage.reads.history import History
+
+ROWS = 100
+_AT_A_GLANCE: tuple[Grouping, ...] = ("model", "project", "assistant", "tool", "target")
+_ROWS_AT_A_GLANCE, _MOST_OLDER_COMMANDS = 8, 1000
+_PERIODS, _USUAL_DAYS = {"Today": 1, "7 days": 7, "30 days": 30, "90 days": 90}, 30
+
+
+def figures(visit: Visit) -> View:
+    (history, _, prices, zone), parameters = visit
+    filters, selection = history.with_full_session(parameters.filters()), parameters.kept(*WHO_AND_WHEN)
+    today, first_day = datetime.now(zone).date(), history.first_day()
+    if not (filters.since or filters.until or filters.session):
+        selection["since"] = _start(today, _USUAL_DAYS)
+        filters = replace(filters, since=parse_time(selection["since"], zone))
+    by = cast(Grouping | None, parameters.choice("by", get_args(Grouping)))
+    groupings = [by] if by else [each for each in _AT_A_GLANCE if each != "target" or _is_quick(history, filters)]
+    which = parameters.span(ROWS) if by else slice(_ROWS_AT_A_GLANCE)
+    days, listed = grouped(history, "day", filters, zone, prices), []
+    for each in groupings:
+        report = days if each == "day" else grouped(history, each, filters, zone, prices)
+        if each == "session":
+            report.rows[which] = described(
+                report._replace(rows=report.rows[which]), history, each, zone, visit.reading.redacted
+            ).rows
+        listed.append(tables.of_report(each, report, which, selection))
+    periods = {name: _start(today, length) for name, length in _PERIODS.items()}
+    values = {
+        "totals": days.totals,
+        "hit_rate": cache_hit_rate(days.totals),
+        "charts": charts(days.rows),
+        "tables": [table for table in listed if table.rows],
+        "which": which,
+        "by": by,
+        "groupings": get_args(Grouping),
+        "periods": periods | ({"All time": str(first_day - timedelta(1))} if first_day else {}),
+        "first_day": first_day,
+        "filters": WHO_AND_WHEN,
+        "selection": selection,
+    }
+    return View("usage.html", values)
+
+
+def _start(today: date, days: int) -> str:
+    return str(today - timedelta(days - 1))
+
+
+def _is_quick(history: History, filters: Filters) -> bool:
+    """Whether few commands have to be read again for their targets."""
+    unrecorded = history.without_targets()
+    return not unrecorded or history.count(both(filters.where(), unrecorded)) <= _MOST_OLDER_COMMANDS
