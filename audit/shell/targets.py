@@ -58,7 +58,7 @@ def may_have_targets(line: str) -> bool:
 
 def targets_of(reading: Reading) -> list[str]:
     """In lower case, without user and port. A name that is known only at run time is left out."""
-    names = (name.lower() for command in reading.commands for name in _named_by(command))
+    names = (name.lower() for command in reading.reached for name in _named_by(command))
     return list(filter(_NAME.fullmatch, dict.fromkeys(names)))[:MAX_TARGETS]
 
 
