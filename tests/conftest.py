@@ -25,6 +25,8 @@ def scratch_home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / f"scratch-{name.lower()}"))
     for name in ("AUDIT_SERVER_URL", "CLAUDE_DB_HOST", "CLAUDE_PROJECT_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

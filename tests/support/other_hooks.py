@@ -1,0 +1,66 @@
+"""The hooks of Codex, Gemini and Copilot CLI on a `Machine`, started as those clients start them."""
+
+import json
+import subprocess
+
+SETTINGS = {"codex": ".codex/hooks.json", "gemini": ".gemini/settings.json", "copilot": ".copilot/hooks/hook-audit.json"}
+OTHERS = list(SETTINGS)
+SHELLS = {"codex": "Bash", "gemini": "run_shell_command", "copilot": "Bash"}
+
+_GEMINIS = {
+    "UserPromptSubmit": "BeforeAgent",
+    "PreToolUse": "BeforeTool",
+    "PostToolUse": "AfterTool",
+    "Stop": "AfterAgent",
+}
+
+
+class Hooks:
+    def __init__(self, machine, name):
+        self.machine, self.name, self.settings = machine, name, machine.user_home / SETTINGS[name]
+
+    def install(self):
+        self.machine.audit("install", "--no-import", "--assistant", self.name)
+        return self
+
+    def own_name(self, event):
+        return _GEMINIS.get(event, event) if self.name == "gemini" else event
+
+    def argv(self, event):
+        entry = json.loads(self.settings.read_text())["hooks"][self.own_name(event)][-1]
+        return ["bash", "-c", entry.get("bash") or entry["hooks"][0]["command"]]
+
+    def payload(self, event, **fields):
+        common = {"hook_event_name": self.own_name(event), "session_id": "s1", "cwd": str(self.machine.project)}
+        return json.dumps(common | fields).encode()
+
+    def send(self, event, **fields):
+        """The lines of the answer, as one object."""
+        data = self.payload(event, **fields)
+        done = subprocess.run(self.argv(event), input=data, capture_output=True, env=self.machine.env)
+        assert done.returncode == 0, done
+        return {key: value for line in done.stdout.splitlines() for key, value in json.loads(line).items()}
+
+    def before(self, tool, given, id=None, **fields):
+        return self.send("PreToolUse", **self.call(tool, given, id or self.machine.new_id()), **fields)
+
+    def after(self, tool, given, id=None, response="ok", **fields):
+        outcome = {
+            "codex": {"tool_response": response},
+            "gemini": {"tool_response": {"llmContent": response, "returnDisplay": response}},
+            "copilot": {"tool_result": {"result_type": "success", "text_result_for_llm": response}},
+        }
+        return self.send("PostToolUse", **self.call(tool, given, id), **outcome[self.name], **fields)
+
+    def call(self, tool, given, id):
+        return {"tool_name": tool, "tool_input": given} | ({"tool_use_id": id} if self.name == "codex" else {})
+
+    def shell(self, command, **fields):
+        return self.before(SHELLS[self.name], {"command": command}, **fields)
+
+    def denial(self, answer):
+        """Its reason, if the answer is one that this client obeys as a denial."""
+        if self.name == "gemini":
+            return answer["reason"] if answer.get("decision") == "deny" else None
+        fields = answer.get("hookSpecificOutput", {}) if self.name == "codex" else answer
+        return fields["permissionDecisionReason"] if fields.get("permissionDecision") == "deny" else None
