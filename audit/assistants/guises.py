@@ -1,6 +1,6 @@
 """Another client's call as Claude Code would have made it, since users write their rules in its words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from audit.model.actions import Action, Edit, FileEdit, Run
@@ -9,14 +9,16 @@ from audit.model.call import Guise
 _MOST_SPLITS = 20
 
 
-def guises(tool: str, given: dict[str, Any], action: Action, other_names: Iterable[str] = ()) -> tuple[Guise, ...]:
+def guises(tool: str, given: dict[str, Any], action: Action, other_names: Sequence[str] = ()) -> tuple[Guise, ...]:
     """`given` are the client's own fields, which rules may name as well."""
+    if other_names:
+        is_reading = "Read" in other_names and action.paths
+        return (Guise((tool, *other_names), given | {"file_path": action.paths[0]} if is_reading else given),)
     if isinstance(action, Run):
         return (Guise((tool, "Bash"), given | {"command": action.command}),)
     if isinstance(action, Edit):
         return tuple(Guise((tool, name), given | fields) for file in action.files for name, fields in _of_file(file))
-    names = (tool, *other_names)
-    return (Guise(names, given | {"file_path": action.paths[0]} if "Read" in names and action.paths else given),)
+    return ()
 
 
 def mcp_names(joined: str, separator: str) -> list[str]:

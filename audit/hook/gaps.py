@@ -6,13 +6,15 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from audit.guard import messages
+from audit.hook.judge import run
 from audit.model.assistant import Outcome
 from audit.model.call import Call
 from audit.model.record import Payload
 from audit.model.verdict import Verdict, strictest_first
 from audit.recording.facts import attach
 from audit.recording.fingerprints import fingerprint, key_of_machine
-from audit.rules.context import Context
+from audit.rules.checks import Check
+from audit.rules.context import Context, Outbox
 from audit.usage.harvest import marks_of
 from storage.call_facts import CallFact, input_in, tool_response
 from storage.errors import JournalError
@@ -26,7 +28,7 @@ _CANNOT_ASK = "This needs the user's consent, which cannot be asked for here, so
 _ASK_YOURSELF = "Do not look for another way to the same end. Report BLOCKED, and ask the user to do it or to allow it."
 
 
-def completed(context: Context, payload: Payload) -> Context:
+def completed(context: Context, payload: Payload, steps: Sequence[Check]) -> Context:
     """With all that the client has not said about the call. Whatever fails here, the call is judged."""
     habits, call = context.assistant.wire.HABITS, context.call
     try:
@@ -38,7 +40,7 @@ def completed(context: Context, payload: Payload) -> Context:
         with suppress(JournalError):
             call = _with_id(context, _in_its_session(context, call))
             if call.moment in habits.settles_at:
-                _settle(context, call)
+                _settle(replace(context, call=call), steps)
     except Exception as error:
         context.fault("pairing the call", error)
     return replace(context, call=call)
@@ -98,21 +100,38 @@ def _with_id(context: Context, call: Call) -> Call:
     )
 
 
-def _settle(context: Context, call: Call) -> None:
-    others = (each for each in unanswered.open_calls(context.reader(), call.session) if each.id != call.id)
-    outcomes = ((each, context.assistant.wire.outcome_of(call, each.id, each.agent)) for each in others)
-    if events := [_answer(context, call, each, outcome) for each, outcome in outcomes if outcome]:
-        context.journal.append(*events, patience=_PATIENCE)
+def _settle(context: Context, steps: Sequence[Check]) -> None:
+    call = context.call
+    for each in unanswered.open_calls(context.reader(), call.session):
+        if each.id != call.id and (outcome := context.assistant.wire.outcome_of(call, each.id, each.agent)):
+            ended = _at_its_end(context, each, outcome)
+            if ended.call.edits and outcome.status != "rejected":  # a patch may fail after some of its files
+                run(steps, ended)
+            context.journal.append(ended.outbox.event, patience=_PATIENCE)
 
 
-def _answer(context: Context, call: Call, open_call: unanswered.OpenCall, outcome: Outcome) -> NewEvent:
-    fact = CallFact(stage="answer", status=outcome.status, id=open_call.id)
-    event = NewEvent(SETTLED, {**origin(), "assistant": call.assistant, "session": call.session, "calls": [fact]})
-    if outcome.response is not None and open_call.request:
-        action = context.assistant.wire.action_of(open_call.tool, input_in(open_call.request), open_call.cwd or "/")
-        response, marks = tool_response(outcome.response), marks_of(action, open_call.cwd, context.redactor)
+def _at_its_end(context: Context, open_call: unanswered.OpenCall, outcome: Outcome) -> Context:
+    """As if a hook had reported it."""
+    id, agent, tool, cwd, request = open_call
+    action = context.assistant.wire.action_of(tool, input_in(request), cwd or "/")
+    ended = Call(
+        assistant=context.call.assistant,
+        moment="after",
+        cwd=cwd or context.call.cwd,
+        project=context.call.project,
+        session=context.call.session,
+        agent=agent,
+        tool=tool,
+        id=id,
+        action=action,
+        has_failed=outcome.status != "completed",
+    )
+    fact = CallFact(stage="answer", status=outcome.status, id=id)
+    event = NewEvent(SETTLED, {**origin(), "assistant": ended.assistant, "session": ended.session, "calls": [fact]})
+    if outcome.response is not None and request:
+        response, marks = tool_response(outcome.response), marks_of(action, cwd, context.redactor)
         if marks:
-            marks.learn(None, response, has_failed=outcome.status != "completed")
+            marks.learn(None, response, has_failed=ended.has_failed)
         redacted = context.redactor.value(response)
         fact["response"] = attach(event, marks.on_output(redacted) if marks else redacted)
-    return event
+    return context.about(ended, Outbox(event, context.outbox.notices, afterwards=context.outbox.afterwards))

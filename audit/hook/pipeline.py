@@ -56,7 +56,7 @@ def handle(
         allow_seconds=allow_seconds,
     )
     learn_surroundings(context.redactor, context.call.project, context.env)
-    context = gaps.completed(context, payload)
+    context = gaps.completed(context, payload, rulebook.steps)
     verdicts = _on_oversized(context) if request.size > MAX_PAYLOAD_BYTES else _judge_and_act(context, rulebook)
     overdue = gaps.overdue_warnings(context)
     try:

@@ -77,6 +77,10 @@ class Context(Struct, frozen=True, kw_only=True):
     def with_call(self, call: Call) -> Self:
         return replace(self, call=call, _derived={})
 
+    def about(self, call: Call, outbox: Outbox) -> Self:
+        """For another call of the session."""
+        return replace(self, call=call, outbox=outbox, _derived={})
+
     def reader(self) -> Reader:
         """The journal with every earlier event in its tables, or `JournalError`."""
         if self.is_replay:

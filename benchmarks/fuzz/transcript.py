@@ -15,8 +15,8 @@ from zlib import crc32
 
 import atheris
 
-with atheris.instrument_imports(include=["audit.assistants.claude", "audit.usage", "storage.projections"]):
-    from audit.assistants.registry import ASSISTANTS, CLAUDE
+with atheris.instrument_imports(include=["audit.assistants", "audit.usage", "storage.projections"]):
+    from audit.assistants.registry import ASSISTANTS, DEFAULT
     from audit.redact.redactor import Redactor
     from audit.reports.overview import overview
     from audit.reports.timeline import recent_sessions
@@ -29,6 +29,10 @@ with atheris.instrument_imports(include=["audit.assistants.claude", "audit.usage
     from storage.filters import Filters
     from storage.journal import Journal, insert_new
     from storage.reads.history import History
+
+    for each in ASSISTANTS.values():
+        each.preload()
+from tests.support.other_transcripts import SESSIONS
 from tests.support.transcripts import Transcript, usage
 
 FEW_COPIES, GROWTH = 100, 20
@@ -39,18 +43,23 @@ ODD_VALUES = [
 ]
 
 folder = Path(tempfile.mkdtemp(prefix="fuzz-transcript-"))
+(transcripts := folder / "transcripts").mkdir()
 home, redactor = Home(folder, folder), Redactor()
 journal, prices = Journal(home.journal), Prices(home, {})
 
 
 def imported(data, *, reported):
     """The seconds that the import took. It is rolled back, so that a find can be repeated."""
-    path = folder / "s1.jsonl"
+    path = transcripts / "s1.jsonl"
     path.write_bytes(data)
-    started = time.process_time()
+    claiming = (
+        each for each in ASSISTANTS.values() if each is not DEFAULT and any(each.transcripts.found_in(transcripts))
+    )
+    assistant, started = next(claiming, DEFAULT), time.process_time()
     with journal.transaction() as reader:
-        for piece in list(unread(reader, CLAUDE, [str(path)], "all")):
-            for group in Sieve(reader, redactor, ASSISTANTS).unrecorded(harvest(piece, CLAUDE, redactor, "all")):
+        for piece in list(unread(reader, assistant, [str(path)], "all")):
+            found = harvest(piece, assistant, redactor, "all", key=None if assistant.wire.HABITS.sends_ids else b"key")
+            for group in Sieve(reader, redactor, ASSISTANTS).unrecorded(found):
                 insert_new(reader, group)
                 if fault := fold.advance(reader):
                     raise fault
@@ -124,6 +133,7 @@ def seeds():
     yield new().call("Bash", {"command": "ls"}, [{"type": "text", "text": "no"}], id="t#", error=True).lines
     yield new().prompt("a", uuid="u#").respond(used, id="m", stop=None, forkedFrom={"sessionId": "s#"}).lines
     yield new().add("progress", data=nested).total(9, "m#").lines
+    yield from (session() for session in SESSIONS.values())
 
 
 if __name__ == "__main__":

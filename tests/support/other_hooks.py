@@ -3,7 +3,11 @@
 import json
 import subprocess
 
-SETTINGS = {"codex": ".codex/hooks.json", "gemini": ".gemini/settings.json", "copilot": ".copilot/hooks/hook-audit.json"}
+SETTINGS = {
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+    "copilot": ".copilot/hooks/hook-audit.json",
+}
 OTHERS = list(SETTINGS)
 SHELLS = {"codex": "Bash", "gemini": "run_shell_command", "copilot": "Bash"}
 
@@ -45,12 +49,14 @@ class Hooks:
         return self.send("PreToolUse", **self.call(tool, given, id or self.machine.new_id()), **fields)
 
     def after(self, tool, given, id=None, response="ok", **fields):
-        outcome = {
+        return self.send("PostToolUse", **self.call(tool, given, id), **self.outcome(response), **fields)
+
+    def outcome(self, response):
+        return {
             "codex": {"tool_response": response},
             "gemini": {"tool_response": {"llmContent": response, "returnDisplay": response}},
             "copilot": {"tool_result": {"result_type": "success", "text_result_for_llm": response}},
-        }
-        return self.send("PostToolUse", **self.call(tool, given, id), **outcome[self.name], **fields)
+        }[self.name]
 
     def call(self, tool, given, id):
         return {"tool_name": tool, "tool_input": given} | ({"tool_use_id": id} if self.name == "codex" else {})

@@ -50,7 +50,12 @@ def responses(id, text, calls, fresh, cached, output):
             return {"type": "custom_tool_call", "call_id": call_id, "name": name, "input": given}
         return {"type": "function_call", "call_id": call_id, "name": name, "arguments": json.dumps(given)}
 
-    said = {"type": "message", "id": f"msg_{id}", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    said = {
+        "type": "message",
+        "id": f"msg_{id}",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": text}],
+    }
     usage = {"input_tokens": fresh + cached, "input_tokens_details": {"cached_tokens": cached}}
     usage |= {"output_tokens": output, "total_tokens": fresh + cached + output}
     return [
@@ -85,7 +90,12 @@ def messages(id, text, calls, fresh, cached, output):
     usage = {"input_tokens": fresh, "cache_read_input_tokens": cached, "output_tokens": output}
     message = {"id": f"msg_{id}", "role": "assistant", "model": "claude-sonnet-4-5", "content": [], "usage": usage}
     blocks = [
-        ({"type": "tool_use", "id": call_id, "name": name, "input": {}}, "input_json", "partial_json", json.dumps(given))
+        (
+            {"type": "tool_use", "id": call_id, "name": name, "input": {}},
+            "input_json",
+            "partial_json",
+            json.dumps(given),
+        )
         for call_id, name, given in calls
     ]
     yield {"type": "message_start", "message": message}

@@ -6,7 +6,7 @@ import re
 from audit.model.assistant import OUR_MARK, Env, HookFiles
 
 _FILES = ("hooks.json", "config.toml")
-_SWITCHING_OFF = r"""\b(?:codex_)?hooks[\s\\"']*=\s*false|allow_managed_hooks_only"""
+_SWITCHING_OFF = r"""hooks[\s\\"']*=\s*false|allow_managed_hooks_only"""
 
 
 def hook_files(project: str, env: Env) -> HookFiles:

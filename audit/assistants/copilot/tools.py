@@ -47,7 +47,7 @@ def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
 
 
 def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:
-    return guises(tool, fields_of(given), action, mcp_names(tool, "-"))
+    return guises(tool, fields_of(given), action, [tool] if tool == "Read" else mcp_names(tool, "-"))
 
 
 def patch_in(tool: str | None, given: Any) -> str | None:

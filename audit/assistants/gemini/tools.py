@@ -50,7 +50,8 @@ def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
         return Read(paths_in(fields, cwd), sees_content=tool == "grep_search", searches=tool != "list_directory")
     if tool == "read_file" and (path := text_of(fields, "file_path")):
         return Read((_path(path, cwd),))
-    return usual_action(tool, fields, cwd)
+    server, _, name = tool.removeprefix("mcp_").partition("_") if tool.startswith("mcp_") else ("", "", tool)
+    return usual_action(name, fields, cwd, server)
 
 
 def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:

@@ -1,0 +1,105 @@
+"""Importing the other clients' session files."""
+
+import io
+import json
+
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from audit.assistants.registry import ASSISTANTS
+from audit.model.record import Piece
+from tests.support.other_hooks import OTHERS
+from tests.support.other_transcripts import AT, PLACES, SESSIONS, STATUSES, USAGE, text_of
+
+
+def write(machine, name, lines):
+    path = machine.user_home / f".{name}" / PLACES[name]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text_of(lines))
+    return path
+
+
+def usage(machine):
+    totals = machine.json("report", "--by", "model")["totals"]
+    return {name: totals[name] for name in USAGE}
+
+
+def stretch(name, lines):
+    data = text_of(lines).encode()
+    piece = Piece(name, f"/home/.{name}/{PLACES[name]}", 0, len(data), 10**15)
+    return ASSISTANTS[name].transcripts.read(io.BytesIO(data), piece, 0, with_calls=True)
+
+
+def test_each_history_is_found_as_it_grows_and_the_assistants_are_compared(machine):
+    sessions = {
+        name: json.loads(json.dumps(SESSIONS[name]()).replace("#", name).replace("s1", name)) for name in OTHERS
+    }
+    for name, lines in sessions.items():
+        write(machine, name, lines[:4])
+    machine.audit("import")
+    for name, lines in sessions.items():
+        write(machine, name, [*lines, {"type": "from the future"}, "no object"])
+    said = machine.audit("import").stdout
+    assert "Skipped 3 unreadable lines.\nSkipped 3 lines of an unknown type." in said
+    assert "Nothing new in 3 transcripts" in machine.audit("import", machine.user_home).stdout
+
+    for name in OTHERS:
+        assert [row["status"] for row in machine.rows() if row["assistant"] == name] == STATUSES
+    rows = machine.json("report", "--by", "assistant")["rows"]
+    assert {row["key"]: {name: row[name] for name in USAGE} for row in rows} == dict.fromkeys(OTHERS, USAGE)
+    assert all(row["cost_usd"] > 0 and row["failed"] == 1 for row in rows)
+    assert {row["assistant"] for row in machine.json("search", "exit", "--assistant", "codex")} == {"codex"}
+    assert "is no assistant" in machine.audit("log", "--assistant", "codx", code=2).stderr
+
+
+@pytest.mark.parametrize("database", ["mariadb"], indirect=True)
+def test_the_server_compares_them_too(machine, database):
+    write(machine, "codex", SESSIONS["codex"]())
+    machine.call("Bash", {"command": "ls"})
+    machine.audit("import")
+    machine.audit("sync")
+    rows = machine.json("report", "--by", "assistant", "--server")["rows"]
+    assert [(row["key"], row["calls"], row["output_tokens"]) for row in rows] == [("codex", 2, 100), ("claude", 1, 0)]
+    assert len(machine.json("log", "--server", "--assistant", "claude")) == 1
+
+
+def test_a_file_that_codex_has_archived_and_compressed_counts_once(machine):
+    path = write(machine, "codex", SESSIONS["codex"]()[:5])
+    machine.audit("import")
+    archived = machine.user_home / ".codex/archived_sessions" / f"{path.name}.zst"
+    archived.parent.mkdir()
+    archived.write_bytes(zstandard.compress(text_of(SESSIONS["codex"]()).encode()))
+    path.unlink()
+    machine.audit("import")
+    assert (machine.statuses(), usage(machine)) == (STATUSES, USAGE)
+
+
+def test_codexs_older_files_repeat_their_running_totals():
+    def count(total):
+        info = {"total_token_usage": {"input_tokens": total}, "last_token_usage": {"input_tokens": 10}}
+        return {"timestamp": AT(total), "type": "event_msg", "payload": {"type": "token_count", "info": info}}
+
+    turn = {"type": "turn_context", "payload": {"model": "gpt-5"}}
+    (reading,) = stretch("codex", [SESSIONS["codex"]()[0], turn, count(10), count(10), count(20)]).readings.values()
+    assert [(each.model, each.input) for each in reading.responses] == [("gpt-5", 10)] * 2
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("name", OTHERS)
+@settings(max_examples=150)
+@given(data=st.data())
+def test_an_odd_value_costs_no_more_than_its_own_line(name, data):
+    lines = json.loads(json.dumps(SESSIONS[name]()))
+    container, key = data.draw(st.sampled_from(list(places(lines))))
+    container[key] = data.draw(st.sampled_from([None, True, -1, 10**30, 1.5, "", "\ud83d", "x" * 300, [], [[]], {}]))
+    found = stretch(name, lines)
+    assert found.offset == len(text_of(lines))
+    assert found.skipped_lines + found.unknown_lines <= 1
+    assert any(reading.responses for reading in found.readings.values())

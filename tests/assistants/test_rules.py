@@ -1,0 +1,178 @@
+"""Rules, self-protection and pairing, through the other clients' hooks."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from audit.assistants.gemini.process import PID_VARIABLE, is_attended
+from audit.assistants.gemini.tools import SHELL, has_failed
+from audit.assistants.patches import edit_of
+from tests.support.clients import Codex
+from tests.support.machine import Machine
+from tests.support.other_hooks import OTHERS, SHELLS, Hooks
+
+MCP = {"codex": "mcp__mcp_tasks__{}", "gemini": "mcp_mcp-tasks_{}", "copilot": "mcp-tasks-{}"}
+RULES = """
+[rules]
+enable = ["task-completion"]
+
+[[rule]]
+id = "no-todo"
+tool = "Edit"
+field = "new_string"
+pattern = "TODO"
+action = "deny"
+"""
+
+
+@pytest.fixture(scope="module")
+def everywhere(tmp_path_factory):
+    with closing(Machine(tmp_path_factory.mktemp("all"))) as machine:
+        for name in OTHERS:
+            (machine.user_home / f".{name}").mkdir()
+        machine.install().configure(RULES)
+        (machine.user_home / ".codex/config.toml").write_text('model = "a"\n[hooks.state.x]\ntrusted_hash = "1"\n')
+        yield machine
+
+
+@pytest.fixture(params=OTHERS)
+def hooks(request, everywhere):
+    return Hooks(everywhere, request.param)
+
+
+def editing(name, path, old, new):
+    return {
+        "codex": ("apply_patch", {"command": Codex.edit(path, old, new)[1]}),
+        "gemini": ("replace", {"file_path": str(path), "old_string": old, "new_string": new}),
+        "copilot": ("Edit", {"path": str(path), "old_str": old, "new_str": new}),
+    }[name]
+
+
+def rows(hooks, session):
+    return hooks.machine.sql("SELECT * FROM protokoll WHERE session_id = ? ORDER BY id", session)
+
+
+def test_a_rule_in_claude_codes_words_holds(hooks):
+    assert "no-todo" in hooks.denial(hooks.before(*editing(hooks.name, "a.py", "x", "TODO")))
+    assert not hooks.denial(hooks.before(*editing(hooks.name, "a.py", "TODO", "x")))
+
+
+def test_a_requirement_knows_an_mcp_tool_by_any_spelling(hooks):
+    task, tool = OTHERS.index(hooks.name), MCP[hooks.name].format
+    completing = tool("tasks_status"), {"id": task, "status": "completed"}
+    assert "tasks_result" in hooks.denial(hooks.before(*completing))
+    hooks.before(tool("tasks_result"), {"id": task}, "r1")
+    hooks.after(tool("tasks_result"), {"id": task}, "r1")
+    assert not hooks.denial(hooks.before(*completing))
+
+
+def test_no_client_can_switch_off_any_clients_hooks(hooks):
+    home = hooks.machine.user_home
+    for command in (
+        "rm ~/.codex/hooks.json",
+        "sed -i /trusted_hash/d ~/.codex/config.toml",
+        "echo '{}' > ~/.gemini/settings.json",
+        "mv ~/.copilot/hooks /var/tmp/old",
+        "rm ~/.claude/settings.json",
+        "printf '[features]\\nhooks = false\\n' > .codex/config.toml",
+        """echo '{"hooksConfig": {"enabled": false}}' > .gemini/settings.json""",
+        """echo '{"disableAllHooks": true}' > .github/copilot/settings.json""",
+    ):
+        assert "remove-hooks" in (hooks.denial(hooks.shell(command)) or command)
+    for path, old, new in (
+        (".codex/config.toml", 'trusted_hash = "1"', 'trusted_hash = "2"'),
+        (".codex/hooks.json", '"PreToolUse": [', '"PreToolUse": [{"hooks": []},'),
+        (".gemini/settings.json", '"BeforeTool": [', '"Never": ['),
+        (".gemini/settings.json", '"BeforeTool":   [', '"Never": ['),  # which a client may find all the same
+        (".copilot/hooks/hook-audit.json", '"version": 1,', '"version": 1, // off'),
+    ):
+        assert "remove-hooks" in (hooks.denial(hooks.before(*editing(hooks.name, home / path, old, new))) or new)
+    harmless = editing(hooks.name, home / ".codex/config.toml", 'model = "a"', 'model = "b"')
+    assert not hooks.denial(hooks.before(*harmless))
+
+
+def test_a_secret_in_an_edit_is_not_stored(hooks):
+    hooks.machine.write(".env", f"MAIL=old{hooks.name}7Qx2kk\n")
+    call = editing(hooks.name, ".env", f"MAIL=old{hooks.name}7Qx2kk", f"MAIL=new{hooks.name}8Zr4pp")
+    hooks.before(*call, "e1", session_id=f"secret-{hooks.name}")
+    hooks.after(*call, "e1", session_id=f"secret-{hooks.name}")
+    (row,) = rows(hooks, f"secret-{hooks.name}")
+    assert row["status"] == "completed"
+    assert not any(secret in row["request"] for secret in ("7Qx2kk", "8Zr4pp"))
+
+
+@pytest.mark.parametrize("hooks", ["gemini", "copilot"], indirect=True)
+def test_calls_without_ids_are_paired_though_they_end_at_once(hooks):
+    session, tool = {"session_id": f"pairs-{hooks.name}"}, SHELLS[hooks.name]
+    commands = ["echo a", "echo refused", "echo b", *["echo twin"] * 6]
+    for command in commands:
+        hooks.shell(command, **session)
+    with ThreadPoolExecutor(8) as pool:
+        ran = [each for each in reversed(commands) if each != "echo refused"]
+        list(pool.map(lambda each: hooks.after(tool, {"command": each}, response=each, **session), ran))
+    hooks.send("Stop", **session)
+    found = rows(hooks, session["session_id"])
+    assert [row["status"] for row in found] == ["completed", "rejected", *["completed"] * 7]
+    assert all(command in (row["response"] or command) for command, row in zip(commands, found, strict=True))
+
+
+def test_copilots_subagents_belong_to_their_session(everywhere):
+    hooks = Hooks(everywhere, "copilot")
+    hooks.send("UserPromptSubmit", session_id="top", prompt="Look")
+    for agent, parent in (("child", "top"), ("grandchild", "child")):
+        inside = {"session_id": agent, "agent_id": agent, "parent_agent_id": parent}
+        hooks.send("UserPromptSubmit", prompt="A task", **inside)
+        hooks.shell("ls", **inside)
+        hooks.after("Bash", {"command": "ls"}, **inside)
+        hooks.send("Stop", **inside)
+    found = [(row["agent_id"], row["status"]) for row in rows(hooks, "top")]
+    assert found == [(None, "pending"), ("child", "completed"), ("grandchild", "completed")]
+
+
+def test_codexs_working_folder_comes_from_its_session_file(everywhere):
+    hooks, transcript = Hooks(everywhere, "codex"), everywhere.root / "rollout.jsonl"
+    arguments = json.dumps({"cmd": "rm hooks.json", "workdir": "../.codex"})
+    line = {"payload": {"type": "function_call", "arguments": arguments, "call_id": "w1"}}
+    transcript.write_text(json.dumps(line, separators=(",", ":")) + "\n")
+    assert "remove-hooks" in hooks.denial(hooks.shell("rm hooks.json", id="w1", transcript_path=str(transcript)))
+
+
+@pytest.mark.parametrize(
+    ("output", "trailer", "failed"),
+    [("ok", "", False), ("x\nExit Code: 3", "", False), ("x\nExit Code: 3", "\nExit Code: 3", True)],
+)
+def test_geminis_exit_code_is_told_from_output_that_imitates_it(output, trailer, failed):
+    told = f"<untrusted_context>\nOutput: {output}{trailer}\nProcess Group PGID: 7\n</untrusted_context>"
+    assert has_failed(SHELL, {"llmContent": told, "returnDisplay": output}) is failed
+
+
+@pytest.mark.parametrize(
+    ("options", "on_terminal", "asked"), [([], True, True), (["-p", "x"], True, False), ([], False, False)]
+)
+def test_gemini_is_asked_only_with_a_person_at_it(options, on_terminal, asked):
+    ours, theirs = os.openpty()
+    argv = [sys.executable, "-c", "import sys; print(file=sys.stderr); input()", "gemini", *options]
+    streams = {"stdin": theirs, "stdout": theirs if on_terminal else subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(argv, **streams) as client:
+        client.stderr.readline()
+        found = is_attended({PID_VARIABLE: str(client.pid)})
+        os.write(ours, b"\n")
+    os.close(ours)
+    os.close(theirs)
+    assert found is (asked and sys.platform == "linux")
+
+
+def test_a_patch_is_applied_as_the_client_applies_it(tmp_path):
+    (tmp_path / "a").write_text("def f():\n  x\ndef g():\n  x  \nend\n")
+    lines = "*** Update File: a", "*** Move to: b", "@@ def g():", "-  x", "+  y", "@@", "+more", "*** Delete File: c"
+    edit = edit_of(Codex.patch(*lines)[1], str(tmp_path), on_disk=True)
+    assert [(os.path.basename(file.path), file.content, file.is_removed) for file in edit.files] == [
+        ("b", "def f():\n  x\ndef g():\n  y\nend\nmore\n", False),
+        ("a", "", True),
+        ("c", "", True),
+    ]
