@@ -43,7 +43,8 @@ def check(
 
     Example: `audit check "ssh pve1 'qm destroy 105'"`
     """
-    if sum([command is not None, bool(payload), bool(batch), self_test]) != 1:
+    are_given = [command is not None, payload is not None, batch is not None, self_test]
+    if are_given.count(True) != 1:
         raise typer.BadParameter("give one of COMMAND, --payload, --batch and --self-test")
     if self_test:
         raise typer.Exit(_self_test())
