@@ -14,7 +14,7 @@ from storage.reads.history import History
 if TYPE_CHECKING:
     from audit.config.schema import Config
 
-_CATCHING_UP = LateBar("Bringing the journal up to date")  # long only after an upgrade
+CATCHING_UP = LateBar("Bringing the journal up to date")  # long only after an upgrade
 
 
 def config() -> "Config":
@@ -22,12 +22,12 @@ def config() -> "Config":
 
 
 def writing() -> AbstractContextManager[Journal]:
-    return opening.writing(Home.locate(), _CATCHING_UP)
+    return opening.writing(Home.locate(), CATCHING_UP)
 
 
 def reading() -> AbstractContextManager[Reader]:
-    return opening.reading(Home.locate(), warn, _CATCHING_UP)
+    return opening.reading(Home.locate(), warn, CATCHING_UP)
 
 
 def history(from_server: bool) -> AbstractContextManager[History]:
-    return opening.history(Home.locate(), from_server, warn, _CATCHING_UP)
+    return opening.history(Home.locate(), from_server, warn, CATCHING_UP)

@@ -1,17 +1,14 @@
 """`audit query`."""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from audit.app.opening import server as open_server
+from audit.app.query import result_of, statement_of
 from audit.system.home import Home
 from cli import opening, options
-from cli.output import emit
+from cli.output import emit, warn
 from queries import named_queries
-from storage import user_sql
-from storage.errors import Failure
 
 app = options.new_app()
 
@@ -34,22 +31,16 @@ def query(
 
     Example: `audit query "SELECT tool_name, COUNT(*) FROM protokoll GROUP BY 1"`
     """
-    named = named_queries()
     if sql is None:
-        emit(
-            ({"name": name, "answers": text.split("\n")[0].removeprefix("-- ")} for name, text in named.items()), format
-        )
+        emit(({"name": name, "answers": _title(text)} for name, text in named_queries().items()), format)
         return
-    if sql not in named and len(sql.split()) <= 1:
-        raise Failure(f"there is no query named `{sql}`; the names are {', '.join(named)}")
+    statement = statement_of(sql)
     if not all("=" in each for each in param or ()):
         raise typer.BadParameter("write NAME=VALUE", param_hint="--param")
-    sql, values = named.get(sql, sql), dict(each.split("=", 1) for each in param or ())
-    with ExitStack() as stack:
-        if server:
-            from storage.server.user_sql import running  # with SQLAlchemy
-
-            names, rows = stack.enter_context(running(stack.enter_context(open_server(Home.locate())), sql, values))
-        else:
-            names, rows = user_sql.run(stack.enter_context(opening.reading()), sql, values)
+    values = dict(each.split("=", 1) for each in param or ())
+    with result_of(Home.locate(), statement, values, server, warn, opening.CATCHING_UP) as (names, rows):
         emit(rows, format, names=names)
+
+
+def _title(sql: str) -> str:
+    return sql.split("\n")[0].removeprefix("-- ")
