@@ -7,7 +7,9 @@ import typer
 from cli.table import styled
 from cli.text import printable
 
-PathArgument = Annotated[str, typer.Argument(metavar="PATH", help="The file; it need not exist any more.")]
+PathArgument = Annotated[
+    str, typer.Argument(metavar="PATH", help="The file, or HOST:/PATH; it need not exist any more.")
+]
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 

@@ -80,7 +80,8 @@ class FilesFact(TypedDict):
 
     before: NotRequired[list[object]]
     after: NotRequired[list[object]]
-    rest_unchanged: NotRequired[bool]  # what `after` leaves out is as it was before the call
+    rest_unchanged: NotRequired[bool]  # on this machine, what `after` leaves out is as it was before the call
+    unchanged: NotRequired[list[str]]  # the same of other machines, path by path: one may not have answered
     staged: NotRequired[list[object]]  # contents that only Git's index held
     held: NotRequired[list[Part]]  # each with `secret`: those of a `CONTENTS` event, and copies of secret files
     watched: NotRequired[bool]  # whether mirrors cover a call whose words do not tell all

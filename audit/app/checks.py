@@ -4,7 +4,8 @@ from audit.app import handover_pickup
 from audit.code import groups as code
 from audit.code import hooks as code_checks
 from audit.files import around_call, watching
-from audit.guard import commands, git_discard, own_rules, protected_files, unsaved_files
+from audit.files.remote import around_call as remote_files
+from audit.guard import commands, git_discard, own_rules, protected_files, saved_elsewhere, unsaved_files
 from audit.guard import groups as guard
 from audit.rules.checks import Check, Rulebook
 from audit.usage import following
@@ -54,7 +55,10 @@ RULEBOOK = Rulebook(
         Check(around_call.save_before, _BEFORE),
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(remote_files.save_before, _BEFORE),
+        Check(saved_elsewhere.ask_after_all, _BEFORE, (guard.DATA_LOSS,)),
         Check(around_call.save_after, _AFTER),
+        Check(remote_files.save_after, _AFTER),
         Check(watching.after_batch, ("batch",)),
         Check(watching.between_turns, ("start", "prompt", "stop", "end")),
         Check(following.read_usage, ("stop", "end")),

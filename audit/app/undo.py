@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from audit.app import opening
 from audit.assistants.registry import ASSISTANTS
+from audit.config.remote import RemoteSettings
 from audit.files.holding_back import spare_busy_files, spare_last_copies
 from audit.files.leftovers import Leftover, leftovers
 from audit.files.mirror.shelf import Shelf
 from audit.files.observation import Observer
 from audit.files.operation import Operation
-from audit.files.plan import Step, chains_of, plan
+from audit.files.plan import Step, chains_of
+from audit.files.remote.machines import Machines
+from audit.files.remote.undoing import plan_everywhere
 from audit.files.repositories import main_folder, top_of
 from audit.files.versions import saved_content
 from audit.files.whole_patch import whole_patch
@@ -75,11 +78,15 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
             journal.catch_up()
 
 
-def plan_undo(reader: Reader, wanted: Wanted) -> UndoPlan:
+def machines(home: Home) -> Machines:
+    return Machines(home, opening.configuration(home).remote, os.environ)
+
+
+def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:
     for whole in _selections(reader, wanted):
         if not _within(whole.changes, wanted):
             continue
-        steps = spare_last_copies(plan(reader, whole.changes))
+        steps = spare_last_copies(plan_everywhere(reader, whole.changes, places))
         if wanted.paths:
             steps = [step for step in steps if _is_meant(step.name, wanted)]
         steps = steps if wanted.force else spare_busy_files(steps)
@@ -89,9 +96,10 @@ def plan_undo(reader: Reader, wanted: Wanted) -> UndoPlan:
             meant = chains_of(_within(whole.changes, wanted), lambda state: state.path)
             selection = whole._replace(changes=[each for path in meant.keys() - waiting for each in meant[path]])
             prompt = History(reader).row(selection.prompt_id) if selection.prompt_id else None
-            own, later = leftovers(reader, selection, ASSISTANTS), _passed_over(reader, selection, wanted)
+            own = leftovers(reader, selection, ASSISTANTS, places.settings)
+            later = _passed_over(reader, selection, wanted, places.settings)
             return UndoPlan(selection, steps, prompt, own, later, is_partial=bool(wanted.paths or waiting))
-    _passed_over(reader, None, wanted)
+    _passed_over(reader, None, wanted, places.settings)
     where = " there" if wanted.paths else ""
     raise Failure(f"no saved change is left to undo{where}; `audit history PATH` shows the versions of a file")
 
@@ -120,7 +128,7 @@ def restore(home: Home, step: Step, data: bytes) -> str | None:
         operation = Operation("restore", journal, redactor_for(home, opening.configuration(home)), lambda _: data)
         operation.run([step])
     for problem in operation.problems.values():
-        raise Failure(f"{step.path} was not restored ({problem}); check its folder's permissions and the free space")
+        raise Failure(f"{step.name} was not restored ({problem}); check its folder's permissions and the free space")
     return operation.id if journal else None
 
 
@@ -145,11 +153,11 @@ def _projects_at(reader: Reader, folder: str) -> list[str]:
     return [project for project, main in mains.items() if main == max(around, key=len)]
 
 
-def _passed_over(reader: Reader, selection: Selection | None, wanted: Wanted) -> list[Leftover]:
+def _passed_over(reader: Reader, selection: Selection | None, wanted: Wanted, remote: RemoteSettings) -> list[Leftover]:
     """Whoever names paths means the prompt that changed them."""
     if not wanted.is_latest or wanted.paths:
         return []
-    later = leftovers(reader, changes.after(reader, selection, _projects_at(reader, wanted.folder)), ASSISTANTS)
+    later = leftovers(reader, changes.after(reader, selection, _projects_at(reader, wanted.folder)), ASSISTANTS, remote)
     if grave := [each for each in later if each.kind != "outside"]:
         raise LaterPromptActed(grave, selection and (selection.prompt_id or changes.first_call(reader, selection)))
     return later

@@ -13,6 +13,7 @@ from audit.config.guard import (
     UserRule,
 )
 from audit.config.redact import RedactSettings
+from audit.config.remote import RemoteSettings
 from audit.config.rules import RuleSettings
 from audit.config.section import Section
 from audit.config.server import ServerSettings
@@ -39,6 +40,7 @@ class Config(Section, frozen=True):
     tool: tuple[DeclaredTool, ...] = ()
     handover: HandoverSettings = HandoverSettings()
     backup: BackupSettings = BackupSettings()
+    remote: RemoteSettings = RemoteSettings()
     permissions: tuple[PermissionRule, ...] = ()
     require: tuple[Requirement, ...] = ()
     task_completion: TaskCompletionSettings = TaskCompletionSettings()

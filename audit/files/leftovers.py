@@ -4,19 +4,21 @@ import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from audit.config.remote import RemoteSettings
 from audit.files.lasting import changes_history, way_back
+from audit.files.remote.unsaved import Unsaved
 from audit.files.unknown import moves_head, unknown_in
 from audit.model.actions import Run
 from audit.model.assistant import Assistants
 from audit.model.command import Command
 from audit.shell.reader import read
 from storage.reader import Reader
-from storage.reads import changes, watched
+from storage.reads import changes, files, watched
 from storage.reads.calls import RecordedCall
 from storage.reads.changes import Selection
 
 Kind = Literal[
-    "lasting",  # a commit, a push, a change on another machine
+    "lasting",  # a commit, a push, a change on another machine that was not saved
     "unknown",  # no mirror covered it
     "outside",  # a mirror did, and so only what it may have done beyond the project is left
 ]
@@ -29,16 +31,16 @@ class Leftover(NamedTuple):
     way_back: str | None = None
 
 
-def leftovers(reader: Reader, selection: Selection, assistants: Assistants) -> list[Leftover]:
+def leftovers(reader: Reader, selection: Selection, assistants: Assistants, remote: RemoteSettings) -> list[Leftover]:
     """Each once, with its first call."""
     found: dict[tuple[object, ...], Leftover] = {}
     for call in changes.acting_calls(reader, selection):
-        for leftover in _of_call(reader, call, assistants):
+        for leftover in _of_call(reader, call, assistants, remote):
             found.setdefault(leftover[1:], leftover)
     return list(found.values())
 
 
-def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants) -> Iterator[Leftover]:
+def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote: RemoteSettings) -> Iterator[Leftover]:
     was_watched = watched.was_watched(reader, call.id)
     kind: Kind = "outside" if was_watched else "unknown"
     run = assistants[call.assistant].wire.action_of(call.tool, call.input, call.cwd or "/")
@@ -51,9 +53,12 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants) -> Iter
     reading = read(run.command, call.cwd or "/", os.environ, dialect=run.dialect)
     unknown = list(unknown_in(reading))
     unknown_ids = set(map(id, unknown))
+    elsewhere = Unsaved(run.command, reading, remote, files.machines_of_call(reader, call.id))
     for command in reading.commands:
-        is_unknown = id(command) in unknown_ids
-        if changes_history(command, moves_head=moves_head(command)) or (is_unknown and not command.is_local):
+        is_unknown = id(command) in unknown_ids and not elsewhere.is_all_saved(command)
+        if reason := elsewhere.reason(command):
+            yield Leftover(call.id, "lasting", f"{_text(command)}  ({reason})")
+        elif changes_history(command, moves_head=moves_head(command)) or (is_unknown and not command.is_local):
             yield Leftover(call.id, "lasting", _text(command), way_back(command, watched.output_of(reader, call.id)))
         elif is_unknown:
             yield Leftover(call.id, kind, _text(command))

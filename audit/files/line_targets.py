@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec.structs import replace
 
 from audit.files.discards import Discard, repository_of
-from audit.files.names import found_by_find, matches, paths, with_real_names
+from audit.files.names import found_by_find, matches_here, paths, with_real_names
 from audit.files.patches import patched
 from audit.files.survey import Clock, Target
 from audit.files.targets import names_its_files, targets_of
@@ -24,7 +24,7 @@ class LineTargets:
     def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading) -> None:
         self._cwd, self._env = cwd, env
         if re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
-            reading = read(line, cwd, env, match=matches)
+            reading = read(line, cwd, env, match=matches_here)
         self._commands = [each for each in reading.commands if each.is_local]
         self.destroyed: dict[Target, Command] = {}  # of the targets so far, those that are removed or overwritten
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from audit.files.listers import names_in, output
 from audit.files.place import HERE, Place
-from audit.model.command import SOMETHING, UNKNOWN, Command, Glob, is_known
+from audit.model.command import SOMETHING, UNKNOWN, Command, Glob, Whereabouts, is_known
 from audit.shell.find import read_find
 from audit.shell.options import split
 from audit.shell.writers import redirected_files
@@ -33,6 +33,11 @@ def matches(word: str, cwd: str, place: Place = HERE) -> list[str]:
     if not isinstance(word, Glob):
         return [word]
     return place.glob(word.pattern, cwd) or [str(word)]
+
+
+def matches_here(word: Glob, cwd: str, where: Whereabouts) -> list[str]:
+    """For the reader. On another machine, a glob stays one."""
+    return [word] if where.machine else matches(word, cwd)
 
 
 def paths(command: Command, words: Iterable[str], place: Place = HERE) -> Iterator[str]:

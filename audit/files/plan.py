@@ -81,6 +81,7 @@ class _Planner:
     def __init__(self, reader: Reader, chains: dict[str, list[Change]], place: Place) -> None:
         self._reader, self._chains, self._place = reader, chains, place
         place.refresh(chains)
+        place.expect_reads(path for path, chain in chains.items() if chain[0].before and not chain[0].before.skipped)
         real_folder = cache(place.realpath)
         self._seen = {path: look_again(path, real_folder, place) for path in chains}
         self._moves = self._find_moves()

@@ -108,15 +108,16 @@ class Saver:
             state.secret = is_named or _holds_a_secret(self._redactor, digest, data)
 
     def finish(self, **stages: Iterable[State]) -> None:
-        """Put the states into the event's fact `files`, under the names of their stages."""
+        """Add the states to the event's fact `files`, under the names of their stages."""
         listed = {stage: list(states) for stage, states in stages.items()}
         if self._bytes > _ATTACHED_BYTES:
             self.send_ahead()
         self._event.contents += self._held.values()
         files = self._event.facts.setdefault("files", {})
-        files |= {stage: msgspec.to_builtins(states) for stage, states in listed.items() if states}
-        if self._copies:
-            files["held"] = [{"digest": digest, "secret": True} for digest in sorted(self._copies)]
+        held = [{"digest": digest, "secret": True} for digest in sorted(self._copies)]
+        for stage, items in (msgspec.to_builtins(listed) | {"held": held}).items():
+            if items:
+                files.setdefault(stage, []).extend(items)
 
     def send_ahead(self) -> None:
         if not self._held:

@@ -1,8 +1,11 @@
 """The versions of one file, in the journal or on the server."""
 
 import os
+import re
+from collections.abc import Callable
 from hashlib import sha256
 
+from audit.files.place import Place
 from audit.files.plan import Step, read_now
 from audit.files.wording import SKIP_REASONS
 from storage.errors import Failure
@@ -10,13 +13,14 @@ from storage.file_state import State, path_text
 from storage.reader import Reader, Row
 from storage.reads import files
 from storage.reads.history import VERSION_COLUMNS, History
+from storage.route import Hop, Route, full_name, machine_of, split_name
 
 _NEW_FILE_MODE = 0o600  # for rows of the old scripts, which have none
 
 
 class FileVersions:
     def __init__(self, history: History, typed: str) -> None:
-        self._history, self._local = history, history.journal
+        self._history, self._local, self._typed = history, history.journal, typed
         for self.path in _meanings(typed):
             self._key = path_text(self.path)
             self.versions = history.versions(self._key)
@@ -36,9 +40,9 @@ class FileVersions:
 
     def gaps(self) -> list[Row]:
         """Moments without a version: the file was deleted, or it or a folder around it was skipped."""
-        rows, path = [], self.path
+        rows, (machine, path) = [], split_name(self.path)
         while self._local and path != "/":
-            for change in files.changes_around(self._local, path_text(path), self._key):
+            for change in files.changes_around(self._local, path_text(full_name(machine, path)), self._key):
                 if note := self._note_on(change):
                     call = {
                         "call_id": change.call_id,
@@ -98,19 +102,35 @@ class FileVersions:
             raise Failure(f"version {number} on the server does not match its hash; run `audit verify --server --all`")
         return data
 
-    def step_to_restore(self, number: int, destination: str) -> Step:
-        row, path = self.version(number), os.path.realpath(os.path.expanduser(destination))
-        found, _ = read_now(path)
+    def step_to_restore(self, number: int, to: str | None, place_at: Callable[[Route], Place]) -> Step:
+        row, (route, path) = self.version(number), self._destination(to)
+        place = place_at(route)
+        found, _ = read_now(path := place.realpath(path), place)
         if found.kind not in ("file", "absent"):
-            raise Failure(f"{path} is no regular file; name another place with --to PATH")
+            raise Failure(f"{found.path} is no regular file; name another place with --to PATH")
         last = self._local and files.last_state_of_version(self._local, self._key, number)
         saved_mode = last.mode if last else row["file_mode"]
         mode = next(each for each in (saved_mode, found.mode, _NEW_FILE_MODE) if each is not None)
         wanted = State(found.path, "file", row["content_hash"], mode=mode, uid=found.uid, gid=found.gid)
         wanted.inode = found.inode
-        if self._local and found.kind == "absent" and path == self.path:
+        if self._local and found.kind == "absent" and found.path == self._key:
             wanted.uid, wanted.gid = files.owner_of_version(self._local, row["id"])
-        return Step(path, "restore", wanted, found)
+        return Step(path, "restore", wanted, found, place=place)
+
+    def _destination(self, to: str | None) -> tuple[Route, str]:
+        """Another machine is reached as it last was for this file, unless `to` names a user."""
+        typed = to or (self.path if _remote_name(self._typed) else self._typed)
+        if not (name := _remote_name(typed)):
+            return (), os.path.expanduser(typed)
+        machine, path = split_name(name)
+        user = typed.partition("@")[0] if not typed.startswith(machine) else ""
+        known = (files.last_route(self._local, key) for key in (path_text(name), self._key) if self._local and not user)
+        if route := next((each for each in known if machine_of(each) == machine), None):
+            return route, path
+        if "/" in machine:
+            raise Failure(f"this journal knows no way to {machine}; write it elsewhere with --to PATH")
+        host, _, port = machine.partition(":") if machine.count(":") == 1 else (machine, "", "")
+        return (Hop("ssh", host, user, port),), path
 
 
 def saved_content(reader: Reader, digest: str, what: str = "its saved content") -> bytes:
@@ -121,8 +141,16 @@ def saved_content(reader: Reader, digest: str, what: str = "its saved content") 
     return content.plain()
 
 
+def _remote_name(typed: str) -> str:
+    """Without a user, as in `root@web1:/etc/hosts`. Empty for a local path."""
+    machine, path = split_name(typed)
+    return machine and full_name(re.sub("^[^/]*@", "", machine), "/" + os.path.normpath(path).lstrip("/"))
+
+
 def _meanings(typed: str) -> list[str]:
     """A file is known by its real path, unless it has become a symlink since, or lies on another machine."""
+    if remote := _remote_name(typed):
+        return [remote, *_meanings(f"./{typed}"), remote]
     path = os.path.join(os.getcwd(), os.path.expanduser(typed))
     folder, name = os.path.split(path)
     real = os.path.realpath(path)

@@ -10,6 +10,7 @@ from audit.config.guard import RuleException, each
 from audit.config.section import covers
 from audit.guard.handover_script import is_ours, wants_preview
 from audit.guard.matching import fits, has_arguments
+from audit.guard.saved_elsewhere import is_needless
 from audit.model.command import Command
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
@@ -26,6 +27,8 @@ def weighed(verdict: Verdict, context: Context) -> Verdict | None:
         return None
     if not verdict.command:
         return verdict
+    if is_needless(verdict, context):
+        return None
     place = verdict.command.place
     if place.script and not place.script_is_new:
         if context.shared(_previewed).intersection(place.way):

@@ -28,13 +28,14 @@ def start(home: Home) -> bool:
             file_lock(home.data / "worker.pid", _START_SECONDS) as pid_file,
             file_lock(home.lock("worker"), 0) as lock,
             socket.socket(socket.AF_UNIX) as listener,
+            open(home.open_lifeline(), "rb", buffering=0) as lifeline,
             chdir(home.data),
         ):
             (home.data / SOCKET).unlink(missing_ok=True)
             listener.bind(SOCKET)
             os.chmod(SOCKET, 0o600)
             listener.listen(socket.SOMAXCONN)
-            worker = detach("worker", home, listener.fileno(), pass_fds=(listener.fileno(), lock))
+            worker = detach("worker", home, listener.fileno(), pass_fds=(listener.fileno(), lock, lifeline.fileno()))
             os.ftruncate(pid_file, 0)
             os.write(pid_file, b"%d\n" % worker.pid)
         return True

@@ -47,7 +47,7 @@ class Exposure:
         self.written: list[tuple[str, Screen]] = []  # texts that stand in the line
         self.holders: set[str] = set()  # the real paths of the local files that are secret afterwards
         self.sources: set[str] = set()  # the local secret files that are read
-        self._copies: set[tuple[tuple[str, ...], str]] = set()  # each with its machine
+        self.copies: set[tuple[tuple[str, ...], str]] = set()  # each with its machine
         self._folders: set[str] = set()  # the local copies of secret folders
         self._line = line
         for command in reading.commands:
@@ -165,7 +165,7 @@ class Exposure:
 
     def _note_copy(self, command: Command, hop: tuple[str, ...], words: list[str]) -> None:
         for path in map(command.path, words):
-            self._copies.add((command.place.machine + hop, path))
+            self.copies.add((command.place.machine + hop, path))
             if self._is_on_disk(command, path) and not hop:
                 self.holders.add(os.path.realpath(path))
 
@@ -176,7 +176,7 @@ class Exposure:
         path = command.path(word)
         if has_secret_name(word if not isinstance(word, Glob) else word.rstrip("*")):
             return word.rstrip("*")
-        if has_secret_name(path) or (command.place.machine, path) in self._copies:
+        if has_secret_name(path) or (command.place.machine, path) in self.copies:
             return path
         if self._folders and command.is_local and path.startswith(tuple(self._folders)):
             return path

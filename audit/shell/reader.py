@@ -64,7 +64,7 @@ def read(
 ) -> Reading:
     """Runs nothing, and opens no file but the local scripts that the line would run.
 
-    Globs stay patterns. With `match`, a local `for` goes over the names that its globs match.
+    Globs stay patterns. With `match`, a `for` goes over the names that its globs match.
     With `infers`, it also follows code, tasks, SQL files and unknown runners.
     """
     reader = _Reader(match, infers)

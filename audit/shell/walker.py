@@ -14,6 +14,7 @@ from audit.model.command import (
     LimitReached,
     Reading,
     Redirect,
+    Whereabouts,
     absolute,
     emptied,
     is_known,
@@ -26,7 +27,7 @@ from audit.shell.state import Shell
 from audit.shell.syntax import Node
 from audit.shell.written_files import Files
 
-Matcher = Callable[[Glob, str], Sequence[str]]  # the names that a glob matches in a local directory
+Matcher = Callable[[Glob, str, Whereabouts], Sequence[str]]  # the names that a glob matches in a directory
 
 _SPARE_STEPS = 25_000  # for loops and functions
 _MAX_ROUNDS = 100  # of nested loops together; beyond that, numbers count as one unknown word
@@ -175,8 +176,8 @@ class Walker:
     def _for(self, node: syntax.For, shell: Shell, stdin: str) -> str:
         values: list[str] = []
         for word in self.expand.fields(node.words, shell):
-            if self._match and isinstance(word, Glob) and not shell.place.machine:
-                values += self._match(word, shell.cwd)
+            if self._match and isinstance(word, Glob):
+                values += self._match(word, shell.cwd, shell.place)
             else:
                 values.append(word if is_known(word) else word.replace(UNKNOWN, SOMETHING))
 

@@ -47,6 +47,20 @@ class Home(NamedTuple):
     def known_values(self) -> Path:
         return self.data / "known-values.bin"
 
+    @property
+    def connections(self) -> Path:
+        return self.data / "ssh"
+
+    @property
+    def lifeline(self) -> Path:
+        """A pipe that nobody writes to. Whoever reads it learns when the worker, which holds it open, has ended."""
+        return self.data / "worker.lifeline"
+
+    def open_lifeline(self) -> int:
+        with suppress(FileExistsError):
+            os.mkfifo(self.lifeline, 0o600)
+        return os.open(self.lifeline, os.O_RDWR)
+
     def lock(self, job: str) -> Path:
         return self.data / f"{job}.lock"
 

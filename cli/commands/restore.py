@@ -27,10 +27,10 @@ def restore(
     """
     with opening.history(server) as past:
         file = FileVersions(past, path)
-        data, step = file.content(version), file.step_to_restore(version, to or path)
+        data, step = file.content(version), file.step_to_restore(version, to, undo.machines(Home.locate()).place)
     if step.found.equals(step.wanted):
-        say(f"{step.path} is version {version} already.")
+        say(f"{step.name} is version {version} already.")
         return
     operation = undo.restore(Home.locate(), step, data)
     way_back = f" `audit undo --call {operation}` takes this back." if operation else ""
-    say(f"Restored version {version} ({size(len(data))}) to {step.path}.{way_back}")
+    say(f"Restored version {version} ({size(len(data))}) to {step.name}.{way_back}")

@@ -28,7 +28,7 @@ app = options.new_app()
 _STYLES = {"remove": "red", "skipped": "yellow", "none": "dim"}
 _SHOWN_OF_A_KIND = 40
 _HEADINGS: dict[Kind, str] = {
-    "lasting": "Commits, pushes and changes on other machines are not taken back:",
+    "lasting": "Commits, pushes and these commands on other machines are not taken back:",
     "unknown": "These calls are not covered. What they did to files is unknown, and is not taken back:",
     "outside": "Whatever these calls did outside the project is not taken back:",
 }
@@ -64,7 +64,7 @@ def undo(
     with opening.writing() as journal:
         undoing.settle_open_calls(Home.locate(), journal)
         try:
-            plan = undoing.plan_undo(journal.reader(), wanted)
+            plan = undoing.plan_undo(journal.reader(), wanted, undoing.machines(Home.locate()))
         except undoing.LaterPromptActed as refusal:
             if format == "table":
                 _show_leftovers(refusal.leftovers)

@@ -49,6 +49,7 @@ _LATER_VERSION = "SELECT MIN(version) FROM file_versions WHERE file_path = ? AND
 _WAS_IGNORED = "SELECT ignored FROM file_changes WHERE file_path = ? ORDER BY id DESC LIMIT 1"
 _BEGUN_BY = """SELECT id, session_id, tool_use_id FROM calls
     WHERE origin_seq = (SELECT seq FROM events WHERE event_id = ?)"""
+_UNCHANGED = "UPDATE file_changes SET changed = 0 WHERE call_id = ? AND changed IS NULL AND"
 _INHERIT_SECRECY = "INSERT OR IGNORE INTO secret_contents SELECT ?2 FROM secret_contents WHERE digest = ?1"
 
 read_state = msgspec.json.Decoder(State).decode
@@ -71,7 +72,10 @@ def fold(db: Connection, entry: Entry) -> None:
         for state in msgspec.convert(files.get(stage, ()), list[State]):
             add(state)
     if files.get("rest_unchanged"):
-        db.execute("UPDATE file_changes SET changed = 0 WHERE call_id = ? AND changed IS NULL", (call_id(db, entry),))
+        db.execute(f"{_UNCHANGED} json_extract(before_state, '$.place') IS NULL", (call_id(db, entry),))
+    if paths := files.get("unchanged"):
+        call = call_id(db, entry)
+        db.executemany(f"{_UNCHANGED} file_path = ?", ((call, path) for path in paths))
     secrets = (item for stage in (*REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
     db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
     if undone := files.get("undone"):

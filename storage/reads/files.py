@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
 import orjson
 
 from storage.event import Content
 from storage.file_state import State
 from storage.projections.files import read_state
 from storage.reader import Reader
+from storage.route import Route, machine_of
 
 
 class FileChange(NamedTuple):
@@ -58,6 +60,21 @@ def last_state_of_version(reader: Reader, path: str, version: int) -> State | No
     """A new mode alone makes no version, so a version's mode is the one that it had when a call last changed it."""
     condition = "file_path = ? AND before_version = ? AND changed AND call_id IS NOT NULL ORDER BY id DESC LIMIT 1"
     return next((change.before for change in _changes(reader, condition, path, version)), None)
+
+
+def last_route(reader: Reader, path: str) -> Route:
+    """By which a file on another machine was last reached."""
+    states = (
+        change.before or change.after for change in _changes(reader, "file_path = ? ORDER BY id DESC LIMIT 1", path)
+    )
+    return next((state.place for state in states if state), ())
+
+
+def machines_of_call(reader: Reader, call_id: int) -> set[str]:
+    """Those of which it has states."""
+    sql = """SELECT DISTINCT json_extract(before_state, '$.place') FROM file_changes
+        WHERE call_id = ? AND file_path NOT LIKE '/%'"""
+    return {machine_of(msgspec.json.decode(text, type=Route)) for (text,) in reader.tuples(sql, (call_id,)) if text}
 
 
 def was_changed_by_a_call(reader: Reader, path: str) -> bool:

@@ -1,0 +1,1 @@
+"""Files on other machines, reached over the user's own ssh."""

@@ -1,0 +1,50 @@
+"""Saving files on other machines before and after a call. All that connects is loaded only for a listed host."""
+
+from typing import TYPE_CHECKING
+
+from audit.files.beginning import beginning_of
+from audit.model.actions import Run
+from audit.model.command import Command
+from audit.rules.context import Context
+from audit.shell.hosts import hosts_of
+from audit.shell.reader import read
+
+if TYPE_CHECKING:
+    from audit.files.remote.call_files import RemoteFiles
+
+
+def save_before(context: Context) -> None:
+    if files := context.shared(_files_before):
+        files.save_before()
+
+
+def save_after(context: Context) -> None:
+    run = context.call.action
+    if not (context.config.remote.hosts and isinstance(run, Run)) or (
+        run.in_background and not context.call.has_failed
+    ):
+        return
+    if (beginning := beginning_of(context)) and beginning.elsewhere:
+        from audit.files.remote.call_files import RemoteFiles
+
+        reading = read(run.command, beginning.cwd, context.env, dialect=run.dialect)
+        RemoteFiles(context, reading).save_after(beginning.elsewhere)
+
+
+def can_take_back(context: Context, command: Command) -> bool:
+    """Whether all is saved that this command of the call changes on another machine."""
+    files = context.shared(_files_before)
+    return bool(files and files.can_take_back(command))
+
+
+def _files_before(context: Context) -> "RemoteFiles | None":
+    settings = context.config.remote
+    if not settings.hosts or context.is_replay:
+        return None
+    if not any(settings.lists(host) for command in context.reading.commands for host in hosts_of(command)):
+        return None
+    from audit.files.remote.call_files import RemoteFiles
+
+    files = RemoteFiles(context, context.reading)
+    files.look_before()
+    return files

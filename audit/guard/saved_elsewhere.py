@@ -1,0 +1,35 @@
+"""A question that is asked only for want of a copy is dropped where the files on the other machine are saved."""
+
+import re
+
+from audit.files.remote.around_call import can_take_back
+from audit.model.verdict import Verdict
+from audit.rules.context import Context
+from audit.shell.effects import effects_of
+
+_FOR_WANT_OF_A_COPY = frozenset({"remote-remove", "remote-overwrite", "remove-data"})
+# Undo needs these to get there, and the files of a running database are no copy of it.
+_NO_COPY_HELPS = (
+    r"(/etc/(ssh|pam\.d|passwd|g?shadow|group|sudoers(\.d)?|network|netplan|pve)|/(usr/)?(s?bin|lib(64)?)|.*/\.ssh"
+    r"|/var/lib/(mysql|mariadb|postgresql|pgsql|mongodb|etcd|pve-cluster|docker|vz|libvirt))(/.*|\*.*)?"
+)
+
+
+def is_needless(verdict: Verdict, context: Context) -> bool:
+    command = verdict.command
+    if verdict.rule not in _FOR_WANT_OF_A_COPY or not command or command.is_local or not context.config.remote.hosts:
+        return False
+    paths = (command.path(effect.word) for effect in effects_of(command).changes)
+    if any(re.fullmatch(_NO_COPY_HELPS, path, re.DOTALL) for path in paths) or not can_take_back(context, command):
+        return False
+    context.shared(_dropped).append(verdict)
+    return True
+
+
+def ask_after_all(context: Context) -> list[Verdict]:
+    """Once the files are saved, each is weighed again: the disk may have had no room for them."""
+    return list(context.shared(_dropped))
+
+
+def _dropped(_: Context) -> list[Verdict]:
+    return []

@@ -1,0 +1,142 @@
+import os
+import stat
+
+import pytest
+
+from tests.support.sshd import ON
+
+both_tools = pytest.mark.parametrize("host", ["gnu", "busybox"], indirect=True)
+
+EDITS = (
+    "ssh web1 sed -i s/30/7/ app.conf",
+    "ssh -o ConnectTimeout=5 web1 'cd conf.d && sed -i s/30/7/ *.conf'",
+    "ssh web1 'rm ~/conf.d/*.conf'",
+    "ssh web1 'rm -r {home}/conf.d link'",
+    "ssh web1 'cat > link' < new.conf",
+    "echo x | ssh web1 tee -a app.conf fresh.conf",
+    "ssh web1 sh -s <<'END'\nmv app.conf old.conf\nchmod 600 old.conf\nEND",
+    "ssh web1 'mkdir -p a/b && cp -r conf.d a/b/ && mv conf.d/deep deeper'",
+    'ssh web1 \'for f in conf.d/*.conf; do mv "$f" "${{f%.conf}}.off"; done\'',
+    "ssh web1 \"find conf.d -name '*.conf' | xargs -I@ rm @\"",
+    "ssh web1 \"find conf.d -name 'c.*' -exec sed -i s/30/7/ {{}} +\"",
+    "scp new.conf web1:app.conf",
+    "scp -r site web1:",
+    "rsync -aI --delete site/ web1:{home}/conf.d/",
+)
+
+
+def tree(host):
+    def entry(path):
+        status = path.lstat()
+        content = path.read_bytes() if stat.S_ISREG(status.st_mode) else path.is_symlink() and os.readlink(path)
+        return status.st_mode, status.st_uid, status.st_gid, content
+
+    return {path: entry(path) for path in host.home.rglob("*")}
+
+
+@pytest.fixture(autouse=True)
+def without_questions(desk):
+    desk.configure(f'{ON}[rules]\ndisable = ["data-loss"]\n')
+
+
+@both_tools
+def test_edits_are_taken_back(desk, host):
+    if not os.geteuid():
+        os.chown(host.home / "app.conf", 1234, 4321)
+    before = tree(host)
+    for command in EDITS:
+        desk.prompt("edit")
+        desk.shell(command.format(home=host.home))
+        assert tree(host) != before, command
+        assert "other machines" not in desk.audit("undo", "--yes").stdout, command
+        assert tree(host) == before, command
+
+
+@pytest.mark.parametrize(
+    ("way", "machine", "taken"),
+    [
+        ("sudo -u bob", "web1", "sudo -n -u bob sh"),
+        ("sudo pct exec 104 --", "web1/pct/104", "pct exec 104 -- sh"),
+        ("docker exec -u 33 app", "web1/docker/app", "docker exec -i -u 33 app sh"),
+        ("kubectl -n shop exec api -c php --", "web1/kubectl/shop/php@api", "kubectl exec -i -n shop -c php api -- sh"),
+    ],
+)
+def test_the_hook_takes_the_way_of_the_command(desk, host, way, machine, taken):
+    desk.shell(f"ssh web1 {way} sed -i s/30/7/ app.conf")
+    assert taken in (host.root / "layers").read_text().splitlines()
+    assert "+keep=7" in desk.audit("diff", name := f"{machine}:{host.home}/app.conf").stdout
+    desk.audit("restore", name, "--version", 1)
+    assert (host.home / "app.conf").read_text() == "keep=30\n"
+
+
+def test_local_and_remote_files_go_back_together_and_later_work_stays(desk, host):
+    path = host.home / "app.conf"
+    desk.prompt("edit")
+    desk.shell("echo x > new.conf; ssh web1 sed -i s/30/7/ app.conf")
+    path.write_text("by hand")
+    assert f"web1:{path}" in desk.failure("undo", "--yes")
+    assert (desk.project / "new.conf").read_text() == "x\n"
+    said = desk.audit("undo", "--yes", "--force").stderr
+    assert (path.read_text(), (desk.project / "new.conf").read_text()) == ("keep=30\n", "keep=1\n")
+    desk.audit("undo", "--yes", "--call", said.split("--call ")[1].split("`")[0])
+    assert path.read_text() == "by hand"
+
+
+def test_versions_name_their_machine(desk, host):
+    path = host.home / "app.conf"
+    desk.shell("ssh web1 sed -i s/30/7/ app.conf")
+    assert [row["file_path"] for row in desk.json("history", f"root@web1:{path}")] == [f"web1:{path}"] * 2
+    assert "no version" in desk.failure("history", path)
+    assert f"web1:{path}" in desk.audit("show", desk.rows()[-1]["id"]).stdout
+    desk.audit("restore", f"web1:{path}", "--version", 1, "--to", "copy.conf")
+    assert (desk.project / "copy.conf").read_text() == "keep=30\n"
+
+
+def test_the_server_gets_versions_but_no_secret_ones(desk, host):
+    desk.env["AUDIT_SERVER_URL"] = f"sqlite:///{desk.root}/server.db"
+    host.write(".env", "COLOUR=ultramarine\n")
+    host.write("secrets/colour", "ultramarine too\n")
+    desk.shell("ssh web1 'sed -i s/30/7/ app.conf; cp -r secrets kept; cp .env notes.txt; rm .env'")
+    desk.audit("sync")
+    assert "+keep=7" in desk.audit("diff", "--server", f"web1:{host.home}/app.conf").stdout
+    assert len(desk.json("history", "--server", f"web1:{host.home}/notes.txt")) == 1
+    assert b"ultramarine" not in b"".join(path.read_bytes() for path in desk.root.glob("server.db*"))
+
+
+@both_tools
+def test_many_and_large_files_within_the_limits(desk, host):
+    desk.configure(f'{ON}[rules]\ndisable = ["data-loss"]\n[backup]\nmax_mb = 1\n')
+    for number in range(50):
+        host.write(f"many/{number}", f"{number}\n")
+    host.write("many/binary", bytes(range(256)) * 1200)
+    before = tree(host)
+    host.write("many/huge", bytes(1_000_000))
+    desk.shell("ssh web1 rm -r many")
+    assert "too large" in desk.audit("undo", "--yes").stdout
+    assert tree(host) == before
+
+
+def test_a_hard_link_keeps_its_inode(desk, host):
+    os.link(host.home / "app.conf", host.home / "twin")
+    desk.shell("ssh web1 'echo x > app.conf'")
+    desk.audit("undo", "--yes")
+    assert (host.home / "twin").read_text() == "keep=30\n"
+
+
+def test_undo_names_what_was_not_saved(desk, host):
+    desk.prompt("edit")
+    desk.call("Bash", {"command": "ssh db1 sed -i s/30/7/ /srv/app.conf"})
+    assert "db1 is not among the `hosts` of [remote]" in desk.failure("undo", "--yes")
+    desk.shell("ssh web1 'touch new; cp app.conf app.$(date +%s)'")
+    said = desk.audit("undo", "--yes").stdout
+    assert "db1 is not among" in said
+    assert "its words do not name" in said
+
+
+def test_a_host_that_is_no_longer_listed_is_left_alone(desk, host):
+    desk.prompt("edit")
+    desk.shell("echo x > new.conf; ssh web1 sed -i s/30/7/ app.conf")
+    desk.configure("")
+    assert "[remote]" in desk.failure("undo", "--yes")
+    desk.audit("undo", "--yes", "--force")
+    assert ((host.home / "app.conf").read_text(), (desk.project / "new.conf").read_text()) == ("keep=7\n", "keep=1\n")
