@@ -1,6 +1,7 @@
 """Taking back what calls did to files, and putting one version back."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from datetime import datetime
@@ -78,8 +79,8 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
             journal.catch_up()
 
 
-def machines(home: Home) -> Machines:
-    return Machines(home, opening.configuration(home).remote, os.environ)
+def machines(home: Home, seconds: float | None = None) -> Machines:
+    return Machines(home, opening.configuration(home).remote, os.environ, seconds and time.monotonic() + seconds)
 
 
 def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:

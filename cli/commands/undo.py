@@ -176,5 +176,6 @@ def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
     if any(each.kind != "outside" for each in plan.leftovers):
         say("What the calls listed above did beyond that is not taken back.")
     if skipped:
-        forced = ", and --force takes what has only changed again" * any(step.can_be_forced for step in steps)
+        can_be_forced = any(step.can_be_forced and not step.conflict for step in steps)
+        forced = ", and --force takes what has only changed again" * can_be_forced
         raise Failure(f"{count(skipped, 'path')} could not be taken back; the plan says why{forced}")

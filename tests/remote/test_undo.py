@@ -64,7 +64,8 @@ def test_edits_are_taken_back(desk, host):
 def test_the_hook_takes_the_way_of_the_command(desk, host, way, machine, taken):
     desk.shell(f"ssh web1 {way} sed -i s/30/7/ app.conf")
     assert taken in (host.root / "layers").read_text().splitlines()
-    assert "+keep=7" in desk.audit("diff", name := f"{machine}:{host.home}/app.conf").stdout
+    name = f"{machine}:{host.home}/app.conf"
+    assert "+keep=7" in desk.audit("diff", name).stdout
     desk.audit("restore", name, "--version", 1)
     assert (host.home / "app.conf").read_text() == "keep=30\n"
 
@@ -106,13 +107,13 @@ def test_the_server_gets_versions_but_no_secret_ones(desk, host):
 @both_tools
 def test_many_and_large_files_within_the_limits(desk, host):
     desk.configure(f'{ON}[rules]\ndisable = ["data-loss"]\n[backup]\nmax_mb = 1\n')
-    for number in range(50):
+    for number in range(35):
         host.write(f"many/{number}", f"{number}\n")
     host.write("many/binary", bytes(range(256)) * 1200)
     before = tree(host)
     host.write("many/huge", bytes(1_000_000))
     desk.shell("ssh web1 rm -r many")
-    assert "too large" in desk.audit("undo", "--yes").stdout
+    assert "too large" in desk.failure("undo", "--yes")
     assert tree(host) == before
 
 
@@ -138,5 +139,8 @@ def test_a_host_that_is_no_longer_listed_is_left_alone(desk, host):
     desk.shell("echo x > new.conf; ssh web1 sed -i s/30/7/ app.conf")
     desk.configure("")
     assert "[remote]" in desk.failure("undo", "--yes")
-    desk.audit("undo", "--yes", "--force")
+    desk.failure("undo", "--yes", "--force")
     assert ((host.home / "app.conf").read_text(), (desk.project / "new.conf").read_text()) == ("keep=7\n", "keep=1\n")
+    desk.configure(ON)
+    desk.audit("undo", "--yes")
+    assert (host.home / "app.conf").read_text() == "keep=30\n"

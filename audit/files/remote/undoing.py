@@ -30,10 +30,12 @@ def _state_of(change: Change) -> State:
 
 
 def _plan_at(route: Route, reader: Reader, changes: list[Change], machines: Machines) -> list[Step]:
-    """Only `--force` takes the rest back without a machine."""
+    """Only `--force` takes the rest back without a machine, whose files then wait for a later undo."""
     try:
         return plan(reader, changes, machines.place(route))
     except Unreachable as failure:
         problem = f"{machine_of(route)} cannot be reached: {failure}"
         states = {state.location: state for state in map(_state_of, changes)}
-        return [Step(path, "skipped", state, state, problem, problem) for path, state in states.items()]
+        return [
+            Step(path, "skipped", state, state, problem, problem, can_be_forced=True) for path, state in states.items()
+        ]

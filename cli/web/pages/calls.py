@@ -7,6 +7,7 @@ from audit.app.indexing import still_indexing
 from audit.app.looking import Listing, candidates_for, targets_of_row
 from audit.app.paging import Cursor, page
 from audit.reports import timeline
+from audit.system.home import Home
 from cli.calls import rewritten_input
 from cli.web.pages.view import NotFound, View, Visit
 from cli.web.parameters import FILTERS
@@ -17,6 +18,7 @@ from storage.search import Query
 
 CALLS, HITS, FILES = 100, 30, 50
 _DIFF_LINES = 1000
+_SECONDS_FOR_HOSTS = 3
 
 
 def listed(visit: Visit) -> View:
@@ -70,7 +72,8 @@ def _of_prompt(visit: Visit, prompt: Row) -> dict[str, Any]:
     if not history.journal:
         return values
     try:
-        plan = undo.plan_undo(history.journal, undo.Wanted(prompt["project"] or "/", call=str(prompt["id"])))
+        wanted = undo.Wanted(prompt["project"] or "/", call=str(prompt["id"]))
+        plan = undo.plan_undo(history.journal, wanted, undo.machines(Home.locate(), _SECONDS_FOR_HOSTS))
     except Failure as problem:
         leftovers = problem.leftovers if isinstance(problem, undo.LaterPromptActed) else []
         return values | {"no_plan": str(problem), "leftovers": leftovers, "redacted": reading.redactor.text}
