@@ -105,6 +105,9 @@ class Exposure:
         command = effects.command
         if script := inline_script(command):
             return self._screen_of_script(command, script)
+        if programs.unpacks_to_output(command):
+            secret = self._secret_sources(command, [word.rpartition(":")[2] for word in command.args])
+            return screen_for(secret) if secret else None
         is_printer = command.program in programs.PRINTERS or command.program in programs.LOADERS
         is_printer |= command.program == "git" and not _GIT_PRINTING.isdisjoint(command.args)
         if command.program in programs.DISCREET or (command.program == "git" and not is_printer):
@@ -144,6 +147,8 @@ class Exposure:
             return
         self._note_copy(command, (), [] if effect.copy else [effect.word])
         texts = _substitutions(command) if effect.kind == "edit" else [effect.content]
+        if effect.copy:  # from /dev/stdin
+            texts = [command.stdin]
         self.written += [(text, screen_for([name])) for text in texts]
         if not effect.copy:
             self.written.append((self._line.replace("=", " "), Screen("few")))

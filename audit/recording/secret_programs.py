@@ -53,6 +53,15 @@ _STORING = (
     r"^(insert|write|store|encrypt\S*|config:set)\b"
     r"|\b(kv (put|patch)|(create|put|update)-secret\S*|secrets? (set|create|versions add)|item (create|edit))\b"
 )
+_UNPACKING = {
+    **dict.fromkeys(("tar", "bsdtar"), r"^-?[a-z]*O|(^| )(-[a-z]*O|--to-stdout)"),
+    **dict.fromkeys(("gzip", "gunzip", "xz", "bzip2", "zstd"), r"(^| )(-[a-z]*c|--stdout)"),
+    **dict.fromkeys(("7z", "7za"), r"(^| )-so\b"),
+    **dict.fromkeys(("borg", "restic"), r"(^| )(--stdout|dump)\b"),
+    **dict.fromkeys(("cp", "scp", "install", "docker", "podman", "kubectl"), r"(^| )(/dev/stdout|cp .* -)$"),
+    **dict.fromkeys(("aws", "gsutil", "rclone"), r"\b(cp .* -$|cat\b)"),
+    "unzip": r"(^| )-[a-z]*[pc]",
+}
 _RANDOM_DEVICES = ("/dev/urandom", "/dev/random")
 
 TRACES = frozenset({*_BY_PROGRAM, *_RANDOM_DEVICES})  # a command line without any of these words runs none of them
@@ -66,6 +75,11 @@ def printed_secret(command: Command) -> Screen | None:
         return None
     sign, screen = _BY_PROGRAM[command.program]
     return screen if re.search(sign, _start_of_arguments(command)) else None
+
+
+def unpacks_to_output(command: Command) -> bool:
+    sign = _UNPACKING.get(command.program)
+    return sign is not None and re.search(sign, _start_of_arguments(command)) is not None
 
 
 def stores_secret(command: Command) -> bool:

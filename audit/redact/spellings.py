@@ -27,6 +27,7 @@ def _behind_backslashes(chars: bytes, text: bytes) -> bytes:
 _ESCAPES: tuple[Callable[[bytes], bytes], ...] = (
     partial(_percent_encoded, b"", b"%%%02X"),
     partial(_percent_encoded, b"", b"%%%02x"),
+    partial(_percent_encoded, b"", b"%%25%02X"),  # twice, as in an address that a redirect carries
     partial(_percent_encoded, b"/", b"%%%02X"),
     partial(_percent_encoded, b"!'()*", b"%%%02X"),  # JavaScript's
     lambda text: _percent_encoded(b" ", b"%%%02X", text).replace(b" ", b"+"),

@@ -37,6 +37,10 @@ def edit(desk, name, content, old, new):
         "cd .ssh/keys && head -1 deploy",
         "grep DB_PASSWORD .env | cut -d= -f2",
         "cat < ~/.vault-token",
+        "tar -xOzf nightly.tgz srv/secrets/db",
+        "unzip -p site.zip config/master.key",
+        "restic dump latest /run/secrets/db",
+        "aws s3 cp s3://ops/password.txt -",
         "sudo -u deploy tr -d x < .vault_pass",
         "ssh web1 cat < .vault_pass",
         'echo "$(< config/master.key)"',
@@ -73,6 +77,7 @@ def test_the_output_is_secret(desk, command):
         "source .env && npm test",
         "docker compose --env-file .env ps",
         "git add .env.example",
+        "tar -czvf out.tgz .env",
         "kubectl get secrets",
         "echo $PWD $HOME",
         "cat src/token.py",
@@ -118,6 +123,11 @@ def test_a_known_value_is_masked_where_base64_wraps_it(desk, offset, line_end):
     assert re.fullmatch(r"(Li4u)+\w{0,4}\[REDACTED][\w=\s]+", ran(desk, "base64 notes", wrapped)[1])
 
 
+def test_a_value_that_is_url_encoded_twice(desk):
+    desk.prompt(f"password='{OLD}:$x'")
+    assert ran(desk, "curl -I web1", f"next=%3D{OLD}%253A%2524x")[1] == f"next=%3D{MASK}"
+
+
 def test_a_byte_order_mark_hides_no_value(desk):
     desk.write(".env.local", f"\ufeffALGOLIA={OLD}\r\n")
     assert is_known(desk, OLD)
@@ -144,6 +154,7 @@ def test_a_search_masks_only_the_lines_of_secret_files(desk):
     "command",
     [
         "echo {} > secrets/api",
+        "echo {} | sudo install -m 400 /dev/stdin /run/secrets/api",
         "printf 'HOOK=%s\\n' {} | ssh web1 sudo tee -a /srv/shop/.env",
         "cat > .env <<END\nDEBUG=0\nHOOK={}\nEND",
         "sed -i 's/^HOOK=.*/HOOK={}/' .env",
