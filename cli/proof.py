@@ -111,12 +111,14 @@ def _erasure_columns(zone: tzinfo | None) -> list[Column]:
             return "one secret, from texts and from the contents of files"
         if row["command"] == "forget":
             return f"row {row['row'] or '(not shipped)'}, which is row {row['journal_row']} in its journal"
+        if row["command"] == "prune --server":
+            return f"before {local_time(row['before'], zone)}, on the server"
         return f"before {local_time(row['before'], zone)}, in its journal" if row["before"] else "withheld or lost"
 
     return [
         Column("time", lambda row: local_time(row["time"], zone)),
         Column("by", lambda row: f"{row['user']}@{row['host']}", overflow="cut"),
         Column("command", lambda row: row["command"]),
-        Column("contents", lambda row: f"{row['contents']:,}", is_number=True),
+        Column("contents", lambda row: f"{row['contents']:,}" if row["contents"] is not None else "", is_number=True),
         Column("what", what, overflow="wrap"),
     ]

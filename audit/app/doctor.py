@@ -1,21 +1,24 @@
 """Is every call being recorded? Each examination yields findings, and each finding has its remedy."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
+from audit.app import accounts, system_health
 from audit.app.checks import RULEBOOK
 from audit.app.mirrors import examine_mirrors
 from audit.app.opening import configuration
 from audit.app.workflow_health import examine_workflow
 from audit.assistants.claude import legacy
-from audit.assistants.registry import ASSISTANTS, present
+from audit.assistants.registry import ASSISTANTS, DEFAULT, present
 from audit.config.loading import load_anyhow
 from audit.config.server_address import server_address
 from audit.hook import registration
 from audit.model.assistant import Assistant, Findings, Level, Probe
 from audit.rules.policy import Policy
+from audit.system import machine
 from audit.system.home import Home
 from audit.system.programs import Program
 from storage import schema
@@ -33,8 +36,11 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine(home: Home) -> Iterator[Finding]:
-    for check, examination in _EXAMINATIONS.items():
+def examine(home: Home, *, with_trial_message: bool = False) -> Iterator[Finding]:
+    if machine.is_installed() and not home.journal.exists():
+        accounts.prepare(home)
+    alerts = {"alerts": partial(system_health.examine_receivers, trial=with_trial_message)}
+    for check, examination in (_EXAMINATIONS | alerts).items():
         try:
             for level, detail in examination(home):
                 yield Finding(check, level, detail)
@@ -43,6 +49,9 @@ def examine(home: Home) -> Iterator[Finding]:
 
 
 def _settings(home: Home) -> Findings:
+    if machine.is_installed():
+        yield from system_health.examine_managed_hooks()
+        return
     for assistant in (hooked := _hooked()):
         try:
             findings = list(assistant.setup.examine_settings(partial(registration.command, home, assistant)))
@@ -75,6 +84,9 @@ def _configuration(home: Home) -> Findings:
 
 
 def _round_trip(home: Home) -> Findings:
+    if machine.is_installed():
+        yield from _probed(home, Probe(registration.system_command(DEFAULT, PROBE), b"{}"))
+        return
     for assistant in _hooked():
         if probe := assistant.setup.probe(partial(registration.command, home, assistant), PROBE):
             yield from ((level, f"{assistant.title}: {detail}") for level, detail in _probed(home, probe))
@@ -121,7 +133,8 @@ def _spool(home: Home) -> Findings:
 
 def _server(home: Home) -> Findings:
     if not (address := server_address(home, load_anyhow(home).server)):
-        yield "note", "none is configured, so the journal is the only copy"
+        is_roots = machine.is_installed() and os.geteuid()
+        yield "note", "it is left to root's job" if is_roots else "none is configured, so the journal is the only copy"
         return
     from audit.app.server_health import examine_server  # with SQLAlchemy
 
@@ -133,6 +146,7 @@ _EXAMINATIONS = {
     "old hooks": _old_hooks,
     "client": _client,
     "configuration": _configuration,
+    "policy": system_health.examine_policy,
     "workflow": examine_workflow,
     "journal": _journal,
     "round trip": _round_trip,

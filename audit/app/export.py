@@ -1,31 +1,22 @@
 """Events with their text put back, for other programs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from audit.assistants.registry import assistant_named
 from storage.clock import timestamp
-from storage.errors import Failure
-from storage.event import Event, Facts, Part
+from storage.event import Content, Event, Facts, Part
 from storage.format1 import assistant_of
-from storage.reader import Reader, Row
+from storage.reader import Row
 
 
-def exported(reader: Reader) -> Iterator[Row]:
-    for event in reader.events():
-        try:
-            yield expand(reader, event)
-        except (ValueError, msgspec.DecodeError) as error:
-            raise Failure(f"event {event.seq} is damaged; run `audit verify`, and restore a backup") from error
-
-
-def expand(reader: Reader, event: Event) -> Row:
+def expand(text: Callable[[str], Content | None], event: Event) -> Row:
     """File versions stay out: they are not redacted."""
 
     def read(part: Part | None) -> Any:
-        content = reader.text(part["digest"]) if part else None
+        content = text(part["digest"]) if part else None
         return msgspec.json.decode(content.plain()) if content else None
 
     facts = msgspec.json.decode(event.facts)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import audit
 import storage
+from audit.app import oversight
 from audit.assistants.registry import ASSISTANTS, DEFAULT, present
 from audit.files.mirror.shelf import Shelf
 from audit.hook import control, registration
@@ -41,7 +42,9 @@ def install(home: Home, assistants: Sequence[Assistant], scope: InstallScope, *,
     if dry_run:
         return planned
     _prepare(home)
-    return register(dry_run=False)
+    registrations = register(dry_run=False)
+    oversight.note_install(home, scope)
+    return registrations
 
 
 def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str] = ()) -> list[Path]:
@@ -49,6 +52,7 @@ def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str
     changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
     control.stop(home)
     Shelf(home).clear()
+    oversight.note_uninstall(home)
     return changed
 
 

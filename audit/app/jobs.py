@@ -66,6 +66,18 @@ def _mirror(home: Home, root: str, descriptor: str = "", watch_file: str = "") -
     Mirror(root, home, config.backup, redactor_for(home, config)).run_job()
 
 
+def _follow(home: Home) -> None:
+    from audit.app.following import follow
+
+    follow(home)
+
+
+def _system(_: Home) -> None:
+    from audit.app.system_job import watch  # with SQLAlchemy
+
+    watch()
+
+
 _JOBS: dict[str, Callable[..., None]] = {
     "worker": _worker,
     "upkeep": _upkeep,
@@ -73,6 +85,8 @@ _JOBS: dict[str, Callable[..., None]] = {
     "evidence": _evidence,
     "mirror": _mirror,
     "expiry": mirrors.expire,
+    "follow": _follow,
+    "system": _system,
 }
 
 

@@ -1,7 +1,8 @@
 """How a use case gets at the configuration, the journal and the server."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,15 +23,16 @@ Warn = Callable[[str], None]
 
 def configuration(home: Home, other: Path | None = None) -> "Config":
     """The checks are loaded only to look up rules that it names, unless a hook has done so already."""
-    from audit.config.loading import is_known_good, load
+    from audit.config.loading import is_known_good, load, load_in_force
 
-    config = load(other or home.config_file)
+    read = partial(load, other) if other else partial(load_in_force, home)
+    config = read()
     names_rules = config.rules.enable or config.rules.disable or config.exception
     if not names_rules or (not other and is_known_good(home)):
         return config
     from audit.app.checks import RULEBOOK
 
-    return load(other or home.config_file, RULEBOOK.mistakes)
+    return read(RULEBOOK.mistakes)
 
 
 @contextmanager
@@ -40,11 +42,17 @@ def writing(home: Home, on_progress: OnProgress | None = None) -> Iterator[Journ
         yield journal
 
 
-@contextmanager
-def reading(home: Home, warn: Warn = lambda _: None, on_progress: OnProgress | None = None) -> Iterator[Reader]:
-    """A journal that cannot be brought up to date is still read, with a warning."""
+def reading(
+    home: Home, warn: Warn = lambda _: None, on_progress: OnProgress | None = None
+) -> AbstractContextManager[Reader]:
     if home.config_file.exists():
         configuration(home)  # a mistake in it is named by whichever command comes next
+    return reading_anyhow(home, warn, on_progress)
+
+
+@contextmanager
+def reading_anyhow(home: Home, warn: Warn = lambda _: None, on_progress: OnProgress | None = None) -> Iterator[Reader]:
+    """A journal that cannot be brought up to date is still read, with a warning."""
     problem = None
     try:
         with writing(home, on_progress):

@@ -5,12 +5,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from audit.app import opening
 from audit.system.home import Home
-from storage.clock import parse_timestamp
+from storage.clock import microseconds, parse_timestamp
 from storage.errors import Failure
 from storage.reader import Row
-from storage.server import proof, replay, schema, streams
+from storage.server import machines, oversight, proof, pruning, replay, schema, streams
+from storage.server.address import Address, MysqlAddress
 from storage.server.connection import Server
 from storage.server.proof import Finding
 from storage.server.streams import Family, Position, Stream
@@ -33,25 +36,60 @@ class FleetProof(NamedTuple):
     unchained: int  # rows
 
 
-def status(home: Home, stale_after: timedelta) -> list[Row]:
+class Status(NamedTuple):
+    journals: list[Row]
+    unheard: list[str]  # machines that are enrolled, and have shipped nothing
+
+
+def status(home: Home, stale_after: timedelta) -> Status:
     with opening.server(home) as server:
         schema.require_current(server)
         everyone = streams.families(server)
         refusals = {each: len(streams.open_refusals(server, each)) for family in everyone for each in family.streams}
+        erasures = {stream: pruning.count_waiting(server, stream) for stream in refusals}
+        guarding = oversight.guarding(server, everyone, microseconds(datetime.now(UTC) - stale_after))
+        enrolled = [] if server.is_enrolled else machines.enrolled(server)
     replaced = streams.replaced(everyone)
 
     def row(stream: Stream) -> Row:
+        hooks, rules, missed = astuple(guarding[stream])
         states = {
             "replaced": stream in replaced,
+            "revoked": stream.machine and stream.machine not in enrolled and not server.is_enrolled,
+            "no hooks": hooks and hooks.are_gone,
+            "missed calls": missed,
             "stale": datetime.now(UTC) - parse_timestamp(stream.synced_at) > stale_after,
             "refused": refusals[stream],
             "unfinished": not stream.is_finished,
         }
         state = next((name for name, holds in states.items() if holds), "ok")
         progress = {"events": stream.seq, "refused": refusals[stream], "last_sync": stream.synced_at}
-        return {"journal": stream.name, **stream.place, **progress, "state": state}
+        guard = {"off": list(rules.off) if rules else [], "missed_calls": missed, "waiting_erasures": erasures[stream]}
+        return {"journal": stream.name, "machine": stream.machine, **stream.place, **progress, "state": state, **guard}
 
-    return sorted(map(row, refusals), key=lambda row: (row["host"], row["user"], row["last_sync"]))
+    rows = sorted(map(row, refusals), key=lambda row: (row["host"], row["user"], row["last_sync"]))
+    return Status(rows, sorted(set(enrolled) - {stream.machine for stream in refusals}))
+
+
+def upgrade(home: Home) -> tuple[Address, list[str]]:
+    """Returns the statements that changed the tables."""
+    with opening.server(home, "write") as server:
+        statements = schema.upgrade(server)
+        if not server.is_enrolled:
+            machines.renew_isolation(server, opening.configuration(home).server.timezone)
+    return server.address, statements
+
+
+def enroll(home: Home, name: str, journals: list[str]) -> MysqlAddress:
+    with opening.server(home, "write") as server:
+        schema.upgrade(server)
+        return machines.enroll(server, name, journals, opening.configuration(home).server.timezone)
+
+
+def revoke(home: Home, name: str) -> None:
+    with opening.server(home, "write") as server:
+        schema.require_current(server)
+        machines.revoke(server, name)
 
 
 def restore(home: Home, name: str | None, advance: replay.Advance) -> tuple[Stream, replay.Restored]:

@@ -1,15 +1,19 @@
 """Listing the rules, and switching them in `config.toml`."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
+from audit.app import oversight
 from audit.app.checks import RULEBOOK
-from audit.app.opening import configuration
+from audit.app.opening import configuration, writing
 from audit.config.editing import edited, switch_rules
+from audit.config.loading import has_policy
 from audit.config.schema import Config
 from audit.guard.own_rules import PROJECT_FILE, project_rules
 from audit.rules.policy import Policy
+from audit.system import machine
 from audit.system.home import Home
-from storage.errors import Failure
+from storage.errors import Failure, JournalError
 from storage.reader import Row
 
 
@@ -37,5 +41,9 @@ def listing(config: Config, project: str, hit_counts: Mapping[str, int]) -> Iter
 def switch(home: Home, name: str, *, on: bool) -> None:
     if problem := RULEBOOK.unknown(name, configuration(home)):
         raise Failure(problem)
+    if not on and has_policy():
+        raise Failure(f"{machine.POLICY} decides what is off on this machine; ask its administrator")
     with edited(home) as document:
         switch_rules(document, [name], on=on)
+    with suppress(JournalError), writing(home) as journal:
+        oversight.note_changes(home, journal)

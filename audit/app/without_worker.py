@@ -7,6 +7,7 @@ from audit.app.checks import RULEBOOK
 from audit.hook import control, launcher
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
+from audit.system import machine
 from audit.system.home import Home
 from storage.errors import Failure
 from storage.journal import Journal
@@ -14,6 +15,8 @@ from storage.journal import Journal
 
 def answer_without_worker(data_folder: str, config_folder: str, request: bytes, reason: str) -> bytes:
     home = Home(Path(data_folder), Path(config_folder))
+    if machine.is_installed():
+        _welcome(home)
     if reason == launcher.SILENT:
         with suppress(Failure, OSError):
             control.stop(home, grace=0)
@@ -26,6 +29,16 @@ def answer_without_worker(data_folder: str, config_folder: str, request: bytes, 
     if not started:
         control.start(home)
     return answer
+
+
+def _welcome(home: Home) -> None:
+    """Under a system install, an account's first call makes its journal. The call is judged whatever comes of that."""
+    from audit.app import accounts
+
+    with suppress(Failure, OSError):
+        if not (home.data / "worker.pid").exists():
+            accounts.prepare(home)
+    accounts.announce()
 
 
 def _work(home: Home, request: bytes) -> bytes:

@@ -1,11 +1,14 @@
 """Reading `config.toml`, strictly for commands and forgivingly for hooks."""
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
+from audit.config.merging import InForce, merged
 from audit.config.schema import WRITTEN, Config
+from audit.system import machine
 from audit.system.home import Home
 from storage.disk import write_atomically
 from storage.errors import Failure
@@ -21,32 +24,32 @@ def load(path: Path, mistakes: Mistakes | None = None) -> Config:
     return parse(_read(path), path, mistakes)
 
 
+def load_in_force(home: Home, mistakes: Mistakes | None = None) -> Config:
+    """The user's file under the machine's policy."""
+    return _in_force(_read(home.config_file), home.config_file, _policy(), mistakes).config
+
+
 def load_for_hooks(home: Home, mistakes: Mistakes) -> tuple[Config, str | None]:
-    """The configuration to go on with, and what is wrong with the file, if anything is."""
-    try:
-        data = _read(home.config_file)
-        config = parse(data, home.config_file, mistakes)
-    except Failure as problem:
-        if last_good := _last_good(home):
-            return last_good, f"{problem} (the last good configuration is in force)"
-        return _DEFAULTS, f"{problem} (the defaults are in force)"
-    with suppress(Failure, OSError):
-        if _read(_last_good_path(home)) != data:
-            write_atomically(_last_good_path(home), data)
-    return config, None
+    """The configuration to go on with, and what is wrong with a file, if anything is."""
+    found, problem = _forgivingly(home, mistakes, keep=True)
+    return found.config, problem
 
 
 def load_anyhow(home: Home) -> Config:
     """For work that has nobody to tell of a mistake."""
-    try:
-        return load(home.config_file)
-    except Failure:
-        return _last_good(home) or _DEFAULTS
+    return _forgivingly(home, None, keep=False)[0].config
+
+
+def ignored_keys(home: Home) -> str | None:
+    """A sentence on what the machine's policy overrules in the user's file."""
+    if keys := _forgivingly(home, None, keep=False)[0].ignored:
+        return f"`{'`, `'.join(keys)}` in {home.config_file} would weaken {machine.POLICY}, and so is ignored"
+    return None
 
 
 def is_known_good(home: Home) -> bool:
-    """Whether a hook has found no mistake in the file as it is now."""
-    return _read(home.config_file) == _read(_last_good_path(home))
+    """Whether a hook has found no mistake in the files as they are now."""
+    return all(_read(path) == _read(home.data / copy) for path, copy in _copies(home).items())
 
 
 @lru_cache(maxsize=4)
@@ -67,15 +70,56 @@ def parse(data: bytes, path: Path, mistakes: Mistakes | None = None) -> Config:
     return config
 
 
-def _last_good(home: Home) -> Config | None:
-    with suppress(Failure):
-        if _last_good_path(home).exists():
-            return load(_last_good_path(home))
-    return None
+def _forgivingly(home: Home, mistakes: Mistakes | None, *, keep: bool) -> tuple[InForce, str | None]:
+    """A mistake in one file takes nothing from the other."""
+    problems = []
+
+    def usable(path: Path, check: Callable[[bytes], object]) -> bytes:
+        copy = home.data / _copies(home)[path]
+        try:
+            check(data := _read(path))
+        except Failure as problem:
+            with suppress(Failure):
+                if copy.exists():
+                    check(data := _read(copy))
+                    problems.append(f"{problem} (the last good configuration is in force)")
+                    return data
+            problems.append(f"{problem} (the defaults are in force)")
+            return b""
+        with suppress(Failure, OSError):
+            if keep and _read(copy) != data:
+                write_atomically(copy, data)
+        return data
+
+    policy = usable(machine.POLICY, lambda data: parse(data, machine.POLICY, mistakes)) if has_policy() else None
+    users = usable(home.config_file, lambda data: _in_force(data, home.config_file, policy, mistakes))
+    return _in_force(users, home.config_file, policy, mistakes), "; ".join(problems) or None
 
 
-def _last_good_path(home: Home) -> Path:
-    return home.data / "config.last-good.toml"
+def _in_force(data: bytes, path: Path, policy: bytes | None, mistakes: Mistakes | None) -> InForce:
+    if policy is None:
+        return InForce(parse(data, path, mistakes))
+    return _under_policy(data, path, policy, mistakes, machine.is_installed())
+
+
+@lru_cache(maxsize=4)
+def _under_policy(data: bytes, path: Path, policy: bytes, mistakes: Mistakes | None, root_ships: bool) -> InForce:
+    """The user's file may name the policy's rules."""
+    merge = partial(merged, parse(policy, machine.POLICY, mistakes), root_ships=root_ships)
+    return merge(parse(data, path, (lambda users: mistakes(merge(users).config)) if mistakes else None))
+
+
+def has_policy() -> bool:
+    return os.access(machine.FOLDER, os.F_OK) and (machine.is_installed() or os.path.lexists(machine.POLICY))
+
+
+def _policy() -> bytes | None:
+    return _read(machine.POLICY) if has_policy() else None
+
+
+def _copies(home: Home) -> dict[Path, str]:
+    """The name of each file's last good copy."""
+    return {home.config_file: "config.last-good.toml", machine.POLICY: "policy.last-good.toml"}
 
 
 def _read(path: Path) -> bytes:

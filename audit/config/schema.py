@@ -12,6 +12,7 @@ from audit.config.guard import (
     SelfProtectionSettings,
     UserRule,
 )
+from audit.config.notify import Receiver, RetentionSettings
 from audit.config.redact import RedactSettings
 from audit.config.remote import RemoteSettings
 from audit.config.rules import RuleSettings
@@ -33,6 +34,8 @@ class Config(Section, frozen=True):
     redact: RedactSettings = RedactSettings()
     rules: RuleSettings = RuleSettings()
     server: ServerSettings = ServerSettings()
+    notify: tuple[Receiver, ...] = ()
+    retention: RetentionSettings = RetentionSettings()
     backup_window: tuple[BackupWindow, ...] = ()
     self_protection: SelfProtectionSettings = SelfProtectionSettings()
     rule: tuple[UserRule, ...] = ()

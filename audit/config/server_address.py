@@ -7,47 +7,74 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from audit.config.loading import load
 from audit.config.server import ServerSettings
+from audit.system import machine
 from audit.system.home import Home
 from storage.errors import Failure
 from storage.event import login
 from storage.server.address import Address, MysqlAddress, parse_url
 
-_URL = "AUDIT_SERVER_URL"
+URL_VARIABLE = "AUDIT_SERVER_URL"
 _PARTS = ("CLAUDE_DB_HOST", "CLAUDE_DB_PORT", "CLAUDE_DB_USER", "CLAUDE_DB_PASSWORD", "CLAUDE_DB_NAME")
 
 
 def server_address(home: Home, settings: ServerSettings, env: Mapping[str, str] = os.environ) -> Address | None:
-    variables = _env_file(home.env_file) | {name: env[name] for name in (_URL, *_PARTS) if env.get(name)}
+    """Root's is the machine's, under a system install."""
+    variables = env_file(home.env_file) | (machines_variables() if machine.is_installed() and not os.geteuid() else {})
+    variables |= {name: env[name] for name in (URL_VARIABLE, *_PARTS) if env.get(name)}
+    is_policys = machine.is_installed() or "server" in load(machine.POLICY).written
+    return _address(variables, settings, machine.FOLDER if is_policys else home.config)
+
+
+def machines_address(settings: ServerSettings) -> Address | None:
+    """That of root's job."""
+    if settings.url and getattr(parse_url(settings.url, login()), "password", None):
+        raise Failure(f"every user can read the password in {machine.POLICY}; move the URL to {machine.ENV_FILE}")
+    return _address(machines_variables(), settings, machine.FOLDER)
+
+
+def machines_variables() -> dict[str, str | None]:
+    """An editor may have saved the file anew, for all to read."""
+    if machine.ENV_FILE.exists() and machine.ENV_FILE.stat().st_mode & 0o077:
+        machine.ENV_FILE.chmod(0o600)
+    return env_file(machine.ENV_FILE)
+
+
+def _address(variables: Mapping[str, str | None], settings: ServerSettings, folder: Path) -> Address | None:
     address: Address
-    if url := variables.get(_URL) or settings.url:
+    if url := variables.get(URL_VARIABLE) or settings.url:
         address = parse_url(url.strip(), login())
     elif any(map(variables.get, _PARTS)):
         address = _from_parts(*map(variables.get, _PARTS))
     else:
         return None
     if isinstance(address, MysqlAddress):
-        ca = home.config / Path(settings.ca).expanduser() if settings.ca else None
-        address = replace(address, tls=settings.tls, ca=ca)
+        named = {"ca": settings.ca, "cert": settings.cert, "key": settings.key}
+        files = {key: folder / Path(path).expanduser() for key, path in named.items() if path}
+        address = replace(address, tls=settings.tls, **files)
     return replace(address, timeout=settings.timeout)
 
 
 def required_address(home: Home, settings: ServerSettings) -> Address:
     if address := server_address(home, settings):
         return address
-    raise Failure(f"no server is configured; set {_URL}=mysql://user:password@host/database in {home.env_file}")
+    if machine.is_installed() and os.geteuid():
+        raise Failure(f"root's job ships this journal; to read the server, set {URL_VARIABLE} to an account of yours")
+    path = machine.ENV_FILE if machine.is_installed() else home.env_file
+    raise Failure(f"no server is configured; set {URL_VARIABLE}=mysql://user:password@host/database in {path}")
 
 
 def address_for_cron(home: Home, settings: ServerSettings) -> Address:
     """A URL in this shell may well be an administrator's, but no part of cron's address may come from here."""
     required_address(home, settings)
     address = server_address(home, settings, env={})
-    if not address or address != server_address(home, settings, {**os.environ, _URL: ""}):
+    if not address or address != server_address(home, settings, {**os.environ, URL_VARIABLE: ""}):
         raise Failure(f"cron does not see this shell's variables for the server; set them in {home.env_file}")
     return address
 
 
-def _env_file(path: Path) -> dict[str, str | None]:
+def env_file(path: Path) -> dict[str, str | None]:
     if not path.exists():
         return {}
     from dotenv.parser import parse_stream
@@ -57,7 +84,7 @@ def _env_file(path: Path) -> dict[str, str | None]:
     except UnicodeDecodeError as error:
         raise Failure(f"{path} is not UTF-8; save it as UTF-8") from error
     for line in lines:
-        if line.error and any(name in line.original.string for name in (_URL, *_PARTS)):
+        if line.error and any(name in line.original.string for name in (URL_VARIABLE, *_PARTS)):
             text, start = line.original  # with the blank lines before it
             number = start + text.removesuffix(text.lstrip()).count("\n")
             raise Failure(f"{path}, line {number}: this cannot be read; write NAME='value', with \\' for a quote in it")

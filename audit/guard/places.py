@@ -17,6 +17,7 @@ from audit.model.assistant import HookFiles
 from audit.model.command import Glob
 from audit.model.paths import comparable
 from audit.rules.context import Context
+from audit.system import machine
 from audit.system.home import Home
 
 _PACKAGES = ("audit", "cli", "storage", "queries", "audit_migrations")
@@ -66,9 +67,9 @@ def _places(
     """Links may change between two calls, but the commands of a batch share one time."""
     named = [expand(path) for path in added if path.startswith(("/", "~"))]
     return Places(
-        own=(*_spellings(*map(str, home), *named), *_program_files()),
+        own=(*_spellings(*map(str, (*home, machine.FOLDER, machine.STATE)), *named), *_program_files()),
         project_rules=_spellings(f"{project}/{PROJECT_FILE}"),
-        env_file=_spellings(str(home.env_file)),
+        env_file=_spellings(str(home.env_file), str(machine.ENV_FILE)),
         users_settings=tuple(path for files in hook_files for path in files.users),
         settings=_spellings(*(path for files in hook_files for path in files.all)),
         handover=_spellings(expand(handover)),

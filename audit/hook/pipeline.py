@@ -7,6 +7,7 @@ from audit.config.loading import load_for_hooks
 from audit.hook import gaps
 from audit.hook.judge import judge, run
 from audit.hook.launcher import MAX_PAYLOAD_BYTES
+from audit.hook.oversight import oversee
 from audit.hook.recording import record
 from audit.hook.request import Request
 from audit.model.assistant import Assistant
@@ -57,6 +58,10 @@ def handle(
     )
     learn_surroundings(context.redactor, context.call.project, context.env)
     context = gaps.completed(context, payload, rulebook.steps)
+    try:
+        oversee(context)
+    except Exception as error:
+        context.fault("recording the rules", error)
     verdicts = _on_oversized(context) if request.size > MAX_PAYLOAD_BYTES else _judge_and_act(context, rulebook)
     overdue = gaps.overdue_warnings(context)
     try:

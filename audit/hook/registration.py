@@ -8,12 +8,19 @@ import orjson
 
 from audit.assistants.registry import DEFAULT
 from audit.model.assistant import OUR_MARK, Assistant
+from audit.system import machine
 from audit.system.home import Home
 
 CODE_FOLDER = Path(__file__).parent
 
 # A script would be compiled on every call, and Python exits with 2, which blocks, when a script is missing.
 _BOOT = f"import sys;sys.path[:0]=sys.argv[1:3];import launcher;launcher.main(){OUR_MARK}"
+# The folders are each account's own, in its home as the system names it. No variable moves them.
+_SYSTEM_BOOT = (
+    "import sys,pwd,posix;sys.path[:0]=sys.argv[1:3];import launcher;home=pwd.getpwuid(posix.getuid()).pw_dir;"
+    "sys.argv[2:4]=home+'/{}',home+'/{}';launcher.main()".format(*Home.of_account(""))
+    + OUR_MARK
+)
 
 
 def command(home: Home, assistant: Assistant, event: str) -> list[str]:
@@ -22,6 +29,12 @@ def command(home: Home, assistant: Assistant, event: str) -> list[str]:
     places = [CODE_FOLDER, home.data, home.config, sys.executable, packages]
     hook = event if assistant is DEFAULT else f"{assistant.name}:{event}"
     return [_interpreter(), "-IS", "-c", _BOOT, *map(str, places), hook]
+
+
+def system_command(assistant: Assistant, event: str) -> list[str]:
+    """The same for all accounts."""
+    words = command(Home(machine.FOLDER, machine.FOLDER), assistant, event)
+    return [_SYSTEM_BOOT if word == _BOOT else word for word in words]
 
 
 def _interpreter() -> str:

@@ -126,6 +126,17 @@ class Setup(Protocol):
         """The variables by which a job without this shell's environment finds the client's folder."""
 
 
+class Managed(Protocol):
+    """The client's settings for the whole machine, whose hooks its users cannot switch off."""
+
+    PATH: Path
+
+    def install(self, command: HookCommand, *, dry_run: bool) -> Registration: ...
+
+    def uninstall(self) -> list[Path]:
+        """Returns the files that held our hooks."""
+
+
 class Protection(Protocol):
     """The ways in which our hooks could be switched off."""
 
@@ -181,6 +192,10 @@ class Assistant:
     @cached_property
     def setup(self) -> Setup:
         return cast(Setup, import_module(f"{self._package}.setup"))
+
+    @cached_property
+    def managed(self) -> Managed:
+        return cast(Managed, import_module(f"{self._package}.managed"))
 
     @cached_property
     def protection(self) -> Protection:

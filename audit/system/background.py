@@ -10,7 +10,7 @@ from typing import Literal
 from audit.system.home import Home
 from storage.disk import file_lock, is_locked
 
-Job = Literal["worker", "upkeep", "usage", "evidence", "mirror", "expiry"]
+Job = Literal["worker", "upkeep", "usage", "evidence", "mirror", "expiry", "follow", "system"]
 
 _WORKER_PATIENCE = 3
 

@@ -1,12 +1,14 @@
 """Where the product keeps its files."""
 
 import os
+import pwd
 import stat
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from audit.system import machine
 from storage.errors import Failure
 
 _MAX_PATH_BYTES = 480  # SQLite takes 512, with the file's name
@@ -21,11 +23,18 @@ class Home(NamedTuple):
         if single := env.get("AUDIT_HOME"):
             folder = Path(os.path.abspath(os.path.expanduser(single)))
             home = cls(folder, folder)
+        elif machine.is_installed():
+            home = cls.of_account(pwd.getpwuid(os.getuid()).pw_dir)
         else:
             home = cls(_xdg(env, "XDG_DATA_HOME", ".local/share"), _xdg(env, "XDG_CONFIG_HOME", ".config"))
         if len(os.fsencode(os.path.realpath(home.data))) > _MAX_PATH_BYTES:
             raise Failure(f"the data folder's path is over {_MAX_PATH_BYTES} bytes long; set a shorter AUDIT_HOME")
         return home
+
+    @classmethod
+    def of_account(cls, folder: str) -> Self:
+        """Under a system install, no variable moves it."""
+        return cls(Path(folder, ".local/share/hook-audit"), Path(folder, ".config/hook-audit"))
 
     @property
     def journal(self) -> Path:

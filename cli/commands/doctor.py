@@ -1,5 +1,7 @@
 """`audit doctor`."""
 
+from typing import Annotated
+
 import typer
 
 from audit.app.doctor import examine
@@ -19,8 +21,11 @@ _COLUMNS = [
 
 
 @app.command(rich_help_panel="Set up")
-def doctor(format: options.FormatOption = "table") -> None:
+def doctor(
+    notify: Annotated[bool, typer.Option("--notify", help="Send a trial message to each receiver.")] = False,
+    format: options.FormatOption = "table",
+) -> None:
     """Check that calls are recorded, guarded and shipped, and say how to mend what is not."""
-    findings = list(examine(Home.locate()))
+    findings = list(examine(Home.locate(), with_trial_message=notify))
     emit((finding._asdict() for finding in findings), format, _COLUMNS)
     raise typer.Exit(any(finding.level == "problem" for finding in findings))

@@ -1,9 +1,17 @@
 """`audit export`."""
 
-from audit.app.export import exported
-from cli import opening, options
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from audit.app.feed import Cursor, feed
+from audit.system.home import Home
+from cli import options
 from cli.columns import Column
 from cli.output import emit
+from storage.clock import microseconds
 
 app = options.new_app()
 
@@ -16,10 +24,26 @@ _COLUMNS = [
 
 
 @app.command(rich_help_panel="Look")
-def export(format: options.FormatOption = "jsonl") -> None:
+def export(
+    since: options.Since = None,
+    server: options.ServerFlag = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep running, and print events as they come.")
+    ] = False,
+    cursor: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on where the last run with this file stopped.")
+    ] = None,
+    format: options.FormatOption = "jsonl",
+) -> None:
     """Print every event as a line of JSON, oldest first.
 
-    Example: `audit export | gzip > events.jsonl.gz`
+    Example: `audit export --follow --cursor ~/audit.cursor >> events.jsonl`
     """
-    with opening.reading() as reader, reader.snapshot():
-        emit(exported(reader), format, _COLUMNS)
+    if (follow or cursor) and format in ("table", "json"):
+        raise typer.BadParameter("a feed is written line by line; use jsonl or csv", param_hint="--format")
+    moment = options.time_of(since, "--since")
+    since_us = microseconds(moment) if moment else -(2**63)
+    rows = feed(
+        Home.locate(), Cursor(cursor), since_us=since_us, from_server=server, follow=follow, flush=sys.stdout.flush
+    )
+    emit(rows, format, _COLUMNS)

@@ -18,6 +18,7 @@ from storage.errors import Failure
 
 app = options.new_app()
 
+_SERVER = "A server follows with the next `audit sync`; for an enrolled machine, once its administrator agrees."
 _SHOWN_IDS = 20
 
 
@@ -57,7 +58,7 @@ def _forget_rows(ids: list[int], yes: bool) -> None:
         _require_consent(yes)
         erasing.forget_rows(journal, plan)
     erased = {digest for digests in plan.digests.values() for digest in digests}
-    print(f"Erased {count(len(erased), 'content')}. A server follows with the next `audit sync`.")
+    print(f"Erased {count(len(erased), 'content')}. {_SERVER}")
 
 
 def _read_secret(yes: bool) -> str:
@@ -90,7 +91,7 @@ def _forget_secret(value: str, yes: bool) -> None:
         _require_consent(yes)
         was_found = erasing.forget_secret(home, journal, plan)
     if was_found:
-        print("Erased. A server follows with the next `audit sync`.")
+        print(f"Erased. {_SERVER}")
     else:
         print(
             "Nothing was erased, because no text or file version holds it; was it mistyped? It is masked from now on."

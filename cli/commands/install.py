@@ -10,10 +10,13 @@ from audit.app.checks import RULEBOOK
 from audit.assistants.claude import legacy
 from audit.model.assistant import InstallScope
 from audit.rules.policy import Policy
+from audit.system import machine
 from audit.system.home import Home
 from cli import opening, options
 from cli.commands.import_ import run_import
+from cli.output import warn
 from cli.text import printable
+from storage.errors import Failure
 
 app = options.new_app()
 
@@ -32,8 +35,18 @@ def install(
     replace_legacy: Annotated[
         bool, typer.Option("--replace-legacy", help="Remove the old hook scripts, and switch on what replaces them.")
     ] = False,
+    system: Annotated[bool, typer.Option("--system", help="As root: enforce it for every user.")] = False,
 ) -> None:
     """Create the journal and register the hooks with each assistant that you have. Running it again is harmless."""
+    if system and (assistant or replace_legacy or scope != "user"):
+        raise typer.BadParameter(
+            "it covers every assistant and project, and removes no old hooks", param_hint="--system"
+        )
+    if system:
+        _install_system(dry_run, import_)
+        return
+    if machine.is_installed():
+        raise Failure("root has installed the hooks for every user already; `audit doctor` checks them")
     home, config = Home.locate(), opening.config()
     had_journal, would = home.journal.exists(), "would be " if dry_run else ""
     assistants = setup.chosen(assistant or (), scope)
@@ -64,6 +77,27 @@ def install(
     if replaced and replaced.removed:
         step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file)
     print(f"\nNext: {'run this again without --dry-run' if dry_run else printable(step)}.")
+
+
+def _install_system(dry_run: bool, import_: bool) -> None:
+    from audit.app import system_install  # with SQLAlchemy
+
+    registrations, job, address, warnings = system_install.install(dry_run=dry_run)
+    would = "would be " if dry_run else ""
+    for each in registrations:
+        _print(
+            "Hooks", f"{each.path} ({f'{each.events} events {would}registered' if each.is_changed else 'unchanged'})"
+        )
+    _print("Policy", str(machine.POLICY))
+    _print("Job", str(job))
+    _print("Server", str(address or f"none yet; set AUDIT_SERVER_URL in {machine.ENV_FILE}"))
+    if import_ and not dry_run:
+        print()
+        with opening.writing() as journal:
+            run_import(journal)
+    for warning in warnings:
+        warn(warning)
+    print(f"\nNext: {'run this again without --dry-run' if dry_run else 'write the policy, then run `audit doctor`'}.")
 
 
 def _replacement(replaced: legacy.Replacement, would: str) -> Iterator[str]:

@@ -35,8 +35,8 @@ ConfigFile = Annotated[
 @app.command(rich_help_panel="Guard")
 def lint(paths: Paths, config_file: ConfigFile = None, format: options.FormatOption = "table") -> None:
     """Run the code checks on files on disk, as in `audit lint src`. Exits with 1 on a finding."""
-    config_file = config_file or Home.locate().config_file
     config = configuration(Home.locate(), config_file)
+    config_file = config_file or Home.locate().config_file
     policy = Policy(config, RULEBOOK.groups)
     if not any(policy.is_on(group.name, rule) for group in GROUPS for rule in group.rules(config)):
         raise Failure(f"{config_file} switches no code check on; run `audit rules enable php`, or give `--config`")

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from audit.app.prune import Pruning
+from audit.app.opening import server as open_server
+from audit.app.prune import Pruning, own_server
 from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.files import size
 from cli.progress import progress
-from cli.text import count, local_time
+from cli.text import count, local_time, printable
 from storage.clock import microseconds, timestamp
 from storage.errors import Failure
 from storage.reader import Reader
@@ -21,11 +22,14 @@ app = options.new_app()
 
 @app.command(rich_help_panel="Maintain")
 def prune(
-    before: Annotated[str, typer.Option(metavar="TIME", help="A date (2027-01-12) or an age (90d).")],
+    before: Annotated[str | None, typer.Option(metavar="TIME", help="A date (2027-01-12) or an age (90d).")] = None,
+    server: Annotated[
+        bool, typer.Option("--server", help="On the server, where it also carries out the machines' erasures.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     tz: options.ZoneOption = None,
 ) -> None:
-    """Erase old payloads and file contents from the journal, never from the server. Statistics stay.
+    """Erase old payloads and file contents from the journal, or from the server. Statistics stay.
 
     Example: `audit prune --before 90d`
     """
@@ -33,8 +37,39 @@ def prune(
     moment = options.time_of(before, "--before", zone)
     before_us = microseconds(moment) if moment else 0
     when = local_time(timestamp(before_us), zone)
+    if server:
+        _prune_server(home, before_us, when, yes)
+    elif before is None:
+        raise typer.BadParameter("give a time, as in --before 90d", param_hint="--before")
+    else:
+        _prune_journal(home, before_us, when, yes)
+
+
+def _prune_server(home: Home, before_us: int, when: str, yes: bool) -> None:
+    from audit.app.server_prune import ServerPruning  # with SQLAlchemy
+
+    timezone = opening.config().server.timezone
+    with open_server(home, "write") as server:
+        pruning = ServerPruning(server, before_us, timezone)
+    for stream, erasures in pruning.asked:
+        print(printable(f"{stream.user} on {stream.machine} has asked for {count(erasures, 'erasure')}."))
+    if pruning.old or pruning.old_rows:
+        rows = f" and the texts of {count(pruning.old_rows, 'row')} of the old scripts" if pruning.old_rows else ""
+        print(f"From before {when}, {count(pruning.old, 'content')}{rows} will go.")
+    elif not pruning.asked:
+        print(f"There is nothing to erase on {server.address}.")
+        return
+    if not yes and not confirm("Erase them from the server?"):
+        raise Failure("nothing was erased; answer y, or run this with --yes")
+    with open_server(home, "write") as server:
+        pruning.run(server, lambda journals: progress(journals, "Erasing", len(pruning.journals)))
+    print("Erased. The server's binary log and backups keep their copies until they expire.")
+
+
+def _prune_journal(home: Home, before_us: int, when: str, yes: bool) -> None:
     with opening.writing() as journal, closing(Reader.open(home.journal)) as reader:
-        pruning = Pruning(home, reader, before_us)
+        with own_server(home) as server:
+            pruning = Pruning(reader, before_us, server)
         address, texts, files = pruning.address, pruning.texts, pruning.files
         if pruning.unshipped:
             print(f"Kept, because the server does not have them: {count(pruning.unshipped, 'content')}.")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from audit.app.reporting import grouped
 from audit.reports import statistics
 from audit.reports.overview import overview
+from audit.system import machine
 from audit.system.home import Home
 from audit.usage.prices import Prices
 from cli import opening, options
@@ -50,7 +51,7 @@ def report(
     who = {"session": session, "host": host, "user": user, "assistant": assistant}
     asked = options.filters_of(zone, project=project, since=since, until=until, **who)
     filters = asked if by else _recent(asked, zone)
-    prices = Prices(home, opening.config().prices if home.config_file.exists() else {})
+    prices = Prices(home, opening.config().prices if home.config_file.exists() or machine.POLICY.exists() else {})
     with opening.history(server) as past:
         filters = past.with_full_session(filters)
         if html:

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from audit.app import switches
+from audit.config.loading import ignored_keys
 from audit.system.home import Home
 from cli import opening, options
 from cli.columns import Column
-from cli.output import emit, say
+from cli.output import emit, say, warn
 from storage.errors import JournalMissing
 from storage.reads import verdicts
 
@@ -40,6 +41,8 @@ def rules(context: typer.Context, format: options.FormatOption = "table") -> Non
     except JournalMissing:
         hits = {}
     emit(switches.listing(opening.config(), os.getcwd(), hits), format, _COLUMNS)
+    if ignored := ignored_keys(Home.locate()):
+        warn(ignored)
 
 
 @app.command()

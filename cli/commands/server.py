@@ -7,6 +7,7 @@ import typer
 
 from audit.app import server as fleet
 from audit.app.opening import server as open_server
+from audit.system import machine
 from audit.system.home import Home
 from audit.system.times import parse_span
 from cli import options
@@ -19,7 +20,12 @@ from storage.server import schema
 
 app = options.new_app(help="Set up the server, see who ships to it, and get a lost journal back.")
 
-_STATE_STYLES = {"ok": "green", "stale": "red", "refused": "red", "unfinished": "yellow", "replaced": "dim"}
+_STATE_STYLES = {"ok": "green", "unfinished": "yellow", "replaced": "dim", "revoked": "dim"}
+_ALARMS = {
+    "no hooks": "the hooks of {who} are gone",
+    "missed calls": "calls of {who} have run without hooks in the last {span}",
+    "stale": "nothing has come from {who} for over {span}",
+}
 
 
 @app.callback(rich_help_panel="Server")
@@ -32,13 +38,35 @@ def upgrade(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print every change, and make none.")] = False,
 ) -> None:
     """Create or migrate the server's tables, and adopt those of the old scripts."""
-    with open_server(Home.locate(), "read" if dry_run else "write") as server:
-        statements = schema.plan(server) if dry_run else schema.upgrade(server)
-    if dry_run:
+    if not dry_run:
+        address, statements = fleet.upgrade(Home.locate())
+    else:
+        with open_server(Home.locate()) as server:
+            address, statements = server.address, schema.plan(server)
         for statement in statements:
             print(f"{printable(statement, keep_lines=True)};")
-    done = f"{count(len(statements), 'statement')} {'would bring' if dry_run else 'brought'} {server.address}"
-    say(f"{done} up to date." if statements else f"{server.address} is up to date.")
+    done = f"{count(len(statements), 'statement')} {'would bring' if dry_run else 'brought'} {address}"
+    say(f"{done} up to date." if statements else f"{address} is up to date.")
+
+
+@app.command()
+def enroll(
+    name: Annotated[str, typer.Argument(help="The machine's name, best its host name.", show_default=False)],
+    revoke: Annotated[bool, typer.Option("--revoke", help="End its account. What it has shipped stays.")] = False,
+    journal: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Also give it this journal, which is on the server already.")
+    ] = None,
+) -> None:
+    """Create an account with which one machine can only add to its own rows, and print its URL.
+
+    Example: `audit server enroll web1`
+    """
+    if revoke:
+        fleet.revoke(Home.locate(), name)
+        say(f"{name} can no longer reach the server. What it has shipped stays.")
+        return
+    print(fleet.enroll(Home.locate(), name, journal or []).url(with_password=True), flush=True)
+    say(f"On {name}, set AUDIT_SERVER_URL to this in {machine.ENV_FILE}. It is not shown again.")
 
 
 @app.command()
@@ -47,22 +75,36 @@ def status(
     tz: options.ZoneOption = None,
     format: options.FormatOption = "table",
 ) -> None:
-    """List every journal with its host, user and last sync."""
+    """List every journal with its last sync, its state and what is switched off."""
     zone, span = options.zone_of(tz), parse_span(stale.strip().lower())
     if span is None:
         raise typer.BadParameter(f"{stale!r} is no span; write one like 7d, 12h or 30m", param_hint="--stale")
-    rows = fleet.status(Home.locate(), span)
+    rows, unheard = fleet.status(Home.locate(), span)
     columns = [
         *(Column(name, itemgetter(name)) for name in ("journal", "host", "user")),
         Column("events", lambda row: f"{row['events']:,}", is_number=True),
         Column("last sync", lambda row: local_time(row["last_sync"], zone)),
-        Column("state", itemgetter("state"), style=lambda row: _STATE_STYLES[row["state"]]),
+        Column("state", itemgetter("state"), style=lambda row: _STATE_STYLES.get(row["state"], "red")),
+        Column("switched off", lambda row: ", ".join(row["off"]), overflow="wrap"),
     ]
+    if any(row["machine"] for row in rows):
+        columns.insert(1, Column("machine", lambda row: row["machine"] or ""))
+    if waiting := sum(row["waiting_erasures"] for row in rows):
+        columns.append(Column("erasures", lambda row: row["waiting_erasures"] or "", is_number=True))
     emit(rows, format, columns)
     if not rows:
         say("No journal has been shipped to this server yet.")
-    if silent := [f"{row['user']}@{row['host']}" for row in rows if row["state"] == "stale"]:
-        raise Failure(f"nothing has come from {', '.join(silent)} for over {stale}; run `audit doctor` there")
+    if unheard:
+        say(f"Enrolled, and not heard from yet: {', '.join(unheard)}.")
+    if waiting:
+        say(f"Waiting for `audit prune --server`: {count(waiting, 'erasure')}.")
+    alarms = [
+        alarm.format(who=", ".join(named), span=stale)
+        for state, alarm in _ALARMS.items()
+        if (named := [f"{row['user']}@{row['host']}" for row in rows if row["state"] == state])
+    ]
+    if alarms:
+        raise Failure(f"{'; '.join(alarms)}; run `audit doctor` there")
 
 
 @app.command()

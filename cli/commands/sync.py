@@ -24,8 +24,14 @@ def sync(
     interval: Annotated[
         float, typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="With --watch: the pause between rounds.")
     ] = 5,
+    system: Annotated[bool, typer.Option("--system", help="As root: every account's journal.")] = False,
 ) -> None:
     """Ship to the server what it lacks, exactly once. Silent on success, for cron."""
+    if system:
+        from audit.app import system_job
+
+        (system_job.watch if watch else system_job.ship_all)()
+        return
     required_address(Home.locate(), opening.config().server)
     if watch:
         _watch(interval)

@@ -6,6 +6,7 @@ import typer
 
 from audit.app import install
 from audit.model.assistant import InstallScope
+from audit.system import machine
 from audit.system.home import Home
 from cli import options
 from cli.output import say
@@ -19,10 +20,25 @@ def uninstall(
         InstallScope | None, typer.Option(help="Only these settings, instead of yours and this project's.")
     ] = None,
     assistant: options.Assistants = None,
+    system: Annotated[bool, typer.Option("--system", help="As root: remove the system install.")] = False,
 ) -> None:
     """Remove the hooks and stop the worker. The journal stays."""
+    if system:
+        _uninstall_system()
+        return
     home = Home.locate()
     changed = install.uninstall(home, scope, assistant or ())
     say(f"Removed the hooks from {', '.join(map(str, changed))}." if changed else "No hooks were registered.")
+    if machine.is_installed():
+        say("The system install's hooks stay; root removes them with `audit uninstall --system`.")
     if home.journal.exists():
         say(f"The journal stays at {home.journal}.")
+
+
+def _uninstall_system() -> None:
+    from audit.app import system_install  # with SQLAlchemy
+
+    removed, kept = system_install.uninstall()
+    say(f"Removed {', '.join(map(str, removed))}. The journals stay." if removed else "There is no system install.")
+    for path in kept:
+        say(f"{path} stays, since you have written in it; delete it unless it should go on holding.")

@@ -1,7 +1,19 @@
 """Every derived table, in the order of folding: a projection may read those before it."""
 
-from storage.projections import calls, erasures, files, handovers, rollups, sessions, usage, verdicts, workflow
+from storage.projections import (
+    calls,
+    erasures,
+    files,
+    handovers,
+    oversight,
+    rollups,
+    sessions,
+    usage,
+    verdicts,
+    workflow,
+)
 
 PROJECTIONS = tuple(
-    module.PROJECTION for module in (sessions, calls, verdicts, files, handovers, workflow, usage, rollups, erasures)
+    module.PROJECTION
+    for module in (sessions, calls, verdicts, files, handovers, workflow, usage, rollups, erasures, oversight)
 )

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from typing import Literal
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from msgspec import Struct
 
@@ -38,11 +38,17 @@ class MysqlAddress(Struct, frozen=True):
     timeout: float = 40
     tls: Tls | None = None
     ca: Path | None = None
+    cert: Path | None = None
+    key: Path | None = None
 
     def __str__(self) -> str:
+        return self.url(with_password=False)
+
+    def url(self, *, with_password: bool) -> str:
+        account = f"{self.user}:{quote(self.password)}" if with_password else self.user
         host = f"[{self.host}]" if ":" in self.host else self.host
         place = f"/{self.database}?unix_socket={host}" if self.socket else f"{host}:{self.port}/{self.database}"
-        return f"mysql://{self.user}@{place}"
+        return f"mysql://{account}@{place}"
 
     __repr__ = __str__
 
@@ -53,7 +59,7 @@ class MysqlAddress(Struct, frozen=True):
     @property
     def encryption(self) -> Tls:
         """What stays on this machine needs none, unless the user asks for it."""
-        stays_here = self.socket or (self.host.lower() in _THIS_MACHINE and not self.ca)
+        stays_here = self.socket or (self.host.lower() in _THIS_MACHINE and not (self.ca or self.cert))
         return self.tls or ("off" if stays_here else "verify")
 
 

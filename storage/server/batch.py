@@ -74,7 +74,7 @@ class Batch:
             if digest not in self._seen and (content := self._reader.content(digest)):
                 self._seen.add(digest)
                 self._add_content(event.seq, content, may_be_there)
-        if (erasure := erasure_of(event)) and erasure.reaches_server:
+        if (erasure := erasure_of(event)) and erasure.reaches_server and not self._server.is_enrolled:
             self._flush()
             self._seen.difference_update(erasure.digests)
             try:
@@ -100,10 +100,9 @@ class Batch:
         while some := tuple(islice(remaining, 500)):
             contents.erase(self._server, self._family.root_id, some)
             for table in SHIPPED:
-                times = ", ".join(f"{name} = {name}" for name in table.times)  # against an old table's ON UPDATE
                 for text, digest in table.texts.items():
                     rows = f"stream_id IN :ids AND {digest} IN :digests"
-                    sql = f"UPDATE {table.name} SET {text} = NULL, {times} WHERE {rows}"
+                    sql = f"UPDATE {table.name} SET {text} = NULL, {table.same_times} WHERE {rows}"
                     self._server.execute(sql, {"ids": self._family.ids, "digests": some})
 
     def _text_of(self, digest: str) -> bytes | None:
@@ -111,6 +110,8 @@ class Batch:
         if text := self._texts.get(digest):
             return text
         if self._is_withheld(digest):
+            return None
+        if digest not in self._seen and contents.was_erased(self._server, self._family.root_id, digest):
             return None
         content = self._reader.content(digest) or next(
             contents.fetch(self._server, self._family.root_id, [digest]), None

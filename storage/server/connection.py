@@ -1,5 +1,6 @@
 """A connection to the server, whichever kind it is, through SQLAlchemy Core."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property, lru_cache, partial
@@ -12,6 +13,7 @@ from storage.reader import Row
 from storage.server import mysql, sqlite
 from storage.server.address import Address, MysqlAddress, Purpose
 from storage.server.errors import Refused
+from storage.server.own_views import through_views, to_insert, to_read
 
 Values = Mapping[str, Any]
 Statement = str | sa.Executable
@@ -19,6 +21,11 @@ NO_VALUES: Values = {}
 
 _STATEMENT_BYTES = 1 << 20
 _ROW_BYTES = 512  # beside its long values
+# An account sees only the tables that it has a right on.
+_VISIBLE = """SELECT table_name FROM information_schema.tables
+    WHERE table_schema = DATABASE() AND table_name IN ('audit_streams', 'audit_own_streams')"""
+_COLUMNS = """SELECT LOWER(column_name), LOWER(data_type), datetime_precision, extra FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = :table ORDER BY ordinal_position"""
 
 
 class ColumnType(NamedTuple):
@@ -36,6 +43,9 @@ class Server:
         self._begin = "BEGIN" if self.is_mysql or purpose == "read" else "BEGIN IMMEDIATE"
         with self.errors():
             self.connection = _engine(address, purpose).connect()
+        self.is_enrolled = self.is_mysql and self.tuples(_VISIBLE) == [(to_read("audit_streams"),)]
+        if self.is_enrolled:
+            sa.event.listen(self.connection, "before_cursor_execute", _through_views, retval=True)
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -56,6 +66,19 @@ class Server:
             statement = _text(statement, tuple(name for name, value in values.items() if isinstance(value, tuple)))
         with self.errors():
             return self.connection.execute(statement, values)
+
+    def run(self, sql: str) -> None:
+        """A statement without parameters, as it is written."""
+        with self.errors():
+            self.connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
+
+    def call(self, procedure: str, *arguments: Any) -> Any:
+        """One of those in `isolation`. Returns the first value that it selects, if any."""
+        values = self._sendable({f"argument_{at}": value for at, value in enumerate(arguments)})
+        words = [str(value) if isinstance(value, sa.ColumnElement) else f":{name}" for name, value in values.items()]
+        result = self.execute(f"CALL audit_{procedure}({', '.join(words)})", values)
+        with self.errors():
+            return result.scalar() if result.returns_rows else None
 
     def tuples(self, statement: Statement, values: Values = NO_VALUES) -> list[Any]:
         with self.errors():
@@ -98,14 +121,20 @@ class Server:
 
     def columns(self, table: str) -> dict[str, ColumnType]:
         """Empty where there is no such table."""
-        with suppress(sa.exc.NoSuchTableError), self.errors():
-            return {
-                column["name"].lower(): ColumnType(
-                    type(column["type"]).__name__.lower(), getattr(column["type"], "fsp", None), "computed" in column
-                )
-                for column in sa.inspect(self.connection).get_columns(table)
-            }
-        return {}
+        if not self.is_mysql:
+            found = self.tuples("SELECT LOWER(name), LOWER(type) FROM pragma_table_info(:table)", {"table": table})
+            return {name: ColumnType(type, None, False) for name, type in found}
+        if not self.is_enrolled:
+            return self._mysql_columns(table)
+        writable = self._mysql_columns(to_insert(table))
+        readable = self._mysql_columns(to_read(table))
+        return {name: type._replace(is_generated=name not in writable) for name, type in readable.items()}
+
+    def _mysql_columns(self, table: str) -> dict[str, ColumnType]:
+        return {
+            name: ColumnType(type, fraction, bool(re.search("(VIRTUAL|STORED) GENERATED", extra or "")))
+            for name, type, fraction, extra in self.tuples(_COLUMNS, {"table": table})
+        }
 
     def qualified(self, table: str) -> str:
         """A name of the table that no WITH clause hides."""
@@ -198,6 +227,10 @@ class Inserter:
 
 def connected(address: Address, purpose: Purpose = "read") -> AbstractContextManager[Server]:
     return closing(Server(address, purpose))
+
+
+def _through_views(_connection: object, _cursor: object, sql: str, values: object, *_: object) -> tuple[str, object]:
+    return through_views(sql), values
 
 
 def table_of(name: str, *columns: str) -> sa.TableClause:

@@ -27,18 +27,31 @@ def held_pieces(server: Server, root_id: int, digests: Iterable[str]) -> set[tup
 
 def fetch(server: Server, root_id: int | None, digests: Iterable[str]) -> Iterator[Content]:
     """Those that the server holds, of one journal or of any. Small ones come in bulk, and large ones one by one."""
-    sql = f"SELECT digest, salt, size, codec, piece, CASE WHEN size <= :limit THEN data END {_HELD}"
+    sql = f"SELECT digest, salt, size, codec, piece, CASE WHEN size <= :limit THEN data END, id {_HELD}"
     remaining = iter(digests)
     while some := tuple(islice(remaining, _AT_ONCE)):
         limit = _SMALL_BYTES if len(some) > 1 else 2**62
         found = server.tuples(sql, {"digests": some, "root": root_id, "limit": limit})
-        for digest, group in groupby(sorted(found, key=lambda row: (row[0], row[4])), lambda row: row[0]):
-            rows = list({row[4]: row for row in group}.values())  # a piece may have been shipped twice
-            _, salt, size, codec, _, _ = rows[0]
+        for digest, group in groupby(sorted(found, key=lambda row: (row[0], row[4], -row[6])), lambda row: row[0]):
+            rows = list({row[4]: row for row in group}.values())  # of a piece that was shipped twice, the first
+            _, salt, size, codec, *_ = rows[0]
             if size > limit:
                 yield from fetch(server, root_id, [digest])
             else:
-                yield Content(digest, salt, size, codec, b"".join(row[5] or b"" for row in rows))
+                yield Content(digest, salt, size, codec, b"".join(_up_to_the_last(row[5] or b"" for row in rows)))
+
+
+def _up_to_the_last(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """A short piece is the last. An account that may only insert must not be able to add to a content."""
+    for piece in pieces:
+        yield piece
+        if len(piece) < _PIECE_BYTES:
+            return
+
+
+def was_erased(server: Server, root_id: int, digest: str) -> bool:
+    sql = "SELECT MAX(salt IS NOT NULL) FROM audit_contents WHERE digest = :digest AND root_id = :root"
+    return bool(server.value(sql, {"digest": digest, "root": root_id}) == 0)
 
 
 def erase(server: Server, root_id: int, digests: tuple[str, ...]) -> None:

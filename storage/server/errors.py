@@ -21,3 +21,7 @@ class Refused(Failure):
 
 class Deadlock(Failure):
     """The server has undone the whole transaction, which may simply be tried again."""
+
+
+class Denied(StatementFailure):
+    """The account lacks a right."""

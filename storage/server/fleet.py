@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from storage.event import Content, Event
 from storage.reader import Row
-from storage.server import contents, replay, schema, streams
+from storage.server import contents, schema, streams
 from storage.server.connection import NO_VALUES, Server, Values
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED
@@ -37,7 +37,7 @@ class Fleet:
     @cached_property
     def _replacements(self) -> dict[str, str]:
         ids = tuple(id for family in streams.families(self.server) for id in family.ids)
-        return {each.was: each.digest for _, erasure in replay.erasures(self.server, ids) for each in erasure.replaced}
+        return {each.was: each.digest for _, erasure in streams.erasures(self.server, ids) for each in erasure.replaced}
 
     def events_of_call(self, id: int) -> list[Event]:
         """An old script's row has none."""

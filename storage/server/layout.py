@@ -23,6 +23,12 @@ class Layout:
         generated = {name for name, type in self.types.items() if type.is_generated}
         self.written = tuple(name for name in names if name not in generated)
 
+    @property
+    def changing(self) -> tuple[str, ...]:
+        """The columns that a later event may change."""
+        lasting = {*self.table.steady, *self.table.fixed, "stream_id", "origin_seq", "origin_item"}
+        return tuple(name for name in self.written if name not in lasting)
+
     @cached_property
     def zone(self) -> Zone:
         return current_zone(self._server, self._timezone)
@@ -47,17 +53,21 @@ class Layout:
         sql = {}
         if self.is_adopted:
             sql = {**self.table.of_old_rows, **{name: self._in_utc(name) for name in self.table.times}}
-            sql[self.table.times[0]] = f"COALESCE(time_utc, {self._old_time()}, {_NO_TIME})"
+            sql[self.table.times[0]] = f"COALESCE(time_utc, {self.old_time()}, {_NO_TIME})"
         listed = ", ".join(f"{sql.get(name, name)} AS {name}" for name in ("id", *columns))
         return f"SELECT {listed} FROM {self._server.qualified(self.table.name)}"
 
     def newest_old_time(self) -> str | None:
         if not self.is_adopted:
             return None
-        newest: str | None = self._server.value(_NEWEST_OLD.format(time=self._old_time(), table=self.table.name))
+        server, sql = self._server, str(self.newest_old_time_sql())
+        newest: str | None = server.call("newest_old_time") if server.is_enrolled else server.value(sql)
         return newest
 
-    def _old_time(self) -> str:
+    def newest_old_time_sql(self) -> str | None:
+        return _NEWEST_OLD.format(time=self.old_time(), table=self.table.name) if self.is_adopted else None
+
+    def old_time(self) -> str:
         """The request's time, where the table has one, and else the row's own."""
         return f"COALESCE({', '.join(map(self._in_utc, reversed(self.table.times[:2])))})"
 

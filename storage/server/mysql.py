@@ -1,5 +1,6 @@
 """Connecting to MySQL or MariaDB, and what their errors mean to a user."""
 
+import re
 import ssl
 from typing import Any
 
@@ -8,7 +9,7 @@ from pymysql.constants import CLIENT, FIELD_TYPE
 
 from storage.errors import Failure
 from storage.server.address import MysqlAddress, Purpose
-from storage.server.errors import Deadlock, NoSuchTable, Refused, StatementFailure
+from storage.server.errors import Deadlock, Denied, NoSuchTable, Refused, StatementFailure
 
 _SESSIONS: dict[Purpose, str] = {
     "read": "lock_wait_timeout = {wait}, net_write_timeout = 3600",
@@ -20,6 +21,10 @@ _SESSIONS: dict[Purpose, str] = {
 }
 _TIMES = (FIELD_TYPE.DATE, FIELD_TYPE.TIME, FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP)
 
+FORBIDDEN = 31000  # what our procedures signal, with the remedy in their text
+
+_OLDEST = {"MariaDB": (10, 6), "MySQL": (8, 0)}
+_TRAITS = "SHOW VARIABLES WHERE variable_name IN ('version', 'wsrep_on')"
 _RIGHTS = "grant SELECT to read, INSERT and UPDATE to sync, and CREATE, ALTER and INDEX for `audit server upgrade`"
 _WEAKER = 'name its authority with `ca` in [server], or accept less with tls = "verify-ca", "unverified" or "off"'
 _LOST = "stopped answering; check that it runs, or raise `timeout` in [server]"
@@ -31,7 +36,12 @@ _MEANINGS: dict[tuple[int, ...], tuple[type[Failure], str]] = {
     (1130, 1129): (Failure, "does not let this machine in ({said}); create the account for this host"),
     (1044,): (Failure, f"has no such database, or gives this account no right on it; create it, and {_RIGHTS}"),
     (1049,): (Failure, "has no such database; create it, or correct its name"),
-    (1142, 1143, 1227): (Failure, f"denies this account a right ({{said}}); {_RIGHTS}"),
+    (1142, 1143, 1227, 1370, 1410): (Denied, f"denies this account a right ({{said}}); {_RIGHTS}"),
+    (FORBIDDEN,): (Failure, "says that {said}"),
+    (1356, 1449): (Failure, "has lost the account that enrolled this machine; run `audit server enroll` as another"),
+    (1665,): (Failure, "logs statements, which is unsafe here; set binlog_format to MIXED or ROW there"),
+    (1047,): (Failure, "is a node that has lost its cluster ({said}); try again later, or name another node"),
+    (2059,): (Failure, "wants a login method that is not supported ({said}); give the account a password"),
     (1146, 1054): (NoSuchTable, "lacks a table or column ({said}); run `audit server upgrade`"),
     (1205,): (Failure, "stayed locked by another client; try again later"),
     (1213,): (Deadlock, "undid the transaction in a deadlock; try again"),
@@ -46,7 +56,7 @@ _MEANINGS: dict[tuple[int, ...], tuple[type[Failure], str]] = {
 
 # Errors about the values of one statement. After any other, the transaction may be gone.
 _REFUSING_STATES = ("22", "23", "45")
-_REFUSING_CODES = (1118, 1265, 1301, 1364, 1366, 1644, 3819)
+_REFUSING_CODES = (1118, 1265, 1301, 1364, 1366, 1369, 1644, 3819)
 
 
 def connect(address: MysqlAddress, purpose: Purpose) -> "pymysql.Connection[Any]":
@@ -70,8 +80,22 @@ def connect(address: MysqlAddress, purpose: Purpose) -> "pymysql.Connection[Any]
         **_encryption(address),
     )
     isolation = "REPEATABLE READ, READ ONLY" if purpose == "read" else "READ COMMITTED"
-    driver.cursor().execute(f"SET SESSION TRANSACTION ISOLATION LEVEL {isolation}")
+    with driver.cursor() as cursor:
+        cursor.execute(_TRAITS)
+        traits = dict(cursor.fetchall())
+        _require_recent(traits["version"], address)
+        cursor.execute(f"SET SESSION TRANSACTION ISOLATION LEVEL {isolation}")
+        if traits.get("wsrep_on") == "ON":  # a Galera node then answers with all that any other has committed
+            cursor.execute("SET wsrep_sync_wait = 1")
     return driver
+
+
+def _require_recent(version: str, address: MysqlAddress) -> None:
+    product = "MariaDB" if "MariaDB" in version else "MySQL"
+    numbers = re.findall(r"\d+", version)[:2]
+    if tuple(map(int, numbers)) < _OLDEST[product]:
+        oldest = ".".join(map(str, _OLDEST[product]))
+        raise Failure(f"the server {address} is {product} {'.'.join(numbers)}; upgrade it to {oldest} or later")
 
 
 def failure_of(error: Any, address: MysqlAddress) -> Failure:
@@ -104,4 +128,10 @@ def _encryption(address: MysqlAddress) -> dict[str, Any]:
     context.check_hostname = address.encryption == "verify"
     if address.encryption == "unverified":
         context.verify_mode = ssl.CERT_NONE
+    if address.cert:
+        try:
+            context.load_cert_chain(address.cert, address.key, password="")
+        except OSError as error:
+            remedy = "`cert` and `key` in [server] name a certificate and its key, in PEM form and without a passphrase"
+            raise Failure(f"the certificate {address.cert} cannot be used ({error}); {remedy}") from error
     return {"ssl": context}

@@ -14,9 +14,9 @@ from storage.errors import Failure
 from storage.event import NewEvent
 from storage.reader import Reader, Row
 from storage.reads.files import is_secret
-from storage.server import schema, streams
+from storage.server import pruning, schema, streams
 from storage.server.connection import Server
-from storage.server.replay import Advance, erasures, forgotten_digests, replay, scratch_journal
+from storage.server.replay import Advance, replay, scratch_journal
 from storage.server.row_check import RowCheck
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Position, Stream
@@ -55,7 +55,7 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
             if flaw.seq not in refused:
                 finding.flaws.append(str(flaw))
             return finding
-        derived, erased = scratch.reader(), forgotten_digests(server, family)
+        derived, erased = scratch.reader(), pruning.excused(server, family)
         for _, erasure in erasures_in(derived.events()):
             erased.update(erasure.erased if erasure.excuses_on(server_id) else ())
 
@@ -90,7 +90,7 @@ def unchained_rows(server: Server) -> int:
 
 def listed_erasures(server: Server, family: Family, stream: Stream) -> Iterator[Row]:
     """A long erasure takes several events, which share their time."""
-    for time_us, group in groupby(erasures(server, (stream.id,)), lambda pair: pair[0].time_us):
+    for time_us, group in groupby(streams.erasures(server, (stream.id,)), lambda pair: pair[0].time_us):
         event, erasure = next(group)
         seq, item = erasure.origin or (None, None)
         sql = "SELECT id FROM protokoll WHERE stream_id IN :ids AND origin_seq = :seq AND origin_item = :item"
@@ -106,6 +106,10 @@ def listed_erasures(server: Server, family: Family, stream: Stream) -> Iterator[
             "before": erasure.before,
             "contents": len(erasure.digests) + sum(len(later.digests) for _, later in group),  # noqa: B031
         }
+    sql = "SELECT done_us, host, user, before_us FROM audit_prunings WHERE stream_id = :id AND before_us > 0 ORDER BY 1"
+    for done_us, host, user, before_us in server.tuples(sql, {"id": stream.id}):
+        known = {"time": timestamp(done_us), "host": host, "user": user, "before": timestamp(before_us)}
+        yield dict.fromkeys(("seq", "row", "journal_row", "contents")) | known | {"command": "prune --server"}
 
 
 def losses(reader: Reader, everyone: list[Family], at: Position) -> dict[Stream, str]:

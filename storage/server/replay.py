@@ -10,15 +10,15 @@ from storage import fold
 from storage import journal as journals
 from storage.disk import rename_durably
 from storage.erasure import erase
-from storage.erasure_facts import Erasure, erasures_in
+from storage.erasure_facts import Erasure
 from storage.errors import Failure
-from storage.event import Event, origin
+from storage.event import origin
 from storage.journal import Journal
 from storage.reads.files import is_secret
 from storage.schema import create
-from storage.server import contents, schema
+from storage.server import contents, pruning, schema
 from storage.server.connection import Server
-from storage.server.streams import Family, Stream, event_at
+from storage.server.streams import Family, Stream, erasures
 from storage.verify import Chain, Flaw
 
 Advance = Callable[[int, int], None]  # is told how far the work has come, and how far it goes
@@ -74,9 +74,12 @@ def restore(server: Server, family: Family, stream: Stream, path: Path, advance:
         flaw = replay(server, family, stream, chain, draft, advance, whole=True)
         if not chain.seq:
             raise Failure(f"on the server, {flaw or chain.flaw_at_the_end()}; restore the server from a backup")
-        forgotten = forgotten_digests(server, family)
+        forgotten = pruning.excused(server, family)
         withheld = sum(is_secret(draft.reader(), digest) or digest in forgotten for digest in chain.missing)
-        erase(draft, Erasure("restore", [], spares=schema.server_id(server), **origin()), chain.missing)
+        asked = (each for _, each in erasures(server, family.ids) if each.reaches_server)
+        waiting = [digest for each in asked for digest in each.erased if draft.reader().content(digest)]
+        note = Erasure("restore", [], spares=schema.server_id(server), **origin())
+        erase(draft, note, [*chain.missing, *waiting])
         draft.checkpoint()
         draft.close()
         with Journal(path).locked():
@@ -90,14 +93,3 @@ def restore(server: Server, family: Family, stream: Stream, path: Path, advance:
 def require_no_journal(path: Path) -> None:
     if path.exists():
         raise Failure(f"there is a journal at {path} already; set AUDIT_HOME to an empty folder")
-
-
-def erasures(server: Server, stream_ids: tuple[int, ...]) -> Iterator[tuple[Event, Erasure]]:
-    found = "SELECT stream_id, seq FROM audit_events WHERE stream_id IN :ids AND type = 'Erasure' ORDER BY 1, 2"
-    for id, seq in server.tuples(found, {"ids": stream_ids}):
-        yield from erasures_in(event_at(server, id, seq))
-
-
-def forgotten_digests(server: Server, family: Family) -> set[str]:
-    """The streams of a journal share their contents, so what one forgets is gone for all."""
-    return {digest for _, each in erasures(server, family.ids) if each.reaches_server for digest in each.digests}

@@ -49,7 +49,9 @@ class RowCheck:
             texts = {content.digest: content.plain() for content in found if content.is_intact()}
             due = [row for row in page if row["origin_seq"] not in self._refused]
             for row in due:
-                if (theirs := held.get(_origin(row))) and (column := self._difference(row, theirs, texts)):
+                if not (theirs := held.get(_origin(row))):
+                    continue
+                if column := self._difference(row | self._first_texts(row, theirs, derived), theirs, texts):
                     yield f"row {theirs['id']} of {name} was changed ({column})"
             for row in self._missed([row for row in due if _origin(row) not in held]):
                 yield f"the row of {name} from event {row['origin_seq']} ({row[self._table.times[0]]} UTC) was deleted"
@@ -72,6 +74,17 @@ class RowCheck:
         siblings = Siblings(self._server, self._family, stream, self._table, due)
         old_until = stream.old_until if self._layouts[0].is_adopted else None
         return [row for row in due if not is_left_to_old_rows(row, old_until) and not siblings.stand_in_for(row)]
+
+    def _first_texts(self, ours: Row, theirs: Row, derived: Reader) -> Row:
+        """An enrolled machine's row keeps the text that it first came with, though a later event replaces it."""
+        differing = [name for name in self._table.texts.values() if theirs[name] and theirs[name] != ours[name]]
+        if not (differing and self._stream.machine and "event_seqs" in ours):
+            return {}
+        events = filter(None, map(derived.event, map(int, ours["event_seqs"].split(","))))
+        own = [digest for event in events for digest in event.digests()]
+        for digest in own:  # which grow meanwhile
+            own += filter(None, [derived.replacement(digest)])
+        return {name: theirs[name] for name in differing if theirs[name] in own}
 
     def _difference(self, ours: Row, theirs: Row, texts: dict[str, bytes]) -> str | None:
         if self._table is VERSIONS and not self._is_in_order(theirs):

@@ -1,5 +1,6 @@
 """Shipping the rows of one derived table."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from operator import itemgetter
@@ -15,7 +16,6 @@ from storage.server.streams import Family, Stream
 _NEW = "origin_seq > :after AND origin_seq <= :until ORDER BY origin_seq, origin_item"
 _CHANGED = "changed_seq > origin_seq AND changed_seq > :after AND changed_seq <= :until AND +origin_seq <= :after"
 _LATEST_VERSIONS = "SELECT file_path, MAX(version) FROM file_backup_history WHERE file_path IN :paths GROUP BY 1"
-_TURN_TO_NUMBER = table_of("audit_settings", "name").select().filter_by(name="server_id").with_for_update()
 _AT_ONCE = 2000
 
 
@@ -59,10 +59,19 @@ class RowShipper:
         stored, _ = self._stored(row)
         changes = {name: stored[name] for name in self._layout.written if name != "version"}
         try:
+            if self._server.is_enrolled:
+                return self._change_by_procedure(stored, where)
             return bool(self._server.update(self._table.name, changes, where))
         except Refused as refusal:
             self._on_refusal(row["origin_seq"], refusal)
             return True
+
+    def _change_by_procedure(self, stored: Row, where: Row) -> bool:
+        name = self._table.name
+        id = self._server.value(table_of(name, "id", *where).select().filter_by(**where))
+        if id and self._table is not VERSIONS:
+            self._server.call(f"change_{name}", *map(stored.get, self._layout.changing), id)
+        return bool(id)
 
     def _add(self, rows: Iterator[Row]) -> None:
         values = itemgetter(*self._layout.written)
@@ -90,14 +99,26 @@ class RowShipper:
 
     def _number(self, rows: list[Row]) -> None:
         """Versions go on from the server's latest, one machine at a time. MySQL ignores spaces that end a path."""
-        self._server.tuples(_TURN_TO_NUMBER)
-        latest: dict[str, int] = {}
+        self._take_turn()
         paths = iter({row["file_path"] for row in rows})
-        while some := tuple(islice(paths, 50)):
-            latest |= {path.rstrip(" "): last for path, last in self._server.tuples(_LATEST_VERSIONS, {"paths": some})}
+        latest = {path.rstrip(" "): last or 0 for path, last in self._latest_versions(paths)}
         for row in rows:
             path = row["file_path"].rstrip(" ")
             row["version"] = latest[path] = latest.get(path, 0) + 1
+
+    def _take_turn(self) -> None:
+        """By writing: a cluster's locks hold on one node only, but of two writes to one row it undoes one."""
+        mark = os.urandom(8).hex()
+        if self._server.is_enrolled:
+            self._server.call("take_turn", mark)
+        else:
+            self._server.update("audit_settings", {"value": mark}, {"name": "numbering"})
+
+    def _latest_versions(self, paths: Iterator[str]) -> Iterator[tuple[str, int | None]]:
+        if self._server.is_enrolled:
+            yield from ((path, self._server.call("latest_version", path)) for path in paths)
+        while some := tuple(islice(paths, 50)):
+            yield from self._server.tuples(_LATEST_VERSIONS, {"paths": some})
 
     def _stored(self, row: Row) -> tuple[Row, int]:
         """The row as the server is to hold it, and the size of its texts."""

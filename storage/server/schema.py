@@ -12,7 +12,7 @@ from storage.server.background import started
 from storage.server.connection import Server, connected
 from storage.server.errors import NoSuchTable
 
-REVISIONS = ("s001", "s002", "s003")
+REVISIONS = ("s001", "s002", "s003", "s004")
 
 _LOCK = "CONCAT('hook-audit ', LEFT(DATABASE(), 50))"
 _ALTER_SECONDS = 3600  # widening a column copies its table
@@ -53,6 +53,8 @@ def upgrade(server: Server) -> list[str]:
     """Returns the statements that it ran."""
     if is_current(server):
         return []
+    if server.is_enrolled:
+        raise Failure(f"the server {server.address} is behind; have its administrator run `audit server upgrade`")
     with _alone(server):
         migration = started(lambda: _migrate(replace(server.address, timeout=_ALTER_SECONDS)))
         while wait([migration], _PULSE_SECONDS).not_done:

@@ -19,6 +19,7 @@ class Shipped(NamedTuple):
     texts: Mapping[str, str] = {}  # those that hold a content, each with the column of its digest
     times: tuple[str, ...] = ("timestamp",)  # the first is the row's own
     steady: tuple[str, ...] = ("session_id", "host")  # those that no later event changes
+    fixed: tuple[str, ...] = ()  # further ones, that an enrolled machine cannot change either
     of_old_rows: Mapping[str, str] = {}  # SQL for what the old scripts did not write, or wrote differently
     # The branches of one journal may each derive a row for the same thing. It is shipped once if it is only an echo.
     identity: Callable[[Row], Hashable] = lambda _: None
@@ -27,6 +28,11 @@ class Shipped(NamedTuple):
     @property
     def columns(self) -> tuple[str, ...]:
         return *self.public, *self.further, *ORIGIN
+
+    @property
+    def same_times(self) -> str:
+        """For an UPDATE, against an old table's ON UPDATE."""
+        return ", ".join(f"{name} = {name}" for name in self.times)
 
     @property
     def selection(self) -> str:
@@ -61,6 +67,7 @@ CALLS = Shipped(
     texts={"request": "request_digest", "response": "response_digest"},
     times=("timestamp", "request_timestamp", "response_timestamp"),
     steady=_names("session_id tool_use_id tool_name agent_id project host user source"),
+    fixed=_names("assistant prompt_id cwd edited_path"),
     of_old_rows={
         "tool_name": _in_request("tool_name"),
         "session_id": _in_request("session_id"),
@@ -88,6 +95,7 @@ USAGE = Shipped(
     "token_usage",
     _names("""timestamp response_id kind session_id agent_id project host user model speed input_tokens output_tokens
         cache_write_tokens cache_write_1h_tokens cache_read_tokens web_searches is_partial assistant"""),
+    fixed=_names("response_id kind model agent_id project user assistant"),
     identity=lambda row: row["response_id"],
     is_echo=lambda _: True,
 )

@@ -10,13 +10,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from storage.clock import now_us, timestamp
-from storage.event import NO_HASH, Event, origin
+from storage.erasure_facts import Erasure, erasures_in
+from storage.event import ERASURE, NO_HASH, Event, origin
 from storage.reader import Reader, Row
 from storage.server.connection import Server, Statement, table_of
 from storage.server.errors import Refused
 
 _PAGE = 200
 _EVENT_COLUMNS = ", ".join(Event._fields)
+
+# The columns that a stream begins with, and those that shipping moves.
+MOVED = ("seq", "hash", "goal_seq", "old_until", "host", "user", "path", "synced_at")
+OPENED = ("journal_id", "parent_id", "first_seq", "first_hash", *MOVED)
 
 
 class Stream(NamedTuple):
@@ -33,6 +38,7 @@ class Stream(NamedTuple):
     user: str
     path: str
     synced_at: str
+    machine: str | None  # the enrolled one whose account ships it
 
     @property
     def name(self) -> str:
@@ -102,16 +108,24 @@ def families(server: Server) -> list[Family]:
     return list(found.values())
 
 
+def family_of(server: Server, journal_id: str, *, lock: bool = False) -> Family:
+    of_journal = _STREAMS.where(_STREAMS.selected_columns.journal_id == journal_id)
+    if lock and server.is_enrolled:
+        server.call("lock_streams", journal_id)
+    elif lock:
+        of_journal = of_journal.with_for_update()
+    return Family(_streams(server, of_journal))
+
+
 def replaced(everyone: list[Family]) -> set[Stream]:
     """The streams whose place ships to another one by now: their journal was restored from a backup, or lost."""
     by_age = sorted((stream for family in everyone for stream in family.streams), key=lambda each: each.synced_at)
-    return set(by_age) - set({tuple(stream.place.values()): stream for stream in by_age}.values())
+    return set(by_age) - set({(each.machine, *each.place.values()): each for each in by_age}.values())
 
 
 def position(server: Server, reader: Reader, *, lock: bool = False) -> Position:
     """With `lock`, no other job can move it before the transaction ends."""
-    of_journal = _STREAMS.where(_STREAMS.selected_columns.journal_id == reader.journal_id())
-    family = Family(_streams(server, of_journal.with_for_update() if lock else of_journal))
+    family = family_of(server, reader.journal_id(), lock=lock)
     ours = [stream for stream in family.streams if stream.first_hash == _hash(reader, stream.first_seq)]
     if not ours:
         return Position(family, None, 0, is_tip=False)
@@ -143,7 +157,18 @@ def branch(server: Server, reader: Reader, at: Position) -> None:
         **place(reader),
     }
     with suppress(Refused):
-        server.insert("audit_streams", list(stream), [list(stream.values())])
+        if server.is_enrolled:
+            server.call("open_stream", *map(stream.get, OPENED))
+        else:
+            server.insert("audit_streams", OPENED, [list(map(stream.get, OPENED))])
+
+
+def move(server: Server, stream: Stream) -> None:
+    position = {name: getattr(stream, name) for name in MOVED}
+    if server.is_enrolled:
+        server.call("move_stream", *position.values(), stream.id)
+    else:
+        server.update("audit_streams", position, {"id": stream.id})
 
 
 def place(reader: Reader) -> Row:
@@ -154,6 +179,36 @@ def event_at(server: Server, stream_id: int | None, seq: int) -> list[Event]:
     """Empty where the stream lacks it."""
     sql = f"SELECT {_EVENT_COLUMNS} FROM audit_events WHERE stream_id = :id AND seq = :seq"
     return [Event._make(row) for row in server.tuples(sql, {"id": stream_id, "seq": seq})]
+
+
+def own_events(server: Server, stream: Stream, after: int = 0) -> Iterator[Event]:
+    """Without those that it shares with its parent."""
+    sql = f"""SELECT {_EVENT_COLUMNS} FROM audit_events
+        WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE * 10}"""
+    while page := server.tuples(sql, {"id": stream.id, "after": after, "until": stream.seq}):
+        yield from map(Event._make, page)
+        after = page[-1][0]
+
+
+def events_of_type(server: Server, stream_ids: tuple[int, ...], type: str, after: int = 0) -> Iterator[Event]:
+    sql = """SELECT stream_id, seq FROM audit_events
+        WHERE stream_id IN :ids AND type = :type AND seq > :after ORDER BY 1, 2"""
+    for id, seq in server.tuples(sql, {"ids": stream_ids, "type": type, "after": after}):
+        yield from event_at(server, id, seq)
+
+
+def erasures(server: Server, stream_ids: tuple[int, ...], after: int = 0) -> Iterator[tuple[Event, Erasure]]:
+    return erasures_in(events_of_type(server, stream_ids, ERASURE, after))
+
+
+def mark_refusal(server: Server, stream: Stream, seq: int, *, is_open: bool) -> None:
+    key = {"stream_id": stream.id, "seq": seq}
+    if not server.value("SELECT 1 FROM audit_refusals WHERE stream_id = :stream_id AND seq = :seq", key):
+        server.insert("audit_refusals", (*key, "is_open"), [(*key.values(), int(is_open))])
+    elif server.is_enrolled:
+        server.call("mark_refusal", int(is_open), *key.values())
+    else:
+        server.update("audit_refusals", {"is_open": int(is_open)}, key)
 
 
 def open_refusals(server: Server, stream: Stream) -> list[int]:

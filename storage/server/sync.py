@@ -1,5 +1,7 @@
 """Shipping, exactly once: events, contents, rows and the stream's position move in one transaction."""
 
+import random
+import time
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -15,7 +17,7 @@ from storage.server.layout import Layout
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Position, Stream
 
-_TRIES = 5
+_TRIES, _LONGEST_PAUSE_SECONDS = 20, 0.5  # on a cluster, of two that write one row at once, one must start again
 _RETRIES_AT_ONCE = 500
 
 
@@ -65,6 +67,7 @@ class Sync:
             except Deadlock:
                 if not tries_left:
                     raise
+                time.sleep(random.uniform(0, _LONGEST_PAUSE_SECONDS))
         return None
 
     def _ship_next(self, family: Family, stream: Stream) -> Stream:
@@ -76,16 +79,18 @@ class Sync:
             news["old_until"] = max(filter(None, (stream.old_until, self._layouts[0].newest_old_time())), default=None)
             batch = self._batch(family, stream._replace(old_until=news["old_until"]))
             last = batch.ship(goal)
-            self._note_refusals(stream, batch)
+            for seq in batch.refused:
+                streams.mark_refusal(self._server, stream, seq, is_open=True)
             news |= {"seq": last.seq, "hash": last.hash}
-        self._server.update("audit_streams", news, {"id": stream.id})
-        return stream._replace(**news)
+        stream = stream._replace(**news)
+        streams.move(self._server, stream)
+        return stream
 
     def _ship_again(self, seqs: list[int], family: Family, stream: Stream) -> Stream:
         batch = self._batch(family, stream)
         batch.ship_again(filter(None, map(self._reader.event, seqs)))
-        sql = "UPDATE audit_refusals SET is_open = 0 WHERE stream_id = :id AND seq IN :seqs"
-        self._server.execute(sql, {"id": stream.id, "seqs": tuple(set(seqs) - batch.refused.keys())})
+        for seq in set(seqs) - batch.refused.keys():
+            streams.mark_refusal(self._server, stream, seq, is_open=False)
         self.refused |= batch.refused
         return stream
 
@@ -93,11 +98,6 @@ class Sync:
         if adopted := next((layout for layout in self._layouts if layout.is_adopted), None):
             zones.note_use(self._server, adopted.zone)
         return Batch(self._reader, self._server, family, stream, self._layouts, self._ships_secrets)
-
-    def _note_refusals(self, stream: Stream, batch: Batch) -> None:
-        for seq in batch.refused:
-            if not self._server.update("audit_refusals", {"is_open": 1}, {"stream_id": stream.id, "seq": seq}):
-                self._server.insert("audit_refusals", ("stream_id", "seq", "is_open"), [(stream.id, seq, 1)])
 
     @cached_property
     def _layouts(self) -> list[Layout]:

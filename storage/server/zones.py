@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from storage.clock import now_us, timestamp
+from storage.errors import Failure
 from storage.server.connection import Server
 from storage.server.errors import Refused
 
@@ -61,5 +62,7 @@ def current_zone(server: Server, configured: str | None) -> Zone:
 
 def note_use(server: Server, zone: Zone) -> None:
     if zone.name not in used_zones(server):
+        if server.is_enrolled:
+            raise Failure(f"the server's old tables are not kept in {zone.name}; remove `timezone` from [server]")
         with suppress(Refused):  # another machine was quicker
             server.insert("audit_settings", ("name", "value"), [(f"timezone {zone.name}", timestamp(now_us()))])

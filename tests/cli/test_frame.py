@@ -54,7 +54,7 @@ def test_export_names_a_damaged_event(machine):
         for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
             db.execute(f"DROP TRIGGER {name}")
         db.execute("UPDATE contents SET data = CAST('{' AS BLOB)")
-    assert "event 2 is damaged" in machine.failure("export")
+    assert "event 3 is damaged" in machine.failure("export")
 
 
 def test_an_argument_that_is_not_text_is_named(machine):

@@ -105,7 +105,7 @@ def test_a_newer_journal_is_left_alone(machine):
     with closing(sqlite3.connect(machine.journal)) as db, db:
         db.execute("UPDATE audit_schema_version SET version_num = 'j999'")
     assert "newer" in machine.bash("ls").to_user
-    assert machine.sql("SELECT COUNT(*) AS n FROM events") == [{"n": 1}]
+    assert machine.sql("SELECT COUNT(*) AS n FROM events") == [{"n": 2}]
     assert "newer" in machine.failure("rebuild")
 
 

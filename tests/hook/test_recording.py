@@ -42,7 +42,7 @@ def test_export_gives_each_payload_back_with_unknown_fields_and_events(machine):
     ]
     for payload in sent:
         machine.send("Stop", json.dumps(payload).encode())
-    events = machine.events()[1:]
+    events = machine.events()[2:]
     assert [event["payload"] for event in events] == sent
     assert [event["type"] for event in events] == [payload["hook_event_name"] for payload in sent]
 

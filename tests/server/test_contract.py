@@ -66,7 +66,7 @@ def test_the_job_that_loses_the_race_for_a_stream_goes_on(machine, database):
         for _ in range(2):
             streams.branch(server, reader, nowhere)
         Sync(reader, server).run()
-    assert database.sql("SELECT seq FROM audit_streams") == [{"seq": 1}]
+    assert database.sql("SELECT seq FROM audit_streams") == [{"seq": len(machine.events())}]
 
 
 def test_machines_share_the_tables_and_the_server_numbers_the_versions(machine, database, join):

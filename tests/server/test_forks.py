@@ -16,12 +16,12 @@ def test_a_restored_backup_overwrites_nothing_and_is_found_until_it_is_accepted(
     with rolled_back(machine):
         echo(machine, "b")
         machine.audit("sync")
-    assert "cut short or rewritten from event 4" in machine.failure("verify", "--server")
+    assert "cut short or rewritten from event 5" in machine.failure("verify", "--server")
     echo(machine, "c")
     assert "restored from a backup" in machine.audit("sync").stderr
     assert machine.audit("sync").stderr == ""
     assert echoed(database) == ["a", "b", "c"]
-    assert "branches off at event 4" in machine.audit("verify", "--server", "--all").stderr
+    assert "branches off at event 5" in machine.audit("verify", "--server", "--all").stderr
     assert "--accept" in machine.failure("verify", "--server")
     machine.audit("verify", "--server", "--accept")
     machine.audit("verify", "--server")

@@ -15,6 +15,7 @@ from tests.support.tools import program
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/journal.db.gz"))
+UNRELEASED = {"HooksChanged", "RulesChanged", "CallsMissed"}  # the next release's folder must hold these
 
 each_release = pytest.mark.parametrize("release", RELEASES)
 
@@ -52,7 +53,7 @@ def test_every_kind_of_event_is_stored(new_machine):
     manual = (HERE.parents[1] / "docs/architecture.md").read_text()
     own = set(re.findall(r"`([A-Z][a-z]+\w*)`", manual.partition("| Our own types")[2].partition("\n\n")[0]))
     kept = {event["type"] for release in RELEASES for event in adopt(new_machine(), release).events()}
-    assert kept == {*EVENTS, *own, "FromALaterClient"}
+    assert kept == {*EVENTS, *own, "FromALaterClient"} - UNRELEASED
 
 
 @each_release

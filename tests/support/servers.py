@@ -93,6 +93,14 @@ class Database:
         self.sql(f"GRANT {rights} ON {self.name}.* TO {user}")
         return f"mysql://{user}:{self.password}@127.0.0.1:{self.server.port}/{self.name}"
 
+    def administrator(self):
+        """The URL of an account with the rights that the manual names for enrolling."""
+        url = self.account("ALL")
+        user = urlsplit(url).username
+        self.sql(f"GRANT GRANT OPTION ON {self.name}.* TO {user}")
+        self.sql(f"GRANT CREATE USER ON *.* TO {user}")
+        return url
+
     def sql(self, query, *parameters):
         with self.server.connect(self.name) as connection, connection.cursor() as cursor:
             cursor.execute(query, parameters or None)
@@ -116,6 +124,17 @@ def only(*kinds):
     return pytest.mark.parametrize("database", kinds, indirect=True)
 
 
+def enroll(administrator, name, *options):
+    return administrator.audit("server", "enroll", name, *options).stdout.strip()
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return result
+
+
 def echo(machine, *words):
     for word in words:
         machine.call("Bash", {"command": f"echo {word}"})
@@ -123,7 +142,7 @@ def echo(machine, *words):
 
 def echoed(database):
     """The words of the rows that `echo` made, in the server's order."""
-    rows = database.sql("SELECT request FROM protokoll ORDER BY id")
+    rows = database.sql("SELECT request FROM protokoll WHERE tool_name IS NOT NULL ORDER BY id")
     return [re.search(r"echo (\w+)", row["request"] or "echo erased")[1] for row in rows]
 
 

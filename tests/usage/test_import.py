@@ -147,7 +147,7 @@ def test_the_command_says_what_it_found(machine, tmp_path):
     assert "is no folder" in machine.failure("import", tmp_path / "absent")
     Transcript(tmp_path, at=datetime.now(UTC) - timedelta(1)).call("Bash", {"command": "ls"}).save().write(b"{\n")
     assert "Skipped 1 unreadable line." in machine.audit("import", tmp_path).stdout
-    assert machine.events()[1]["payload"] == {
+    assert machine.events()[2]["payload"] == {
         "tool_name": "Bash",
         "tool_input": {"command": "ls"},
         "tool_response": "ok",

@@ -24,7 +24,7 @@ EVENTS = (
     *("PreCompact", "PostCompact", "ConfigChange"),
 )
 SWITCHES = ("disableAllHooks", "allowManagedHooksOnly")
-OLDEST_CLIENT = (2, 1, 139)  # the first to start a handler with `args`, and so without a shell
+OLDEST_CLIENT = (2, 1, 211)  # before it, auto mode could approve a call in spite of a hook's question
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
 

@@ -1,15 +1,15 @@
 """Registering our hooks with Claude Code, and examining them."""
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
 
+from audit.assistants.claude import health
 from audit.assistants.claude.folder import FOLDER_VARIABLE, claude_folder
-from audit.assistants.claude.settings import EVENTS, MANAGED, OLDEST_CLIENT, SWITCHES, Handler, Settings, settings_paths
-from audit.assistants.claude.silencing import silencing_variables, wrong_type
+from audit.assistants.claude.settings import EVENTS, OLDEST_CLIENT, Handler, Settings, settings_paths
 from audit.model.assistant import OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
+from audit.system import machine
 from audit.system.programs import Program
 from audit.system.text_files import read_text
 
@@ -62,22 +62,13 @@ def examine_settings(command: HookCommand) -> Findings:
         yield "problem", "hooks are registered for another journal or installation; run `audit install` for their scope"
     else:
         yield "ok", f"hooks are registered for {len(EVENTS)} events"
-    managed = [MANAGED / "managed-settings.json", *sorted(MANAGED.glob("managed-settings.d/*.json"))]
-    files = [Settings(path) for path in (*settings_paths().values(), *managed)]
-    for key in SWITCHES:
-        deciding = next((settings for settings in reversed(files) if key in settings.values), None)
-        if deciding and deciding.values[key]:
-            yield "problem", f"{key} in {deciding.path} switches the hooks off; remove it"
-    for name in silencing_variables(os.environ):
-        yield "problem", f"{name} in the environment switches the hooks off; unset it"
-    for settings in files:
-        for name in silencing_variables(settings.values.get("env")):
-            yield "problem", f"{name} in {settings.path} switches the hooks off; remove it"
-        if mistake := wrong_type(settings.values):
-            yield "problem", f"Claude Code skips {settings.path} with its hooks ({mistake}); correct that value"
+    yield from health.examine_switches(is_managed=False)
 
 
 def examine_client() -> Findings:
+    if machine.is_installed():
+        yield from health.examine_switches(is_managed=True)
+    yield from health.examine_refusals()
     if not (claude := shutil.which("claude")):
         yield "note", "there is no `claude` on the PATH, so its version was not checked"
         return
@@ -86,7 +77,10 @@ def examine_client() -> Findings:
         yield "note", "`claude --version` names no version"
     elif tuple(map(int, version.groups())) < OLDEST_CLIENT:
         oldest = ".".join(map(str, OLDEST_CLIENT))
-        yield "problem", f"Claude Code {version[0]} cannot start the hooks, which need {oldest}; run `claude update`"
+        yield (
+            "problem",
+            f"Claude Code {version[0]} may pass over a hook's question, unlike {oldest}; run `claude update`",
+        )
     else:
         yield "ok", f"Claude Code {version[0]}"
 

@@ -1,0 +1,134 @@
+"""Sending alerts: each receiver has a cursor into the journal, which moves only once a message has gone out."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from audit.app.alerts import Alert, alerts_of
+from audit.config.loading import load, load_anyhow
+from audit.config.notify import Receiver
+from audit.config.server_address import env_file
+from audit.recording.redactors import redactor_for
+from audit.redact.redactor import Redactor
+from audit.system import machine
+from audit.system.home import Home
+from storage.clock import now_us
+from storage.disk import file_lock, write_atomically
+from storage.errors import Failure
+from storage.reader import Reader
+from storage.reads import oversight
+
+_QUIET_US, _LONGEST_HOLD_US = 2_000_000, 15_000_000  # a burst is over once nothing has come for so long
+_MOST_LINES, _MOST_CHARS = 20, 300
+_LOCK_PATIENCE = 30
+
+
+class Channel(NamedTuple):
+    receiver: Receiver
+    url: str | None  # None: its variable is not set
+    written_in: Path
+
+    def __str__(self) -> str:
+        """The rest of a URL is its password."""
+        return self.receiver.url if self.receiver.variable else f"{self.receiver.url.partition('://')[0]}://…"
+
+
+def users_channels(home: Home) -> list[Channel]:
+    """Under a system install, the policy's are left to root's job."""
+    policys = load(machine.POLICY).notify
+    own = _channels(load_anyhow(home).notify[len(policys) :], home.config_file, env_file(home.env_file))
+    return own if machine.is_installed() else [*policys_channels(env_file(home.env_file)), *own]
+
+
+def policys_channels(variables: Mapping[str, str | None]) -> list[Channel]:
+    return _channels(load(machine.POLICY).notify, machine.POLICY, variables)
+
+
+def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False) -> bool:
+    """False while a burst is still going on. A receiver that is down holds up no other, and raises `Failure`."""
+    if not channels:
+        return True
+    redactor, is_done, failures = redactor_for(home, load_anyhow(home)), True, []
+    with file_lock(home.lock("notify"), _LOCK_PATIENCE), closing(Reader.open(home.journal)) as reader:
+        cursors, (head, _) = _Cursors(home, reader), reader.head()
+        for channel in channels:
+            events = oversight.remarkable(reader, cursors.of(channel), head)
+            wanted = {"deny", *channel.receiver.on}
+            alerts = [alert for event in events for alert in alerts_of(reader, event) if alert.topics & wanted]
+            if alerts and not at_once and _is_going_on(alerts):
+                is_done = False
+                continue
+            try:
+                if alerts:
+                    send(channel, *_message(alerts, redactor))
+                cursors.move(channel, head, durable=bool(alerts))
+            except Failure as failure:
+                failures.append(failure)
+    if failures:
+        raise Failure(f"{failures[0]}; the alerts wait in the journal")
+    return is_done
+
+
+def send(channel: Channel, title: str, body: str) -> None:
+    if not sender_for(channel).notify(body, title, notify_type="warning", body_format="text"):
+        raise Failure(f"{channel} of [[notify]] did not take the message; check the URL, and that its service is up")
+
+
+def sender_for(channel: Channel) -> Any:
+    from apprise import Apprise
+
+    sender = Apprise()
+    if not channel.url:
+        raise Failure(f"{channel} of [[notify]] is not set; write it into .env, beside config.toml")
+    if not sender.add(channel.url):
+        raise Failure(f"{channel} of [[notify]] is no URL that Apprise knows; correct it in {channel.written_in}")
+    return sender
+
+
+class _Cursors:
+    """A new receiver hears of what has happened since it was written into the configuration."""
+
+    def __init__(self, home: Home, reader: Reader) -> None:
+        self._path, self._reader = home.data / "notified.json", reader
+        self._seqs: dict[str, int] = {}
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            self._seqs = msgspec.json.decode(self._path.read_bytes(), type=dict[str, int])
+
+    def of(self, channel: Channel) -> int:
+        if self._key(channel) not in self._seqs:
+            written_us = channel.written_in.stat().st_mtime_ns // 1000
+            self.move(channel, oversight.last_before(self._reader, written_us), durable=True)
+        return self._seqs[self._key(channel)]
+
+    def move(self, channel: Channel, seq: int, *, durable: bool) -> None:
+        if self._seqs.get(self._key(channel)) != seq:
+            self._seqs[self._key(channel)] = seq
+            write_atomically(self._path, msgspec.json.encode(self._seqs), durable=durable)
+
+    def _key(self, channel: Channel) -> str:
+        return sha256(f"{self._reader.journal_id()} {channel.written_in} {channel.receiver.url}".encode()).hexdigest()
+
+
+def _channels(receivers: Sequence[Receiver], path: Path, variables: Mapping[str, str | None]) -> list[Channel]:
+    return [Channel(each, variables.get(each.variable) if each.variable else each.url, path) for each in receivers]
+
+
+def _is_going_on(alerts: list[Alert]) -> bool:
+    now = now_us()
+    return 0 <= now - alerts[-1].time_us < _QUIET_US and now - alerts[0].time_us < _LONGEST_HOLD_US
+
+
+def _message(alerts: list[Alert], redactor: Redactor) -> tuple[str, str]:
+    def line(alert: Alert) -> str:
+        detail = redactor.text(alert.detail)
+        text = f"{alert.headline} {detail[:_MOST_CHARS]}{'…' * (len(detail) > _MOST_CHARS)}"
+        return "".join(char if char.isprintable() else " " for char in text).rstrip()
+
+    lines = list(map(line, alerts[:_MOST_LINES]))
+    if rest := len(alerts) - len(lines):
+        lines.append(f"and {rest:,} more; `audit log` there shows them")
+    return f"hook-audit: {len(alerts):,} alert{'s' * (len(alerts) > 1)}", "\n".join(lines)

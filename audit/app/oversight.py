@@ -1,0 +1,102 @@
+"""Recording where the hooks are and which rules hold, whoever has changed them and however."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from audit.app import opening
+from audit.assistants.registry import ASSISTANTS
+from audit.config.loading import load_anyhow
+from audit.hook.oversight import new_event, rule_changes
+from audit.model.assistant import OUR_MARK
+from audit.recording.redactors import redactor_for
+from audit.system import machine
+from audit.system.home import Home
+from audit.system.text_files import read_text
+from storage.clock import timestamp
+from storage.errors import JournalError
+from storage.journal import Journal
+from storage.oversight_facts import HOOKS, MISSED, HookFile, Hooks, Oversight
+from storage.reads import oversight
+
+Why = Literal["install", "uninstall", "found"]
+
+_MAX_SETTINGS_BYTES = 16 << 20
+_EVERYWHERE = ("system", "user")  # the scopes whose hooks see every call
+
+
+def note_install(home: Home, scope: str) -> None:
+    """What was found missing is settled by it."""
+    with opening.writing(home) as journal:
+        _observe(home, journal, "install", _present(scope))
+
+
+def note_uninstall(home: Home) -> None:
+    """A journal that cannot be written must not keep anyone from uninstalling."""
+    with suppress(JournalError), opening.writing(home) as journal:
+        _observe(home, journal, "uninstall")
+
+
+def note_changes(home: Home, journal: Journal) -> None:
+    """A journal of an earlier release has no record of its hooks yet."""
+    is_new = not oversight.hooks(journal.reader())
+    _observe(home, journal, "found", [*_present("system"), *(_present("user") if is_new else ())])
+
+
+@contextmanager
+def noting_missed_calls(journal: Journal) -> Iterator[None]:
+    """Around an import: the calls that it adds, though hooks were registered for them."""
+    reader = journal.reader()
+    seq, hooks, since_us = reader.head()[0], oversight.hooks(reader), oversight.hooks_changed_us(reader)
+    yield
+    watched = {file.assistant for file in hooks.files if file.scope in _EVERYWHERE} if hooks else set()
+    imported = oversight.imported_calls(journal.reader(), seq, timestamp(since_us))
+    if missed := sum(count for assistant, count in imported.items() if assistant in watched):
+        journal.append(new_event(MISSED, Oversight(missed=missed)))
+
+
+def _observe(home: Home, journal: Journal, why: Why, added: Iterable[HookFile] = ()) -> None:
+    config = load_anyhow(home)
+    with journal.locked():
+        before = oversight.hooks(journal.reader())
+        known = {file.path: _as_it_is(file) for file in (before.files if before else ())}
+        if why != "found":
+            known = {path: file for path, file in known.items() if file.is_on}
+        new = {file.path: _as_it_is(file) for file in added if why == "install" or file.path not in known}
+        files = tuple((known | new).values())
+        events = list(rule_changes(journal.reader(), config, redactor_for(home, config)))
+        if files != (before.files if before else ()) or (why == "uninstall" and not before):
+            cause = "install" if new and all(file.scope == "system" for file in new.values()) else why
+            events.insert(0, new_event(HOOKS, Oversight(hooks=Hooks(cause, files))))
+        if events:
+            journal.append(*events)
+
+
+def _present(scope: str) -> Iterator[HookFile]:
+    if scope == "system" and not machine.is_installed():
+        return
+    for assistant in ASSISTANTS.values():
+        for path in _places(assistant.name, scope):
+            if handlers := _text(path).count(OUR_MARK):
+                yield HookFile(str(path), assistant.name, scope, handlers)
+
+
+def _places(name: str, scope: str) -> Iterable[str | Path]:
+    if scope == "system":
+        return [ASSISTANTS[name].managed.PATH]
+    files = ASSISTANTS[name].protection.hook_files(os.getcwd(), os.environ)
+    return files.users if scope == "user" else [path for path in files.all if path not in files.users]
+
+
+def _as_it_is(file: HookFile) -> HookFile:
+    text, assistant = _text(file.path), ASSISTANTS.get(file.assistant)
+    is_switched_off = bool(assistant and assistant.protection.weakens(file.path, None, text))
+    return replace(file, is_on=text.count(OUR_MARK) >= file.handlers and not is_switched_off)
+
+
+def _text(path: str | Path) -> str:
+    return read_text(str(path), _MAX_SETTINGS_BYTES) or ""

@@ -1,0 +1,159 @@
+"""`install --system`: hooks in the assistants' managed settings, the policy, and root's job."""
+
+import compileall
+import os
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import audit
+import storage
+from audit.app import accounts, installation_check, system_job
+from audit.app.checks import RULEBOOK
+from audit.assistants.registry import ASSISTANTS
+from audit.config.loading import load
+from audit.config.server_address import URL_VARIABLE, machines_address, machines_variables
+from audit.hook import registration
+from audit.model.assistant import Registration
+from audit.system import machine
+from audit.system.home import Home
+from audit.system.programs import Program
+from storage.disk import write_atomically
+from storage.errors import Failure
+from storage.server.address import Address
+
+CRON_FILE, UNIT = Path("/etc/cron.d/hook-audit"), Path("/etc/systemd/system/hook-audit.service")
+
+_TEMPLATES = {
+    machine.POLICY: b"# This machine's policy. A user's or project's file can add to it, and never weaken it.\n",
+    machine.ENV_FILE: f"# {URL_VARIABLE}=the URL that `audit server enroll` printed\n".encode(),
+}
+_UNIT_TEXT = """[Unit]
+Description=hook-audit: ship every account's journal
+After=network-online.target
+
+[Service]
+ExecStart={} sync --system --watch
+Restart=always
+RestartSec=5
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+class Installed(NamedTuple):
+    registrations: list[Registration]
+    job: Path
+    address: Address | None
+    warnings: list[str]
+
+
+def install(*, dry_run: bool) -> Installed:
+    """Whatever can refuse it comes before any change."""
+    _require_root("install")
+    warnings = list(installation_check.require_sound())
+    settings = load(machine.POLICY, RULEBOOK.mistakes).server
+    planned, job = _register(dry_run=True), UNIT if _has_systemd() else CRON_FILE
+    if job == CRON_FILE and not (shutil.which("cron") or shutil.which("crond")):
+        warnings.append("there is neither systemd nor cron here, so run `audit sync --system` at each boot")
+    if dry_run:
+        return Installed(planned, job, machines_address(settings), warnings)
+    os.umask(0o022)
+    _write_files()
+    address = machines_address(settings)
+    registrations = _register(dry_run=False)
+    accounts.prepare(Home.locate({}))
+    if failed := system_job.for_each(accounts.with_journals(), _take_over):
+        warnings.append(f"the journals of {', '.join(failed)} could not be taken over; run `audit doctor` as them")
+    _start_job(job)
+    return Installed(registrations, job, address, warnings)
+
+
+def uninstall() -> tuple[list[Path], list[Path]]:
+    """Returns what was removed, and the administrator's own files, which stay."""
+    _require_root("uninstall")
+    removed = [path for assistant in ASSISTANTS.values() for path in assistant.managed.uninstall()]
+    if UNIT.exists() and _has_systemd():
+        _systemctl("disable", "--now", UNIT.name)
+    system_job.stop_watching()
+    if machine.is_installed():
+        system_job.last_rounds()
+    unchanged = [path for path, text in _TEMPLATES.items() if path.exists() and path.read_bytes() == text]
+    for path in (UNIT, CRON_FILE, machine.STANDBY, *unchanged):
+        with suppress(FileNotFoundError):
+            path.unlink()
+            removed.append(path)
+    for folder in (machine.STATE, machine.FOLDER / "__pycache__"):
+        shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        machine.FOLDER.rmdir()
+    return removed, [path for path in _TEMPLATES if path.exists()]
+
+
+def _register(*, dry_run: bool) -> list[Registration]:
+    return [
+        assistant.managed.install(partial(registration.system_command, assistant), dry_run=dry_run)
+        for assistant in ASSISTANTS.values()
+    ]
+
+
+def _take_over(account: accounts.Account) -> int:
+    """Hooks of the account's own would record each call a second time."""
+    accounts.become(account)
+    for assistant in ASSISTANTS.values():
+        assistant.setup.uninstall("user")
+    accounts.prepare(Home.of_account(account.pw_dir))
+    return 0
+
+
+def _write_files() -> None:
+    for folder, mode in ((machine.FOLDER, 0o755), (machine.STATE, 0o755), (machine.ARRIVALS, 0o1777)):
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(mode)
+    for (path, text), mode in zip(_TEMPLATES.items(), (0o644, 0o600), strict=True):
+        if not path.exists():
+            write_atomically(path, text, mode)
+        os.chown(path, 0, 0)
+        path.chmod(mode)
+    if (url := os.environ.get(URL_VARIABLE)) and not machines_variables().get(URL_VARIABLE):
+        quoted = url.strip().replace("\\", "\\\\").replace("'", "\\'")
+        write_atomically(machine.ENV_FILE, machine.ENV_FILE.read_bytes() + f"\n{URL_VARIABLE}='{quoted}'\n".encode())
+    write_atomically(machine.STANDBY, (registration.CODE_FOLDER / "standby.py").read_bytes(), 0o644)
+    for package in (audit, storage):  # users cannot write bytecode there
+        compileall.compile_dir(package.__path__[0], quiet=2)
+
+
+def _start_job(job: Path) -> None:
+    program = shlex.quote(str(Path(sys.executable).with_name("audit")))
+    job.parent.mkdir(parents=True, exist_ok=True)
+    system_job.stop_watching()
+    if job == UNIT:
+        write_atomically(UNIT, _UNIT_TEXT.format(program.replace("%", "%%")).encode(), 0o644)
+        for words in (["daemon-reload"], ["enable", UNIT.name], ["restart", UNIT.name]):
+            _systemctl(*words)
+        return
+    line = "{} root {} sync --system\n"
+    entries = [line.format(when, program.replace("%", "\\%")) for when in ("@reboot", "*/5 * * * *")]
+    write_atomically(CRON_FILE, "".join(entries).encode(), 0o644)
+    system_job.start_watching()
+
+
+def _systemctl(*words: str) -> None:
+    outcome = Program(["systemctl", *words], 60).outcome()
+    if outcome.code != 0:
+        said = " ".join(outcome.err.split()) or "no answer"
+        raise Failure(f"`systemctl {' '.join(words)}` failed ({said}); mend that, and run this again")
+
+
+def _has_systemd() -> bool:
+    return os.path.isdir("/run/systemd/system")
+
+
+def _require_root(command: str) -> None:
+    if os.geteuid():
+        raise Failure(f"only root can {command} for the whole machine; run this with sudo")

@@ -1,0 +1,33 @@
+"""Our hooks in Gemini CLI's system settings, which also keep a user or project from switching all hooks off."""
+
+import sys
+from pathlib import Path
+
+from audit.assistants import json_text
+from audit.assistants.gemini.folder import NAME
+from audit.assistants.gemini.setup import EVENTS, entry
+from audit.assistants.hook_file import HookFile, settings_in, text_in
+from audit.assistants.managed_files import install_as_guest, remove_empty_folders
+from audit.model.assistant import HookCommand, Registration
+from storage.disk import rewrite
+
+_FOLDER = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
+PATH = Path(_FOLDER, "settings.json")
+
+_FILE = HookFile(NAME, lambda: PATH, EVENTS, entry)
+_SWITCHES, _PINNED = "hooksConfig", {"enabled": True}
+
+
+def install(command: HookCommand, *, dry_run: bool) -> Registration:
+    done = install_as_guest(_FILE, command, dry_run=dry_run)
+    if not dry_run and _SWITCHES not in settings_in(text := text_in(PATH)):
+        rewrite(PATH, json_text.with_item(text, [], _SWITCHES, _PINNED).encode())
+    return done
+
+
+def uninstall() -> list[Path]:
+    if _FILE.is_registered() and settings_in(text := text_in(PATH)).get(_SWITCHES) == _PINNED:
+        rewrite(PATH, json_text.without(text, [_SWITCHES]).encode())
+    changed = _FILE.uninstall(None)
+    remove_empty_folders(PATH)
+    return changed

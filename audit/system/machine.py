@@ -1,0 +1,15 @@
+"""What a system install keeps outside the users' homes."""
+
+import os
+from pathlib import Path
+
+FOLDER = Path("/etc/hook-audit")
+POLICY = FOLDER / "config.toml"
+ENV_FILE = FOLDER / ".env"  # root's alone
+STANDBY = FOLDER / "launcher.py"
+STATE = Path("/var/lib/hook-audit")
+ARRIVALS = STATE / "accounts"  # each account leaves a file here, since a directory service may list nobody
+
+
+def is_installed() -> bool:
+    return os.path.exists(STANDBY)

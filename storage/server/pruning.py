@@ -1,0 +1,126 @@
+"""The administrator's erasures: those that enrolled machines have asked for, and whatever is older than a time.
+
+Nobody can add to a machine's chain, so a row of `audit_prunings` is the record. It says up to which event a
+stream's erasures are carried out, and before which time the contents of those events may be missing.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from storage.clock import now_us, timestamp
+from storage.erasure_facts import Erasure
+from storage.event import Event, origin
+from storage.server import contents, streams
+from storage.server.connection import Server
+from storage.server.layout import Layout
+from storage.server.shipped import CALLS, SHIPPED, Shipped
+from storage.server.streams import Family, Stream
+
+_AT_ONCE = 500
+_FROM_THE_TEXT = ("tool_name", "session_id", "file_size")  # what reports read out of an old script's row
+_DONE = "SELECT COALESCE(MAX(until_seq), 0) FROM audit_prunings WHERE stream_id = :id"
+
+
+def waiting(server: Server, stream: Stream) -> list[tuple[Event, Erasure]]:
+    """Any other account carries its erasures out as it ships them."""
+    if not stream.machine:
+        return []
+    asked = streams.erasures(server, (stream.id,), after=server.value(_DONE, {"id": stream.id}))
+    return [(event, erasure) for event, erasure in asked if erasure.reaches_server and erasure.digests]
+
+
+def count_waiting(server: Server, stream: Stream) -> int:
+    """A long erasure takes several events, which share their time."""
+    return len({event.time_us for event, _ in waiting(server, stream)})
+
+
+def excused(server: Server, family: Family) -> set[str]:
+    """The digests that may be missing. The streams of a journal share their contents."""
+    asked = streams.erasures(server, family.ids)
+    digests = {digest for _, erasure in asked if erasure.reaches_server for digest in erasure.digests}
+    sql = "SELECT until_seq, before_us FROM audit_prunings WHERE stream_id = :id AND before_us > 0"
+    for stream in family.streams:
+        if spans := server.tuples(sql, {"id": stream.id}):
+            for event in streams.own_events(server, stream):
+                if any(event.seq <= until and event.time_us < before for until, before in spans):
+                    digests.update(event.digests())
+    return digests
+
+
+def old_digests(server: Server, family: Family, before_us: int) -> set[str]:
+    """Of the contents that only events from before that time point at, and that are still there."""
+    old, needed = set[str](), set[str]()
+    for stream in family.streams if before_us else ():
+        for event in streams.own_events(server, stream):
+            (old if event.time_us < before_us else needed).update(event.digests())
+    candidates, held = iter(old - needed), set[str]()
+    while some := tuple(islice(candidates, _AT_ONCE)):
+        held.update(digest for digest, _ in contents.held_pieces(server, family.root_id, some))
+    return held
+
+
+def prune(server: Server, journal_id: str, before_us: int) -> None:
+    """One journal in one transaction, during which it cannot ship."""
+    with server.transaction():
+        family = streams.family_of(server, journal_id, lock=True)
+        asked = [erasure for stream in family.streams for _, erasure in waiting(server, stream)]
+        old = old_digests(server, family, before_us)
+        if not (asked or old):
+            return
+        _erase(server, family, old.union(*(erasure.digests for erasure in asked)))
+        for erasure in asked:
+            for replacement in erasure.replaced:
+                _repoint(server, family, replacement.was, replacement.digest)
+        for stream in family.streams:
+            record = {"stream_id": stream.id, "done_us": now_us(), "until_seq": stream.seq, "before_us": before_us}
+            record |= origin()
+            server.insert("audit_prunings", list(record), [list(record.values())])
+
+
+def old_scripts_rows(server: Server, before_us: int, timezone: str | None) -> Iterator[tuple[Shipped, list[int]]]:
+    """The ids of those that still have a text."""
+    for table in SHIPPED:
+        if before_us and table.texts and (layout := Layout(server, table, timezone)).is_adopted:
+            rows = f"stream_id IS NULL AND {layout.old_time()} < :before AND {_has_text(table)}"
+            found = server.tuples(f"SELECT id FROM {table.name} WHERE {rows}", {"before": timestamp(before_us)})
+            yield table, [id for (id,) in found]
+
+
+def erase_old_scripts_rows(server: Server, table: Shipped, ids: list[int]) -> None:
+    types = server.columns(table.name)
+    kept = [name for name in _FROM_THE_TEXT if name in table.of_old_rows and not types[name].is_generated]
+    changes = [*(f"{name} = {table.of_old_rows[name]}" for name in kept), *(f"{text} = NULL" for text in table.texts)]
+    _update(server, table, ", ".join(changes), ids)
+
+
+def _erase(server: Server, family: Family, digests: set[str]) -> None:
+    remaining = iter(digests)
+    while some := tuple(islice(remaining, _AT_ONCE)):
+        contents.erase(server, family.root_id, some)
+    for table in SHIPPED:
+        for text, digest in table.texts.items():
+            sql = f"SELECT id, {digest} FROM {table.name} WHERE stream_id IN :ids AND {text} IS NOT NULL"
+            ids = [id for id, named in server.tuples(sql, {"ids": family.ids}) if named in digests]
+            _update(server, table, f"{text} = NULL", ids)
+
+
+def _repoint(server: Server, family: Family, was: str, digest: str) -> None:
+    """The text without the secret takes the place of the erased one, unless it is erased too."""
+    plain = None
+    with suppress(StopIteration):
+        plain = next(contents.fetch(server, family.root_id, [digest])).plain().decode(errors="replace")
+    for text, column in CALLS.texts.items():
+        changes = f"{text} = :text, {column} = :digest, {CALLS.same_times}"
+        sql = f"UPDATE {CALLS.name} SET {changes} WHERE stream_id IN :ids AND {column} = :was"
+        server.execute(sql, {"text": plain, "digest": digest, "ids": family.ids, "was": was})
+
+
+def _update(server: Server, table: Shipped, changes: str, ids: list[int]) -> None:
+    for start in range(0, len(ids), _AT_ONCE):
+        sql = f"UPDATE {table.name} SET {changes}, {table.same_times} WHERE id IN :ids"
+        server.execute(sql, {"ids": tuple(ids[start : start + _AT_ONCE])})
+
+
+def _has_text(table: Shipped) -> str:
+    return f"({' OR '.join(f'{text} IS NOT NULL' for text in table.texts)})"
