@@ -56,12 +56,12 @@ def audit(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """The flight recorder, guard rail and undo button for Claude Code. Start with `audit install`."""
+    """The flight recorder, guard rail and undo button for coding assistants. Start with `audit install`."""
 
 
 def main() -> None:
     if os.name == "nt":
-        sys.exit("audit: native Windows is not supported; install hook-audit and Claude Code inside WSL")
+        sys.exit("audit: native Windows is not supported; install hook-audit and your assistant inside WSL")
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

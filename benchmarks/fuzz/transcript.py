@@ -18,8 +18,9 @@ import atheris
 with atheris.instrument_imports(include=["audit.assistants", "audit.usage", "storage.projections"]):
     from audit.assistants.registry import ASSISTANTS, DEFAULT
     from audit.redact.redactor import Redactor
+    from audit.reports.changes import Changes
     from audit.reports.overview import overview
-    from audit.reports.timeline import recent_sessions
+    from audit.reports.timeline import steps
     from audit.system.home import Home
     from audit.usage.harvest import harvest
     from audit.usage.prices import Prices
@@ -66,7 +67,8 @@ def imported(data, *, reported):
         seconds = time.process_time() - started
         if reported:
             overview(History(reader), Filters(), UTC, prices)
-            recent_sessions(History(reader), Filters(), redactor, ASSISTANTS)
+            rows = History(reader).with_verdicts(list(reader.rows("SELECT * FROM protokoll")))
+            steps(rows, Changes(History(reader), redactor, ASSISTANTS))
         reader.db.rollback()
     return seconds
 
