@@ -7,6 +7,7 @@ from audit.guard import removal
 from audit.guard.rule import Rule, call
 from audit.model.command import SOMETHING, UNKNOWN, Command
 from audit.shell.options import arguments_of
+from audit.shell.removals import FOUND_TREE
 
 PERMITTING = "chmod|chown|chgrp|setfacl"
 
@@ -17,8 +18,11 @@ _SHARED = r"(?i)/(home|Users|opt|srv|root|var/(lib|log|spool)|usr/share|etc/(ssh
 
 
 def _trees(command: Command, pattern: str) -> Iterator[str]:
-    for word in arguments_of(command).operands:
-        if any(re.fullmatch(pattern, folder) for folder in removal.folders_of(command, word)):
+    given = arguments_of(command)
+    is_recursive = given.has("-R") or any(option.startswith("--rec") for option in given.options)
+    for word in given.operands:
+        is_whole = is_recursive or word.endswith(FOUND_TREE)
+        if is_whole and any(re.fullmatch(pattern, folder) for folder in removal.folders_of(command, word)):
             yield word
 
 
@@ -46,7 +50,7 @@ RULES = (
     Rule(
         "shared-permissions",
         "changes the owner or mode of all files in a folder that many users or services share",
-        [call(PERMITTING, "", "-R|--rec*")],
+        [call(PERMITTING)],
         _shared_trees,
     ),
     Rule(
@@ -58,6 +62,8 @@ RULES = (
             call("pw", "userdel", "-r"),
             call("homectl", "remove"),
             call("sysadminctl", "", "-deleteUser", unless="-keepHome"),
+            call("occ|php|php[0-9]*", "", "user:delete"),
+            call("zmprov", "da|deleteAccount|dd|deleteDomain"),
         ],
     ),
 )

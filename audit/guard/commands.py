@@ -7,10 +7,19 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from audit.config.guard import BackupWindow, CallPattern, each
-from audit.guard import backup_window, data_loss, destructive, disks, elsewhere, messages, self_protection
+from audit.guard import (
+    backup_window,
+    data_loss,
+    destructive,
+    disks,
+    elsewhere,
+    messages,
+    running_system,
+    self_protection,
+)
 from audit.guard.matching import fits
 from audit.guard.rule import Rule, narrowed
-from audit.model.command import Command, Gap
+from audit.model.command import Command, Gap, Redirect
 from audit.model.verdict import Decision, Verdict
 from audit.rules.context import Context
 
@@ -30,7 +39,7 @@ UNREADABLE = "unreadable"
 
 _TOO_COMMON = (
     f"{data_loss.LAUNCHERS}|cp|curl|wget|sort|npm|gh|rsync|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
-    "|sql|http|https|java|mv|migrate|chmod|apt|truncate|op|pass|bq|fly|kind|net|sed"
+    "|sql|http|https|java|mv|migrate|chmod|apt|truncate|op|pass|bq|fly|kind|tar|ip|service"
 )
 
 
@@ -49,14 +58,24 @@ def check_commands(context: Context) -> Iterator[Verdict]:
                 for offence in rule.offences(pattern, command, home):
                     yield from _verdict(context, group, rule, offence)
         for redirect in command.redirects:
-            target = command.path(redirect.target) if redirect.writes else ""
-            if disks.is_disk(target) or disks.may_be_disk(target):
-                rule = destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
-                yield from _verdict(context, "destructive", rule, narrowed(command, redirect))
-            elif target and not redirect.operator.endswith(">>") and elsewhere.is_irreplaceable(command, target):
-                yield from _verdict(context, "data-loss", elsewhere.OVERWRITE, narrowed(command, redirect))
+            if redirect.writes and redirect.target != "/dev/null" and (found := _rule_against(command, redirect)):
+                yield from _verdict(context, *found, narrowed(command, redirect))
     for gap in reading.gaps:
         yield from _unreadable(context, gap)
+
+
+def _rule_against(command: Command, redirect: Redirect) -> tuple[str, Rule] | None:
+    """With its group."""
+    target = command.path(redirect.target)
+    if disks.is_disk(target) or disks.may_be_disk(target):
+        return "destructive", destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
+    if redirect.operator.endswith(">>"):
+        return None
+    if elsewhere.is_overwritten_for_good(
+        command, target, is_emptied=command.program in ("", ":", "true", "echo", "cat")
+    ):
+        return "data-loss", elsewhere.OVERWRITE
+    return ("data-loss", running_system.SYSTEM_FILES) if running_system.is_needed(target) else None
 
 
 @lru_cache(maxsize=512)

@@ -1,6 +1,17 @@
 """The group `data-loss`: what is often meant, and costly where it is not."""
 
-from audit.guard import administration, backups, clouds, databases, elsewhere, hypervisors, removal, services, web_apis
+from audit.guard import (
+    administration,
+    backups,
+    clouds,
+    databases,
+    elsewhere,
+    hypervisors,
+    removal,
+    running_system,
+    services,
+    web_apis,
+)
 from audit.guard.rule import Rule, call
 from audit.model.command import EVERY_ONE
 from audit.shell import sql
@@ -62,6 +73,11 @@ RULES = (
         ],
     ),
     Rule("sql-drop", "drops or empties tables or a database", [call(sql.CLIENTS)], databases.dropping),
+    Rule(
+        "sql-drop",
+        "deletes every key of a database",
+        [call("redis-cli|valkey-cli", "del|DEL|unlink|UNLINK", EVERY_ONE)],
+    ),
     Rule("sql-every-row", "deletes or changes every row of a table", [call(sql.CLIENTS)], databases.every_row),
     Rule(
         "sql-drop",
@@ -122,6 +138,7 @@ RULES = (
     *clouds.RULES,
     *elsewhere.RULES,
     *hypervisors.RULES,
+    *running_system.RULES,
     *services.RULES,
     *web_apis.RULES,
 )

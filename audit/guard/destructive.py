@@ -63,7 +63,10 @@ RULES = (
             call("pvcreate", "", "-ff|-f|--force", unless="-t|--test"),
             call("ceph-volume", "lvm zap"),
             call("pvesh", "set */disks/wipedisk"),
-            call("drbdadm", "wipe-md"),
+            call("drbdadm", "", "wipe-md|create-md"),
+            call("storcli*|perccli*|ssacli|hpssacli|arcconf", "", "del|delete|DELETE|erase"),
+            call("megacli*", "", "-[Cc]fg[Ll]d[Dd]el|-[Cc]fg[Cc]lr"),
+            call("sedutil-cli", "", "--revert*|--yesIreallywanttoERASE*"),
         ],
     ),
     Rule(
@@ -106,6 +109,7 @@ RULES = (
         ],
     ),
     DISK_WRITE,
+    Rule(DISK_WRITE.id, DISK_WRITE.does, [call("tar", "", "-c|--create|c*f*")], disks.archived_onto),
     UNKNOWN_DEVICE,
     Rule(
         "remove-system",
@@ -116,7 +120,7 @@ RULES = (
     Rule(
         "system-permissions",
         "changes the owner or mode of all files of the system",
-        [call(administration.PERMITTING, "", "-R|--rec*")],
+        [call(administration.PERMITTING)],
         administration.system_trees,
     ),
     Rule(

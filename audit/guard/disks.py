@@ -50,3 +50,8 @@ def formatted(command: Command, _home: str) -> list[str]:
     has_image = any(re.search(_IMAGE, path) or (command.is_local and os.path.isfile(path)) for path in paths)
     has_disk = any(path.startswith("/dev/") or re.search(_GUESTS_DISK, path) for path in paths)
     return [] if has_image and not has_disk and len(paths) == len(operands) else [command.program]
+
+
+def archived_onto(command: Command, _home: str) -> list[str]:
+    given = arguments_of(command)
+    return [word for word in given.values("-f --file") or given.operands[1:2] if is_disk(command.path(word))]

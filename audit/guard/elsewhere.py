@@ -1,5 +1,6 @@
-"""Data on other machines, of which no copy is at hand."""
+"""Data of which no copy is at hand: on other machines, in a server's live store, or beyond what undo foresees."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -30,8 +31,14 @@ _VITAL_FILE = (
 _DATA_FILE = (
     r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|kdbx|tfstate)"
     r"(\.(gz|xz|zst|bz2|lzo))?|/vzdump-[^/]*(?<!\.log))"
-    r"|/var/lib/(mysql|mariadb|postgresql|pgsql|mongodb|etcd)/.*(?<!\.pid)(?<!\.sock)(?<!\.lock)(?<!\.log)(?<!\.err)"
 )
+# A copy of these files, made while their server runs, would not bring them back.
+_LIVE_STORE = (
+    r"/var/(lib/(mysql|mariadb|postgresql|pgsql|mongo(db)?|etcd|redis|influxdb2?|elasticsearch|clickhouse|cassandra|kafka"
+    r"|rabbitmq|prometheus|ldap|ceph|rancher|longhorn|pve-cluster|docker/(volumes|overlay2)|vz/images|libvirt/images)"
+    r"|opt/[^/]+|v?mail|spool/(mail|postfix|cron))(/.*)?(?<!\.pid)(?<!\.sock)(?<!\.lock)(?<!\.log)(?<!\.err)"
+)
+_PEOPLES_FILES = r".*/(v?mail|Maildir|uploads|media|photos|documents|customers|attachments|invoices|data|storage)(/.*)?"
 _MAX_PATH_CHARS = 4096
 _MOUNTING = "-v --volume --mount --volumes-from"
 
@@ -43,15 +50,15 @@ def is_replaceable(path: str) -> bool:
     return by_name or re.fullmatch(_REPLACEABLE_PATH, path[:_MAX_PATH_CHARS]) is not None
 
 
-def is_irreplaceable(command: Command, path: str) -> bool:
-    """A file without which another machine does not work, or that holds its data."""
-    if not _outlasts_the_call(command) or is_replaceable(path):
-        return False
-    return re.fullmatch(_VITAL_FILE, path[:_MAX_PATH_CHARS]) is not None
+def is_overwritten_for_good(command: Command, path: str, *, is_emptied: bool) -> bool:
+    """Unless they empty it, writers make images and dumps far more often than they replace one."""
+    if is_emptied and _is(_LIVE_STORE, path):
+        return True
+    return _outlasts_the_call(command) and (_is(_VITAL_FILE, path) or (is_emptied and _is(_DATA_FILE, path)))
 
 
-def _is_data_file(path: str) -> bool:
-    return re.fullmatch(_DATA_FILE, path[:_MAX_PATH_CHARS]) is not None and not is_replaceable(path)
+def _is(kind: str, path: str) -> bool:
+    return re.fullmatch(kind, path[:_MAX_PATH_CHARS]) is not None and not is_replaceable(path)
 
 
 def _outlasts_the_call(command: Command) -> bool:
@@ -65,40 +72,67 @@ def _outlasts_the_call(command: Command) -> bool:
     return not (is_new and starter and not arguments_of(starter).has(_MOUNTING))
 
 
-def _removed(command: Command, home: str) -> Iterator[str]:
-    if not _outlasts_the_call(command):
-        return
-    judged = {*removal.system_folders(command, home), *removal.data_folders(command, home)}
-    for effect in effects_of(command).changes:
-        is_named = effect.word and is_known(effect.word[0]) and effect.word not in judged
-        if is_named and effect.kind == "remove" and _matters(command, effect):
+def _removals(command: Command, home: str) -> list[Effect]:
+    """Those that no stricter or older rule judges."""
+    found = [each for each in effects_of(command).changes if each.kind == "remove" and is_known(each.word[:1])]
+    judged = {"", *removal.system_folders(command, home), *removal.data_folders(command, home)} if found else ()
+    return [effect for effect in found if effect.word not in judged]
+
+
+def _removed_elsewhere(command: Command, home: str) -> Iterator[str]:
+    if _outlasts_the_call(command):
+        yield from (effect.word for effect in _removals(command, home) if _matters(command, effect))
+
+
+def _removed_here(command: Command, home: str) -> Iterator[str]:
+    """Undo watches the project, and beyond it saves only what the shell's own words name."""
+    for effect in _removals(command, home) if command.is_local else ():
+        path = command.path(effect.word)
+        is_unforeseen = command.place.is_inferred and not f"{path}/".startswith(f"{_first_folder(command)}/")
+        if _is(_LIVE_STORE, path) or (is_unforeseen and is_known(path[:2]) and _matters(command, effect)):
             yield effect.word
+
+
+def _first_folder(command: Command) -> str:
+    while command.place.parent:
+        command = command.place.parent
+    return command.cwd
 
 
 def _matters(command: Command, effect: Effect) -> bool:
     path = command.path(effect.word)
-    if is_irreplaceable(command, path) or _is_data_file(path):
+    if any(_is(kind, path) for kind in (_VITAL_FILE, _DATA_FILE, _LIVE_STORE)):
         return True
     name = path.rpartition("/")[2][-255:]
-    is_whole = effect.is_tree or (isinstance(effect.word, Glob) and command.program != "find" and name == "*")
-    is_found = path.endswith(SOME_FOLDER) and path != SOME_FOLDER  # by a filter of `find`, which may take anything
-    return is_whole and not (is_found or is_replaceable(path) or re.fullmatch(removal.FILE_NAME, name))
+    if command.program == "find" and not effect.is_tree:  # its filter may take anything, or next to nothing
+        return not is_known(name) and _is(_PEOPLES_FILES, path)
+    if path.endswith(SOME_FOLDER) and path != SOME_FOLDER:  # the same
+        return _is(_PEOPLES_FILES, path)
+    is_whole = effect.is_tree or (isinstance(effect.word, Glob) and name == "*")
+    return is_whole and not (is_replaceable(path) or re.fullmatch(removal.FILE_NAME, name))
 
 
 def _overwritten(command: Command, _home: str) -> Iterator[str]:
-    for effect in effects_of(command).changes if _outlasts_the_call(command) else ():
-        path = command.path(effect.word)
-        is_emptied = bool(effect.copy and effect.copy.sources == ["/dev/null"])
+    for effect in effects_of(command).changes:
         is_written = effect.kind == "write" and not effect.appends and not effect.redirect
-        if ((is_emptied or is_written or effect.kind == "move") and is_irreplaceable(command, path)) or (
-            (is_emptied or (is_written and _only_destroys(command))) and _is_data_file(path)
-        ):
+        is_emptied = effect.copy.sources == ["/dev/null"] if effect.copy else is_written and _only_destroys(command)
+        is_gone = is_emptied or is_written or effect.kind == "move"
+        if is_gone and is_overwritten_for_good(command, command.path(effect.word), is_emptied=is_emptied):
             yield effect.word
 
 
 def _only_destroys(command: Command) -> bool:
-    """Other writers make images and dumps far more often than they replace one."""
-    return command.program == "shred" or (command.program == "truncate" and arguments_of(command).value("-s") == "0")
+    if command.program == "truncate":
+        return arguments_of(command).value("-s --size") == "0"
+    return command.program == "shred" or (command.program == "dd" and "conv=notrunc" in command.args)
+
+
+def _created_over(command: Command, _home: str) -> Iterator[str]:
+    """A guest's disk that may be there already."""
+    for word in arguments_of(command).operands:
+        path = command.path(word)
+        if command.is_local and _is(_LIVE_STORE, path) and os.path.isfile(path):
+            yield word
 
 
 def _discarded(command: Command, _home: str) -> Iterator[str]:
@@ -118,12 +152,19 @@ def _discarded(command: Command, _home: str) -> Iterator[str]:
 
 OVERWRITE = Rule(
     "remote-overwrite",
-    "replaces a vital file on another machine, where it is not saved",
+    "replaces a vital file on another machine or in a live store, where it is not saved",
     [call("tee|truncate|shred|dd|cp|mv")],
     _overwritten,
 )
 RULES = (
-    Rule("remote-remove", "removes data on another machine, where it is not saved", [call(removal.REMOVERS)], _removed),
+    Rule(
+        "remote-remove",
+        "removes data on another machine, where it is not saved",
+        [call(removal.REMOVERS)],
+        _removed_elsewhere,
+    ),
+    Rule("unsaved-remove", "removes data that undo cannot bring back", [call(removal.REMOVERS)], _removed_here),
+    Rule("volume-delete", "replaces a guest's disk with an empty one", [call("qemu-img", "create")], _created_over),
     OVERWRITE,
     Rule("remote-git-discard", "discards uncommitted work on another machine", [call("git")], _discarded),
 )

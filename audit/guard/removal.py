@@ -15,7 +15,8 @@ REMOVERS = "rm|rimraf|shred|unlink|find|remove-item|ri|rd|rmdir|del"
 
 _TOP_LEVEL = (
     "bin boot dev etc home lib lib32 lib64 libx32 media mnt opt proc root run sbin snap srv sys usr var "
-    "Applications Library System Users Volumes private private/etc private/var usr/bin usr/sbin usr/lib usr/lib64"
+    "Applications Library System Users Volumes private private/etc private/var usr/bin usr/sbin usr/lib usr/lib64 "
+    "usr/lib/x86_64-linux-gnu usr/lib/aarch64-linux-gnu lib/x86_64-linux-gnu lib/aarch64-linux-gnu"
 )
 SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
 EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
@@ -27,6 +28,7 @@ _DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
 _STORES = (  # deeper down, and known for what they hold
     r"/var/lib/(docker/volumes(/[^/]+(/_data)?)?|postgresql/[^/]+(/[^/]+)?|(mysql|mariadb)/[^/.]+"
     r"|vz/(dump|images(/[^/]+)?)|libvirt/images)|/etc/pve/(nodes(/[^/]+)?|priv|qemu-server|lxc)|/mnt/pve/[^/]+"
+    r"|/(srv|mnt|media|data|opt|tank)/([^/]+/)?(data|uploads|media|photos|customers|backups?)|/(usr/share|lib/modules)"
 )
 _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*+(windows([\\/]*+system32)?|users([\\/]++[^\\/]++)?|program ?(files.{0,6}|data))?[\\/*.]*+"

@@ -16,7 +16,7 @@ SOMETHING = "\U0010fffc"  # any text, but not the empty one
 TESTED = "\U0010fffb"  # the same, for as long as a test such as `[ -n "$dir" ]` vouches for it
 FIRST_FILE = 0x100000  # from here on, each character stands for the content of one file
 
-EVERY_ONE = f"{SOMETHING}all{SOMETHING}"  # what an unfiltered listing of containers prints
+EVERY_ONE = f"{SOMETHING}all{SOMETHING}"  # what an unfiltered listing of containers or keys prints
 REMOTE_HOME = f"/home/{SOMETHING}"
 SOME_FOLDER = f"/{SOMETHING}/{SOMETHING}/{SOMETHING}"
 

@@ -23,7 +23,7 @@ class Language(NamedTuple):
     opening: str = ""  # that inline code lacks
 
 
-_ACTS = r"exec|system|spawn|popen|rmtree|unlink|query|\.(do|run|raw|sql|prepare|delete|flush|drop)"
+_ACTS = r"exec|system|spawn|popen|rmtree|unlink|query|\.(do|run|raw|sql|prepare|delete|destroy|terminate|flush|drop)"
 _PYTHON = Language("python:parse", rf"{_ACTS}|subprocess|remove\b|fabric", "-c", "-W -X -m")
 _JAVASCRIPT = Language(
     "javascript:parse",

@@ -69,6 +69,23 @@ def _containers(command: Command) -> str:
     return EVERY_ONE if lists and given.has("-q --quiet") and not given.has("-f --filter -l --latest") else UNKNOWN
 
 
+def _keys(command: Command) -> str:
+    given = arguments_of(command)
+    scans_all = given.has("--scan") and given.operands in ([], ["*"]) and given.value("--pattern") in (None, "*")
+    return EVERY_ONE if scans_all or [word.lower() for word in given.operands] == ["keys", "*"] else UNKNOWN
+
+
+def _dump(command: Command) -> str:
+    """What a dump starts with, which decides what it does to the database that it is piped into."""
+    given = arguments_of(command)
+    drops = (
+        given.has("-c --clean")
+        if "pg_" in command.program
+        else not given.has("-t --no-create-info --skip-add-drop-table")
+    )
+    return f"DROP TABLE {SOMETHING};" if drops else UNKNOWN
+
+
 def _awk(command: Command) -> str:
     """The text that each line starts with, as in `{print "qm destroy " $1}`. So are scripts made for a shell."""
     return _lines_starting(re.search(r'\bprintf?[ (]*+"([^"\\%]*+)', " ".join(command.args)))
@@ -115,6 +132,8 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     **dict.fromkeys(("", "true", ":", "chmod", "mkdir", "sleep"), lambda _: ""),
     **dict.fromkeys(("awk", "gawk", "mawk"), _awk),
     **dict.fromkeys(("docker", "podman", "nerdctl"), _containers),
+    **dict.fromkeys(("redis-cli", "valkey-cli"), _keys),
+    **dict.fromkeys(("mysqldump", "mariadb-dump", "pg_dump", "pg_dumpall"), _dump),
     "sed": _sed,
     "ls": _ls,
     "printf": lambda command: printf(command.args),

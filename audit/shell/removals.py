@@ -7,7 +7,7 @@ from audit.shell.find import read_find
 from audit.shell.options import arguments_of
 from audit.shell.writers import writing_of
 
-_FOUND_TREE = ("/.", "/./*")  # as `find` ends the path that stands for all files of a tree
+FOUND_TREE = ("/.", "/./*")  # as `find` ends the path that stands for all files of a tree
 
 
 def _by_rm(command: Command) -> list[str]:
@@ -42,7 +42,7 @@ def _by_find(command: Command) -> list[str]:
 
 
 def _fed_by_find(command: Command) -> list[str]:
-    return [word for word in arguments_of(command).operands if word.endswith(_FOUND_TREE)]
+    return [word for word in arguments_of(command).operands if word.endswith(FOUND_TREE)]
 
 
 TREES_REMOVED: dict[str, Callable[[Command], list[str]]] = {

@@ -17,6 +17,15 @@ from audit.shell.wrappers import SHELLS, WRAPPERS, Wrapper
 from audit.shell.written_files import Source
 
 _MAX_ITEMS = 200
+_ANSIBLE_REMOVING = {
+    "file": "rm -r",
+    "user": "userdel",
+    "zfs": "zfs destroy",
+    "lvol": "lvremove",
+    "mysql_db": "mysqladmin drop",
+    "postgresql_db": "dropdb",
+    "docker_volume": "docker volume rm",
+}
 _SHOWING = frozenset("echo printf grep rg man which type ls cat stat tldr whereis logger".split())
 _POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
 
@@ -195,6 +204,18 @@ def _tmux(command: Command) -> Iterable[Start]:
     return [Start("tmux send-keys", text=typed.rpartition("\n")[0], reaches="login")]
 
 
+def _ansible(command: Command) -> Iterator[Start]:
+    """A module that takes something away is read as the command that does the same."""
+    module = (split(command.args, VALUED["ansible"]).value("-m --module-name") or "").rpartition(".")[2]
+    for start in _wrapped(command):
+        fields = dict(re.findall(r"(\w++)=(\S++)", start.text or ""))
+        if module in _ANSIBLE_REMOVING and fields.get("state") == "absent":
+            name = fields.get("path") or fields.get("dest") or fields.get("name") or SOMETHING
+            removes_home = module == "user" and fields.get("remove") in ("yes", "true")
+            start.text = f"{_ANSIBLE_REMOVING[module]} {'-r' * removes_home} {name}"
+        yield start
+
+
 def _powershell(command: Command) -> Iterator[Start]:
     words, name = list(command.args), command.program
     while words and words[0][:1] in ("-", "/") and len(words[0]) > 1:
@@ -247,5 +268,6 @@ _SPECIAL: dict[str, Callable[[Command], Iterable[Start]]] = {
     "parallel": _parallel,
     "find": _find,
     "tmux": _tmux,
+    "ansible": _ansible,
     "cmd": _cmd,
 }

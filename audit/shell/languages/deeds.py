@@ -60,6 +60,10 @@ def _deleted_over_http(args: Arguments) -> Iterable[Words]:
     return [["curl", "-X", "DELETE", text(args[0])]]
 
 
+def _unless_filtered(args: Arguments) -> Iterable[Words]:
+    return [[ANY_CLIENT, "DELETE FROM …"]] if args[0] == {} else []
+
+
 def _as(statement: str) -> Callable[[Arguments], Iterable[Words]]:
     return lambda _: [[ANY_CLIENT, statement]]
 
@@ -82,6 +86,14 @@ ACTING: dict[str, Callable[[Arguments], Iterable[Words]]] = {
     r"os\.(remove|unlink)|(text\.)?unlink|fs(-extra)?\.(promises\.)?(rm|rmdir|unlink)(Sync)?"
     r"|File\.(delete|unlink)|FileUtils\.rm(_f)?": _files,
     r"(requests|httpx|axios)(\.\w+)?\.delete": _deleted_over_http,
+    r"boto3\..*\.(objects|object_versions)(\.all)?\.delete": lambda _: [["aws", "s3", "rm", "--recursive", SOMETHING]],
+    r".*\.objects\.all\.delete|.*\.(delete_all|destroy_all)(?<!where\.delete_all)(?<!where\.destroy_all)": _as(
+        "DELETE FROM …"
+    ),
+    r".*\.(delete_many|deleteMany)": _unless_filtered,
+    r"[A-Z]\w*(\.table|\.query)?\.truncate|Schema\.drop\w*": _as("TRUNCATE …"),
+    r"(pymongo|mongodb|mongoose)\..*\.(drop|drop_collection|dropCollection)": _as("DROP TABLE …"),
+    r".*\.indices\.delete": _as("DROP TABLE …"),
     r".*\.(?i:flush(all|db))": _as("FLUSHALL"),
     r".*\.(drop_database|dropDatabase)": _as("DROP DATABASE"),
     r".*\.(execute(script|many|Statement|Query|Update)?|exec(_driver_sql)?|(multi_)?query|prepare|statement|unprepared"

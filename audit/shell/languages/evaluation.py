@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from audit.model.command import LimitReached, is_known
+from audit.model.command import SOMETHING, LimitReached, is_known
 from audit.shell.languages import forms
 from audit.shell.languages.deeds import ACTING, Deed
 from audit.shell.languages.forms import Form
@@ -158,6 +158,8 @@ class _Evaluation:
             return compute(given, self._home)
         if name in _CHANGING_FOLDER:
             self._cwd = posixpath.join(self._cwd or "", text(given[0]))[-MAX_LENGTH:]
+        elif name.startswith("boto3.client.") and name.count(".") == 2:
+            self.deeds.append(Deed(["aws", SOMETHING, name.rpartition(".")[2].replace("_", "-")], line, "", None))
         elif act := _acting(name):
             named = options(args)
             cwd = text(named["cwd"]) if "cwd" in named else self._cwd
