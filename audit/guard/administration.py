@@ -9,7 +9,7 @@ from audit.model.command import SOMETHING, UNKNOWN, Command
 from audit.shell.options import arguments_of
 from audit.shell.removals import FOUND_TREE
 
-PERMITTING = "chmod|chown|chgrp|setfacl"
+PERMITTING = "chmod|chown|chgrp|chattr|setfacl"
 
 _RUNNING_SYSTEM = (
     r"(?i)/(private/)?(|bin|boot|dev|etc|lib|lib32|lib64|sbin|usr|var|usr/(s?bin|lib|lib64)|System|Library)"
@@ -21,7 +21,11 @@ def _trees(command: Command, pattern: str) -> Iterator[str]:
     given = arguments_of(command)
     is_recursive = given.has("-R") or any(option.startswith("--rec") for option in given.options)
     for word in given.operands:
-        is_whole = is_recursive or word.endswith(FOUND_TREE)
+        is_whole = (
+            is_recursive
+            or (word == "/" and command.program == "chmod" and "755" not in command.args)
+            or word.endswith(FOUND_TREE)
+        )
         if is_whole and any(re.fullmatch(pattern, folder) for folder in removal.folders_of(command, word)):
             yield word
 

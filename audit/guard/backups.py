@@ -17,6 +17,8 @@ _BACKUP_STORE = (
     r"|/var/lib/vz/(dump|images)/.+|/var/lib/libvirt/images/.+|/mnt/(datastore/|pve/[^/]+/images/).+"
 )
 _BESIDE_BACKUPS = r".*\.(log|tmp|part|partial|lock|pid|notes|dat)"
+_TYPED_LOSS = r"(?m)^(?:purge|delete|prune|truncate) "
+_SERVED = ("/srv/", "/mnt/", "/data", "/tank", "/var/lib/")
 _DEPLOYED = rf"{elsewhere.BUILD_OUTPUT}|public|site|html|static|staticfiles|release"
 
 
@@ -36,14 +38,16 @@ def _mirrored(command: Command, home: str) -> Iterator[str]:
             there = replace(command, place=replace(command.place, machine=command.place.machine + copy.machine))
             takes_contents = any(source.endswith(("/", ".")) for source in sources)
             if (takes_contents and removal.is_vital(there, copy.destination, home)) or (
-                _is_unsaved(there, there.path(copy.destination)) and not all(map(_is_a_build, sources))
+                _matters(there, there.path(copy.destination), home) and not all(map(_is_a_build, sources))
             ):
                 yield destination
 
 
-def _is_unsaved(there: Command, folder: str) -> bool:
+def _matters(there: Command, folder: str, home: str) -> bool:
     if there.is_local:
-        return re.fullmatch(_BACKUP_STORE, f"{folder[:4096]}/*") is not None
+        return re.fullmatch(_BACKUP_STORE, f"{folder[:4096]}/*") is not None or (
+            folder.startswith(_SERVED) and removal.holds_data(there, folder, home)
+        )
     return not elsewhere.is_replaceable(folder)
 
 
@@ -71,7 +75,8 @@ RULES = (
         "backup-delete",
         _BACKUP,
         [
-            call("restic|rustic|resticprofile|autorestic", "forget|prune", unless="-n"),
+            call("restic|rustic|autorestic", "forget|prune", unless="-n"),
+            call("resticprofile", "forget|prune|*.forget"),
             call("restic|rustic", "key remove"),
             call("restic", "rewrite", "--forget", unless="-n"),
             call("borg|borgmatic", "delete|prune|rdelete|repo-delete|recreate", unless="-n|--cache-only"),
@@ -97,8 +102,11 @@ RULES = (
             call("proxmox-backup-manager", "pull", "--remove-vanished*", unless="false|0|*=false"),
             call("proxmox-tape", "format|erase"),
             call("pvesm", "prune-backups"),
+            call("clickhouse-backup|pbm|medusa|pg_probackup", "delete|delete-*"),
+            call("mt", "erase|weof"),
         ],
     ),
+    Rule("backup-delete", _BACKUP, [call("bconsole")], lambda command, _: re.findall(_TYPED_LOSS, command.stdin)[:1]),
     Rule("backup-delete", _BACKUP, [call(removal.REMOVERS)], _stored_backups),
     Rule("mirror-delete", _MIRROR, [call("rsync", "", "--del|--delete*", unless="-n")], _mirrored),
     Rule(

@@ -9,15 +9,16 @@ from audit.model.command import Command
 from audit.shell.options import arguments_of, operand_readings
 
 _KUBERNETES_DATA = (
-    r"(?i)ns|namespaces?|pvc?|persistentvolume(claim)?s?|crds?|customresourcedefinitions?|volumesnapshots?"
+    r"(?i)ns|namespaces?|pvc?|persistentvolume(claim)?s?"
+    r"|crds?|customresourcedefinitions?|\w*clusters?(\..*)?|volumesnapshots?|volumes(\..*)?"
 )
-_KUBERNETES_IN_BULK = r"(?i)all|secrets?|statefulsets?|sts|deploy(ments?)?|nodes?"
+_KUBERNETES_IN_BULK = r"(?i)all|secrets?|statefulsets?|sts|deploy(ments?)?|nodes?|.+\..+"
 _AWS_DELETING = (
     "delete-*snapshot|delete-*backup*|delete-recovery-point|delete-db-instance|delete-*cluster|delete-table"
     "|delete-volume|delete-file-system|delete-stack|delete-bucket|delete-repository|delete-*domain|delete-hosted-zone"
     "|delete-secret|delete-log-group|delete-user-pool|delete-stream|delete-queue|delete-topic|delete-vault"
     "|delete-archive|delete-replication-group|delete-database|delete-instance|delete-disk|delete-objects"
-    "|terminate-instances|terminate-environment|deregister-image|schedule-key-deletion|purge-queue"
+    "|terminate-instances|terminate-environment|deregister-image|schedule-key-deletion|purge-queue|close-account"
 )
 _GOOGLE_DATA = (
     "buckets|instances|databases|disks|snapshots|images|backups|clusters|repositories|secrets|topics|managed-zones"
@@ -48,11 +49,12 @@ RULES = (
         "infrastructure-destroy",
         "destroys infrastructure",
         [
-            call("terraform|tofu|terragrunt|pulumi|cdk|cdktf|helmfile", "destroy", unless="-h|--preview-only"),
+            call("terraform|tofu|terragrunt|pulumi|cdk|aws-cdk|cdktf|helmfile", "destroy", unless="-h|--preview-only"),
             call("terraform|tofu|terragrunt", "apply", "-destroy|--destroy|-destroy=true"),
             call("terragrunt", "run-all|run destroy"),
             call("terraform|tofu", "workspace delete", "-force"),
             call("pulumi", "stack rm", "-f|--force"),
+            call("terraform|tofu", "state push", "-force"),
             call("pulumi", "down"),
             call("serverless|sls|sst", "remove"),
             call("sam", "delete"),
@@ -90,6 +92,8 @@ RULES = (
             call("rclone", "purge|delete|cleanup", unless="-n"),
             call("s3cmd|s5cmd|mc|mcli", "rb"),
             call("s3cmd|mc|mcli|b2", "rm|del", "-r|--recursive"),
+            call("s5cmd", "rm", "*/[*]"),
+            call("swift", "delete"),
             call("b2", "delete-bucket"),
             call("b2", "bucket delete"),
             call("doctl", "databases|db|registry delete|rm"),

@@ -14,6 +14,7 @@ from audit.guard import (
     disks,
     elsewhere,
     messages,
+    plain_words,
     running_system,
     self_protection,
 )
@@ -52,11 +53,16 @@ class _Entry(NamedTuple):
 def check_commands(context: Context) -> Iterator[Verdict]:
     reading, policy = context.reading, context.policy
     home = context.env.get("HOME", "").rstrip("/") or "/"
+    wrappers = reading.wrapper_ids()
     for command in reading.reached:
+        is_judged = id(command) in wrappers
         for group, rule, pattern in _rules_for(command.program):
-            if policy.is_on(group, rule.id):
-                for offence in rule.offences(pattern, command, home):
+            for offence in rule.offences(pattern, command, home):
+                is_judged = True  # also where that rule is off or lifted
+                if policy.is_on(group, rule.id):
                     yield from _verdict(context, group, rule, offence)
+        if not is_judged and plain_words.says_delete(command):
+            yield from _verdict(context, "data-loss", plain_words.RULE, command)
         for redirect in command.redirects:
             if redirect.writes and redirect.target != "/dev/null" and (found := _rule_against(command, redirect)):
                 yield from _verdict(context, *found, narrowed(command, redirect))

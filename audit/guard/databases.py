@@ -10,12 +10,19 @@ _DROPPING = (
     r"(?im)(?:^|;|\bbegin\b)[ \t]*+(?:drop\s++(?!temp|constraint|not\b|default|(?:index|view|trigger|function"
     r"|procedure|policy|foreign|primary|key)\b)|truncate\b(?!\s*\(|\s+on\b))"
     r"|\bdrop\s++(?:table|database|schema|column|partition)\b|\.drop(?:Database)?\(\)|^flush(?:all|db)\b"
-    r"|\breset\s++(?:master|binary\s++logs)\b"
+    r"|\breset\s++(?:master|binary\s++logs)\b|\btruncate\s++partition\b|\bdelete\s++(?:noprompt\s++)?backup\b"
+    r"|\bor\s++replace\s++(?:table|database)\b"
 )
-_ON_ALL_DOCUMENTS = r"\.(?:deleteMany|remove|updateMany)\(\s*+(?:\{\s*+\}|\))"
+_MAKING_OR_DROPPING = r"(?i)\b(?:(create)(?:\s++temp\w*+)?|drop)\s++table\s++(?!if\b)([\w.]++)(?!\s*+,)"
+_ON_ALL_DOCUMENTS = (
+    r"\.(?:deleteMany|remove|updateMany)\(\s*+(?:\{\s*+\}|\))"
+    r"|(?i:\bmatch\s*+\(\w++(?::\w++)?\)\s*+(?:detach\s++)?delete\b)"
+)
+_IN_A_WITH = r"(?is)\bas\s*+\(\s*+((?:delete|update)\b[^()]{0,2000}+)\)"
 _CHANGING = (
-    r"(?is)\s*+(?:with\b.{0,2000}?\(\)\s*+)?"
-    r"(?:delete\s++(?:(?:low_priority|quick|ignore)\s++)*+from\s|update\s(?=.{0,300}?\bset\b))\s*+\S*+(.*)"
+    r"(?is)\s*+(?:do\s++\$\w*+\$\s*+)?(?:begin\s++)?(?:with\b.{0,2000}?\(\)\s*+)?"
+    r"(?:delete\s++(?:(?:low_priority|quick|ignore)\s++)*+from\s|alter\s++table\s(?=\s*+\S++\s++delete\b)"
+    r"|update\s(?=.{0,300}?\bset\b))\s*+\S*+(.*)"
 )
 _ALWAYS = (
     r"(?i)\s*+(?:true|1|(\w*+)\s*+=\s*+\1|1\s*+(?:>|<>|!=)\s*+0|id\s*+(?:>\s*+(?:0|-1)|>=\s*+[01]|is\s++not\s++null))"
@@ -25,7 +32,15 @@ _TAKEN_BACK = r"(?is)\s*+(?:begin|start\s++transaction)\b(?!.*\bcommit\b).*\brol
 
 
 def dropping(command: Command, _home: str) -> Iterator[str]:
-    if ":memory:" not in command.args and (found := re.search(_DROPPING, bare_sql(command))):
+    text = "" if ":memory:" in command.args else bare_sql(command)
+    made: set[str] = set()  # what the text itself has created, it may drop
+
+    def unless_its_own(table: re.Match[str]) -> str:
+        if table[1]:
+            made.add(table[2])
+        return "" if table[2] in made else table[0]
+
+    if found := re.search(_DROPPING, re.sub(_MAKING_OR_DROPPING, unless_its_own, text)):
         yield found[0]
 
 
@@ -34,7 +49,7 @@ def every_row(command: Command, _home: str) -> Iterator[str]:
     if found := re.search(_ON_ALL_DOCUMENTS, text):
         yield found[0]
     if re.search(r"(?i)\b(?:delete|update)\s", text) and not re.fullmatch(_TAKEN_BACK, text):
-        yield from filter(_hits_every_row, _outside_parentheses(text).split(";"))
+        yield from filter(_hits_every_row, [*_outside_parentheses(text).split(";"), *re.findall(_IN_A_WITH, text)])
 
 
 def _hits_every_row(statement: str) -> bool:

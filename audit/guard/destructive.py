@@ -62,6 +62,8 @@ RULES = (
             call("zpool", "create", "-f", unless="-n"),
             call("pvcreate", "", "-ff|-f|--force", unless="-t|--test"),
             call("ceph-volume", "lvm zap"),
+            call("ceph", "orch device zap"),
+            call("make-bcache", "", "--wipe-bcache"),
             call("pvesh", "set */disks/wipedisk"),
             call("drbdadm", "", "wipe-md|create-md"),
             call("storcli*|perccli*|ssacli|hpssacli|arcconf", "", "del|delete|DELETE|erase"),
@@ -109,6 +111,7 @@ RULES = (
         ],
     ),
     DISK_WRITE,
+    Rule(DISK_WRITE.id, DISK_WRITE.does, [call("partclone*|ntfsclone")], disks.restored_onto),
     Rule(DISK_WRITE.id, DISK_WRITE.does, [call("tar", "", "-c|--create|c*f*")], disks.archived_onto),
     UNKNOWN_DEVICE,
     Rule(

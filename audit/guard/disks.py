@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from audit.model.command import Command, is_known
 from audit.shell.effects import effects_of
-from audit.shell.options import arguments_of
+from audit.shell.options import arguments_of, split
 from audit.shell.writers import WRITERS
 
 PROGRAMS = "|".join(["cp", *(name for name, writer in WRITERS.items() if writer.way == "write" and name != "truncate")])
@@ -55,3 +55,8 @@ def formatted(command: Command, _home: str) -> list[str]:
 def archived_onto(command: Command, _home: str) -> list[str]:
     given = arguments_of(command)
     return [word for word in given.values("-f --file") or given.operands[1:2] if is_disk(command.path(word))]
+
+
+def restored_onto(command: Command, _home: str) -> list[str]:
+    outputs = "-o -O --output --overwrite"
+    return [word for word in split(command.args, outputs).values(outputs) if is_disk(command.path(word))]

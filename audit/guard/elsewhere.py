@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from audit.guard import removal
 from audit.guard.rule import Rule, call
 from audit.model.command import SOME_FOLDER, Command, Glob, is_known
 from audit.shell.effects import Effect, effects_of
+from audit.shell.find import read_find
 from audit.shell.git import GIT_FORCE, GitCall
 from audit.shell.options import arguments_of
 
@@ -19,7 +21,7 @@ _REPLACEABLE_FOLDER = (
     r"|.*[._-](build|dist)|build[._-].*|_work"
 )
 _REPLACEABLE_PATH = (
-    r"/(run|var/run|var/lock|dev/shm|var/crash|var/lib/apt/lists|var/lib/systemd/coredump|usr/(local/)?src/[^/]+"
+    r"/(run|var/run|var/lock|dev/shm|var/crash|var/lib/apt/lists|var/lib/systemd/coredump|usr/(local/)?src/[^/]*\d[^/]*"
     r"|usr/share/(doc|man))(/.*)?|.*/releases/[^/*]+|.*/storage/framework/.+"
 )
 _VITAL_FILE = (
@@ -29,7 +31,7 @@ _VITAL_FILE = (
     r"|/var/spool/cron/.*|/var/lib/(dpkg/status|pve-cluster/.*)|.*/\.ssh/(authorized_keys|id_[^.]+)"
 )
 _DATA_FILE = (
-    r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|kdbx|tfstate)"
+    r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|dbf|mdf|ldf|kdbx|tfstate)"
     r"(\.(gz|xz|zst|bz2|lzo))?|/vzdump-[^/]*(?<!\.log))"
 )
 # A copy of these files, made while their server runs, would not bring them back.
@@ -38,8 +40,15 @@ _LIVE_STORE = (
     r"|rabbitmq|prometheus|ldap|ceph|rancher|longhorn|pve-cluster|docker/(volumes|overlay2)|vz/images|libvirt/images)"
     r"|opt/[^/]+|v?mail|spool/(mail|postfix|cron))(/.*)?(?<!\.pid)(?<!\.sock)(?<!\.lock)(?<!\.log)(?<!\.err)"
 )
+_SERVICES_FOLDER = r"/var/lib/(?!dpkg/(info|updates|lock)|apt/|cloud/|snapd/)[^/]+/[^/.]+(/\*)?|/u\d\d/.+"
 _PEOPLES_FILES = r".*/(v?mail|Maildir|uploads|media|photos|documents|customers|attachments|invoices|data|storage)(/.*)?"
+_LOGS = r".*/(logs?|sessions?|spool/(?!mail).*|sites-enabled)/.*"
+_LEFT_OVER = (
+    r".*(\.(log|tmp|temp|bak|old|orig|rej|swp|pyc|pid|lock|sock|part|o|dpkg-\w+|rpm(new|save)|DS_Store)[.*\w]{0,5}|~)"
+)
+_REWRITTEN = r"\*\.(conf|list|service|deb|rpm|map|js|css|sh|txt|out|\d)"
 _MAX_PATH_CHARS = 4096
+_BLANKING = ("conv=notrunc", "if=/dev/urandom", "if=/dev/zero")
 _MOUNTING = "-v --volume --mount --volumes-from"
 
 
@@ -54,6 +63,7 @@ def is_overwritten_for_good(command: Command, path: str, *, is_emptied: bool) ->
     """Unless they empty it, writers make images and dumps far more often than they replace one."""
     if is_emptied and _is(_LIVE_STORE, path):
         return True
+    is_emptied &= command.program != "dd"  # which also makes a new image from zeros
     return _outlasts_the_call(command) and (_is(_VITAL_FILE, path) or (is_emptied and _is(_DATA_FILE, path)))
 
 
@@ -72,25 +82,36 @@ def _outlasts_the_call(command: Command) -> bool:
     return not (is_new and starter and not arguments_of(starter).has(_MOUNTING))
 
 
-def _removals(command: Command, home: str) -> list[Effect]:
-    """Those that no stricter or older rule judges."""
-    found = [each for each in effects_of(command).changes if each.kind == "remove" and is_known(each.word[:1])]
-    judged = {"", *removal.system_folders(command, home), *removal.data_folders(command, home)} if found else ()
-    return [effect for effect in found if effect.word not in judged]
+def _removed(command: Command, home: str, is_lost: Callable[[Effect], bool]) -> list[str]:
+    """Without what the rules about system folders and data folders judge."""
+    named = (
+        each for each in effects_of(command).changes if each.kind == "remove" and each.word and is_known(each.word[0])
+    )
+    lost = [effect.word for effect in named if is_lost(effect)]
+    judged = {*removal.system_folders(command, home), *removal.data_folders(command, home)} if lost else ()
+    return [word for word in lost if word not in judged]
 
 
-def _removed_elsewhere(command: Command, home: str) -> Iterator[str]:
-    if _outlasts_the_call(command):
-        yield from (effect.word for effect in _removals(command, home) if _matters(command, effect))
+def _removed_elsewhere(command: Command, home: str) -> list[str]:
+    return _removed(command, home, partial(_matters, command)) if _outlasts_the_call(command) else []
 
 
-def _removed_here(command: Command, home: str) -> Iterator[str]:
+def _removed_here(command: Command, home: str) -> list[str]:
     """Undo watches the project, and beyond it saves only what the shell's own words name."""
-    for effect in _removals(command, home) if command.is_local else ():
+
+    def is_lost(effect: Effect) -> bool:
         path = command.path(effect.word)
         is_unforeseen = command.place.is_inferred and not f"{path}/".startswith(f"{_first_folder(command)}/")
-        if _is(_LIVE_STORE, path) or (is_unforeseen and is_known(path[:2]) and _matters(command, effect)):
-            yield effect.word
+        is_a_services = (
+            effect.is_tree and _is(_SERVICES_FOLDER, path) and not re.fullmatch(removal.FILE_NAME, path[-255:])
+        )
+        return (
+            is_a_services
+            or _is(_LIVE_STORE, path)
+            or (is_unforeseen and is_known(path[:2]) and _matters(command, effect))
+        )
+
+    return _removed(command, home, is_lost) if command.is_local else []
 
 
 def _first_folder(command: Command) -> str:
@@ -104,12 +125,20 @@ def _matters(command: Command, effect: Effect) -> bool:
     if any(_is(kind, path) for kind in (_VITAL_FILE, _DATA_FILE, _LIVE_STORE)):
         return True
     name = path.rpartition("/")[2][-255:]
-    if command.program == "find" and not effect.is_tree:  # its filter may take anything, or next to nothing
-        return not is_known(name) and _is(_PEOPLES_FILES, path)
-    if path.endswith(SOME_FOLDER) and path != SOME_FOLDER:  # the same
-        return _is(_PEOPLES_FILES, path)
-    is_whole = effect.is_tree or (isinstance(effect.word, Glob) and name == "*")
-    return is_whole and not (is_replaceable(path) or re.fullmatch(removal.FILE_NAME, name))
+    is_found = path.endswith(SOME_FOLDER) and path != SOME_FOLDER  # by a filter of `find`
+    if is_replaceable(path):
+        return False
+    if is_found and (finder := command.place.parent) and finder.program == "find":
+        name = read_find(finder.args).tests.get("-name", name)[-255:]
+    if is_found or (not effect.is_tree and isinstance(effect.word, Glob)):  # many files, which may be anything
+        return not _is(_LEFT_OVER, f"{path}/{name}") and (name == "*" or not _is(_LOGS, path)) and _is_wide(name, path)
+    return effect.is_tree and not re.fullmatch(removal.FILE_NAME, name)
+
+
+def _is_wide(name: str, path: str) -> bool:
+    """Whether the pattern takes files of any name, or of a kind that is no setting and no code."""
+    takes_any = name == "*" or not is_known(name[-1:]) or (name[:2] == "*." and not re.fullmatch(_REWRITTEN, name))
+    return (takes_any and is_known(path[:2])) or name == "*" or _is(_PEOPLES_FILES, path)
 
 
 def _overwritten(command: Command, _home: str) -> Iterator[str]:
@@ -117,14 +146,18 @@ def _overwritten(command: Command, _home: str) -> Iterator[str]:
         is_written = effect.kind == "write" and not effect.appends and not effect.redirect
         is_emptied = effect.copy.sources == ["/dev/null"] if effect.copy else is_written and _only_destroys(command)
         is_gone = is_emptied or is_written or effect.kind == "move"
-        if is_gone and is_overwritten_for_good(command, command.path(effect.word), is_emptied=is_emptied):
+        is_replaced = effect.copy and command.is_local and os.path.isfile(command.path(effect.word))
+        is_emptied |= bool(is_replaced)
+        if (is_gone or is_replaced) and is_overwritten_for_good(
+            command, command.path(effect.word), is_emptied=is_emptied
+        ):
             yield effect.word
 
 
 def _only_destroys(command: Command) -> bool:
     if command.program == "truncate":
         return arguments_of(command).value("-s --size") == "0"
-    return command.program == "shred" or (command.program == "dd" and "conv=notrunc" in command.args)
+    return command.program == "shred" or (command.program == "dd" and any(word in command.args for word in _BLANKING))
 
 
 def _created_over(command: Command, _home: str) -> Iterator[str]:

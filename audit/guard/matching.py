@@ -54,6 +54,8 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
     leading = pattern.subcommand.split()
     if leading and not fits(leading[0], command.args):  # which is quicker than telling options from operands
         return False
+    if (word := _plain_argument(pattern.args)) and not has_arguments(word, command.args):  # the same
+        return False
     given = arguments_of(command)
     if not leads_with(given, [partial(_fits_word, glob) for glob in leading]):
         return False
@@ -61,6 +63,12 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
     if pattern.path and not _is_below(pattern.path, map(command.path, given.operands)):
         return False
     return has_arguments(pattern.args, args) and not fits(pattern.unless, args) and not only_informs(command)
+
+
+@lru_cache(maxsize=1024)
+def _plain_argument(globs: Globs) -> str | None:
+    """One that cannot be matched by an option which is part of a word."""
+    return next((glob for glob in each(globs) if not re.search(r"(^|\|)\s*[-*?\[]", glob)), None)
 
 
 def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterable[Command]]) -> bool:

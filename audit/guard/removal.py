@@ -11,7 +11,7 @@ from audit.model.command import SOMETHING, Command, Glob, absolute, emptied, is_
 from audit.model.paths import comparable
 from audit.shell.effects import effects_of
 
-REMOVERS = "rm|rimraf|shred|unlink|find|remove-item|ri|rd|rmdir|del"
+REMOVERS = "rm|rimraf|del-cli|srm|wipe|shred|unlink|find|remove-item|ri|rd|rmdir|del"
 
 _TOP_LEVEL = (
     "bin boot dev etc home lib lib32 lib64 libx32 media mnt opt proc root run sbin snap srv sys usr var "
@@ -24,11 +24,11 @@ _MAX_PATH_CHARS = 4096
 _HOMES = ("/home", "/Users", "/users", "/mnt/c/Users")
 _DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool", f"/{SOMETHING}")
 _HISTORY = ("/.git/objects", "/.git/refs")
-_DATA_PARENTS = ("/etc", "/srv", "/mnt", "/var/www", "/var/lib")
+_DATA_PARENTS = ("/etc", "/srv", "/mnt", "/data", "/tank", "/var/www", "/var/lib")
 _STORES = (  # deeper down, and known for what they hold
     r"/var/lib/(docker/volumes(/[^/]+(/_data)?)?|postgresql/[^/]+(/[^/]+)?|(mysql|mariadb)/[^/.]+"
     r"|vz/(dump|images(/[^/]+)?)|libvirt/images)|/etc/pve/(nodes(/[^/]+)?|priv|qemu-server|lxc)|/mnt/pve/[^/]+"
-    r"|/(srv|mnt|media|data|opt|tank)/([^/]+/)?(data|uploads|media|photos|customers|backups?)|/(usr/share|lib/modules)"
+    r"|/(srv|mnt|media|data|opt|tank)/([^/]+/)?(data|uploads|media|photos|customers|documents|backups?)(/[^/.]+)?|/(usr/share|lib/modules)"
 )
 _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*+(windows([\\/]*+system32)?|users([\\/]++[^\\/]++)?|program ?(files.{0,6}|data))?[\\/*.]*+"
@@ -64,12 +64,16 @@ def system_folders_if_empty(command: Command, home: str) -> Iterator[str]:
 
 def data_folders(command: Command, home: str) -> Iterator[str]:
     for word in removed(command):
-        holds_data = any(_holds_data(command, folder, home) for folder in folders_of(command, word))
+        is_data = holds_data(command, word, home)
         if word[1:2] == ":" and (in_profile := re.fullmatch(_WINDOWS_DATA, word)):
-            holds_data = not _is_no_data(in_profile[1])
-        is_worse = holds_data and _is_certain(command, word) and is_vital(command, word, home)
-        if holds_data and not is_worse and not _is_no_folder(command, word):
+            is_data = not _is_no_data(in_profile[1])
+        is_worse = is_data and _is_certain(command, word) and is_vital(command, word, home)
+        if is_data and not is_worse and not _is_no_folder(command, word):
             yield word
+
+
+def holds_data(command: Command, word: str, home: str) -> bool:
+    return any(_holds_data(command, folder, home) for folder in folders_of(command, word))
 
 
 def _is_certain(command: Command, word: str) -> bool:

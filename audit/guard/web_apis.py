@@ -18,7 +18,10 @@ _LOSSES = {
         r".*/(admin|config)/datastore/.+|(pvesh|.*/api2/json)/storage/[^/]+",
         # Kubernetes, Docker, LXD
         r".*/api/v1/(namespaces/[^/]+(/persistentvolumeclaims.*|/secrets)?|persistentvolumes.*)",
-        r".*/1\.0/(instances|containers|storage-pools)/.+",
+        r".*/1\.0/(instances|containers|storage-pools)/.+|.*/volumes/[^/]+",
+        r".*/(realms|tenants|datasets|datastores|mailboxes|backups|vms|clusters|instances|streams|subjects)/[^/]+",
+        r"(?!localhost|127\.|gh/|pvesh/).*/(projects|organizations|orgs|workspaces|apps|sites|domains|stacks|dbs)/[^/]+",
+        r"(?!localhost|127\.).*/(users|customers|orders|accounts|documents|records|files|messages|all)",
         # Search servers, databases and brokers
         rf"{_SEARCH_SERVER}/([^/_][^/]*|_all|_data_stream/[^/]+)|.*/_snapshot/.+",
         r"[^/]*:[56]984/[^/]+|.*/(indexes|indices|collections|topics|buckets|databases|vhosts)/[^/]+",
@@ -28,6 +31,7 @@ _LOSSES = {
         r".*/repos/[^/]+/[^/]+(/git/refs/heads/(main|master))?|(gh|api\.github\.com)/orgs/[^/]+",
         r".*/packages/[^/]+/[^/]+|.*/api/v(4|2\.0)/(projects|groups)/[^/]+|.*/repositories/[^/]+(/[^/]+)?",
         r"glab/(projects|groups)/[^/]+",
+        r".*/pool/dataset/id/.+|.*/servers/[^/]+/zones/[^/]+|management\.azure\.com/.*/resource[Gg]roups/[^/]+",
         # Hosters
         r".*/v\d[\d.]*/(servers|droplets|volumes|snapshots|images|zones|linode/instances)/[^/]+",
     ),
@@ -39,6 +43,7 @@ _LOSSES = {
 }
 # What an address, its query and its body say together.
 _IN_THE_REQUEST = (
+    r"/nodes/[^/]+/(qemu|lxc)\b(?=.*\bforce\W+1)(?=.*\b(archive|restore)\b)|"
     r"_delete_by_query.*(match_all|q=\*)|<query>\*:\*</query>|\"delete\":\s*\{\s*\"query\":\s*\"\*:\*\""
     r"|/v1/kv/\S*\?recurse.*DELETE|DELETE.*/v1/kv/\S*\?recurse|/admin/collections\?action=DELETE&"
     r"|:8[01](23|86)\b.*\b(?i:drop|truncate)[ +%20]+(?i:table|database|measurement)|\b(volumeDelete|deleteRepository)\("
@@ -71,6 +76,7 @@ RULES = (
         [
             call("curl|wget|http|https|xh|xhs|curlie|pvesh|invoke-restmethod|invoke-webrequest|irm|iwr"),
             call("gh|glab", "api"),
+            call("az", "rest"),
         ],
         _losses,
     ),

@@ -3,9 +3,12 @@
 import posixpath
 import re
 import shlex
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, TypeVar
 
 from msgspec import Struct, field
+
+T = TypeVar("T")
 
 MAX_CHARS = 1_000_000
 MAX_LAYERS = 32
@@ -149,3 +152,16 @@ class LimitReached(Exception):
 def _shown(word: str) -> str:
     text = readable(word[:_SHOWN_CHARS])
     return text if isinstance(word, Glob) or re.fullmatch(r"[^\s'\"$`;&|<>()*?]+", text) else shlex.quote(text)
+
+
+def once_per_command(derive: Callable[[Command], T]) -> Callable[[Command], T]:
+    """Rule after rule asks about one command, so the last answer is kept. Nobody may change it."""
+    last: tuple[Command, T] | None = None
+
+    def remembering(command: Command) -> T:
+        nonlocal last
+        if (known := last) is None or known[0] is not command:
+            known = last = command, derive(command)
+        return known[1]
+
+    return remembering

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from audit.model.command import UNKNOWN, Command, Glob, Redirect
+from audit.model.command import UNKNOWN, Command, Glob, Redirect, once_per_command
 from audit.shell.copies import COPYING, Copy, copy_by
 from audit.shell.find import read_find
 from audit.shell.git import GitCall
@@ -71,6 +71,7 @@ class Effects(NamedTuple):
         return self.command.program in TREES_REMOVED or only_reads(self.command)
 
 
+@once_per_command
 def effects_of(command: Command) -> Effects:
     if not command.redirects and command.program not in _ACTING:
         return Effects(command, [])

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from audit.model.command import Command, program_name, readable
-from audit.shell import sql
+from audit.shell import interpreters, package_scripts, remote_runners, sql
 from audit.shell.options import split
 from audit.shell.readers import only_reads
 from audit.shell.state import Shell
-from audit.shell.unwrapping import Start
+from audit.shell.unwrapping import Start, is_wrapper
 from audit.shell.writers import WRITERS
 from audit.shell.written_files import Files
 
@@ -26,6 +26,9 @@ _VERBS = frozenset(
     "reboot rm rmdir run script shutdown source sql test touch truncate unlink watch".split()
 )
 _BEFORE_A_COMMAND = ("run", "exec")
+_BEFORE_A_LINE = ("exec-env", "exec-file", "shell", "ssh", "sh", "cmd")
+# As in `heroku pg:psql` and `turso db shell`: the texts that follow are statements.
+_SQL_CONSOLES = frozenset("psql pg:psql sql db d1 dbshell sql:query sqlq dbal:run-sql doctrine:query:sql".split())
 _PROGRAM = r"(/(usr/)?(local/)?s?bin/)?[A-Za-z][\w.@+-]*"
 _NAMING_A_FILE = r"(?im)(?:^|;)[ \t]*+(?:source|\\\.|\\ir?|\\include|\.read|@)[ \t]*+['\"]?([^\s;'\"]+)"
 _GUESSED = " …"  # ends the layer of an unknown program
@@ -33,7 +36,7 @@ _MAX_FILES = 200
 
 
 def inferred_from(command: Command, files: Files, shell: Shell) -> Iterable[Start]:
-    """The readers are imported where they are needed, since most commands need none."""
+    """The larger readers are imported where they are needed, since most commands need none."""
     program = command.program
     if program in sql.PROGRAMS:
         return _sql_files(command, files)
@@ -45,14 +48,21 @@ def inferred_from(command: Command, files: Files, shell: Shell) -> Iterable[Star
         from audit.shell.justfiles import started_by_just
 
         return started_by_just(command, files)
-    if program in _RUN_NOTHING or ("awk" not in program and only_reads(command)):
-        return ()
-    return _of_other_program(command, files, shell)
+    if program in remote_runners.RUNNERS:
+        return remote_runners.RUNNERS[program](command)
+    return () if "awk" not in program and takes_only_text(command) else _of_other_program(command, files, shell)
+
+
+def takes_only_text(command: Command) -> bool:
+    return command.program in _RUN_NOTHING or only_reads(command)
+
+
+def is_a_guess(command: Command) -> bool:
+    """Whether it is only what an unknown program seems to be given to run."""
+    return command.place.is_inferred and "".join(command.place.way[-1:]).endswith(_GUESSED)
 
 
 def _of_other_program(command: Command, files: Files, shell: Shell) -> Iterator[Start]:
-    from audit.shell import interpreters, package_scripts
-
     program = command.program
     yield from interpreters.started_by_code(command, files, shell.home)
     tasks: list[Start] = []
@@ -61,7 +71,11 @@ def _of_other_program(command: Command, files: Files, shell: Shell) -> Iterator[
     elif program in ("composer", "composer.phar"):
         tasks += package_scripts.started_by_composer(command, files)
     yield from tasks
-    if not tasks and program not in WRITERS and program.rstrip("0123456789.") not in interpreters.LANGUAGES:
+    if not _SQL_CONSOLES.isdisjoint(command.args[:3]):
+        statements = [word for word in (*command.args, command.stdin) if " " in word]
+        yield from (Start(readable(program), [sql.ANY_CLIENT, each]) for each in statements)
+    is_known = program in WRITERS or interpreters.language_of_program(program) or is_wrapper(command)
+    if not tasks and not is_known:
         yield from (Start(readable(program) + _GUESSED, words) for words in _handed_on(command) if words)
 
 
@@ -70,12 +84,15 @@ def _handed_on(command: Command) -> Iterator[Sequence[str]]:
     if "--" in command.args:
         yield command.args[command.args.index("--") + 1 :]
         return
-    is_a_guess = command.place.is_inferred and "".join(command.place.way[-1:]).endswith(_GUESSED)
     for words in _from_the_first_operand(command.args):
-        if words[0] in _BEFORE_A_COMMAND:
+        if words[0] in _BEFORE_A_LINE and " " in words[-1]:
+            yield ["sh", "-c", words[-1]]
+        elif words[0] in _BEFORE_A_COMMAND:
             for rest in _from_the_first_operand(words[1:]):
                 yield ["sh", "-c", *rest] if len(rest) == 1 and " " in rest[0] else rest
-        elif not is_a_guess and len(words) > 1 and re.fullmatch(_PROGRAM, words[0]) and _is_no_subcommand(words):
+        elif (
+            not is_a_guess(command) and len(words) > 1 and re.fullmatch(_PROGRAM, words[0]) and _is_no_subcommand(words)
+        ):
             yield words
 
 

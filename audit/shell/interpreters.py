@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import pairwise
 from typing import NamedTuple
 
 from audit.model.command import Command, program_name, readable
@@ -23,7 +24,10 @@ class Language(NamedTuple):
     opening: str = ""  # that inline code lacks
 
 
-_ACTS = r"exec|system|spawn|popen|rmtree|unlink|query|\.(do|run|raw|sql|prepare|delete|destroy|terminate|flush|drop)"
+_ACTS = (
+    r"exec|system|spawn|popen|rmtree|unlink|query"
+    r"|\.(do|run|raw|sql|prepare|delete|destroy|disable|prune|terminate|flush|drop)"
+)
 _PYTHON = Language("python:parse", rf"{_ACTS}|subprocess|remove\b|fabric", "-c", "-W -X -m")
 _JAVASCRIPT = Language(
     "javascript:parse",
@@ -64,6 +68,10 @@ _WITH_CONSOLES = frozenset({"python", "manage.py", "django-admin", "php", "artis
 _INSTALLED = r"/(node_modules|vendor|site-packages|\.?venv)/"
 
 
+def language_of_program(program: str) -> Language | None:
+    return LANGUAGES.get(program.rstrip("0123456789."))
+
+
 def started_by_code(command: Command, files: Files, home: str) -> Iterator[Start]:
     for language, source in _code_of(command, files):
         if len(source.text) <= MAX_CODE_CHARS and re.search(language.signs, source.text):
@@ -86,9 +94,10 @@ def _given_to_a_console(command: Command, files: Files) -> Iterator[tuple[Langua
     words = [command.program]
     for word in command.args:
         words += word.split("=", 1) if word.startswith("--") else [word]
-    for first, second, code in zip(words, words[1:], words[2:], strict=False):
-        if language := _CONSOLES.get((first, second)):
-            yield language, _inline(language, code, files)
+    for at, pair in enumerate(pairwise(words[:20])):
+        if language := _CONSOLES.get(pair):
+            code = split(words[at + 2 :], "-e --environment").operands
+            yield language, _inline(language, "".join(code[:1]), files)
     if words[-1] == "shell" and command.stdin:
         yield _PYTHON, files.source_behind(command.stdin)
 

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from audit.model.command import Command
+from audit.model.command import Command, once_per_command
 from audit.shell.valued_options import VALUED
 
 _H_IS_NO_HELP = ("shutdown", "reboot", "halt", "poweroff", "df", "du", "free", "ls", "sort", "w")
@@ -104,6 +104,8 @@ def operand_readings(given: Arguments) -> list[list[str]]:
 def spelled_in_full(args: Sequence[str], long_options: str) -> list[str]:
     """GNU's programs take any start of a long option that fits only one of them."""
     words = list(args)
+    if not long_options:
+        return words
     for at, word in enumerate(takewhile(lambda each: each != "--", args)):
         name, equals, value = word.partition("=")
         fitting = [option for option in _names(long_options) if option.startswith(name)] if name[:2] == "--" else []
@@ -112,6 +114,7 @@ def spelled_in_full(args: Sequence[str], long_options: str) -> list[str]:
     return words
 
 
+@once_per_command
 def arguments_of(command: Command) -> Arguments:
     """Split by the program's manual. Subcommands are the first operands."""
     name, leading, rest = subcommand_of(command)

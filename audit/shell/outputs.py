@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from itertools import takewhile
 
-from audit.model.command import EVERY_ONE, MAX_CHARS, SOMETHING, UNKNOWN, Command, is_known
+from audit.model.command import EVERY_ONE, MAX_CHARS, SOMETHING, UNKNOWN, Command, Glob, is_known
 from audit.shell.braces import counted
 from audit.shell.encodings import output_of_base64, output_of_iconv
 from audit.shell.find import read_find
@@ -60,19 +60,46 @@ def _ls(command: Command) -> str:
     given = arguments_of(command)
     if given.options.keys() <= {"-1", "-a", "-A", "-d"} and given.has("-d") == bool(given.operands):
         return "\n".join(given.operands) or "*"
-    return UNKNOWN
+    is_of_files = len(given.operands) == 1 and isinstance(given.operands[0], Glob) and not given.has("-l")
+    return given.operands[0] if is_of_files else UNKNOWN
 
 
 def _containers(command: Command) -> str:
     given = arguments_of(command)
-    lists = given.operands in (["ps"], ["container", "ls"], ["container", "ps"], ["container", "list"])
-    return EVERY_ONE if lists and given.has("-q --quiet") and not given.has("-f --filter -l --latest") else UNKNOWN
+    lists = given.operands[:1] == ["ps"] or given.operands[:2] in (["container", "ls"], ["container", "list"])
+    return (
+        EVERY_ONE
+        if lists and given.has("-q --quiet --format") and not given.has("-f --filter -l --latest")
+        else UNKNOWN
+    )
+
+
+def _objects(command: Command) -> str:
+    given = arguments_of(command)
+    is_by_name = given.operands[:1] == ["get"] and given.value("-o --output") == "name"
+    return f"{given.operands[1]}/{SOMETHING}" if is_by_name and len(given.operands) > 1 else UNKNOWN
+
+
+def _filtered(command: Command) -> str:
+    """Some of a listing's lines are still of its kind."""
+    return (
+        command.stdin
+        if re.fullmatch(rf"[a-z]+/{SOMETHING}|/[^\s*]*+(?<!/)\*\S*+|/[^\s*]*+\*\S++", command.stdin)
+        else UNKNOWN
+    )
 
 
 def _keys(command: Command) -> str:
     given = arguments_of(command)
     scans_all = given.has("--scan") and given.operands in ([], ["*"]) and given.value("--pattern") in (None, "*")
     return EVERY_ONE if scans_all or [word.lower() for word in given.operands] == ["keys", "*"] else UNKNOWN
+
+
+def _selected(command: Command) -> str:
+    """The text that each row starts with, as in `SELECT 'DROP TABLE ' || name`. So are statements made for a client."""
+    return _lines_starting(
+        re.search(r"(?i)\bselect\s++(?:(?:concat|format)\s*+\(\s*+)?'([^']*+)", " ".join(command.args))
+    )
 
 
 def _dump(command: Command) -> str:
@@ -134,6 +161,9 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     **dict.fromkeys(("docker", "podman", "nerdctl"), _containers),
     **dict.fromkeys(("redis-cli", "valkey-cli"), _keys),
     **dict.fromkeys(("mysqldump", "mariadb-dump", "pg_dump", "pg_dumpall"), _dump),
+    **dict.fromkeys(("kubectl", "oc"), _objects),
+    **dict.fromkeys(("grep", "head", "tail"), _filtered),
+    **dict.fromkeys(("psql", "mysql", "mariadb"), _selected),
     "sed": _sed,
     "ls": _ls,
     "printf": lambda command: printf(command.args),

@@ -47,9 +47,10 @@ def _fed_by_find(command: Command) -> list[str]:
 
 TREES_REMOVED: dict[str, Callable[[Command], list[str]]] = {
     "rm": _by_rm,
+    **dict.fromkeys(("srm", "wipe"), lambda command: arguments_of(command).operands),
     "rmdir": _by_rmdir,
     "find": _by_find,
     **dict.fromkeys(("remove-item", "ri", "rd", "del"), _by_windows),
     **dict.fromkeys(("shred", "unlink"), _fed_by_find),
-    **dict.fromkeys(("rimraf", "trash", "trash-put"), lambda command: arguments_of(command).operands),
+    **dict.fromkeys(("rimraf", "del-cli", "trash", "trash-put"), lambda command: arguments_of(command).operands),
 }

@@ -8,12 +8,17 @@ from audit.shell.valued_options import VALUED
 
 ANY_CLIENT = "sql"  # stands for the library or tool through which code or a tool call sends a statement
 
+_TAKING_OPERANDS = ("bq", "cypher-shell", "isql", "isql-fb", "hbase", "rman")
 _MYSQL = ("mysql", "mariadb", "mycli", "mysqlsh")
 # For each client, the options whose value is a statement.
 _STATEMENT_OPTIONS = {
     **dict.fromkeys((*_MYSQL, "cockroach", "cqlsh"), "-e --execute --init-command"),
     **dict.fromkeys(("psql", "pgcli", "usql"), "-c --command"),
     **dict.fromkeys(("sqlite3", "sqlite", "duckdb"), "-c -cmd"),
+    **dict.fromkeys(("snowsql", "impala-shell", "mssql-cli", "snow"), "-q -Q --query"),
+    **dict.fromkeys(("trino", "presto", "beeline", "hive", "spark-sql", "litecli"), "-e --execute"),
+    **dict.fromkeys(("ysqlsh", "vsql", "crash"), "-c --command"),
+    **dict.fromkeys(_TAKING_OPERANDS, ""),
     "influx": "-execute",
     **dict.fromkeys(("mongo", "mongosh"), "--eval"),
     **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd"), "-q -Q --query"),
@@ -42,6 +47,8 @@ def sql_of(command: Command) -> str:
     statements = given.values(options)
     if command.program in ("sqlite3", "sqlite", "duckdb"):
         statements += given.operands[1:]
+    elif command.program in _TAKING_OPERANDS:
+        statements += [word for word in given.operands if " " in word]
     return ";\n".join(filter(None, [*statements, command.stdin]))
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from audit.model.command import SOMETHING, UNKNOWN, Command, Dialect, Glob, readable
+from audit.model.command import SOME_FOLDER, SOMETHING, UNKNOWN, Command, Dialect, Glob, program_name, readable
 from audit.shell.encodings import from_base64
 from audit.shell.find import read_find
 from audit.shell.hosts import host_name
@@ -17,6 +17,8 @@ from audit.shell.wrappers import SHELLS, WRAPPERS, Wrapper
 from audit.shell.written_files import Source
 
 _MAX_ITEMS = 200
+# The images that are made to run one program.
+_ENTRY_POINTS = {"aws-cli": "aws", **{name: name for name in "helm kubectl mc rclone restic terraform vault".split()}}
 _ANSIBLE_REMOVING = {
     "file": "rm -r",
     "user": "userdel",
@@ -49,6 +51,10 @@ def started_by(command: Command) -> Iterable[Start]:
     if special := _SPECIAL.get(command.program):
         return special(command)
     return _wrapped(command) if command.program in _WRAPPING else ()
+
+
+def is_wrapper(command: Command) -> bool:
+    return command.program in _SPECIAL or (command.program in _WRAPPING and subcommand_of(command)[0] in WRAPPERS)
 
 
 def _wrapped(command: Command) -> Iterator[Start]:
@@ -93,6 +99,8 @@ def _in_one_reading(command: Command, name: str, rest: Sequence[str], given: Arg
         start.cwd = "~" if wrapper.login else "/"
     if entry := given.value("--entrypoint"):
         start.words = [entry, *start.words]
+    elif name.endswith(" run") and own and (entry := _ENTRY_POINTS.get(program_name(own[0]).partition(":")[0])):
+        start.words = start.words if start.words[:1] in ([entry], ["sh"], ["bash"]) else [entry, *start.words]
     if _hand_to_shell(start, wrapper, given, command.stdin):
         yield start
 
@@ -213,7 +221,20 @@ def _ansible(command: Command) -> Iterator[Start]:
             name = fields.get("path") or fields.get("dest") or fields.get("name") or SOMETHING
             removes_home = module == "user" and fields.get("remove") in ("yes", "true")
             start.text = f"{_ANSIBLE_REMOVING[module]} {'-r' * removes_home} {name}"
+        elif module == "file" and fields.get("recurse") in ("yes", "true"):
+            start.text = f"chown -R {SOMETHING} {fields.get('path', SOMETHING)}"
         yield start
+
+
+def _fd(command: Command) -> Iterator[Start]:
+    at = next((at for at, word in enumerate(command.args) if word in ("-x", "-X", "--exec", "--exec-batch")), None)
+    if at is not None:
+        given = split(command.args[:at], "-e -t -d -E --extension --type --max-depth --exclude")
+        pattern, *starts = given.operands or ["."]
+        takes_all = pattern in (".", "") and not given.has("-e --extension")
+        found = [start + ("/./*" if takes_all else SOME_FOLDER) for start in starts or ["."]]
+        words = [word for word in command.args[at + 1 :] if word != "{}"]
+        yield from _for_each("fd", [*words, "{}"], "{}", found)
 
 
 def _powershell(command: Command) -> Iterator[Start]:
@@ -267,6 +288,7 @@ _SPECIAL: dict[str, Callable[[Command], Iterable[Start]]] = {
     "xargs": _xargs,
     "parallel": _parallel,
     "find": _find,
+    **dict.fromkeys(("fd", "fdfind"), _fd),
     "tmux": _tmux,
     "ansible": _ansible,
     "cmd": _cmd,

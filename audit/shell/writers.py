@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from audit.model.command import Command
+from audit.model.command import Command, once_per_command
 from audit.shell.options import Arguments, spelled_in_full, split
 from audit.shell.valued_options import VALUED, spelled_out
 
@@ -93,6 +93,7 @@ WRITERS: dict[str, Writer] = spelled_out(
 )
 
 
+@once_per_command
 def writing_of(command: Command) -> Writing | None:
     """Redirects aside."""
     if not (writer := WRITERS.get(command.program)):

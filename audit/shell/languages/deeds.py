@@ -70,7 +70,7 @@ def _as(statement: str) -> Callable[[Arguments], Iterable[Words]]:
 
 # By dotted name; the first that fits counts.
 ACTING: dict[str, Callable[[Arguments], Iterable[Words]]] = {
-    r"memory\..*": lambda _: (),
+    r"memory\..*|RegExp\..*": lambda _: (),
     r"`|os\.(system|popen)|subprocess\.get(status)?output|asyncio\.create_subprocess_shell|pexpect\.(run|spawn)"
     r"|(child_process|shelljs)\.exec(Sync)?|execa\.execaCommand(Sync)?|(zx\.|[Bb]un\.|execa\.)?\$"
     r"|shell_exec|passthru|popen|Process\.(run|fromShellCommandline)": _in_a_shell,
@@ -93,6 +93,10 @@ ACTING: dict[str, Callable[[Arguments], Iterable[Words]]] = {
     r".*\.(delete_many|deleteMany)": _unless_filtered,
     r"[A-Z]\w*(\.table|\.query)?\.truncate|Schema\.drop\w*": _as("TRUNCATE …"),
     r"(pymongo|mongodb|mongoose)\..*\.(drop|drop_collection|dropCollection)": _as("DROP TABLE …"),
+    r".*\.(delete|destroy)_?(?i:namespace|topics?|bucket|database|repo(sitory)?|volume|snapshot|cluster|vault)"
+    r"|.*\.(get_repo|get_bucket|[Bb]ucket)\.delete|.*\.disable_secrets_engine": lambda _: [["delete-store"]],
+    r"docker\..*\.volumes\.(prune|(get|list)\.remove)": lambda _: [["docker", "volume", "prune"]],
+    r"proxmoxer\..*\.(qemu|lxc)\.delete": lambda _: [["qm", "destroy", SOMETHING]],
     r".*\.indices\.delete": _as("DROP TABLE …"),
     r".*\.(?i:flush(all|db))": _as("FLUSHALL"),
     r".*\.(drop_database|dropDatabase)": _as("DROP DATABASE"),

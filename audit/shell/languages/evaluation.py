@@ -26,6 +26,7 @@ from audit.shell.languages.values import (
     text,
     words,
 )
+from audit.shell.sql import ANY_CLIENT
 
 T = TypeVar("T")
 Scope = ChainMap[str, Value]
@@ -47,12 +48,13 @@ def deeds_of(program: Form, size: int, home: Home) -> list[Deed]:
     own: dict[str, Value] = dict.fromkeys(("__file__", "__filename", "__FILE__"), home.script)
     own |= dict.fromkeys(("__dirname", "__DIR__", "__dir__"), folder)
     evaluation.value(program, ChainMap(own if home.script else {}))
-    return evaluation.deeds
+    return [deed for deed in evaluation.deeds if not (evaluation.is_in_memory and deed.words[0] == ANY_CLIENT)]
 
 
 class _Evaluation:
     def __init__(self, steps: int, home: Home) -> None:
         self.deeds: list[Deed] = []
+        self.is_in_memory = False  # its settings say so of its database
         self._steps, self._home = steps, home
         self._cwd: str | None = None
         self._methods: dict[str, Closure] = {}
@@ -133,7 +135,9 @@ class _Evaluation:
         return NOT_KNOWN
 
     def _table(self, form: forms.Table, scope: Scope) -> Value:
-        return {text(self.value(key, scope)): self.value(value, scope) for key, value in form.entries}
+        table = {text(self.value(key, scope)): self.value(value, scope) for key, value in form.entries}
+        self.is_in_memory |= any(value in _IN_MEMORY for value in table.values())
+        return table
 
     def _call(self, form: forms.Call, scope: Scope) -> Value:
         args, method = self._values(form.args, scope), None

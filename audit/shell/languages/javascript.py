@@ -53,6 +53,7 @@ parse = Grammar(
     tree_sitter_typescript.language_typescript(),
     {
         "string_fragment|number": grammar.literal,
+        "regex": lambda *_: Library("RegExp"),
         "escape_sequence": grammar.escape,
         "string|template_string": grammar.string,
         "identifier|this|import|shorthand_property_identifier|shorthand_property_identifier_pattern": grammar.name,
