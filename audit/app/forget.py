@@ -1,6 +1,5 @@
 """Erasing whole rows, or one value wherever it stands."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from audit.config.server_address import server_address
 from audit.recording.redactors import redactor_for
 from audit.redact.detector import encoded, masked
 from audit.redact.known import LONGEST_VALUE, SHORTEST_VALUE, KnownValues
-from audit.redact.spellings import spellings
 from audit.redact.stored import without_known
 from audit.system.home import Home
 from storage import erasure
@@ -72,17 +70,10 @@ def plan_secret(
     return SecretPlan(value, seen, texts, file_contents, rows, versions, erasure.events_naming(reader, value))
 
 
-def _forms(value: str) -> list[bytes]:
-    """As it is, and as programs write it into JSON: some with `\\u00fc` for `ü`, all with `\\t` for a tab."""
-    in_json = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
-    return [encoded(value), *map(encoded, in_json)]
-
-
 def _holding(value: str, contents: Iterable[Content]) -> tuple[dict[str, Content], list[str]]:
     """What takes the place of each text that holds it, and the digests of the files that do."""
     only_this = KnownValues()
-    # Texts are stored as JSON, which escapes an escaped spelling once more: so each spelling counts as a value.
-    only_this.learn(spelling for form in _forms(value) for spelling in spellings(form))
+    only_this.learn([encoded(value)])
     texts, file_contents = {}, []
     for content in contents:
         if not content.salt and only_this.spans(content.plain()):
@@ -95,7 +86,7 @@ def _holding(value: str, contents: Iterable[Content]) -> tuple[dict[str, Content
 def _learn(home: Home, plan: SecretPlan) -> None:
     """From now on no hook records it."""
     known = redactor_for(home, configuration(home)).known
-    known.learn(_forms(plan.value))
+    known.learn([encoded(plan.value)])
     for log in (home.error_log, home.error_log.with_suffix(".log.1")):
         with suppress(FileNotFoundError):
             if spans := known.spans(data := log.read_bytes()):

@@ -8,6 +8,7 @@ import os
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from pathlib import Path
 from ahocorasick_rs import BytesAhoCorasick
 
 from audit.redact.detector import Span
+from audit.redact.noise import through_colours, through_wraps
 from audit.redact.spellings import ANCHOR_BYTES, spellings
 from storage.disk import file_lock, open_private, write_atomically
 
@@ -58,6 +60,9 @@ class KnownValues:
                 self._adopt(data[: len(data) - torn])
 
     def spans(self, data: bytes) -> list[Span]:
+        return through_colours(partial(through_wraps, self._unbroken_spans), data) if self else []
+
+    def _unbroken_spans(self, data: bytes) -> list[Span]:
         return [*self._settled.spans(data), *self._recent.spans(data)]
 
     def learn(self, values: Iterable[bytes]) -> bool:

@@ -17,11 +17,12 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from audit.model.patterns import linear_pattern
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
-from audit.redact.detector import MASK, Detector, Span, compiled, encoded, masked
+from audit.redact.detector import MASK, Detector, Span, encoded, masked
 from audit.redact.formats import FORMATS
 from audit.redact.known import KnownValues
 from audit.redact.learning import worth_learning
 from audit.redact.names import Names, Secrecy
+from audit.redact.noise import through_colours
 from audit.redact.shapes import SHAPES
 from audit.redact.tables import Columns
 from audit.redact.values import looks_random
@@ -30,9 +31,6 @@ T = TypeVar("T")
 
 MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
-_COLOUR = r"(\x1b\[[\d;]{0,40}+[mK])"
-_FULL_LINE_OF_BASE64 = r"\n(?<=[\w+/-]{59}[\w+/\r-]\n)"
-_WRAP = r"(\r?\n[ \t]*+)"
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 _BYTES_AT_ONCE = 1 << 16
 _SHORT_BYTES, _MAX_REMEMBERED_BYTES = 500, 2 << 20
@@ -98,16 +96,10 @@ class Redactor:
 
     def recognised(self, data: bytes) -> list[Span]:
         """The known values."""
-        return _through_colours(self._recognise, data) if self.known else []
-
-    def _recognise(self, data: bytes) -> list[Span]:
-        """Base64 is wrapped wherever a line is full, also in the middle of a value."""
-        if not compiled(_FULL_LINE_OF_BASE64).search(data):
-            return self.known.spans(data)
-        return self.known.spans(data) + _through(_WRAP, self.known.spans, data)
+        return self.known.spans(data)
 
     def _detected(self, data: bytes) -> list[Span]:
-        return _through_colours(self._detect, data)
+        return through_colours(self._detect, data)
 
     def _learning(self, redact: Callable[["_Walk"], T]) -> T:
         walk = _Walk(self)
@@ -208,26 +200,6 @@ class _Walk:
             name = f"{name} {len(copy)}" if name in copy else name
             copy[name] = self.value(item, key, max(secrecy, self._redactor.names.in_object(key, fields)), depth)
         return copy
-
-
-def _through_colours(find: Callable[[bytes], Iterable[Span]], data: bytes) -> list[Span]:
-    """Colour codes may stand between a name and its value, or inside a token."""
-    if b"\x1b" not in data:
-        return list(find(data))
-    return _through(_COLOUR, find, data)
-
-
-def _through(noise: str, find: Callable[[bytes], Iterable[Span]], data: bytes) -> list[Span]:
-    """What is found once the noise is taken out, by its place in the text as it is."""
-    pieces = compiled(noise).split(data)
-    texts, codes = pieces[::2], pieces[1::2]
-    ends = list(accumulate(map(len, texts)))
-    skipped = list(accumulate(map(len, codes), initial=0))
-    return [
-        (start + skipped[bisect(ends, start)], end + skipped[bisect(ends, end - 1)])
-        for start, end in find(b"".join(texts))
-        if start < end
-    ]
 
 
 def _scalar(value: Any, secrecy: Secrecy) -> Any:

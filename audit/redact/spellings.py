@@ -1,5 +1,6 @@
 """The ways in which one value is written: as it is, escaped for a URL, JSON, HTML or a shell, and in base64."""
 
+import json
 import re
 from binascii import a2b_base64, b2a_base64, unhexlify
 from collections.abc import Callable, Iterator
@@ -24,6 +25,10 @@ def _behind_backslashes(chars: bytes, text: bytes) -> bytes:
     return re.sub(chars, rb"\\\g<0>", text)
 
 
+def _in_json(only_ascii: bool, text: bytes) -> bytes:
+    return json.dumps(text.decode(errors="ignore"), ensure_ascii=only_ascii)[1:-1].encode()
+
+
 _ESCAPES: tuple[Callable[[bytes], bytes], ...] = (
     partial(_percent_encoded, b"", b"%%%02X"),
     partial(_percent_encoded, b"", b"%%%02x"),
@@ -31,7 +36,8 @@ _ESCAPES: tuple[Callable[[bytes], bytes], ...] = (
     partial(_percent_encoded, b"/", b"%%%02X"),
     partial(_percent_encoded, b"!'()*", b"%%%02X"),  # JavaScript's
     lambda text: _percent_encoded(b" ", b"%%%02X", text).replace(b" ", b"+"),
-    partial(_behind_backslashes, rb'["\\]'),  # JSON
+    partial(_in_json, False),
+    partial(_in_json, True),
     partial(_behind_backslashes, rb'["\\/]'),  # PHP's JSON
     partial(_behind_backslashes, rb'["\\$`]'),  # a shell's double quotes
     partial(_behind_backslashes, rb"[^\w%+,./:=@\x80-\xff-]"),  # a shell's bare word

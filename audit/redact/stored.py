@@ -25,7 +25,8 @@ def without_known(stored: bytes, known: KnownValues) -> bytes | None:
         data = encoded(text)
         return masked(data, known.spans(data))
 
-    if not known.spans(stored):
+    has_escapes = b"\\" in stored
+    if not known or not (has_escapes or known.spans(stored)):
         return None
     value = msgspec.json.decode(stored)
     changed = with_strings_changed(_numbers_as_text(value, known), mask, keys=True)

@@ -244,3 +244,17 @@ def test_the_copy_of_a_secret_folder_is_secret(desk, command):
 def test_a_new_file_behind_a_link_to_a_secret_folder_is_secret(desk):
     (desk.project / "apps").symlink_to(desk.write("vol/secrets/apps/oidc", "").parent)
     assert ran(desk, "echo swordfish > apps/saml")[0] == f"echo {MASK} > apps/saml"
+
+
+def test_a_value_is_known_with_its_umlauts_escaped(desk):
+    desk.prompt(f"password='{OLD}ü{NEW}'")
+    assert ran(desk, "./show", json.dumps(f"{OLD}ü{NEW}"))[1] == f'"{MASK}"'
+
+
+@pytest.mark.parametrize(
+    "text", [f"{OLD[:5]}\x1b[1m{OLD[5:]}", encodebytes(f"{'.' * 51}{OLD}".encode()).decode()], ids=["colour", "wrap"]
+)
+def test_forgetting_finds_a_value_that_is_broken_up(desk, text):
+    ran(desk, "./show", text)
+    desk.audit("forget", "--secret", "--yes", stdin=OLD)
+    assert MASK in desk.rows()[0]["response"]
