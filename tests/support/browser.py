@@ -14,7 +14,8 @@ AXE = Path(__file__).parents[2] / ".tools/axe/node_modules/axe-core/axe.min.js"
 
 
 class Site:
-    def __init__(self, address):
+    def __init__(self, address, pid):
+        self.pid = pid
         self.origin, _, self.token = address.partition("/?token=")
 
     def address(self, path):
@@ -41,7 +42,7 @@ def serving(machine, *options):
         try:
             address = server.stdout.readline().strip()
             assert address, server.stderr.read()
-            yield Site(address)
+            yield Site(address, server.pid)
         finally:
             server.kill()
 
