@@ -13,7 +13,7 @@ _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 
 def recordable_targets(reading: Reading, redactor: Redactor) -> list[str]:
     """Facts are never erased, so what redaction would mask is left out."""
-    return [name for name in targets_of(reading) if redactor.text(name) == name]
+    return targets_of(reading, lambda name: redactor.text(name) == name)
 
 
 def words_alone(run: Run) -> Reading:

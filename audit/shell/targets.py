@@ -1,7 +1,8 @@
 """The targets of a command line: the hosts, guests and containers that it reaches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from audit.model.command import Command, Reading
 from audit.shell.hosts import host_name, hosts_of
@@ -56,10 +57,11 @@ def may_have_targets(line: str) -> bool:
     return bool(named - _NEED_AN_ADDRESS or (named and "://" in line))
 
 
-def targets_of(reading: Reading) -> list[str]:
+def targets_of(reading: Reading, is_public: Callable[[str], bool] = bool) -> list[str]:
     """In lower case, without user and port. A name that is known only at run time is left out."""
-    names = (name.lower() for command in reading.reached for name in _named_by(command))
-    return list(filter(_NAME.fullmatch, dict.fromkeys(names)))[:MAX_TARGETS]
+    named = dict.fromkeys(name for command in reading.reached for name in _named_by(command))
+    names = (name.lower() for name in named if _NAME.fullmatch(name.lower()) and is_public(name))
+    return list(dict.fromkeys(names))[:MAX_TARGETS]
 
 
 def _named_by(command: Command) -> Iterator[str]:
@@ -68,7 +70,7 @@ def _named_by(command: Command) -> Iterator[str]:
     if (program := command.program) not in PROGRAMS:
         return
     if options := _HOST_OPTIONS.get(program):
-        yield from map(_host_in, split(command.args, options).values(options))
+        yield from map(_host_in, _values_of(command.args, *options.split()))
     if program in _URL_CLIENTS:
         for word in command.args:
             yield from (host_name(found[1]) for found in (_URL.match(word), _CONNINFO.match(word)) if found)
@@ -81,12 +83,21 @@ def _named_by(command: Command) -> Iterator[str]:
         yield from [word for word in arguments_of(command).operands if word.isdigit()][:1]
 
 
+def _values_of(args: Sequence[str], short: str, long: str) -> Iterator[str]:
+    """Only an option that begins its word counts: the `h` in `-pch4nge` is part of a password."""
+    for word, following in pairwise([*args, ""]):
+        if word in (short, long):
+            yield following
+        elif word.startswith((short, f"{long}=")):
+            yield word.removeprefix(short).removeprefix(f"{long}=")
+
+
 def _host_in(address: str) -> str:
     url = _URL.match(address)
     return host_name(url[1] if url else address)
 
 
 def _web_hosts(operands: list[str]) -> list[str]:
-    """Without any URL, the scheme was left out."""
-    found = list(filter(None, map(_URL.match, operands))) or list(filter(None, map(_BARE_ADDRESS.match, operands[-1:])))
-    return [host_name(each[1]) for each in found]
+    """Only a lone operand may leave the scheme out. Any other could be the value of an option that is not known."""
+    found = [_URL.match(word) or (len(operands) == 1 and _BARE_ADDRESS.match(word)) for word in operands]
+    return [host_name(each[1]) for each in found if each]

@@ -23,6 +23,8 @@ def ids(machine, *options):
     ("line", "targets"),
     [
         ("mysql -hPVE1 -e 'SELECT 1'", "pve1"),
+        ("mysql -ushop -pch4nge shop", ""),
+        ('curl --oauth2-bearer s3cr3t "$address"', ""),
         ("mysqldump --host=db1 shop", "db1"),
         ("psql postgresql://shop:pw@db2:5432/shop", "db2"),
         ("psql 'host=db3 dbname=shop'", "db3"),
@@ -69,6 +71,12 @@ def test_filters_and_reports_agree_on_journal_and_server(machine, database):
         assert report["totals"]["calls"] == 3
         assert "1: Deploy" in machine.audit("show", 2, *source).stdout
         assert [call["id"] for call in machine.json("show", 1, *source)[0]["calls"]] == [2, 3]
+
+
+def test_a_secret_becomes_no_target(machine):
+    machine.call("Bash", {"command": "mysql -pZq8vT2mLx9Rw"})
+    machine.bash("curl https://Zq8vT2mLx9Rw.example.org https://pve1")
+    assert machine.json("show", 2)[0]["targets"] == ["pve1"]
 
 
 def test_the_calls_of_the_first_release_are_found_by_target(new_machine):
