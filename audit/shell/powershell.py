@@ -115,7 +115,9 @@ class _Parser:
 def _parts(kind: str, text: str, depth: int) -> list[Part]:
     if kind == "variable":
         name = text.strip("{}").lower()
-        return [Quoted(_CONSTANTS[name]) if name in _CONSTANTS else Parameter("HOME" if name == "home" else name, True)]
+        if name in _CONSTANTS:
+            return [Quoted(_CONSTANTS[name])]
+        return [Parameter("HOME" if name == "home" else name, True)]
     if kind not in ("double", "expanding"):
         return [text if kind == "text" else Quoted(text.replace("''", "'"))]
     parts: list[Part] = [Quoted("")]

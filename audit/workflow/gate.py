@@ -80,7 +80,8 @@ class _Gate:
         """The least that would open the gate."""
         required = [name for name in stale if self._settings.is_required(name)]
         more = len(stale) - len(required) - self._settings.max_stale
-        others = [f"at least {more} of {'the others' if required else 'them'}"] if more > 0 else []
+        whom = "the others" if required else "them"
+        others = [f"at least {more} of {whom}"] if more > 0 else []
         return " and ".join(required + others)
 
     def _blocks(self, rule: str) -> bool:
