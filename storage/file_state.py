@@ -62,7 +62,9 @@ class State(Struct, omit_defaults=True, gc=False):
         return (self.kind, self.digest) == (other.kind, other.digest)
 
     def equals(self, other: "State") -> bool:
-        return self.holds_the_same_as(other) and self.mode == other.mode
+        """The owner counts on another machine, where no `[[permissions]]` sets it."""
+        has_same_owner = not self.place or (self.uid, self.gid) == (other.uid, other.gid)
+        return self.holds_the_same_as(other) and self.mode == other.mode and has_same_owner
 
     def is_unchanged_in(self, later: "State") -> bool:
         return self.equals(later) and not self.is_partly_listed()

@@ -4,7 +4,7 @@ import shlex
 
 from audit.files.diffs import hunks, is_binary
 from audit.files.excerpts import excerpt
-from audit.files.wording import SKIP_REASONS
+from audit.files.wording import SKIP_REASONS, change_of_rights
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.file_state import State
@@ -58,7 +58,7 @@ def _diff(
     if note := next(filter(None, (_obstacle(reader, state, command) for state in states)), None):
         return [], note
     if states[0].digest == states[1].digest:
-        return [], f"mode {states[0].mode or 0:o} became {states[1].mode or 0:o}"
+        return [], change_of_rights(*states)
     if room <= 0 or any((state.size or 0) > MAX_DIFF_BYTES for state in states):
         return [], f"{command} shows the change"
     contents = []

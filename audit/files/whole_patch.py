@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from audit.files.diffs import hunks, is_binary
 from audit.files.plan import chains_of, ends_of
-from audit.files.wording import SKIP_REASONS
+from audit.files.wording import SKIP_REASONS, change_of_rights
 from storage.file_state import State, path_of
 from storage.reader import Reader
 from storage.reads.changes import Change
@@ -37,8 +37,8 @@ def _of_file(reader: Reader, name: str, old: State | None, new: State | None) ->
         return
     first, second = _quoted(f"a/{name}"), _quoted(f"b/{name}")
     header = list(_modes(old, new))
-    if before == after and not header:
-        yield f"# {_quoted(name)}: mode {(old and old.mode) or 0:o} became {(new and new.mode) or 0:o}"
+    if old and new and before == after and not header:
+        yield f"# {_quoted(name)}: {change_of_rights(old, new)}"
         return
     yield f"diff --git {first} {second}"
     yield from header

@@ -1,7 +1,7 @@
-"""Why something was not saved, in words that follow "it"."""
+"""Words for what happened to a file. Those for why it was not saved follow "it"."""
 
 from audit.config.files import MAX_FILES, MAX_MB
-from storage.file_state import Skip
+from storage.file_state import Skip, State
 
 SKIP_REASONS: dict[Skip, str] = {
     "excluded": "is excluded from backups",
@@ -17,3 +17,9 @@ SKIP_REASONS: dict[Skip, str] = {
     "time": "could not be saved in the hook's time",
     "disk": "did not fit on the journal's disk",
 }
+
+
+def change_of_rights(old: State, new: State) -> str:
+    if old.mode == new.mode:
+        return f"owner {old.uid}:{old.gid} became {new.uid}:{new.gid}"
+    return f"mode {old.mode or 0:o} became {new.mode or 0:o}"

@@ -84,7 +84,7 @@ def test_nothing_is_forwarded_whatever_the_configuration_says(desk, host):
 
 
 def test_a_slow_host_is_tried_once_a_minute(desk, host, monkeypatch):
-    monkeypatch.setattr(call_files, "_SECONDS", 0.1)
+    monkeypatch.setattr(call_files, "_SECONDS", 0.4)
     script(host.clients / "ssh", f"echo >> {host.root}/tries; exec cat")
     for _ in range(2):
         reply = desk.before("Bash", TOUCH)

@@ -117,6 +117,23 @@ def test_many_and_large_files_within_the_limits(desk, host):
     assert tree(host) == before
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_new_owner_is_taken_back(desk, host):
+    before = tree(host)
+    desk.shell("ssh web1 chown -R 1234:4321 conf.d app.conf")
+    assert "owner 0:0 became 1234:4321" in desk.audit("show", desk.rows()[-1]["id"]).stdout
+    assert "other machines" not in desk.audit("undo", "--yes").stdout
+    assert tree(host) == before
+
+
+def test_a_host_that_is_slow_holds_up_no_other(desk, host):
+    with open(host.root / "ssh_config", "a") as config:
+        config.write("Host web2\nProxyCommand sleep 3\n")
+    reply = desk.bash("for host in web2 web1; do ssh $host sed -i s/30/7/ app.conf; done")
+    assert ("web2" in reply.to_user, "web1" in reply.to_user) == (True, False)
+    assert len(desk.json("history", f"web1:{host.home}/app.conf")) == 1
+
+
 def test_a_hard_link_keeps_its_inode(desk, host):
     os.link(host.home / "app.conf", host.home / "twin")
     desk.shell("ssh web1 'echo x > app.conf'")

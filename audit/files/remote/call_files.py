@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -22,7 +22,7 @@ from audit.rules.context import Context
 from storage.file_state import State
 from storage.route import Route, machine_of
 
-_SECONDS = 2.6  # of one hook, for all machines
+_SECONDS = 2.7  # of one hook, for all machines
 _MACHINES_AT_ONCE = 16
 _REARRANGING = ("mount", "ln")  # behind them, a path may lead to other files than were saved
 
@@ -57,7 +57,7 @@ class RemoteFiles:
             with self._attempt(route):
                 survey, place = self._survey(route), self._machines.at(route)
                 survey.add(target for change in self._changes.get(route, ()) for target in change.targets(place))
-                self._fetch(route)
+                self._fetch(route, {})
 
     def save_before(self) -> None:
         """A file that two routes reach is saved once, by one that can read it."""
@@ -84,7 +84,7 @@ class RemoteFiles:
             with self._attempt(route):
                 survey = self._survey(route)
                 survey.revisit(earlier[route], with_news=True)
-                self._fetch(route)
+                self._fetch(route, earlier[route])
         self._save_changes({state.path: state for each in earlier.values() for state in each.values()})
         for machine, problem in self._problems.items():
             self._context.tell(f"what this call left on {machine} was not saved, so undo will need --force: {problem}")
@@ -145,7 +145,7 @@ class RemoteFiles:
         self._surveys[route] = Survey(self._coverage, Clock(self._context.allow_seconds), self._machines.at(route))
         return self._surveys[route]
 
-    def _fetch(self, route: Route) -> None:
+    def _fetch(self, route: Route, earlier: Mapping[str, State]) -> None:
         place, states = self._machines.at(route), self._surveys[route].states
         secret = {
             place.realpath(path)
@@ -154,6 +154,9 @@ class RemoteFiles:
             if machine == change.machine and is_known(path := change.anchored(copy, place))
         }
         self._saver.secret_paths |= {place.name(path) for path in states if lies_in(secret, path)}
+        for path, before in earlier.items():
+            if before.skipped and before.is_unchanged_in(states[path]):
+                states[path] = before
         place.expect_reads(path for path, state in states.items() if not state.skipped)
         read_there = partial(read, max_bytes=self._coverage.max_bytes, place=place)
         self._found[route] = {path: read_there(path, state) for path, state in states.items()}

@@ -26,6 +26,7 @@ from storage.route import Route
 
 Anchors = Mapping[str, Anchor]  # what the reader's stand-ins for folders mean at a place
 
+OWNER_SETTERS = ("chown", "chgrp")
 _UNSAVED_KINDS = ("owner", "alter")
 _OTHER_LOGINS = frozenset({"sudo", "su", "runuser", "doas", "pkexec", "run0", "systemd-run"})
 _ELSEWHERE_TOO = "-R --relative --files-from --backup-dir"  # rsync then writes where its operands do not tell
@@ -57,7 +58,7 @@ class Change(NamedTuple):
         return is_a_script or (bool(self._wish(command.cwd, effect.word)) and all(map(self._is_told, sources)))
 
     def wishes(self) -> Iterator[Wish]:
-        return filter(None, self._wishes())
+        return filter(None, () if self.effect.kind in _UNSAVED_KINDS else self._wishes())
 
     def targets(self, place: OtherMachine) -> Iterator[Target]:
         return (each for each in self._targets(place) if not each.path.startswith(STREAMS))
@@ -129,6 +130,8 @@ def changes_in(reading: Reading, line: str) -> list[Change]:
 def changes_by(command: Command, reading: Reading, line: str) -> Iterator[Change]:
     for effect in effects_of(command).changes:
         if host := host_of(command, effect):
+            if effect.kind == "owner" and command.program in OWNER_SETTERS:  # it is saved as a new mode is
+                effect = effect._replace(kind="mode", is_tree=arguments_of(command).has("-R --recursive"))
             route, obstacle = _route(command, effect)
             anchors = _anchors(command, effect, route, reading, line)
             yield Change(command, effect, host, route, obstacle, anchors, _finder(command, effect, reading))

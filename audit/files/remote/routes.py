@@ -66,8 +66,10 @@ def wrappers_around(place: Whereabouts) -> Iterator[Command]:
 
 
 def checked(route: Route) -> Route:
+    """What follows a colon in ssh's user may be a password, and `:/` ends the name of a machine."""
     for hop in route:
-        is_plain = all(re.fullmatch(_PLAIN_NAME, word, re.ASCII) for word in astuple(hop))
+        is_plain = all(re.fullmatch(_PLAIN_NAME, word, re.ASCII) and ":/" not in f"{word}/" for word in astuple(hop))
+        is_plain &= hop.kind != "ssh" or ":" not in hop.user
         if not is_plain or not (hop.target or hop.kind == "sudo") or (hop.port and not hop.port.isdecimal()):
             raise NoRoute(f"a name that it gives to {hop.kind} is not known, or not plain")
     return route

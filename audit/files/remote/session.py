@@ -12,6 +12,7 @@ from storage.route import Route
 
 _SILENCE_SECONDS = 30
 _RETRY_SECONDS = 0.05
+_SPARED_SECONDS = 0.3  # a host that does not answer at all leaves them to those that have
 
 # Starting a shell takes longer than all that a hook asks of it, so one for each host waits for the next hook.
 # Only one, as sshd allows ten on a connection; and none under sudo or in a guest, which may be replaced meanwhile.
@@ -61,7 +62,7 @@ class Session:
             was_open = self._connection.is_open()
             self._shell = waiting or self._new_shell()
             try:
-                return self._shell.exchange(requests, self._latest)
+                return self._shell.exchange(requests, self._latest_start)
             except Unreachable as failure:
                 has_died = was_open and not self._connection.is_open()
                 if isinstance(failure, TooSlow) or not (waiting or has_died or self._was_turned_away(failure)):
@@ -79,10 +80,13 @@ class Session:
 
     def _new_shell(self) -> Shell:
         try:
-            return Shell(self._connection.shell(self._latest()))
+            return Shell(self._connection.shell(self._latest_start()))
         except Unreachable as failure:
             self._host_outage.note(failure)
             raise
+
+    def _latest_start(self) -> float:
+        return self._latest() - _SPARED_SECONDS
 
     def _latest(self) -> float:
         return self._deadline or time.monotonic() + _SILENCE_SECONDS

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from audit.config.remote import RemoteSettings
-from audit.files.remote.changes import changes_by
+from audit.files.remote.changes import OWNER_SETTERS, changes_by
 from audit.files.remote.machines import not_listed
 from audit.model.command import Command, Reading, is_known
 from audit.shell.effects import effects_of
 from storage.route import machine_of
 
-_UPLOADERS = ("scp", "rsync", "pct", "docker", "podman")
+_SAVED_IN_FULL = ("scp", "rsync", "pct", "docker", "podman", *OWNER_SETTERS)  # where they have an effect there
 
 
 class Unsaved:
@@ -20,7 +20,7 @@ class Unsaved:
 
     def is_all_saved(self, command: Command) -> bool:
         effects = effects_of(command)
-        is_complete = effects.is_complete or command.program in _UPLOADERS or id(command) in self._wrappers
+        is_complete = effects.is_complete or command.program in _SAVED_IN_FULL or id(command) in self._wrappers
         is_elsewhere = any(changes_by(command, self._reading, self._line))
         return is_elsewhere and is_complete and not self.reason(command)
 
