@@ -45,7 +45,7 @@ RULEBOOK = Rulebook(
         Check(code_checks.judge_before, _BEFORE, (code.PHP, code.PYTHON_PIPELINE)),
         Check(code_checks.judge_after, _AFTER, (code.PHP,)),
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
-        Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(unsaved_files.foresee, _BEFORE, (guard.DATA_LOSS,)),
         Check(budget.check, _BEFORE, (workflow.BUDGET,), is_about_the_session=True),
     ),
     steps=(

@@ -46,6 +46,7 @@ class Trial:
         """The journal need not exist: a rule that reads it is then skipped, with a notice."""
         self.config, self._home, self._journal, self.env = config, home, journal, env
         self._policy = Policy(config, RULEBOOK.groups)
+        self._of_calls = [check for check in _OF_CALLS if check.is_in_use(self._policy)]
         self._redactor = Redactor(config.redact.keys, config.redact.patterns)  # what it learns stays off the disk
         self.notices: dict[str, None] = {}  # of all calls so far, each once
 
@@ -76,7 +77,7 @@ class Trial:
         call = DEFAULT.wire.shell_call(command, cwd, self.env, tool)
         if not f"{cwd}/".startswith(f"{call.project}/"):
             call = replace(call, project=cwd)
-        return self.of_call(call, time_us, _OF_CALLS)
+        return self.of_call(call, time_us, self._of_calls)
 
 
 def decision_of(strictest_first: Sequence[str]) -> str:

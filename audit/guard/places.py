@@ -13,12 +13,10 @@ from audit.config.guard import each
 from audit.config.section import expand
 from audit.guard.own_rules import PROJECT_FILE
 from audit.model import paths
-from audit.model.assistant import HookFiles
 from audit.model.command import Glob
 from audit.model.paths import comparable
 from audit.rules.context import Context
 from audit.system import machine
-from audit.system.home import Home
 
 _PACKAGES = ("audit", "cli", "storage", "queries", "audit_migrations")
 _MAX_PATH_CHARS = 4096
@@ -52,19 +50,21 @@ def places_of(context: Context) -> Places:
     return context.shared(_of_call)
 
 
+_latest: list[tuple[object, Places]] = []
+
+
 def _of_call(context: Context) -> Places:
-    config, project = context.config, context.call.project
-    files = tuple(assistant.protection.hook_files(project, context.env) for assistant in context.assistants.values())
-    return _places(
-        context.home, files, project, config.handover.dir, each(config.self_protection.paths), context.time_us
-    )
-
-
-@lru_cache(maxsize=1)
-def _places(
-    home: Home, hook_files: tuple[HookFiles, ...], project: str, handover: str, added: tuple[str, ...], _time: int
-) -> Places:
     """Links may change between two calls, but the commands of a batch share one time."""
+    key = context.time_us, context.call.project, context.home, context.config, context.env
+    if not _latest or _latest[0][0] != key:
+        _latest[:] = [(key, _places(context))]
+    return _latest[0][1]
+
+
+def _places(context: Context) -> Places:
+    home, project = context.home, context.call.project
+    hook_files = [client.protection.hook_files(project, context.env) for client in context.assistants.values()]
+    handover, added = context.config.handover.dir, each(context.config.self_protection.paths)
     named = [expand(path) for path in added if path.startswith(("/", "~"))]
     return Places(
         own=(*_spellings(*map(str, (*home, machine.FOLDER, machine.STATE)), *named), *_program_files()),

@@ -5,7 +5,7 @@ import re
 from audit.guard.rule import Rule
 from audit.model.command import Command, is_known
 from audit.shell import sql
-from audit.shell.inference import is_a_guess, takes_only_text
+from audit.shell.inference import TAKING_TEXT, is_a_guess
 from audit.shell.interpreters import language_of_program
 from audit.shell.options import arguments_of, only_informs
 from audit.shell.writers import WRITERS
@@ -30,7 +30,7 @@ _KNOWN = frozenset(
     "zpool ip nft ufw firewall-cmd nmcli npm pnpm yarn bun cargo go conda uv poetry composer make just jest vitest "
     "tmux screen redis-cli".split()
 )
-_JUDGED_ELSEWHERE = _KNOWN | WRITERS.keys() | sql.PROGRAMS | {""}
+_JUDGED_ELSEWHERE = _KNOWN | TAKING_TEXT | WRITERS.keys() | sql.PROGRAMS | {""}
 _LOOKING = frozenset("search list ls get show describe explain grep find query docs man log logs".split())
 _LEADING_WORDS = 4
 
@@ -42,7 +42,7 @@ def says_delete(command: Command) -> bool:
         return False
     if not re.search(_VERBS, " ".join(command.words[:12]).lower()[:1000]):
         return False
-    if takes_only_text(command) or only_informs(command):
+    if only_informs(command):
         return False
     operands = arguments_of(command).operands[:_LEADING_WORDS]
     operands = operands[1:] if language_of_program(command.program) else operands  # its script is read instead

@@ -1,9 +1,11 @@
 """The rule `unsaved-files`: what is too large or too many to be saved is not removed or overwritten unasked."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
+from audit.config.files import MEGABYTE
 from audit.files.births import is_new
 from audit.files.call_files import files_before
 from audit.files.coverage import BUILD_OUTPUT
@@ -13,8 +15,10 @@ from audit.files.survey import lies_in
 from audit.files.unsaved import CROWDED_OUT, unsaved
 from audit.files.wording import SKIP_REASONS
 from audit.guard.messages import IF_REFUSED, finding
+from audit.model.command import Glob, is_known
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
+from audit.shell.effects import effects_of
 from storage.clock import microseconds, parse_timestamp
 from storage.errors import JournalError
 from storage.file_state import State, path_text
@@ -25,6 +29,24 @@ RULE = "unsaved-files"
 _REASONS = ("large", "disk", *CROWDED_OUT)
 _DISPOSABLE = BUILD_OUTPUT | {"tmp", "temp", ".tmp", "cache", "caches"}
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/folders", "/var/lib/apt/lists")
+
+
+def foresee(context: Context) -> Iterator[Verdict]:
+    """Before the files are saved, only a folder or a large file can be in doubt, and most calls name neither."""
+    max_bytes = context.config.backup.max_mb * MEGABYTE
+    for command in context.reading.commands:
+        for effect in effects_of(command).changes if command.is_local else ():
+            if isinstance(effect.word, Glob) or _may_be_large(command.path(effect.word), max_bytes):
+                return check(context)
+    return iter(())
+
+
+def _may_be_large(path: str, max_bytes: float) -> bool:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return not is_known(path)
+    return not stat.S_ISREG(found.st_mode) or found.st_size > max_bytes
 
 
 def check(context: Context) -> Iterator[Verdict]:

@@ -10,6 +10,7 @@ from audit.config.section import suggestion
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.rules.groups import Group
+from audit.rules.policy import Policy
 from storage.call_facts import Moment
 
 
@@ -24,9 +25,10 @@ class Check(Struct, frozen=True):
         return f"{self.function.__module__}:{self.function.__name__}"
 
     def is_due(self, context: Context) -> bool:
-        if context.call.moment not in self.moments:
-            return False
-        return not self.groups or any(map(context.policy.is_in_use, self.groups))
+        return context.call.moment in self.moments and self.is_in_use(context.policy)
+
+    def is_in_use(self, policy: Policy) -> bool:
+        return not self.groups or any(map(policy.is_in_use, self.groups))
 
 
 class Rulebook(Struct, frozen=True, eq=False):

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from audit.model.command import Command, program_name, readable
 from audit.shell import interpreters, package_scripts, remote_runners, sql
 from audit.shell.options import split
-from audit.shell.readers import only_reads
+from audit.shell.readers import READERS
 from audit.shell.state import Shell
 from audit.shell.unwrapping import Start, is_wrapper
 from audit.shell.writers import WRITERS
 from audit.shell.written_files import Files
 
 # Their operands are names and texts, however much these look like a command.
-_RUN_NOTHING = frozenset(
+TAKING_TEXT = READERS | frozenset(
     """ack ag apk apropos apt apt-cache apt-file apt-get aptitude brew cheat chatgpt claude codex copilot cowsay dnf
     dpkg dpkg-query emerge figlet gemini gh git glab groups help history info journalctl killall last locate logger llm
     mail man notify-send pacman passwd pidof pinfo pip pip3 pkill plocate pytest rc-service rpm say service snap
@@ -50,11 +50,7 @@ def inferred_from(command: Command, files: Files, shell: Shell) -> Iterable[Star
         return started_by_just(command, files)
     if program in remote_runners.RUNNERS:
         return remote_runners.RUNNERS[program](command)
-    return () if "awk" not in program and takes_only_text(command) else _of_other_program(command, files, shell)
-
-
-def takes_only_text(command: Command) -> bool:
-    return command.program in _RUN_NOTHING or only_reads(command)
+    return () if program in TAKING_TEXT and "awk" not in program else _of_other_program(command, files, shell)
 
 
 def is_a_guess(command: Command) -> bool:

@@ -8,7 +8,7 @@ from audit.shell.options import split
 from audit.shell.writers import writing_of
 
 # These write nothing but their output, unless the table of writers says otherwise.
-_READERS = frozenset(
+READERS = frozenset(
     """: . [ [[ alias awk base64 basename break cat cd cmp column comm continue curl cut date declare df diff dig
     dirname du echo egrep env eval exit export false fgrep file find fold free gawk getent grep gsed head hexdump host
     hostname id jq journalctl kill less local ls lsblk lsof md5sum more nl nproc od paste pgrep ping popd printenv
@@ -32,7 +32,7 @@ def only_reads(command: Command) -> bool:
         return False
     if command.program == "find":
         return "-delete" not in command.args
-    return not command.program or (command.program in _READERS and not writing_of(command))
+    return not command.program or (command.program in READERS and not writing_of(command))
 
 
 def words_read(command: Command) -> list[str]:
