@@ -1,4 +1,4 @@
-"""Fuzz the shell reader and the rules, for crashes and for time that grows faster than the input. No command is run.
+"""Fuzz the readers and the rules, for crashes and for time that grows faster than the input. No command is run.
 
 `python -m benchmarks.fuzz.guard -max_total_time=60` needs `pip install atheris`, and takes libFuzzer's options.
 """
@@ -14,9 +14,29 @@ import atheris
 with atheris.instrument_imports(include=["audit.shell", "audit.guard"]):
     from audit.app.self_test import cases, verdict_on
     from audit.rules.context import Context
+    from audit.shell import justfiles, makefiles  # noqa: F401
+    from audit.shell.languages import evaluation, javascript, php, python, ruby, tokens  # noqa: F401
 
 
 SMALL_BYTES, GROWTH, NOTICEABLE_SECONDS = 2000, 16, 0.002
+# An input that starts with one of these commands and a NUL is the file that the command reads.
+FILES = {
+    "python3 f": "import os\ndef f(a):\n    os.system(f'rm -r {a}' + '/')\nfor x in ['a']: f(x)",
+    "node f": "const {exec} = require('child_process'); ['a'].forEach(a => exec(`rm -r ${a}`))",
+    "php f": '<?php function f($a) { exec("rm -r $a" . "/"); } f("a");',
+    "ruby f": 'def f(a)\n system("rm -r #{a}")\nend\n%w[a].each { |a| f(a) }',
+    "perl f": 'sub f { my $a = "a"; system("rm -r $a") } f(); s/a/b/;',
+    "awk -f f": '/a/ { system("rm -r " $1); print "a" | "sh" }',
+    "make -f f": "A := a\nall: b\n\trm -r $(A) $@\n%:\n\t$(call A,b)",
+    "just -f f": 'a := "a"\nall b="c": (d a)\n    rm -r {{a}}\nd *e:\n    {{e}}',
+    "psql -f f": "WITH a AS (DELETE FROM b) UPDATE c SET d = 'e' WHERE 1 = 1 OR f; \\i f",
+    "cp f package.json; npm test": '{"scripts": {"pretest": "npm run a", "test": "rm -r a", "a": "run-s *"}}',
+}
+
+
+def judge(text):
+    reader, _, content = text.partition("\0")
+    verdict_on(f"cat > f <<'END'\n{content}\nEND\n{reader}" if reader in FILES else text)
 
 
 def crash(_hook, _step, error):
@@ -26,7 +46,7 @@ def crash(_hook, _step, error):
 def seconds(head, piece, tail, size):
     text = head + piece * (size // len(piece)) + tail
     started = time.process_time()
-    verdict_on(text)
+    judge(text)
     return time.process_time() - started
 
 
@@ -41,7 +61,7 @@ def check_growth(text, choice):
 
 def test(data):
     text = data.decode(errors="surrogateescape")
-    verdict_on(text)
+    judge(text)
     if crc32(data) % 97 == 0:  # it takes a hundred times as long as the rest
         check_growth(text, crc32(data))
 
@@ -49,7 +69,8 @@ def test(data):
 if __name__ == "__main__":
     Context.fault = crash
     corpus = tempfile.mkdtemp(prefix="fuzz-guard-")
-    for number, case in enumerate(cases()):
-        Path(corpus, str(number)).write_text(case.command)
+    seeds = [*(case.command for case in cases()), *map("\0".join, FILES.items())]
+    for number, seed in enumerate(seeds):
+        Path(corpus, str(number)).write_text(seed)
     atheris.Setup([sys.argv[0], "-max_len=300", f"-artifact_prefix={corpus}/", *sys.argv[1:], corpus], test)
     atheris.Fuzz()
