@@ -33,6 +33,9 @@ def below_a_large_tree(machine):
             (path / f"{number}.php").touch()
     machine.configure(f'[[permissions]]\npath = "{machine.project}/site"\nfile_mode = "664"\ndir_mode = "775"\n')
 
+    for _ in range(3):  # until the mirror has taken them in
+        machine.call("Bash", {"command": "make"})
+
     def after(line):
         return lambda _: machine.call("Bash", {"command": line}).seconds
 

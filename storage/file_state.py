@@ -48,6 +48,7 @@ class State(Struct, omit_defaults=True, gc=False):
     mtime_ns: int | None = None  # where it is skipped
     unnamed: bool = False  # only a mirror saw it change
     ignored: bool = False  # by Git, and unnamed; its content stays on this machine, for a while
+    in_background: bool = False  # a call names it that goes on after its end
     place: Route = ()
 
     @property
@@ -77,6 +78,14 @@ class State(Struct, omit_defaults=True, gc=False):
         return self.kind, self.inode, self.size, self.mtime_ns
 
 
+class HeadFact(TypedDict):
+    """How the HEAD of the project's repository moved while a call ran."""
+
+    old: str
+    new: str
+    switched: bool  # to another branch
+
+
 class FilesFact(TypedDict):
     """The fact `files`. Its lists hold `State`s as objects."""
 
@@ -87,6 +96,7 @@ class FilesFact(TypedDict):
     staged: NotRequired[list[object]]  # contents that only Git's index held
     held: NotRequired[list[Part]]  # each with `secret`: those of a `CONTENTS` event, and copies of secret files
     watched: NotRequired[bool]  # whether mirrors cover a call whose words do not tell all
+    head: NotRequired[HeadFact]
     call: NotRequired[str]  # of a `CHANGES` event: the id of the event with which its call began
     operation: NotRequired[str]  # `undo-…` or `restore-…`, in the place of a call's id
     undone: NotRequired[list[int]]  # the events whose changes this one takes back, by `seq`

@@ -12,11 +12,9 @@ from audit.app.reading_in import read_in
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
 from audit.files.mirror import watcher
-from audit.files.mirror.mirror import Mirror
 from audit.files.mirror.shelf import Shelf
 from audit.hook.worker import Parent
 from audit.recording.error_log import log_error
-from audit.recording.redactors import redactor_for
 from audit.rules.policy import Policy
 from audit.system.home import Home
 from audit.usage.unread import unread
@@ -59,13 +57,6 @@ def _evidence(home: Home) -> None:
         indexing.catch_up(journal, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
 
 
-def _mirror(home: Home, root: str, descriptor: str = "", watch_file: str = "") -> None:
-    if descriptor:
-        watcher.join(int(descriptor), watch_file)
-    config = load_anyhow(home)
-    Mirror(root, home, config.backup, redactor_for(home, config)).run_job()
-
-
 def _follow(home: Home) -> None:
     from audit.app.following import follow
 
@@ -83,7 +74,6 @@ _JOBS: dict[str, Callable[..., None]] = {
     "upkeep": _upkeep,
     "usage": _usage,
     "evidence": _evidence,
-    "mirror": _mirror,
     "expiry": mirrors.expire,
     "follow": _follow,
     "system": _system,

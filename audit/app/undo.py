@@ -32,7 +32,7 @@ from storage.reader import Reader, Row
 from storage.reads import changes
 from storage.reads.changes import Change, Selection
 from storage.reads.history import History
-from storage.reads.watched import may_have_run
+from storage.reads.watched import lost_after, may_have_run
 from storage.schema import create
 
 
@@ -84,10 +84,13 @@ def machines(home: Home, seconds: float | None = None) -> Machines:
 
 
 def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:
+    left = "no saved change is left to undo" + " there" * bool(wanted.paths)
     for whole in _selections(reader, wanted):
         if not _within(whole.changes, wanted):
             continue
-        steps = spare_last_copies(plan_everywhere(reader, whole.changes, places))
+        first = changes.first_call(reader, whole)
+        steps = plan_everywhere(reader, whole.changes, places)
+        steps = spare_last_copies(steps, lost_after(reader, first) if first else ())
         if wanted.paths:
             steps = [step for step in steps if _is_meant(step.name, wanted)]
         steps = steps if wanted.force else spare_busy_files(steps)
@@ -100,9 +103,10 @@ def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:
             own = leftovers(reader, selection, ASSISTANTS, places.settings)
             later = _passed_over(reader, selection, wanted, places.settings)
             return UndoPlan(selection, steps, prompt, own, later, is_partial=bool(wanted.paths or waiting))
+        if waiting:
+            left = "only skipped files are left to undo, and --force takes them"
     _passed_over(reader, None, wanted, places.settings)
-    where = " there" if wanted.paths else ""
-    raise Failure(f"no saved change is left to undo{where}; `audit history PATH` shows the versions of a file")
+    raise Failure(f"{left}; `audit history PATH` shows the versions of a file")
 
 
 def undo(home: Home, journal: Journal, planned: UndoPlan) -> Operation:

@@ -6,7 +6,7 @@ from itertools import islice
 from audit.files import permissions, watching
 from audit.files.beginning import Beginning, beginning_of
 from audit.files.call_files import CallFiles, files_before
-from audit.files.foresight import may_change_files
+from audit.files.foresight import goes_on, may_change_files
 from audit.files.saving import Saver
 from audit.files.survey import Target, look
 from audit.model.actions import Read, Run
@@ -31,10 +31,12 @@ def save_before(context: Context) -> None:
     if not files.named:
         return
     files.saver.secret_paths = _secret_paths(context, context.reading)
-    if mirrors and isinstance(call.action, Run) and not call.action.in_background:
+    if mirrors and isinstance(call.action, Run) and not goes_on(call, context.reading):
         files.leave_to([mirror for mirror in mirrors if mirror.fits_the_journal()])
         _learn_secrets(context, files)
     states, staged = list(files.saved_states()), list(files.saved_from_index())
+    for state in states if goes_on(call, context.reading) else ():
+        state.in_background = True
     if files.discards or files.destroyed:  # whether it may go on depends on whether they reach the disk
         files.saver.send_ahead()
     files.saver.finish(before=states, staged=staged)
@@ -47,10 +49,11 @@ def save_after(context: Context) -> None:
     if isinstance(call.action, Read):
         return
     beginning = beginning_of(context) if call.edits or call.command else None
-    goes_on = isinstance(call.action, Run) and call.action.in_background and not call.has_failed
+    is_running = goes_on(call, context.reading)
     saved = set(beginning.states if beginning else ())
-    if beginning and beginning.states and not goes_on:
+    if beginning and beginning.states:
         saved = _save_changes(context, beginning)
+        context.outbox.event.facts["files"]["rest_unchanged"] = not is_running
     elif call.edits and not beginning:
         files = CallFiles(context)
         files.saver.secret_paths = _secret_paths(context, Reading())
@@ -61,7 +64,7 @@ def save_after(context: Context) -> None:
     observer = context.shared(watching.observer_of)
     observer.secret_paths = lambda: _secret_paths(context, _reading_at(beginning, context))
     mirrors = watching.end(context, saved)
-    if goes_on and mirrors and not saved:
+    if is_running and mirrors and not saved:
         _save_what_is_still_to_come(context)
     if observer.has_failed:
         _tell_of_the_disk(context)
@@ -85,17 +88,14 @@ def _save_changes(context: Context, beginning: Beginning) -> set[str]:
         if not (before and before.is_unchanged_in(after)):
             changed.append(files.saver.keep(after, data))
     files.saver.finish(before=created, after=changed)
-    context.outbox.event.facts["files"]["rest_unchanged"] = True
     return set(files.survey.states)
 
 
 def _save_what_is_still_to_come(context: Context) -> None:
     """The call went to the background on its way, where no mirror can tell its changes from the user's."""
-    files, facts = context.shared(files_before), context.outbox.event.facts.setdefault("files", {})
-    seen = facts.pop("before", [])
+    files = context.shared(files_before)
     files.saver.secret_paths = _secret_paths(context, context.reading)
     files.saver.finish(before=files.saved_states())
-    facts["before"] = seen + facts.get("before", [])
 
 
 def _learn_secrets(context: Context, files: CallFiles) -> None:

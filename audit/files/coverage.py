@@ -28,6 +28,7 @@ class Coverage:
         self.max_bytes = int(settings.max_mb * MEGABYTE)
         self.project = os.path.realpath(project)
         self._paths, self._exclude = _with_real_paths(settings.paths), _with_real_paths(settings.exclude)
+        self.has_patterns = bool(self._paths or self._exclude)  # without any, a file is refused only with its folder
         # Closing any descriptor of the journal would drop SQLite's locks on it.
         self.own_folder = os.path.realpath(home.data) + "/"
         self._generated: dict[str, bool] = {}

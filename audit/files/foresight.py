@@ -9,6 +9,7 @@ from audit.model.command import Command, Glob, Reading, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.git import GitCall
 from audit.shell.options import split
+from audit.shell.readers import only_reads
 
 _PLAIN_WRAPPERS = frozenset("sudo env time timeout nice nohup command builtin exec eval bash sh dash zsh ssh".split())
 _RUN_MORE = frozenset(
@@ -19,16 +20,32 @@ _WITH_OUTPUT_OPTIONS = frozenset("find tree base64 git less rg cp mv ln install"
 _SECOND_IS_OUTPUT = ("uniq", "xxd")
 _RUN_GIT_HOOKS = ("commit", "push")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
+_SCRIPTED_EDITORS = ("perl", "ruby", "awk", "gawk")
+_SED_DOES_MORE = r"(?:^|[;/{!\sgpI\d$])[wWe](?:\s|$)|^-\w*f|^--file"
+_TEXT = r"""(?ms)\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|<<-?\s*['"]?(\w+)['"]?([^\n]*+)\n.*?(?:^\s*\1$|\Z)"""
+_STARTS_A_JOB = r"(?<![&|<>;])&(?![&>])"
 _SERVERS_TOOL = r"(?i)mcp|__"
 
 
 def may_change_files(call: Call, reading: Reading) -> bool:
     """The clients' own other tools wait for people or subagents, whose changes are not theirs."""
     if isinstance(call.action, Other | Sql):
-        return bool(call.action.paths or re.search(_SERVERS_TOOL, call.tool or ""))
+        return bool(call.action.paths or re.search(_SERVERS_TOOL, " ".join(call.as_rules_see_it[0].tools)))
     if isinstance(call.action, Run):
         return not is_wholly_known(call, reading) or any(map(_changes_here, reading.commands))
     return bool(call.edits)
+
+
+def goes_on(call: Call, reading: Reading) -> bool:
+    """Whether it leaves something running on this machine when it reports its end."""
+    if not isinstance(call.action, Run):
+        return False
+    if call.action.in_background and not call.has_failed:
+        return True
+    programs = [each.program for each in reading.commands if each.is_local]
+    if "&" not in call.action.command or call.action.dialect != "posix" or "wait" in programs:
+        return "setsid" in programs
+    return bool(re.search(_STARTS_A_JOB, re.sub(_TEXT, r"x\2", call.action.command)))
 
 
 def is_wholly_known(call: Call, reading: Reading) -> bool:
@@ -64,6 +81,10 @@ def _writes_more(command: Command) -> bool:
     program = command.program
     if program in _SECOND_IS_OUTPUT:
         return len(split(command.args).operands) > 1
+    if program in _SCRIPTED_EDITORS and not only_reads(command):
+        return True
+    if program in ("sed", "gsed"):
+        return any(re.search(_SED_DOES_MORE, word) for word in command.args)
     if program == "git" and GitCall.of(command).name in _RUN_GIT_HOOKS:
         return True
     has_output = program in _WITH_OUTPUT_OPTIONS and any(re.match(_OUTPUT_OPTIONS, word) for word in command.args)

@@ -10,24 +10,40 @@ from msgspec.structs import replace
 
 from audit.files.diffs import is_binary
 from audit.files.plan import Step, read_now
+from audit.files.survey import lies_in
+from storage.file_state import State
 
+_MOST_NAMES = 100
+_PERHAPS_YOURS = "its call never reported its end, so the change may be yours"
 _BUSY = "a command in the background may still write it"
 
 
-def spare_last_copies(steps: list[Step]) -> list[Step]:
-    """Where a skipped file is gone, what a command has made may be all that is left of it, as after `gzip`."""
-    lost = [step for step in steps if step.action == "skipped" and _is_lost(step)]
-    if not lost:
+def spare_last_copies(steps: list[Step], lost_since: Iterable[State]) -> list[Step]:
+    """Where a skipped file is gone, what a command has made may be all that is left of it, as after `gzip`.
+
+    `lost_since` are the unsaved files that any call has removed since. Of those, and of a folder such as `vendor`,
+    only an archive or a namesake counts.
+    """
+    own = [step.wanted for step in steps if step.action == "skipped" and _is_lost(step)]
+    folders = {os.path.dirname(step.path) for step in steps}
+    others = [state for state in lost_since if _is_near(state, folders) and not os.path.lexists(state.location)]
+    moved = {step.wanted.path for step in steps if step.action == "move back"}
+    if not (lost := own + [state for state in others if state.path not in moved]):
         return steps
-    first = next((step for step in lost if step.wanted.kind != "folder" or step.wanted.is_partly_listed()), None)
-    note = f"new, but stays: it may be the only copy of {os.path.basename((first or lost[0]).wanted.path)}"
+    grave = next((state for state in own if state.kind != "folder" or state.is_partly_listed()), None)
+    names = [os.path.basename(state.path) for state in lost[:_MOST_NAMES]]
 
-    def may_be_a_copy(step: Step) -> bool:
-        if step.action != "remove" or step.found.kind != "file" or not step.found.size or step.is_by_editing_tools:
-            return False
-        return bool(first) or is_binary(read_now(step.path, step.place)[1] or b"")  # of `vendor`, an archive
+    def spared(step: Step) -> Step:
+        if step.action not in ("remove", "restore") or step.found.kind != "file" or step.is_by_editing_tools:
+            return step
+        has_grown = (step.found.size or 0) > (step.wanted.size or 0)
+        name = next((name for name in names if name in os.path.basename(step.path)), None)
+        if not (name or (grave and has_grown) or is_binary(read_now(step.path, step.place)[1] or b"")):
+            return step
+        note = f"stays: it may be the only copy of {name or os.path.basename((grave or lost[0]).path)}"
+        return replace(step, action="skipped", note=note, conflict="")
 
-    return [replace(step, action="skipped", note=note, conflict="") if may_be_a_copy(step) else step for step in steps]
+    return list(map(spared, steps))
 
 
 def spare_busy_files(steps: list[Step]) -> list[Step]:
@@ -38,6 +54,8 @@ def spare_busy_files(steps: list[Step]) -> list[Step]:
     def spared(step: Step) -> Step:
         if step.conflict and (step.is_in_background or (step.path in written and not step.place.route)):
             return replace(step, action="skipped", note=_BUSY, conflict="", can_be_forced=True)
+        if step.conflict and step.is_unnamed and step.has_no_end:
+            return replace(step, action="skipped", note=_PERHAPS_YOURS, conflict="", can_be_forced=True)
         if step.conflict and step.wanted.ignored:
             return replace(
                 step, action="skipped", note=f"ignored by Git, and {step.conflict}", conflict="", can_be_forced=True
@@ -45,6 +63,11 @@ def spare_busy_files(steps: list[Step]) -> list[Step]:
         return step
 
     return list(map(spared, steps))
+
+
+def _is_near(state: State, folders: set[str]) -> bool:
+    """In or below a folder of the plan: other projects' losses are not this one's."""
+    return not state.place and lies_in(folders, state.location)
 
 
 def _is_lost(step: Step) -> bool:

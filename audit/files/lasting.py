@@ -5,6 +5,7 @@ import shlex
 
 from audit.model.command import Command, is_known
 from audit.shell.git import GitCall
+from storage.file_state import HeadFact
 
 _COMMITTING = ("commit", "cherry-pick", "revert")
 _MOVING = ("merge", "rebase", "pull", "am")
@@ -28,10 +29,20 @@ def changes_history(command: Command, *, moves_head: bool) -> bool:
     return call.name in (*_COMMITTING, *_MOVING, "push") or moves_head
 
 
-def way_back(command: Command, output: str) -> str | None:
+def told_of(head: HeadFact) -> tuple[str, str | None]:
+    """What a mirror saw of HEAD, whatever program moved it, and the way back."""
+    old, new = head["old"][:10], head["new"][:10]
+    if not old.strip("0"):
+        return f"(the first commit, {new})", None
+    return f"(HEAD moved from {old} to {new})", "git switch -" if head["switched"] else f"git reset {old}"
+
+
+def way_back(command: Command, output: str, *, head_is_known: bool) -> str | None:
     """To be run where the command ran. `output` is that of its call."""
     if command.program == "git":
-        return _of_git(GitCall.of(command), output)
+        call = GitCall.of(command)
+        is_told = head_is_known and command.is_local and call.name not in ("push", "tag")
+        return None if is_told else _of_git(call, output)
     verbs = [word for word in command.args if word in _OPPOSITES]
     if command.program in _SERVICES and len(verbs) == 1 and all(map(is_known, command.words)):
         return shlex.join(_OPPOSITES.get(word, word) for word in command.words)

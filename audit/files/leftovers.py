@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from audit.config.remote import RemoteSettings
-from audit.files.lasting import changes_history, way_back
+from audit.files.lasting import changes_history, told_of, way_back
 from audit.files.remote.unsaved import Unsaved
 from audit.files.unknown import moves_head, unknown_in
 from audit.model.actions import Run
 from audit.model.assistant import Assistants
-from audit.model.command import Command
+from audit.model.command import Command, Reading
 from audit.shell.reader import read
 from storage.reader import Reader
 from storage.reads import changes, files, watched
@@ -44,13 +44,15 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote:
     was_watched = watched.was_watched(reader, call.id)
     kind: Kind = "outside" if was_watched else "unknown"
     run = assistants[call.assistant].wire.action_of(call.tool, call.input, call.cwd or "/")
+    reading = read(run.command, call.cwd or "/", os.environ, dialect=run.dialect) if isinstance(run, Run) else Reading()
+    if head := watched.moved_head(reader, call.id):
+        yield Leftover(call.id, "lasting", *told_of(head))
     if not isinstance(run, Run):
         yield from () if was_watched is None else [Leftover(call.id, kind, call.tool)]
         return
     if not call.request:
         yield Leftover(call.id, kind, "(a command whose text was erased)")
         return
-    reading = read(run.command, call.cwd or "/", os.environ, dialect=run.dialect)
     unknown = list(unknown_in(reading))
     unknown_ids = set(map(id, unknown))
     elsewhere = Unsaved(run.command, reading, remote, files.machines_of_call(reader, call.id))
@@ -59,7 +61,8 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote:
         if reason := elsewhere.reason(command):
             yield Leftover(call.id, "lasting", f"{_text(command)}  ({reason})")
         elif changes_history(command, moves_head=moves_head(command)) or (is_unknown and not command.is_local):
-            yield Leftover(call.id, "lasting", _text(command), way_back(command, watched.output_of(reader, call.id)))
+            back = way_back(command, watched.output_of(reader, call.id), head_is_known=bool(head))
+            yield Leftover(call.id, "lasting", _text(command), back)
         elif is_unknown:
             yield Leftover(call.id, kind, _text(command))
     if reading.gaps:

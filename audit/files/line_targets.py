@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from audit.files.discards import Discard, repository_of
 from audit.files.names import found_by_find, matches_here, paths, with_real_names
 from audit.files.patches import patched
-from audit.files.survey import Clock, Target
+from audit.files.survey import Clock, Target, lies_in
 from audit.files.targets import names_its_files, targets_of
 from audit.model.command import Command, Reading
 from audit.shell.effects import Effect, effects_of
@@ -19,6 +20,8 @@ from audit.shell.options import split
 from audit.shell.reader import read
 from audit.shell.writers import STREAMS, WRITERS
 
+_MOST_MOVES = 20
+
 
 class LineTargets:
     def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading) -> None:
@@ -26,6 +29,7 @@ class LineTargets:
         if re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
             reading = read(line, cwd, env, match=matches_here)
         self._commands = [each for each in reading.commands if each.is_local]
+        self._moved: list[tuple[str, list[Target]]] = []  # where the line has taken files so far
         self.destroyed: dict[Target, Command] = {}  # of the targets so far, those that are removed or overwritten
 
     def targets(self, discards: list[Discard], clock: Clock) -> Iterator[Target]:
@@ -47,7 +51,9 @@ class LineTargets:
         is_find = command.program == "find"
         for effect in effects_of(command).changes:
             if effect.redirect or not is_find:
-                yield from self._noted(command, targets_of(command, effect), _destroys(effect))
+                targets = list(targets_of(command, effect))
+                self._follow(command, effect, targets)
+                yield from self._noted(command, targets, _destroys(effect))
         if is_find and read_find(command.args).deletes:
             found = paths(command, found_by_find(command, self._env) or ())
             yield from self._noted(command, (Target(path, follow=False) for path in found), destroys=True)
@@ -58,9 +64,23 @@ class LineTargets:
             inside = replace(command, cwd=repository.folder)
             yield from patched(inside, split(call.words, WRITERS["patch"].valued), self._commands, repository.top)
 
+    def _follow(self, command: Command, effect: Effect, targets: list[Target]) -> None:
+        """`mv a b && rm b` destroys `a`."""
+        path = command.path(effect.word)
+        if effect.kind == "move":
+            landings = (each.word for each in effects_of(command).changes if each.copy)
+            self._moved += [(command.path(word), targets) for word in landings]
+        elif effect.kind == "compress" and not effect.keeps_original:
+            self._moved.append((path + effect.suffix, targets))
+        elif effect.kind == "remove":
+            for landing, sources in self._moved[-_MOST_MOVES:]:
+                inside = (os.path.join(landing, os.path.basename(each.path)) for each in sources[:_MOST_MOVES])
+                if any(lies_in({path}, each) or fnmatchcase(each, path) for each in (landing, *inside)):
+                    self.destroyed |= dict.fromkeys(sources, command)
+
     def _noted(self, command: Command, targets: Iterable[Target], destroys: bool) -> Iterator[Target]:
         for target in targets:
-            if destroys and not target.tentative:
+            if destroys and (target.tree or not target.tentative):  # a tentative tree is one that `rsync` empties
                 self.destroyed.setdefault(target, command)
             yield target
 

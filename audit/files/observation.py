@@ -12,6 +12,7 @@ from audit.files.coverage import Coverage
 from audit.files.mirror.mirror import Late, Mirror, Unavailable
 from audit.files.mirror.shelf import Shelf
 from audit.files.observed import Names, Recorder, ignored_by_git, worth_journaling
+from audit.files.repositories import head_since, reflog_size
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.event import NewEvent
@@ -43,7 +44,7 @@ class Observer:
         mirror = self.mirror(root)
         try:
             with mirror.current(seconds) as file:
-                start = file.position()
+                start, mark.reflog = file.position(), None if mark.is_known else reflog_size(root)
                 self.shelf.marks().put(replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start))
         except Late:
             mirror.start_job()
@@ -59,7 +60,7 @@ class Observer:
         with mirror.current(END_SECONDS, self.keep_alive) as file:
             self._require_same(mirror, mark)
             changes = file.changes(mark.start)
-            named = Names(mark.named).among(changes)
+            named = Names(mark).among(changes)
             if mark.is_known:
                 changes = [each for each in changes if each.path in named]
             else:
@@ -68,6 +69,8 @@ class Observer:
             self._record(mirror, mark, unsaved, named, event)
             if changes and len(self.shelf.marks().of_root(mark.root)) > 1:
                 file.claim(mark.start, ((x.path, Claim.NAMED if x.path in named else Claim.SEEN) for x in changes))
+            if mark.reflog is not None and (moved := head_since(mirror.root, mark.reflog)):
+                event.facts.setdefault("files", {})["head"] = moved
             changed = [each.path for each in changes]
             return mirror, replace(mark, has_ended=True, start=file.position(), time_us=event.time_us, named=changed)
 
@@ -87,7 +90,7 @@ class Observer:
         with mirror.current(END_SECONDS, self.keep_alive) as file:
             self._require_same(mirror, mark)
             changes = _unclaimed(file.changes(mark.start), mark, _LONGEST_CALL_NS)
-            named = Names(mark.named).among(changes)
+            named = Names(mark).among(changes)
             changes = worth_journaling([each for each in changes if each.path in named or not mark.is_known])
             ignored = ignored_by_git(changes, named)
             self._recorder(mirror).record(file, mark, changes, named=named, ignored=ignored, has_ended=False)

@@ -6,7 +6,7 @@ import stat
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from audit.files.coverage import Coverage
+from audit.files.coverage import BUILD_OUTPUT, Coverage
 from audit.files.repositories import ignored_among
 from audit.files.saving import Saver
 from audit.files.survey import lies_in
@@ -28,8 +28,8 @@ _FREE_BYTES = 1 << 20
 class Names:
     """The paths that a call names."""
 
-    def __init__(self, paths: Collection[bytes]) -> None:
-        self._paths = set(map(os.fsdecode, paths))
+    def __init__(self, mark: Mark) -> None:
+        self._paths, self._is_known = set(map(os.fsdecode, mark.named)), mark.is_known
         self._around: set[str] = set()
         for path in self._paths:
             while (path := os.path.dirname(path)) not in self._around:
@@ -37,17 +37,21 @@ class Names:
 
     def among(self, changes: Sequence[Change]) -> set[bytes]:
         """With the folders that lead to them, and their hard links."""
-        named = [each for each in changes if self._holds(os.fsdecode(each.path))]
+        named = [each for each in changes if self._holds(each)]
         linked = {entry.inode for each in named for entry in (each.before, each.after) if entry and entry.links > 1}
         others = (each for each in changes if each.after and each.after.inode in linked)
         return {each.path for each in (*named, *others)}
 
-    def _holds(self, path: str) -> bool:
-        return path in self._around or lies_in(self._paths, path)
+    def _holds(self, change: Change) -> bool:
+        """In `mkdir var && ./run`, the folder does not name what the program puts there."""
+        path = os.fsdecode(change.path)
+        if path in self._around or path in self._paths:
+            return True
+        return (self._is_known or not change.after) and lies_in(self._paths, path)
 
 
 def worth_journaling(changes: Sequence[Change]) -> list[Change]:
-    """What is left out of backups counts where it was moved, and a file also where it is gone."""
+    """What is left out of backups counts where it was moved, or is gone and was neither a cache nor build output."""
     arrived = {each.after.inode: each.after for each in changes if each.after and _has_moved(each)}
     departed = {each.before.inode for each in changes if each.before and _has_moved(each)}
     kept = []
@@ -56,11 +60,19 @@ def worth_journaling(changes: Sequence[Change]) -> list[Change]:
         if before and before.skipped in _LEFT_OUT:
             if stat.S_ISDIR(before.mode) and _has_moved(change) and (moved := _as_folder(arrived.get(before.inode))):
                 kept.append(change._replace(before=before._replace(mtime_ns=moved.mtime_ns or before.mtime_ns)))
-            elif not (after or stat.S_ISDIR(before.mode)):
+            elif _is_missed(change):
                 kept.append(change)
         elif before or (after and (after.skipped not in _LEFT_OUT or after.inode in departed)):
             kept.append(change)
     return kept
+
+
+def _is_missed(change: Change) -> bool:
+    name = os.fsdecode(os.path.basename(change.path))
+    if name == ".git":
+        return _has_moved(change)
+    is_disposable = _as_folder(change.before) and (name in BUILD_OUTPUT or name.startswith((".", "__")))
+    return not (change.after or is_disposable)
 
 
 def _has_moved(change: Change) -> bool:

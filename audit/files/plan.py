@@ -34,6 +34,7 @@ class Step(Struct):
     is_unnamed: bool = False  # it changed while a call ran, and no call named it
     is_by_editing_tools: bool = False
     is_in_background: bool = False
+    has_no_end: bool = False  # its calls never reported one
     can_be_forced: bool = False  # it is skipped, but `--force` would take it
 
     @property
@@ -73,7 +74,10 @@ def _with_causes(step: Step, chain: list[Change], place: Place) -> Step:
         place=place,
         is_unnamed=all(change.before and change.before.unnamed for change in chain),
         is_by_editing_tools=all(change.is_by_editing_tool for change in chain),
-        is_in_background=any(change.is_in_background for change in chain),
+        is_in_background=any(
+            change.is_in_background or (change.before and change.before.in_background) for change in chain
+        ),
+        has_no_end=all(change.after is None for change in chain),
     )
 
 

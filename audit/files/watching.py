@@ -7,13 +7,12 @@ from contextlib import suppress
 from functools import partial
 
 from audit.files import permissions
-from audit.files.foresight import is_wholly_known, may_change_files
+from audit.files.foresight import goes_on, is_wholly_known, may_change_files
 from audit.files.mirror import watcher
 from audit.files.mirror.mirror import Mirror, Unavailable
 from audit.files.mirror.trees import is_too_wide, trees_for
 from audit.files.observation import END_SECONDS, Observer
 from audit.files.survey import MAX_SECONDS, lies_in
-from audit.model.actions import Run
 from audit.model.command import is_known
 from audit.rules.context import Context
 from audit.system.background import detach
@@ -73,6 +72,8 @@ def end(context: Context, saved: Collection[str]) -> list[Mirror]:
     """Journals what the call changed, beyond the paths that were `saved` for it. Returns the mirrors that saw it."""
     call, observer, key = context.call, context.shared(observer_of), _key(context)
     marks = [mark for mark in _marks(context) if mark.call == key and not mark.has_ended]
+    for repeated in [mark for mark in marks if call.id and mark.event_id != marks[-1].event_id]:
+        context.outbox.afterwards.append(partial(_drop, observer, repeated))
     marks = [mark for mark in marks if mark.event_id == marks[-1].event_id]
     mirrors = []
     for mark in marks:
@@ -84,12 +85,8 @@ def end(context: Context, saved: Collection[str]) -> list[Mirror]:
             continue
         mirrors.append(mirror)
         context.outbox.afterwards.append(partial(_keep, observer, aftermath))  # once its event is safe
-    goes_on = isinstance(call.action, Run) and call.action.in_background and not call.has_failed
-    if (
-        (goes_on or not marks)
-        and not is_wholly_known(call, context.reading)
-        and may_change_files(call, context.reading)
-    ):
+    is_missed = not marks and not is_wholly_known(call, context.reading)
+    if (is_missed or goes_on(call, context.reading)) and may_change_files(call, context.reading):
         _note(context, watched=False)
     return mirrors
 
@@ -148,6 +145,11 @@ def _tidy(context: Context, roots: set[str]) -> None:
 def _keep(observer: Observer, mark: Mark) -> None:
     with suppress(CacheError, OSError):
         observer.shelf.marks().put(mark)
+
+
+def _drop(observer: Observer, mark: Mark) -> None:
+    with suppress(CacheError, OSError):
+        observer.shelf.marks().remove(mark)
 
 
 def _marks(context: Context) -> list[Mark]:

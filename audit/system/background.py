@@ -17,8 +17,9 @@ _WORKER_PATIENCE = 3
 
 def detach(job: Job, home: Home, *arguments: object, pass_fds: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
     """Start one of our jobs with neither the caller's streams, nor its directory, nor its secrets."""
+    module = "audit.app.mirror_job" if job == "mirror" else "audit.app.jobs"
     return subprocess.Popen(
-        [sys.executable, "-I", "-X", "utf8", "-m", "audit.app.jobs", job, *home, *map(str, arguments)],
+        [sys.executable, "-I", "-X", "utf8", "-m", module, job, *home, *map(str, arguments)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

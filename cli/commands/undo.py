@@ -32,7 +32,7 @@ _HEADINGS: dict[Kind, str] = {
     "unknown": "These calls are not covered. What they did to files is unknown, and is not taken back:",
     "outside": "Whatever these calls did outside the project is not taken back:",
 }
-_LATER = "This is not the latest prompt. These later calls changed no file in the project:"
+_LATER = "This is not the latest prompt. Of these later calls, no saved change is left to take back:"
 _UNNAMED = "changed while a call ran"
 
 
@@ -177,5 +177,5 @@ def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
         say("What the calls listed above did beyond that is not taken back.")
     if skipped:
         can_be_forced = any(step.can_be_forced and not step.conflict for step in steps)
-        forced = ", and --force takes what has only changed again" * can_be_forced
+        forced = ", and --force takes those that were saved" * can_be_forced
         raise Failure(f"{count(skipped, 'path')} could not be taken back; the plan says why{forced}")

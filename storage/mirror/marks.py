@@ -20,6 +20,7 @@ class Mark(Struct):
     start: int = 0  # the position from which changes are not journaled yet
     named: list[bytes] = []  # the paths that the call names; a folder stands for all that it holds
     is_known: bool = False  # the call changes nothing else
+    reflog: int | None = None  # the size of the log of HEAD in the tree's repository
     has_ended: bool = False  # then `start` and `time_us` are those of its end, and `named` is what it changed
     is_overdue: bool = False  # its end is missing, and what it may have changed is journaled
     id: int | None = None

@@ -65,7 +65,7 @@ def expose_contents(db: Connection) -> None:
 
 def fold(db: Connection, entry: Entry) -> None:
     files = entry.facts.get("files")
-    if not files or files.keys() == {"watched"}:
+    if not files or files.keys() <= {"watched", "head"}:
         return
     rows = _Rows(db, entry, files)
     for stage, add in (("staged", rows.add_staged), ("before", rows.add_before), ("after", rows.add_after)):

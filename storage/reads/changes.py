@@ -82,7 +82,8 @@ def after(reader: Reader, selection: Selection | None, projects: list[str]) -> S
 
 
 def first_call(reader: Reader, selection: Selection) -> int:
-    return int(reader.value(f"SELECT MIN(id) FROM calls WHERE {selection.calls}", selection.parameters))
+    """0 for an undo or a restore."""
+    return int(reader.value(f"SELECT MIN(id) FROM calls WHERE {selection.calls}", selection.parameters) or 0)
 
 
 def is_partly_undone(reader: Reader, selection: Selection) -> bool:

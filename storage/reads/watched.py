@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
+from storage.file_state import HeadFact, State
+from storage.projections.files import read_state
 from storage.reader import Reader
 
 _CALL = "FROM calls WHERE origin_seq = (SELECT seq FROM events WHERE event_id = ?)"
-_WATCHED = """SELECT MIN(json_extract(facts, '$.files.watched')) FROM events
-    WHERE seq IN (SELECT value FROM json_each('[' || (SELECT event_seqs FROM calls WHERE id = ?) || ']'))"""
+_OF_ITS_EVENTS = """SELECT MIN(json_extract(facts, ?2)) FROM events
+    WHERE seq IN (SELECT value FROM json_each('[' || (SELECT event_seqs FROM calls WHERE id = ?1) || ']'))"""
+_LOST_AFTER = """SELECT before_state FROM file_changes WHERE call_id > ? AND changed AND before_digest IS NULL
+    AND json_extract(before_state, '$.kind') = 'file' AND json_extract(after_state, '$.kind') = 'absent'"""
 _EXPIRED = """WITH held (digest, timestamp, ignored) AS (
         SELECT before_digest, timestamp, ignored FROM file_changes
         UNION ALL SELECT after_digest, timestamp, ignored FROM file_changes)
@@ -28,8 +34,18 @@ def may_have_run(reader: Reader, event_id: str) -> bool:
 
 def was_watched(reader: Reader, call_id: int) -> bool | None:
     """From its start to its end. None for a call whose words tell all, and for one from before there were mirrors."""
-    watched = reader.value(_WATCHED, (call_id,))
+    watched = reader.value(_OF_ITS_EVENTS, (call_id, "$.files.watched"))
     return None if watched is None else bool(watched)
+
+
+def moved_head(reader: Reader, call_id: int) -> HeadFact | None:
+    fact = reader.value(_OF_ITS_EVENTS, (call_id, "$.files.head"))
+    return msgspec.json.decode(fact, type=HeadFact) if fact else None
+
+
+def lost_after(reader: Reader, call_id: int) -> list[State]:
+    """The files that this call and later ones have removed, and that were not saved."""
+    return [read_state(text) for (text,) in reader.tuples(_LOST_AFTER, (call_id - 1,))]
 
 
 def creation_by_session(reader: Reader, session: str | None, path: str) -> str | None:

@@ -23,7 +23,7 @@ from storage.mirror.tree import TreeFile
 _LAYOUT = 1  # a mirror of another layout is built anew
 _SHARE_FOR_CONTENTS = 0.9  # the rest is for the entries of the files that did not fit
 _SPARE_BYTES = 16 << 20
-_JOB_PATIENCE = 600
+_JOB_PATIENCE, _LOCK_PATIENCE = 600, 0.05
 _TOO_LARGE = "its list of files alone is more than [backup] mirror_mb, or the disk, has room for"
 
 
@@ -100,12 +100,14 @@ class Mirror:
     def start_job(self) -> None:
         descriptors, arguments = ([self._watcher.descriptor], [self._watcher.file]) if self._watcher else ([], [])
         with suppress(OSError):
-            if not is_locked(self._job_lock()):
+            if not is_locked(self._job_lock(watching=bool(self._watcher))):
                 detach("mirror", self._home, self.root, *descriptors, *arguments, pass_fds=descriptors)
 
     def run_job(self) -> None:
-        """It ends early once the mirrors are gone."""
-        with suppress(OSError, Unavailable), file_lock(self._job_lock(), 0), self.locked(_JOB_PATIENCE):
+        """It ends early once the mirrors are gone. Without a watcher, it gives way to a job that has one."""
+        self._on_pause = self._give_way
+        lock = self._job_lock(watching=bool(self._watcher))
+        with suppress(OSError, Unavailable), file_lock(lock, _LOCK_PATIENCE), self.locked(_JOB_PATIENCE):
             self.refresh()
             self.drop_garbage()
 
@@ -186,9 +188,12 @@ class Mirror:
     def _room_for_contents(self) -> int:
         return self.shelf.room(int(self._budget * _SHARE_FOR_CONTENTS))
 
-    def _job_lock(self) -> Path:
-        """A job that has no watcher does not stand in for one that has."""
-        return Path(f"{self._path}.{'watching' if self._watcher else 'building'}")
+    def _give_way(self) -> None:
+        if not self._watcher and is_locked(self._job_lock(watching=True)):
+            raise Late
+
+    def _job_lock(self, *, watching: bool) -> Path:
+        return Path(f"{self._path}.{'watching' if watching else 'building'}")
 
 
 def _inode(path: str) -> int:

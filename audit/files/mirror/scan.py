@@ -122,7 +122,8 @@ class Scan:
 
     def _visit_file(self, path: bytes, old: Entry | None, new: Entry) -> None:
         new, data = self._read(path, new)
-        self._linked.update(each.inode for each in (old, new) if each and each.links > 1)
+        if new.links > 1 or (old and old.links > 1):
+            self._linked |= {new.inode, (old or new).inode}
         is_alike = old is not None and (old.rights, old.size) == (new.rights, new.size)
         if data is None:
             is_same = old and is_alike and (old.inode, old.mtime_ns) == (new.inode, new.mtime_ns)
@@ -139,7 +140,7 @@ class Scan:
             self._replace(path, old, new)
 
     def _read(self, path: bytes, entry: Entry) -> tuple[Entry, bytes | None]:
-        skipped = self._coverage.refusal(os.fsdecode(path), is_folder=False)
+        skipped = self._coverage.refusal(os.fsdecode(path), is_folder=False) if self._coverage.has_patterns else None
         for _ in range(0 if skipped else _ATTEMPTS):
             read = _READERS.get(S_IFMT(entry.mode))
             if not read or (S_ISREG(entry.mode) and entry.size >= self._coverage.max_bytes):

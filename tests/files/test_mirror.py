@@ -1,0 +1,311 @@
+"""What any program changes is taken back. Every command here runs, and touches only the scratch project."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from audit.app import mirrors
+from audit.files import observed, watching
+from audit.files.foresight import goes_on
+from audit.files.mirror import shelf
+from audit.model.actions import Run
+from audit.model.call import Call
+from audit.shell.reader import read
+from storage.clock import now_us
+from storage.disk import file_lock
+from tests.support.desk import Desk
+from tests.support.machine import Machine
+from tests.support.tools import program
+
+REPOSITORY = "git init -qb main; git add -A; git commit -qm one"
+SMALL = "[backup]\nmax_mb = 0.001\n"
+
+
+class Served(Desk):
+    """Its hooks go to a real worker, with inotify."""
+
+    send = Machine.send
+
+    def payload(self, event, session=None, **fields):
+        return super().payload(event, session or self.project.name, **fields)
+
+    def close(self):
+        super().close()
+        Machine.close(self)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    with closing(Served(tmp_path_factory.mktemp("served"))) as desk:
+        Machine.audit(desk, "install", "--no-import")
+        yield desk
+
+
+@pytest.fixture
+def served(installed, request):
+    installed.project = installed.user_home / re.sub(r"\W", "", request.node.name)
+    installed.env["CLAUDE_PROJECT_DIR"] = str(installed.project)
+    for name in ("a.txt", "b.txt", "src/deep/c.txt"):
+        installed.write(name, f"alpha {name}\n")
+    installed.worker()
+    installed.prompt("change things")
+    return installed
+
+
+def script(desk, lines, **fields):
+    """A command whose words tell nothing."""
+    return desk.call("Bash", {"command": "./tool"}, effect=lambda: desk.run(lines), **fields)
+
+
+def changed(desk):
+    rows = desk.sql("SELECT DISTINCT file_path FROM file_changes WHERE changed")
+    return {os.path.relpath(row["file_path"], desk.project) for row in rows}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "mv src lib; echo x > lib/deep/c.txt; mkdir -p src/void",
+        "rm -r src; mkdir -p src/deep; echo x > src/deep/c.txt",
+        "ln a.txt twin; echo x >> twin",
+        "touch -r a.txt .t; echo 'omega a.txt' > a.txt; touch -r .t a.txt; chmod 700 src",
+        "mv src x; ln -s x src; rm b.txt; mkdir b.txt",
+    ],
+)
+def test_the_watch_sees_all_and_goes_on_seeing(served, lines):
+    before = served.tree()
+    script(served, lines)
+    script(served, "find . -name c.txt -exec sh -c 'echo again >> $1' _ {} ';'")
+    served.audit("undo", "--yes")
+    assert served.tree() == before
+
+
+def test_a_worker_that_is_killed_during_a_call_loses_nothing(served):
+    before, pid = served.tree(), served.worker()
+    served.call("Bash", {"command": "./tool"}, effect=lambda: (served.run("rm -r src"), os.killpg(pid, signal.SIGKILL)))
+    script(served, "echo x > a.txt")
+    served.audit("undo", "--yes")
+    assert served.tree() == before
+
+
+def test_a_queue_that_overflows_loses_nothing(served):
+    limit = Path("/proc/sys/fs/inotify/max_queued_events")
+    if not limit.exists() or int(limit.read_text()) > 200_000:
+        pytest.skip("there is no inotify queue that can be filled in a moment")
+    before = served.tree()
+
+    def flood():
+        for number in range(int(limit.read_text()) + 10):
+            os.utime(served.project / ("a.txt", "b.txt")[number % 2])
+        served.write("src/deep/c.txt", "after the overflow")
+
+    served.call("Bash", {"command": "./tool"}, effect=flood)
+    served.audit("undo", "--yes")
+    assert served.tree() == before
+
+
+def test_two_sessions_at_once_keep_their_own_changes(served):
+    served.prompt("another", session="other")
+    served.before("Bash", {"command": "./tool"}, "long")
+    served.write("a.txt", "by the tool")
+    served.write_by_tool("b.txt", "by the other session", session="other")
+    served.after("Bash", {"command": "./tool"}, "long")
+    served.audit("undo", "--yes", "--call", "long")
+    assert served.run("cat a.txt b.txt") == "alpha a.txt\nby the other session"
+
+
+def test_what_two_sessions_may_both_have_done_is_a_conflict(project):
+    project.before("Bash", {"command": "./tool"}, "long")
+    script(project, "echo x > a.txt", session="other")
+    project.after("Bash", {"command": "./tool"}, "long")
+    assert "at the same time" in project.failure("undo", "--yes", "--call", "long")
+
+
+def test_only_what_changed_is_journaled_in_events_of_a_bounded_size(project, monkeypatch):
+    monkeypatch.setattr(observed, "PATHS_PER_EVENT", 2)
+    before = project.tree()
+    project.shell("sed -i s/nothing/x/ *.txt; rm -r src")
+    assert changed(project) == {"src", "src/run.sh", "src/deep", "src/deep/c.txt", "src/empty"}
+    assert len(project.sql("SELECT * FROM file_versions")) == 2
+    project.audit("rebuild")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_a_formatter_belongs_to_the_call_before_it(project):
+    before = project.tree()
+    for name in ("a.txt", "a.txt", "b.txt"):
+        project.write_by_tool(name, f"new {time.time_ns()}")
+        project.write(name, f"formatted {time.time_ns()}")
+    project.write("generated", "by the last hook")
+    project.hook("PostToolBatch", tool_calls=[])
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_an_interrupted_call_is_taken_back_only_by_force(project):
+    before = project.tree()
+    project.bash("./tool")
+    project.run("rm -r src; echo x > a.txt")
+    assert "may be yours" in project.failure("undo", "--yes")
+    project.audit("undo", "--yes", "--force")
+    assert project.tree() == before
+
+
+def test_a_call_that_cannot_wait_for_the_mirror_is_not_covered(project, monkeypatch):
+    project.write_by_tool("good", "keep")
+    project.prompt("next")
+    monkeypatch.setattr(watching, "WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("audit.files.mirror.mirror.detach", lambda *_, **__: None)
+    with file_lock(shelf.lock_of(shelf.Shelf(project.home).file_of(str(project.project))), 1):
+        script(project, "rm a.txt")
+    said = project.failure("undo", "--yes")
+    assert "not covered" in said
+    assert "--call 1" in said
+    assert (project.project / "good").exists()
+
+
+def test_a_damaged_mirror_is_built_anew(project):
+    [file] = shelf.Shelf(project.home).files()
+    os.unlink(file)
+    Path(file).write_bytes(b"no database" * 1000)
+    before = project.tree()
+    script(project, "rm a.txt")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_mirrors_keep_to_their_room_and_go_when_unused(project):
+    project.configure("[backup]\nmirror_mb = 1")
+    for number in range(10):
+        project.write(f"data/{number}", os.urandom(200_000))
+    before = project.tree()
+    project.shell("rm -r data")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+    project.stop()
+    [file] = shelf.Shelf(project.home).files()
+    assert os.path.getsize(file) < 1_000_000
+    script(project, ":")
+    assert any("without room" in detail for _, detail in mirrors.examine_mirrors(project.home))
+    os.utime(shelf.lock_of(file), (0, time.time() - 15 * 86_400))
+    mirrors.expire(project.home)
+    assert not os.path.exists(file)
+
+
+def test_ignored_files_stay_here_for_a_week_and_build_output_stays_out(project, monkeypatch):
+    program("git")
+    project.run(f"printf 'var/\\ndist/\\n' > .gitignore; {REPOSITORY}")
+    project.call(
+        "Bash",
+        {"command": "mkdir -p var && ./tool"},
+        effect=lambda: project.run("mkdir var dist; echo rows > var/test.db; echo x > dist/app.js"),
+    )
+    assert changed(project) == {"var", "var/test.db"}
+    assert len(project.sql("SELECT * FROM withheld_contents")) == 1
+    script(project, "echo more > var/test.db")
+    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2]
+    script(project, "echo formatted > a.txt")
+    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2, 4]
+    monkeypatch.setattr(mirrors, "now_us", lambda: now_us() + 8 * 86_400 * 10**6)
+    mirrors.expire(project.home)
+    assert [row["note"] for row in project.json("history", "var/test.db")] == ["content erased"] * 2
+    assert project.versions("a.txt") == [b"alpha a.txt\n", b"formatted\n"]
+    project.audit("verify")
+
+
+@pytest.mark.parametrize(
+    ("command", "decision"),
+    [
+        *((line, "ask") for line in ("rm -r d", "echo > d/big", "mv d/big x && rm x", "gzip d/big; rm d/*.gz")),
+        ("rsync -a --delete src/ d/", "ask"),
+        *((line, "pass") for line in ("mv d e", "gzip d/big", "echo >> d/big", "rm -r build tmp", "rm made")),
+    ],
+)
+def test_what_cannot_be_saved_is_asked_about(project, command, decision):
+    project.configure(SMALL)
+    for name in ("d/big", "build/big", "tmp/big"):
+        project.write(name, "x" * 2000)
+    project.shell("cp d/big made")
+    assert project.bash(command).decision == decision
+
+
+@pytest.mark.parametrize(
+    "prompts", [["gzip dump"], ["echo old | gzip > dump.gz", "gzip -f dump"], ["gzip -k dump", "rm dump"]]
+)
+def test_the_last_copy_stays(project, prompts):
+    project.configure(SMALL)
+    dump = project.write("dump", "x" * 2000).read_text()
+    for lines in prompts:
+        project.prompt("go on")
+        script(project, lines)
+    for _ in prompts:
+        project.failure("undo", "--yes")
+    assert project.run("zcat dump.gz") == dump
+
+
+def test_a_lost_repository_is_named(project):
+    project.write("src/.git/HEAD", "")
+    script(project, "rm -r src")
+    assert "src/.git" in project.failure("undo", "--yes")
+
+
+def test_a_commit_by_a_script_is_not_passed_over(project):
+    program("git")
+    project.run(REPOSITORY)
+    old = project.run("git rev-parse HEAD")[:10]
+    project.write_by_tool("good", "keep")
+    project.prompt("release")
+    script(project, "git add -A; git commit -qm two")
+    assert f"git reset {old}" in project.failure("undo", "--yes")
+    project.audit("undo", "--yes", "--call", 1)
+    assert not (project.project / "good").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_running"),
+    [
+        ("(sleep 1; echo > a) >/dev/null 2>&1 &", True),
+        ("nohup ./serve & echo started", True),
+        ("cat <<E &\ntext\nE", True),
+        ("a & b & wait", False),
+        ("a && b &> log 2>&1 |& c", False),
+        ("echo 'a & b' \"c & d\" \\&; cat <<'E'\nx & y\nE", False),
+    ],
+)
+def test_which_lines_leave_a_job_running(line, is_running):
+    call = Call(assistant="claude", moment="after", cwd="/", project="/", action=Run(line))
+    assert goes_on(call, read(line, "/", {})) == is_running
+
+
+def test_a_file_that_a_server_writes_holds_up_no_other(project):
+    project.write_by_tool("a.txt", "new")
+    with (project.project / "dev.log").open("ab", buffering=0) as log:
+        project.call("Bash", {"command": "./tool"}, effect=lambda: log.write(b"one"))
+        log.write(b"two")
+        assert "background" in project.failure("undo", "--yes")
+    assert project.run("cat a.txt dev.log") == "alpha a.txt\nonetwo"
+
+
+def test_a_part_is_taken_back_and_the_rest_later(project):
+    before = project.tree()
+    script(project, "echo x > a.txt; rm -r src")
+    project.audit("undo", "--yes", "src")
+    assert project.tree() == before | {"a.txt": (before["a.txt"][0], b"x\n")}
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+def test_the_patch_of_a_session_applies_in_reverse(project):
+    before = project.tree()
+    script(project, "printf 'gr\\374n\\r\\n' > 'new \"file\"'; echo more >> a.txt; chmod 755 b.txt; ln -sf b.txt link")
+    project.write_by_tool("a.txt", "again")
+    patch = subprocess.check_output([project.command, "diff", "--session", "s1"], env=project.env, cwd=project.project)
+    subprocess.run([program("git"), "apply", "-R"], input=patch, env=project.env, cwd=project.project, check=True)
+    assert project.tree() == before
