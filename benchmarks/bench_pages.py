@@ -13,6 +13,7 @@ PAGES = (
     *("/", "/?skip=300", "/sessions/old7", "/calls", f"/calls?before={MIDDLE}", f"/calls/{MIDDLE}", "/files"),
     *("/calls?target=web6", "/calls?target=*", "/calls?verdict=deny", "/calls?status=rejected", "/calls?tool=Rare"),
     *("/search?q=uptime", "/search?q=name123", "/usage", "/usage?since=400d", "/usage?by=session", "/usage?by=block"),
+    "/usage?since=400d&assistant=claude&tz=Asia/Kolkata",
 )
 
 

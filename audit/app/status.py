@@ -59,8 +59,8 @@ def _recording_faults(home: Home) -> Iterator[str]:
     except (Failure, OSError):
         yield "RECORDING MAY BE OFF: the settings cannot be read"
         return
-    if any(level == "problem" for level, _ in findings):
-        yield "RECORDING AND GUARD ARE OFF"
+    if problem := next((detail for level, detail in findings if level == "problem"), None):
+        yield f"RECORDING AND GUARD ARE OFF: {problem.partition(';')[0]}"
 
 
 def _guard_faults(config: Config) -> Iterator[str]:

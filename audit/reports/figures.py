@@ -10,6 +10,7 @@ from storage.projections.rollups import SUMS, duration_of
 from storage.reader import Row
 
 _USAGE = [name for name in SUMS["token_usage"] if name != "cache_write_1h_tokens"]
+_MOST_UNCOUNTED_BYTES = 1000
 
 
 def _summed(names: Iterable[str], parts: list[dict[str, int]]) -> dict[str, int]:
@@ -40,21 +41,30 @@ class CallFigures:
     def __init__(self, parts: Collection["CallFigures"] = ()) -> None:
         self._sums: dict[str, int] = _summed(SUMS["calls"], [part._sums for part in parts])
         self._max_ms: int = max((part._max_ms for part in parts), default=0)
-        self._durations: bytearray = bytearray().join(part._durations for part in parts)  # far smaller than counters
+        # A few durations are far smaller as text than counted. Many are counted once, for their row and the totals.
+        self._durations: bytearray = bytearray().join(part._durations for part in parts)
+        self._counted: Counter[str] = Counter()
+        for part in parts:
+            self._counted.update(part._counted)
 
     def add(self, row: Row) -> None:
         for name in self._sums:
             self._sums[name] += row[name]
         self._max_ms = max(self._max_ms, row["max_ms"] or 0)
         self._durations += row["durations"].encode()
+        if len(self._durations) > _MOST_UNCOUNTED_BYTES:
+            self._counted.update(self._durations.decode())
+            self._durations.clear()
 
     def as_row(self) -> Row:
-        p50, p95, longest = self._percentiles(0.5, 0.95, 1) if self._durations else (None, None, None)
+        has_run = self._durations or self._counted
+        p50, p95, longest = self._percentiles(0.5, 0.95, 1) if has_run else (None, None, None)
         return {**self._sums, "p50_ms": p50, "p95_ms": p95, "max_ms": longest}
 
     def _percentiles(self, *shares: float) -> Iterator[int]:
         """By nearest rank."""
         counts = Counter(self._durations.decode())
+        counts.update(self._counted)
         classes = sorted(counts)
         ranks = list(accumulate(map(counts.__getitem__, classes)))
         for rank in (ceil(round(share * ranks[-1], 6)) for share in shares):

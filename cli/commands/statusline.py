@@ -7,6 +7,7 @@ from audit.system.home import Home
 from cli import options
 from cli.calls import parsed
 from cli.reports import words
+from cli.text import printable
 
 app = options.new_app()
 
@@ -26,4 +27,4 @@ def statusline() -> None:
         parts += (
             [f"{words.cost(figures.session)} session", today, f"{figures.blocked:,} blocked"] if session else [today]
         )
-    print(" · ".join(parts))
+    print(printable(" · ".join(parts)))

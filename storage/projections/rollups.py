@@ -64,11 +64,12 @@ class Rollup(NamedTuple):
     keys: tuple[str, ...]
 
 
-_WHO = ("session_id", "project", "host", "user", "assistant")
+_WHERE = ("project", "host", "user", "assistant")
+_WHO = ("session_id", *_WHERE)
 # A report takes the first that fits.
 ROLLUPS = (
+    Rollup("tool_sums", "calls", DAY, ("tool_name", "targets", *_WHERE)),
     Rollup("session_sums", "calls", QUARTER_HOUR, _WHO),
-    Rollup("tool_sums", "calls", DAY, ("tool_name", "targets")),
     Rollup("model_sums", "token_usage", HOUR, PRICED_BY),
     Rollup("usage_sums", "token_usage", QUARTER_HOUR, (*_WHO, *PRICED_BY)),
 )

@@ -9,8 +9,20 @@ import pytest
 from playwright.sync_api import expect
 
 from cli.web.pages.sessions import STEPS
+from tests.stored.test_releases import adopt
 from tests.support.browser import ATTACK, days_ago, import_calls, serious_findings, serving
 from tests.support.servers import only
+
+REWRITE_AND_HOLD = """
+[delivery_gate]
+disk_warn_gb = 1000000
+disk_block_gb = 1000000
+[[rule]]
+id = "slowly"
+pattern = "--fast"
+replacement = "--slow"
+action = "rewrite"
+"""
 
 
 @pytest.fixture
@@ -100,6 +112,31 @@ def test_every_link_leads_to_a_page_and_none_adds_an_event(day):
         for link in found:
             site.text(link)
     assert day.sql("SELECT COUNT(*) FROM events") == events
+
+
+def test_every_row_of_the_first_release_has_its_pages(new_machine):
+    machine = adopt(new_machine(), "0.1.0")
+    with serving(machine) as site:
+        lists = [site.text(path) for path in ("/", "/files", "/calls", "/usage?since=2000-01-01")]
+        found = {link for text in lists for link in links(text, r'href="(/(?:sessions|calls|files)/[^"#?]*)')}
+        assert {f"/calls/{row['id']}" for row in machine.rows()} < found
+        for link in found:
+            site.text(link)
+    machine.audit("report", "--html", machine.root / "report.html", "--since", "2000-01-01")
+
+
+def test_a_rewritten_call_shows_what_ran_and_a_held_stop_its_reason(machine):
+    machine.configure(REWRITE_AND_HOLD)
+    machine.prompt("Tidy up")
+    machine.bash("zebrafinch --fast")
+    assert machine.stop().decision == "deny"
+    machine.audit("report", "--html", machine.root / "report.html")
+    report = (machine.root / "report.html").read_text()
+    assert re.search("(?s)The end of a turn was held.*deny · disk-full.*Prompt #1</b> Tidy up", report)
+    assert [row["id"] for row in machine.json("log", "--rule", "disk-full")] == [1]
+    with serving(machine) as site:
+        for text in (report, site.text("/sessions/s1")):
+            assert re.search(r'(?s)"said">zebrafinch --slow<.*<s>zebrafinch --fast</s>.*deny · disk-full', text)
 
 
 def test_a_wrong_address_is_explained(day):
