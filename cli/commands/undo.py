@@ -128,9 +128,11 @@ def _rows_of(leftovers: list[Leftover]) -> list[Row]:
 
 
 def _row(step: Step) -> Row:
-    note = (
-        f"from {_short(path_text(step.source))}" if step.source else step.note or (_UNNAMED if step.is_unnamed else "")
-    )
+    note = step.note
+    if step.source:
+        note = f"from {_short(path_text(step.source))}"
+    elif step.is_unnamed and not note:
+        note = _UNNAMED
     return {"action": step.action, "path": step.wanted.path, "conflict": step.conflict or None, "note": note or None}
 
 

@@ -55,7 +55,7 @@ def test_a_command_that_writes_nothing_leaves_no_trace(project):
 def test_odd_names(desk, name):
     path = desk.write(f"odd/{name}", "old")
     desk.shell("rm odd/*")
-    assert "\x1b" not in desk.failure("undo", "--yes")
+    assert "\x1b" not in desk.audit("undo", "--yes").stdout
     assert path.read_text() == "old"
     assert len(desk.json("history", path)) == 1
 
