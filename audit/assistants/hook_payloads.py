@@ -48,7 +48,7 @@ def plain_record(payload: Payload, call: Call, response_field: str, closing_fiel
     elif call.moment == "prompt" and "prompt" in rest and not call.agent and not is_our_hold(rest["prompt"]):
         record.reports = [Report(stage="request", status="pending", given=rest.pop("prompt"))]
     elif call.moment == "stop":
-        response = {"last_assistant_message": rest.pop(closing_field)} if closing_field in rest else {}
+        response = {"last_assistant_message": rest.pop(closing_field, call.closing_message)}
         record.closing = Closing("completed", response, again=call.was_held)
     record.ends_session = ends_session(rest, call)
     return record

@@ -16,6 +16,7 @@ from audit.recording.fingerprints import fingerprint, key_of_machine
 from audit.rules.checks import Check
 from audit.rules.context import Context, Outbox
 from audit.usage.harvest import marks_of
+from audit.workflow.groups import DELIVERY_GATE
 from storage.call_facts import CallFact, input_in, tool_response
 from storage.errors import JournalError
 from storage.event import NewEvent, origin
@@ -37,6 +38,8 @@ def completed(context: Context, payload: Payload, steps: Sequence[Check]) -> Con
             call = replace(call, id=context.outbox.event.event_id if call.moment == "before" else None)
         if call.moment == "stop" and not habits.remembers_holds:
             call = replace(call, was_held=_was_held(context))
+        if call.moment == "stop" and habits.await_closing_message and context.policy.is_in_use(DELIVERY_GATE):
+            call = replace(call, closing_message=habits.await_closing_message(call))  # only that rule is worth the wait
         with suppress(JournalError):
             call = _with_id(context, _in_its_session(context, call))
             if call.moment in habits.settles_at:

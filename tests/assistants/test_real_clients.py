@@ -163,8 +163,12 @@ def test_what_codex_hides_from_hooks_is_found(new_machine):
     assert files(machine) == before
 
 
-def test_copilot_passes_over_a_projects_hooks_for_claude_code(new_machine):
+def test_copilot_passes_over_a_projects_hooks_for_claude_code_and_shows_our_warning(new_machine):
     machine = hooked(new_machine(), "copilot")
     machine.audit("install", "--no-import", "--scope", "project")
-    clients.run(machine, "copilot", ("bash", {"command": "true", "description": "Nothing", "detach": False}))
+    machine.configure('[rules]\nenable = ["delivery-gate"]\n')
+    call = "bash", {"command": "true", "description": "Nothing", "detach": False}
+    session = clients.run(machine, "copilot", call, "I will skip the tests for now.")
+    assert "hook-audit: the closing message says" in session.output
+    assert "skip the tests" in machine.rows()[0]["response"]
     assert [(row["assistant"], row["status"]) for row in machine.rows()] == [("copilot", "completed")] * 2

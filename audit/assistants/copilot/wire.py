@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from audit.assistants.answers import answer_to, encoded
+from audit.assistants.copilot.closing import await_closing_message
 from audit.assistants.copilot.folder import NAME
 from audit.assistants.copilot.tools import SHELL, has_failed, patch_in
 from audit.assistants.copilot.tools import action_of as action_of
@@ -19,7 +20,7 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(sends_ids=False, settles_at=("stop", "end"))
+HABITS = Habits(sends_ids=False, settles_at=("stop", "end"), await_closing_message=await_closing_message)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
