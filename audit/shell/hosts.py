@@ -18,6 +18,8 @@ def host_name(destination: str) -> str:
 
 def remote_path(word: str) -> tuple[str, str] | None:
     """The host and path of an operand of `scp` or `rsync`, if it names a host."""
+    if url := re.fullmatch(r"scp://([^/]+)/?(.*)", word):
+        return host_name(url[1]), url[2]
     found = re.fullmatch(r"(?:[^/@:]*@)?(?:\[([^\]/]+)\]|([^/:]+)):(.*)", word)
     return (found[1] or found[2], found[3]) if found else None
 

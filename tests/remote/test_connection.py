@@ -104,7 +104,7 @@ def test_a_call_whose_end_is_not_seen_needs_force(desk, host):
     reply = desk.call("Bash", {"command": "touch x; ssh web1 sudo sed -i s/30/7/ app.conf"}, effect=edit_and_fail)
     assert "was not saved" in reply.to_user
     (host.root / "off").rename(host.root / "login")
-    assert "never reported its end" in desk.failure("undo", "--yes")
+    assert "--force" in desk.failure("undo", "--yes")
     desk.audit("undo", "--yes", "--force")
     assert (host.home / "app.conf").read_text() == "keep=30\n"
 

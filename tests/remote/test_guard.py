@@ -20,6 +20,12 @@ def test_only_a_removal_that_can_be_taken_back_passes(desk, host):
         "ssh web1 'rm -r conf.d/$(date +%F)'": "ask",
         "ssh web1 rm .ssh/authorized_keys": "ask",
         "ssh -J gate web1 rm -r conf.d": "ask",
+        "ssh web1 'cd conf.d && rm -r deep'": "pass",
+        "ssh web1 'cd conf.d; rm -r deep'": "pass",
+        "ssh web1 'cd nope; rm -r conf.d'": "ask",
+        "ssh web1 'false && cd app; rm -r conf.d'": "ask",
+        "ssh web1 'bash -O dotglob -c \"rm -r conf.d/*\"'": "ask",
+        "ssh web1 'find -L conf.d -type f -delete'": "ask",
         "ssh db1 rm -r conf.d": "ask",
     }
     assert {command: desk.bash(command).decision for command in expected} == expected

@@ -134,6 +134,22 @@ def test_a_host_that_is_slow_holds_up_no_other(desk, host):
     assert len(desk.json("history", f"web1:{host.home}/app.conf")) == 1
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ssh web1 'cd nope; sed -i s/30/7/ app.conf'",
+        "rsync -a --remove-source-files web1:conf.d/ got/",
+        "scp new.conf scp://web1/app.conf",
+    ],
+)
+def test_less_obvious_changes_are_taken_back(desk, host, command):
+    before = tree(host)
+    desk.shell(command)
+    assert tree(host) != before
+    desk.audit("undo", "--yes")
+    assert tree(host) == before
+
+
 def test_a_hard_link_keeps_its_inode(desk, host):
     os.link(host.home / "app.conf", host.home / "twin")
     desk.shell("ssh web1 'echo x > app.conf'")

@@ -102,6 +102,8 @@ class RemoteFiles:
         if change.route not in self._found or not change.is_named():
             return False
         survey, place = self._surveys[change.route], self._machines.at(change.route)
+        if change.may_stray(place):
+            return False
         moves = (each for each in self._changes[change.route] if each.effect.kind == "move")
         roots = {survey.resolve(target) or "" for each in (change, *moves) for target in each.targets(place)}
         found = self._found[change.route]

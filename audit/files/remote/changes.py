@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from audit.files.names import paths
 from audit.files.place import HERE, Place
 from audit.files.remote.machine import Anchor, OtherMachine, Wish
-from audit.files.remote.routes import NoRoute, route_of_copy, route_to, wrappers_around
+from audit.files.remote.routes import NoRoute, route_of_copy, route_of_operand, route_to, wrappers_around
 from audit.files.survey import MAX_LISTED, Target
 from audit.files.targets import Landing, destination_of, targets_of
-from audit.model.command import REMOTE_HOME, SOME_FOLDER, Command, Glob, Reading, is_known
+from audit.model.command import REMOTE_HOME, SOME_FOLDER, Command, Glob, Reading, absolute, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.find import read_find
 from audit.shell.hosts import remote_path
@@ -27,6 +27,8 @@ from storage.route import Route
 Anchors = Mapping[str, Anchor]  # what the reader's stand-ins for folders mean at a place
 
 OWNER_SETTERS = ("chown", "chgrp")
+_GLOB_OPTIONS = r"\b(shopt|setopt|GLOBIGNORE)\b|sh\s+(-\w+\s+)*[-+]\w*O"
+_CONDITIONAL_CD = r"(&&|\|\||\b(then|else|do)|\))[\s{(]*(cd|pushd)\b"
 _UNSAVED_KINDS = ("owner", "alter")
 _OTHER_LOGINS = frozenset({"sudo", "su", "runuser", "doas", "pkexec", "run0", "systemd-run"})
 _ELSEWHERE_TOO = "-R --relative --files-from --backup-dir"  # rsync then writes where its operands do not tell
@@ -40,6 +42,9 @@ class Change(NamedTuple):
     obstacle: str  # why there is no route
     anchors: Anchors
     find: Command | None  # which finds the files that the effect's word stands for
+    is_blurred: bool  # the shell's options change what its globs match
+    fallbacks: tuple[str, ...]  # where it runs if a `cd` fails or is skipped
+    may_skip_cd: bool
 
     @property
     def machine(self) -> tuple[str, ...]:
@@ -51,6 +56,10 @@ class Change(NamedTuple):
         command, effect = self.command, self.effect
         if effect.kind in _UNSAVED_KINDS or (command.program == "rsync" and arguments_of(command).has(_ELSEWHERE_TOO)):
             return False
+        if isinstance(effect.word, Glob) and (self.is_blurred or re.search(r"\*\*|[!@+?*]\(", effect.word)):
+            return False
+        if self.find and not {"-L", "-H", "-follow"}.isdisjoint(self.find.args):
+            return False
         if self.find:
             return all(self._wish(self.find.cwd, start) for start in read_find(self.find.args).starts)
         is_a_script = effect.kind == "edit" and effect.word == next(iter(_edited_by(command)[:-1]), None)
@@ -61,7 +70,17 @@ class Change(NamedTuple):
         return filter(None, () if self.effect.kind in _UNSAVED_KINDS else self._wishes())
 
     def targets(self, place: OtherMachine) -> Iterator[Target]:
-        return (each for each in self._targets(place) if not each.path.startswith(STREAMS))
+        targets = list(self._targets(place))
+        for cwd in self.fallbacks if self.may_stray(place) else ():
+            find = self.find and replace(self.find, cwd=cwd)
+            strayed = self._replace(command=replace(self.command, cwd=cwd), find=find)
+            targets += [each._replace(tentative=True) for each in strayed._targets(place)]
+        return (each for each in targets if not each.path.startswith(STREAMS))
+
+    def may_stray(self, place: OtherMachine) -> bool:
+        """Whether it may run in another folder than the words say."""
+        folders = (self.anchored(each, place) for each in (self.command.cwd, *self.fallbacks))
+        return bool(self.fallbacks) and (self.may_skip_cd or not all(map(place.isdir, filter(is_known, folders))))
 
     def anchored(self, word: str, place: OtherMachine) -> str:
         for stand_in, anchor in self.anchors.items():
@@ -130,22 +149,63 @@ def changes_in(reading: Reading, line: str) -> list[Change]:
 def changes_by(command: Command, reading: Reading, line: str) -> Iterator[Change]:
     for effect in effects_of(command).changes:
         if host := host_of(command, effect):
-            if effect.kind == "owner" and command.program in OWNER_SETTERS:  # it is saved as a new mode is
-                effect = effect._replace(kind="mode", is_tree=arguments_of(command).has("-R --recursive"))
             route, obstacle = _route(command, effect)
             anchors = _anchors(command, effect, route, reading, line)
-            yield Change(command, effect, host, route, obstacle, anchors, _finder(command, effect, reading))
+            yield Change(
+                command,
+                _as_it_is_there(command, effect),
+                host,
+                route,
+                obstacle,
+                anchors,
+                find=_finder(command, effect, reading),
+                is_blurred=bool(re.search(_GLOB_OPTIONS, line)),
+                fallbacks=_fallbacks(command, effect, reading, line),
+                may_skip_cd=bool(re.search(_CONDITIONAL_CD, line)),
+            )
 
 
 def host_of(command: Command, effect: Effect) -> str:
     if command.place.hosts and not command.is_local:
         return command.place.hosts[0]
+    if source := _moved_source(command, effect):
+        return source[0]
     is_upload = command.is_local and command.program in ("scp", "rsync")
     return effect.copy.machine[0] if is_upload and effect.copy and effect.copy.machine else ""
 
 
+def _moved_source(command: Command, effect: Effect) -> tuple[str, str] | None:
+    """The host and path of what `rsync --remove-source-files` fetches."""
+    return (
+        remote_path(effect.word) if command.is_local and (command.program, effect.kind) == ("rsync", "move") else None
+    )
+
+
+def _as_it_is_there(command: Command, effect: Effect) -> Effect:
+    """A new owner is saved as a new mode is."""
+    if effect.kind == "owner" and command.program in OWNER_SETTERS:
+        return effect._replace(kind="mode", is_tree=arguments_of(command).has("-R --recursive"))
+    if source := _moved_source(command, effect):
+        path = absolute(re.sub("^~(/|$)", "", source[1]), REMOTE_HOME)
+        return effect._replace(word=Glob(path) if glob.has_magic(path) else path)
+    return effect
+
+
+def _fallbacks(command: Command, effect: Effect, reading: Reading, line: str) -> tuple[str, ...]:
+    """None where only `&&` follows the first `cd`, since nothing runs after one that fails."""
+    first = re.search(r"\b(cd|pushd)\b", line)
+    is_chained = not first or not re.search(r"[;\n]|\|\||(?<![&>])&(?![&>])", line[first.start() :].rstrip())
+    if command.is_local or effect.word.startswith("/") or (is_chained and "||" not in line):
+        return ()
+    moves = (each for each in reading.commands if each.program in ("cd", "pushd"))
+    folders = (each.cwd for each in moves if each.place.machine == command.place.machine and each.cwd != command.cwd)
+    return tuple(dict.fromkeys(folders))
+
+
 def _route(command: Command, effect: Effect) -> tuple[Route, str]:
     try:
+        if _moved_source(command, effect) and not route_to(command.place):
+            return route_of_operand(command, effect.word), ""
         return (route_of_copy(command) if effect.is_elsewhere else route_to(command.place)), ""
     except NoRoute as obstacle:
         return (), str(obstacle)

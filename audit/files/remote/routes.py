@@ -51,11 +51,19 @@ def route_of_copy(command: Command) -> Route:
         return checked((*outer, _container(command.program, given.operands[-1].partition(":")[0], user="0")))
     if outer or command.program not in _COPIERS:
         raise NoRoute(f"the hook does not follow {command.program} from there")
-    host, path = remote_path(given.operands[-1]) or ("", "")
-    user = given.operands[-1].partition(host + ("]" if ":" in host else "") + ":")[0].rpartition("@")[0]
-    if path.startswith((":", "//")):
-        raise NoRoute("its destination is no plain HOST:PATH")
-    return checked(_COPIERS[command.program](Hop("ssh", host, user), given))
+    return route_of_operand(command, given.operands[-1])
+
+
+def route_of_operand(command: Command, word: str) -> Route:
+    """Of scp or rsync on this machine."""
+    host, path = remote_path(word) or ("", "")
+    if word.startswith("scp://"):
+        hop = _destination(f"ssh://{word.split('/')[2]}")
+    elif path.startswith((":", "//")):
+        raise NoRoute("it names no plain HOST:PATH")
+    else:
+        hop = Hop("ssh", host, word.removesuffix(path).rpartition("@")[0])
+    return checked(_COPIERS[command.program](hop, arguments_of(command)))
 
 
 def wrappers_around(place: Whereabouts) -> Iterator[Command]:
