@@ -1,5 +1,6 @@
 """What leaves a machine unable to start or to be reached, and with it any undo."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -31,12 +32,19 @@ def is_needed(path: str) -> bool:
 
 def _changed(command: Command, home: str) -> Iterator[str]:
     for effect in effects_of(command).changes:
-        is_emptied = bool(effect.copy and (effect.copy.sources == ["/dev/null"] or "/lib" in effect.word))
+        is_emptied = bool(
+            effect.copy
+            and (effect.copy.sources == ["/dev/null"] or ("/lib" in effect.word and _is_there(command, effect.word)))
+        )
         is_gone = effect.kind in ("remove", "move") or (effect.kind == "write" and not effect.appends)
         if effect.kind == "move" and removal.is_vital(command, effect.word, home):
             yield effect.word
         elif command.is_local and not effect.redirect and (is_gone or is_emptied):
             yield from [effect.word] if is_needed(command.path(effect.word)) else ()
+
+
+def _is_there(command: Command, word: str) -> bool:
+    return os.path.lexists(command.path(word))
 
 
 def _swept(command: Command, _home: str) -> list[str]:

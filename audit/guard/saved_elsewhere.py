@@ -19,6 +19,8 @@ def is_needless(verdict: Verdict, context: Context) -> bool:
     command = verdict.command
     if verdict.rule not in _FOR_WANT_OF_A_COPY or not command or command.is_local or not context.config.remote.hosts:
         return False
+    if command.place.is_inferred:  # only what the shell's own words name is saved
+        return False
     paths = (command.path(effect.word) for effect in effects_of(command).changes)
     if any(re.fullmatch(_NO_COPY_HELPS, path, re.DOTALL) for path in paths) or not can_take_back(context, command):
         return False
