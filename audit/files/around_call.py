@@ -31,7 +31,8 @@ def save_before(context: Context) -> None:
     if not files.named:
         return
     files.saver.secret_paths = _secret_paths(context, context.reading)
-    if mirrors and isinstance(call.action, Run) and not goes_on(call, context.reading):
+    drops_a_worktree = any(each.call.name == "worktree" for each in files.discards)  # its mirror may go with it
+    if mirrors and isinstance(call.action, Run) and not (drops_a_worktree or goes_on(call, context.reading)):
         files.leave_to([mirror for mirror in mirrors if mirror.fits_the_journal()])
         _learn_secrets(context, files)
     states, staged = list(files.saved_states()), list(files.saved_from_index())

@@ -87,3 +87,11 @@ def test_a_hand_over_gets_out_of_a_sandbox(machine):
     machine.call("Bash", {"command": line})
     assert [(row["name"], row["state"]) for row in machine.json("handover", "list")] == [("drop-204", "open")]
     assert not list(machine.project.glob("*.audit-handover"))
+
+
+def test_a_worktree_is_saved_before_it_is_discarded(machine):
+    setup = "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a && git worktree add -q w"
+    subprocess.run(setup, shell=True, check=True, cwd=machine.project, env=machine.env)
+    draft = machine.write("w/draft.txt", "a day's work")
+    machine.before("ExitWorktree", {"action": "remove", "discard_changes": True}, cwd=str(draft.parent))
+    assert len(machine.json("history", draft)) == 1
