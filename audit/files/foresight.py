@@ -58,6 +58,8 @@ def is_wholly_known(call: Call, reading: Reading) -> bool:
     if not all(each.is_local and _tells_all(each, id(each) in wrappers) for each in here):
         return False
     changes = [changes for each in here if (changes := _changes_here(each))]
+    if changes and any(each.program == "find" for each in here):  # its folder stands in for the names that it prints
+        return False
     return len(changes) < 2 or not any(_depends_on_the_disk(effect) for each in changes for effect in each)
 
 

@@ -138,6 +138,15 @@ def test_only_what_changed_is_journaled_in_events_of_a_bounded_size(project, mon
     assert project.tree() == before
 
 
+@pytest.mark.parametrize("line", ['find src -type f | while read f; do echo x >> "$f"; done', "sed -i 'w copy' a.txt"])
+def test_words_that_only_seem_to_tell_all(project, line):
+    project.write("src/two\nlines", "")
+    before = project.tree()
+    project.shell(line)
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
 def test_a_formatter_belongs_to_the_call_before_it(project):
     before = project.tree()
     for name in ("a.txt", "a.txt", "b.txt"):
