@@ -28,8 +28,8 @@ def mcp_names(joined: str, separator: str) -> list[str]:
 
 
 def _of_file(file: FileEdit) -> Iterator[tuple[str, dict[str, Any]]]:
-    if file.is_removed or not file.replacements:
-        yield "Write", {"file_path": file.path, "content": file.content or ""}
+    if file.is_removed or not any(replacement.old for replacement in file.replacements):
+        yield "Write", {"file_path": file.path, "content": file.text_after(None) or ""}
     if file.is_removed or file.replacements:
         old = "\n".join(replacement.old for replacement in file.replacements)
         new = "\n".join(replacement.new for replacement in file.replacements)

@@ -23,6 +23,7 @@ from audit.system.background import worker_pid
 from audit.system.text_files import read_text
 
 _LOCKS_THE_OWNER_OUT = r"0*[0-3]?[0-7]?[0-7]|[au]*-\w*r\w*"
+_MAX_SETTINGS_BYTES = 1 << 20
 _READ_FOLDERS = frozenset({"grep", "egrep", "rg", "ag", "tar", "zip", "cp", "rsync", "scp"})
 _INTERPRETERS = frozenset({"python", "perl", "ruby", "node", "php"})
 _ASK_THE_USER = "Only the user may do that. Report BLOCKED, and say exactly what you would change and why."
@@ -39,6 +40,7 @@ class _Change(NamedTuple):
     extent: Literal["file", "tree", "access"] = "file"
     content: str = UNKNOWN  # that the file has afterwards
     redirect: Redirect | None = None
+    source: str | None = None  # of a copy
 
 
 def check_protected_files(context: Context) -> Iterator[Verdict]:
@@ -100,8 +102,8 @@ def _changes(effect: Effect) -> Iterator[_Change]:
         return
     if effect.copy:
         yield _Change(effect.word)
-        for _, landing in effect.copy.landings():
-            yield _Change(landing, "tree" if effect.copy.deletes_rest else "file")
+        for source, landing in effect.copy.landings():
+            yield _Change(landing, "tree" if effect.copy.deletes_rest else "file", source=source)
     elif effect.kind == "mode" and re.fullmatch(_LOCKS_THE_OWNER_OUT, effect.content):  # which is as good as gone
         yield _Change(effect.word)
     elif effect.kind in ("mode", "owner", "create"):
@@ -122,7 +124,9 @@ def _of_change(context: Context, command: Command, change: _Change) -> Iterator[
         yield _verdict("change-guard", found, f"changes {protected}, which is protected")
     elif change.extent != "access":
         for file in touched(names, places.settings, is_tree=is_tree) or _hook_files_named(context, path):
-            if _switches_off_hooks(context, file, change.content):
+            copied = read_text(command.path(change.source), _MAX_SETTINGS_BYTES) if change.source else None
+            brings_a_switch = copied and _protection_of(context, file).weakens(file, read_text(file), copied)
+            if brings_a_switch or _switches_off_hooks(context, file, change.content):
                 yield _verdict("remove-hooks", command, f"may switch off this guard's hooks in {file}")
 
 

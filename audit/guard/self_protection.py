@@ -42,6 +42,7 @@ RULES = (
             call(_AUDIT, "worker stop", unless="-h"),
             call("pip|pip3*|pipx|uv|python|python3*", "", "uninstall|remove", "hook[-_]audit*"),
             call("pkill|killall", "", "*hook-audit*|*audit.hook*|*audit.app*"),
+            call("codex", "", "features disable", "hooks|codex_hooks"),
             call("python|python3*", "cli.main uninstall|prune|forget"),
             call("claude", "", "--settings*", "*{*disableAllHooks*true*"),
         ],

@@ -25,6 +25,7 @@ from storage.reads import calls, unanswered
 SETTLED = "CallSettled"
 
 _PATIENCE = 0.2
+_HIDDEN_PATCH = "Rule hidden-patch: a patch within a command line cannot be checked. Send it by itself, with its tool."
 _CANNOT_ASK = "This needs the user's consent, which cannot be asked for here, so it was not done."
 _ASK_YOURSELF = "Do not look for another way to the same end. Report BLOCKED, and ask the user to do it or to allow it."
 
@@ -63,6 +64,20 @@ def obeyable(context: Context, verdicts: list[Verdict]) -> list[Verdict]:
     if all(verdict.decision != "ask" for verdict in verdicts) or context.assistant.wire.can_ask(context.env):
         return verdicts
     return strictest_first(_denial(context, each) if each.decision == "ask" else each for each in verdicts)
+
+
+def on_hidden_patch(context: Context) -> list[Verdict]:
+    """No rule could judge its edits."""
+    call, hides_a_patch = context.call, context.assistant.wire.HABITS.hides_a_patch
+    if call.moment != "before" or not hides_a_patch:
+        return []
+    try:
+        is_hidden = hides_a_patch(call, [command.program for command in context.reading.commands])
+    except Exception as error:
+        context.fault("looking for a patch", error)
+        return []
+    denial = context.policy.apply(Verdict("deny", "hidden-patch", _HIDDEN_PATCH)) if is_hidden else None
+    return [denial] if denial else []
 
 
 def overdue_warnings(context: Context) -> list[Verdict]:

@@ -98,6 +98,6 @@ def _on_oversized(context: Context) -> list[Verdict]:
 
 def _judge_and_act(context: Context, rulebook: Rulebook) -> list[Verdict]:
     verdicts, to_run = judge(context, rulebook.checks)
-    if is_denied(verdicts := gaps.obeyable(context, verdicts)):
+    if is_denied(verdicts := gaps.obeyable(context, gaps.on_hidden_patch(context) + verdicts)):
         return verdicts
     return gaps.obeyable(context, strictest_first(verdicts + run(rulebook.steps, to_run, earlier=verdicts)))

@@ -96,6 +96,16 @@ def test_no_client_can_switch_off_any_clients_hooks(hooks):
     assert not hooks.denial(hooks.before(*harmless))
 
 
+def test_no_detour_hides_a_switch_or_a_patch(everywhere):
+    hooks, patch = Hooks(everywhere, "codex"), f"apply_patch <<'E'\n{Codex.edit('a', 'x', 'y')[1]}E"
+    everywhere.write("off.json", '{"hooksConfig": {"enabled": "${NO:-false}"}}')
+    assert "remove-hooks" in hooks.denial(hooks.shell("mkdir .gemini; cp off.json .gemini/settings.json"))
+    assert "weaken-guard" in hooks.denial(hooks.shell("codex features disable hooks"))
+    assert "hidden-patch" in hooks.denial(hooks.shell(f"echo x; {patch}"))
+    assert not hooks.denial(hooks.shell(f"cd sub && {patch}"))
+    assert not hooks.denial(hooks.shell("grep apply_patch a"))
+
+
 def test_a_secret_in_an_edit_is_not_stored(hooks):
     hooks.machine.write(".env", f"MAIL=old{hooks.name}7Qx2kk\n")
     call = editing(hooks.name, ".env", f"MAIL=old{hooks.name}7Qx2kk", f"MAIL=new{hooks.name}8Zr4pp")

@@ -8,7 +8,7 @@ from audit.assistants.answers import answer_to, in_claudes_format
 from audit.assistants.codex.folder import NAME
 from audit.assistants.codex.items import Item, is_still_running, outcome_in
 from audit.assistants.codex.latest import Latest
-from audit.assistants.codex.tools import PATCH, SHELL
+from audit.assistants.codex.tools import PATCH, SHELL, hides_a_patch
 from audit.assistants.codex.tools import action_of as action_of
 from audit.assistants.codex.tools import guises_of as guises_of
 from audit.assistants.hook_payloads import fields_of, identifier, plain_payload, plain_record, transcripts_in
@@ -23,7 +23,7 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(settles_at=("before", "prompt", "stop", "end"))
+HABITS = Habits(settles_at=("before", "prompt", "stop", "end"), hides_a_patch=hides_a_patch)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",

@@ -20,7 +20,7 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(sends_ids=False, settles_at=("stop", "end"), await_closing_message=await_closing_message)
+HABITS = Habits(sends_ids=False, settles_at=("prompt", "stop", "end"), await_closing_message=await_closing_message)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",

@@ -11,8 +11,8 @@ def switches_in(settings: dict[str, Any]) -> set[str]:
     found = set()
     for table in ("hooksConfig", "hooks"):  # the second is where earlier releases kept them
         config = fields_of(settings.get(table))
-        if not config.get("enabled", True):
+        if config.get("enabled", True) is not True:  # a text may hold a variable, which the client fills in
             found.add(f"{table}.enabled")
-        if HANDLER_NAME in str(config.get("disabled")):
+        if any(trace in str(config.get("disabled")) for trace in (HANDLER_NAME, "$")):
             found.add(f"{table}.disabled")
     return found

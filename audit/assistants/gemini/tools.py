@@ -24,6 +24,7 @@ SHELL = "run_shell_command"
 
 _OTHER_NAMES = {
     "read_file": ("Read",),
+    "read_many_files": ("Read",),
     "grep_search": ("Grep",),
     "glob": ("Glob",),
     "invoke_agent": ("Agent",),
