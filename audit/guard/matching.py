@@ -51,11 +51,10 @@ def matches_command(pattern: CallPattern, command: Command) -> bool:
 
 
 def matches_arguments(pattern: CallPattern, command: Command) -> bool:
+    needed = _needed_word(pattern.subcommand, pattern.args)
+    if needed and not any(map(needed.match, command.args)):  # which is quicker than telling options from operands
+        return False
     leading = pattern.subcommand.split()
-    if leading and not fits(leading[0], command.args):  # which is quicker than telling options from operands
-        return False
-    if (word := _plain_argument(pattern.args)) and not has_arguments(word, command.args):  # the same
-        return False
     given = arguments_of(command)
     if not leads_with(given, [partial(_fits_word, glob) for glob in leading]):
         return False
@@ -66,9 +65,11 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _plain_argument(globs: Globs) -> str | None:
-    """One that cannot be matched by an option which is part of a word."""
-    return next((glob for glob in each(globs) if not re.search(r"(^|\|)\s*[-*?\[]", glob)), None)
+def _needed_word(subcommand: str, args: Globs) -> re.Pattern[str] | None:
+    """What one whole argument must match, unlike an option that is part of a word, or several arguments in a row."""
+    plain = (glob for glob in each(args) if re.fullmatch(r"\w[\w:*]*(\|\w[\w:*]*)*", glob))
+    globs = subcommand.split()[:1] or [f"{each}*" for each in next(plain, "").split("|") if each]  # a slash may follow
+    return _compiled(tuple(globs), False) if globs else None
 
 
 def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterable[Command]]) -> bool:

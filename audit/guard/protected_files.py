@@ -173,9 +173,13 @@ def _names_a_switch(context: Context) -> bool:
 
 
 def _reads_credentials(context: Context, effects: Effects) -> bool:
-    command, words = effects.command, effects.reads
+    command = effects.command
+    given = (*command.args, *command.input_files)
+    if command.program not in _READ_FOLDERS and not any(map(_may_be_env_file, given)):
+        return False
+    words = effects.reads
     for word in words:
-        if comparable(word).endswith(".env") or isinstance(word, Glob):
+        if _may_be_env_file(word):
             path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
             if touched(places_of(context).spellings(path), places_of(context).env_file):
                 return True
@@ -186,6 +190,10 @@ def _reads_credentials(context: Context, effects: Effects) -> bool:
     name = context.home.config.name
     named = [word for word in words if name in word or name in command.cwd]
     return any(_holds_env_file(context, command.path(word)) for word in named)
+
+
+def _may_be_env_file(word: str) -> bool:
+    return word[-4:].lower() == ".env" or isinstance(word, Glob)
 
 
 def _holds_env_file(context: Context, folder: str) -> bool:

@@ -91,6 +91,8 @@ def _code_of(command: Command, files: Files) -> Iterator[tuple[Language, Source]
 
 
 def _given_to_a_console(command: Command, files: Files) -> Iterator[tuple[Language, Source]]:
+    if len(command.args) < 2 and not command.stdin:
+        return
     words = [command.program]
     for word in command.args:
         words += word.split("=", 1) if word.startswith("--") else [word]

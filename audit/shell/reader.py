@@ -78,10 +78,8 @@ def read(
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
         reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
     reading = reader.reading
-    reading.reached, reading.commands = (
-        reading.commands,
-        [each for each in reading.commands if not each.place.is_inferred],
-    )
+    reading.reached = reading.commands
+    reading.commands = [each for each in reading.reached if not each.place.is_inferred]
     reading.gaps = [gap for gap in reading.gaps if gap.cause == "limit" or not gap.place.is_inferred]
     return reading
 
@@ -119,13 +117,9 @@ class _Reader(Walker):
             self.files.note_copies(command)
         starts = [start for start in started_by(command) if self._infers or not start.is_inferred]
         outputs = [self._start(start, command, shell) for start in starts]
-        return (
-            outputs[0]
-            if starts and starts[-1].is_inferred
-            else "".join(outputs)
-            if starts
-            else self._program(command, shell)
-        )
+        if not starts:
+            return self._program(command, shell)
+        return outputs[0] if starts[-1].is_inferred else "".join(outputs)
 
     def _program(self, command: Command, shell: Shell) -> str:
         """One that is no wrapper."""

@@ -88,7 +88,8 @@ def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: i
         case = _object(line, f"{lines.name}, line {number}")
         if not isinstance(case.get("command"), str):
             raise Failure(f'{lines.name}, line {number} has no command; write {{"command": "ls"}}')
-        directory, tool = _folder(text_of(case, "cwd") or "", cwd), text_of(case, "tool")
+        folder, tool = text_of(case, "cwd"), text_of(case, "tool")
+        directory = _folder(folder, cwd) if folder else cwd
         row = trial.of_command(case["command"], directory, time_us, tool).row()
         expected = (text_of(case, "expect") or "").lower()
         if expected and row["decision"] not in _ACCEPTED.get(expected, (expected,)):
