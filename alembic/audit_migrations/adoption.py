@@ -43,7 +43,8 @@ def statements_for(connection: sa.Connection, tables: Iterable[sa.Table], shapes
         else:
             present = {index["name"] for index in inspector.get_indexes(table.name)}
             indexes = [index for index in indexes if index.name not in present]
-            if {column["name"] for column in inspector.get_columns(table.name)} != set(table.columns.keys()):
+            # A later revision may have added columns, where the planned statements were run by hand.
+            if set(table.columns.keys()) - {column["name"] for column in inspector.get_columns(table.name)}:
                 try:
                     alterations += _OldTable(connection, table, shapes.get(table.name)).statements()
                 except CannotAdopt as obstacle:

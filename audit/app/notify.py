@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from audit.app.alerts import Alert, alerts_of
-from audit.config.loading import load, load_anyhow
+from audit.config.loading import load_anyhow, load_policy
 from audit.config.notify import Receiver
 from audit.config.server_address import env_file
 from audit.recording.redactors import redactor_for
@@ -39,13 +39,13 @@ class Channel(NamedTuple):
 
 def users_channels(home: Home) -> list[Channel]:
     """Under a system install, the policy's are left to root's job."""
-    policys = load(machine.POLICY).notify
+    policys = load_policy().notify
     own = _channels(load_anyhow(home).notify[len(policys) :], home.config_file, env_file(home.env_file))
     return own if machine.is_installed() else [*policys_channels(env_file(home.env_file)), *own]
 
 
 def policys_channels(variables: Mapping[str, str | None]) -> list[Channel]:
-    return _channels(load(machine.POLICY).notify, machine.POLICY, variables)
+    return _channels(load_policy().notify, machine.POLICY, variables)
 
 
 def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False) -> bool:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from audit.app import accounts, notify, opening, oversight, prune, sync
 from audit.app.accounts import FAILED, Account
 from audit.app.following import POLL_SECONDS, Pace
-from audit.config.loading import load
+from audit.config.loading import load_policy
 from audit.config.server_address import machines_address, machines_variables
 from audit.files.mirror.shelf import Shelf
 from audit.hook import control
@@ -81,7 +81,7 @@ def stop_watching() -> None:
 
 
 def is_live() -> bool:
-    return load(machine.POLICY).server.live is not False
+    return load_policy().server.live is not False
 
 
 def for_each(some: Iterable[Account], work: Callable[[Account], int]) -> list[str]:
@@ -142,7 +142,7 @@ def _round(account: Account, *, is_full: bool, at_once: bool, is_last: bool = Fa
     """A server that is down holds up no alert, nor the other way round."""
     home, failures = Home.of_account(account.pw_dir), list[Failure]()
     channels = notify.policys_channels(machines_variables())
-    address, server = machines_address(load(machine.POLICY).server), None
+    address, server = machines_address(load_policy().server), None
     with ExitStack() as stack:
         try:
             if address and (is_full or is_last or is_live()):

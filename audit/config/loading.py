@@ -29,6 +29,21 @@ def load_in_force(home: Home, mistakes: Mistakes | None = None) -> Config:
     return _in_force(_read(home.config_file), home.config_file, _policy(), mistakes).config
 
 
+def load_policy() -> Config:
+    """For shipping and alerts, which a mistake in the policy must not stop. Root keeps the last good one."""
+    copy = machine.STATE / "policy.last-good.toml"
+    try:
+        policy = parse(data := _read(machine.POLICY), machine.POLICY)
+    except Failure:
+        if not copy.exists():
+            raise
+        return load(copy)
+    with suppress(Failure, OSError):
+        if machine.is_installed() and _read(copy) != data:
+            write_atomically(copy, data, 0o644)
+    return policy
+
+
 def load_for_hooks(home: Home, mistakes: Mistakes) -> tuple[Config, str | None]:
     """The configuration to go on with, and what is wrong with a file, if anything is."""
     found, problem = _forgivingly(home, mistakes, keep=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from audit.config.loading import load
+from audit.config.loading import load_policy
 from audit.config.server import ServerSettings
 from audit.system import machine
 from audit.system.home import Home
@@ -23,7 +23,7 @@ def server_address(home: Home, settings: ServerSettings, env: Mapping[str, str] 
     """Root's is the machine's, under a system install."""
     variables = env_file(home.env_file) | (machines_variables() if machine.is_installed() and not os.geteuid() else {})
     variables |= {name: env[name] for name in (URL_VARIABLE, *_PARTS) if env.get(name)}
-    is_policys = machine.is_installed() or "server" in load(machine.POLICY).written
+    is_policys = machine.is_installed() or "server" in load_policy().written
     return _address(variables, settings, machine.FOLDER if is_policys else home.config)
 
 

@@ -188,3 +188,39 @@ def test_tls_needs_the_right_authority_and_name(kind, home, tmp_path, servers):
         cipher(Database(servers("mariadb")).url, ca="right.pem")
     with pytest.raises(Failure, match="no certificate"):
         cipher(by_name, ca="right.key")
+
+
+def test_a_client_certificate_and_statement_logging(machine, tmp_path):
+    authority = certificate(tmp_path, "right")
+    for name in ("localhost", "web1"):
+        certificate(tmp_path, name, authority)
+    files = {"cert": "localhost.pem", "key": "localhost.key", "ca": "right.pem"}
+    tls = (f"--ssl-{option}={tmp_path}/{name}" for option, name in files.items())
+    with running("mariadb", *tls, "--log-bin=log", "--server-id=1", "--binlog-format=STATEMENT") as server:
+        database = Database(server)
+        assert "set binlog_format to MIXED or ROW" in machine.failure("sync", env={"AUDIT_SERVER_URL": database.url})
+        database.sql("SET GLOBAL binlog_format = 'MIXED'")
+        database.sql(f"ALTER USER {database.user} REQUIRE X509")
+        settings = f'[server]\nurl = "{database.url}"\ntls = "unverified"\n'
+        machine.configure(settings)
+        assert "refused the login" in machine.failure("sync")
+        machine.configure(f'{settings}cert = "{tmp_path}/web1.pem"')
+        assert "cannot be used" in machine.failure("sync")
+        machine.configure(f'{settings}cert = "{tmp_path}/web1.pem"\nkey = "{tmp_path}/web1.key"')
+        machine.audit("sync")
+
+
+@only("mariadb")
+def test_an_ed25519_account_logs_in(database):
+    database.sql("INSTALL SONAME 'auth_ed25519'")
+    database.sql(f"ALTER USER {database.user} IDENTIFIED VIA ed25519 USING PASSWORD('{database.password}')")
+    with connected(parse_url(database.url, "login")) as server:
+        assert server.value("SELECT 1") == 1
+
+
+def test_a_server_that_is_too_old_is_named():
+    with (
+        running("mariadb", "--version=10.3.39-MariaDB") as server,
+        pytest.raises(Failure, match=r"upgrade it to 10\.6"),
+    ):
+        connected(parse_url(Database(server).url, "login"))

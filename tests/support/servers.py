@@ -23,11 +23,11 @@ _NUMBERS = itertools.count(1)
 class Server:
     """MariaDB or MySQL on a loopback port."""
 
-    def __init__(self, kind, folder, *options):
+    def __init__(self, kind, folder, *options, user="root"):
         self.kind, self.socket = kind, str(Path(folder, "socket"))
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
-        place = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--user=root"]
+        place = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", f"--user={user}"]
         if kind == "mariadb":
             daemon = [program("mariadbd"), *place]
             setup = [program("mariadb-install-db"), *place, "--auth-root-authentication-method=normal", "--force"]

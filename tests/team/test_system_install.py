@@ -45,6 +45,9 @@ def test_two_users_under_one_policy(host, machine, database):
     assert eventually(lambda: shipped() == [("ada", "pending"), ("bob", "blocked")])
     findings = json.loads(host.audit("ada", "doctor", "--format", "json").stdout)
     assert "system install" in findings[0]["detail"]
+    host.path("/etc/hook-audit/config.toml").write_text(f"{POLICY}[rules")
+    assert "last good" in (answer := host.bash("bob", "qm list"))
+    assert '"deny"' in answer
     host.audit("root", "sync", "--system")
     assert [(row["user"], row["state"]) for row in machine.json("server", "status")] == [
         (user, "ok") for user in ("ada", "bob", "root")
@@ -53,5 +56,12 @@ def test_two_users_under_one_policy(host, machine, database):
 
     host.audit("root", "uninstall", "--system")
     assert {row["state"] for row in machine.json("server", "status", code=1)} == {"no hooks"}
-    left = ("/etc/claude-code", "/etc/cron.d/hook-audit", "/var/lib/hook-audit", "/etc/hook-audit/launcher.py")
+    left = (
+        "/etc/claude-code",
+        "/etc/codex",
+        "/etc/gemini-cli",
+        "/etc/cron.d/hook-audit",
+        "/var/lib/hook-audit",
+        "/etc/hook-audit/launcher.py",
+    )
     assert not any(host.path(path).exists() for path in left)
