@@ -53,6 +53,12 @@ class Installed(NamedTuple):
     warnings: list[str]
 
 
+class Uninstalled(NamedTuple):
+    removed: list[Path]
+    kept: list[Path]  # the administrator has written in them
+    unshipped: list[str]  # accounts
+
+
 def install(*, dry_run: bool) -> Installed:
     """Whatever can refuse it comes before any change."""
     _require_root("install")
@@ -74,15 +80,13 @@ def install(*, dry_run: bool) -> Installed:
     return Installed(registrations, job, address, warnings)
 
 
-def uninstall() -> tuple[list[Path], list[Path]]:
-    """Returns what was removed, and the administrator's own files, which stay."""
+def uninstall() -> Uninstalled:
     _require_root("uninstall")
     removed = [path for assistant in ASSISTANTS.values() for path in assistant.managed.uninstall()]
     if UNIT.exists() and _has_systemd():
         _systemctl("disable", "--now", UNIT.name)
     system_job.stop_watching()
-    if machine.is_installed():
-        system_job.last_rounds()
+    unshipped = system_job.last_rounds() if machine.is_installed() else []
     unchanged = [path for path, text in _TEMPLATES.items() if path.exists() and path.read_bytes() == text]
     for path in (UNIT, CRON_FILE, machine.STANDBY, *unchanged):
         with suppress(FileNotFoundError):
@@ -92,7 +96,7 @@ def uninstall() -> tuple[list[Path], list[Path]]:
         shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         machine.FOLDER.rmdir()
-    return removed, [path for path in _TEMPLATES if path.exists()]
+    return Uninstalled(removed, [path for path in _TEMPLATES if path.exists()], unshipped)
 
 
 def _register(*, dry_run: bool) -> list[Registration]:

@@ -104,6 +104,8 @@ class _Watcher:
         loaded, listed_at = installation(), 0.0
         while machine.is_installed() and installation() == loaded:
             if time.monotonic() > listed_at + _LISTING_SECONDS:
+                with suppress(Failure):
+                    load_policy()  # which keeps its last good version
                 listed_at, known = time.monotonic(), self._paces
                 self._paces = {
                     each: known.get(each) or Pace(Home.of_account(each.pw_dir)) for each in accounts.with_journals()

@@ -6,7 +6,10 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from audit.config.merging import InForce, merged
+from audit.config.rules import RuleSettings
 from audit.config.schema import WRITTEN, Config
 from audit.system import machine
 from audit.system.home import Home
@@ -18,6 +21,7 @@ KeyPath = tuple[str | int, ...]
 Mistakes = Callable[[Config], Iterable[tuple[KeyPath, str]]]
 
 _DEFAULTS = Config()
+_ROOTS_COPY = machine.STATE / "policy.last-good.toml"
 
 
 def load(path: Path, mistakes: Mistakes | None = None) -> Config:
@@ -26,12 +30,14 @@ def load(path: Path, mistakes: Mistakes | None = None) -> Config:
 
 def load_in_force(home: Home, mistakes: Mistakes | None = None) -> Config:
     """The user's file under the machine's policy."""
-    return _in_force(_read(home.config_file), home.config_file, _policy(), mistakes).config
+    if policy := _policy():
+        parse(policy, machine.POLICY, mistakes)
+    return _in_force(_read(home.config_file), home.config_file, policy, mistakes).config
 
 
 def load_policy() -> Config:
     """For shipping and alerts, which a mistake in the policy must not stop. Root keeps the last good one."""
-    copy = machine.STATE / "policy.last-good.toml"
+    copy = _ROOTS_COPY
     try:
         policy = parse(data := _read(machine.POLICY), machine.POLICY)
     except Failure:
@@ -75,13 +81,15 @@ def parse(data: bytes, path: Path, mistakes: Mistakes | None = None) -> Config:
 
     try:
         document = Document(data, path)
-        config = document.convert(Config, {WRITTEN: list(document.tables)})
+        rules = document.tables.get("rules")
+        keys = [f"rules.{key}" for key in rules] if isinstance(rules, dict) else []
+        config = document.convert(Config, {WRITTEN: [*document.tables, *keys]})
     except Failure:
         raise
     except Exception as error:  # hooks must go on whatever the file holds
         raise Failure(f"{path} holds a value that cannot be used ({error!r}); take back the last change") from error
-    for keys, problem in mistakes(config) if mistakes else ():
-        raise document.failure(keys, problem)
+    for place, problem in mistakes(config) if mistakes else ():
+        raise document.failure(place, problem)
     return config
 
 
@@ -94,9 +102,10 @@ def _forgivingly(home: Home, mistakes: Mistakes | None, *, keep: bool) -> tuple[
         try:
             check(data := _read(path))
         except Failure as problem:
-            with suppress(Failure):
-                if copy.exists():
-                    check(data := _read(copy))
+            copies = (_ROOTS_COPY, copy) if path == machine.POLICY else (copy,)
+            for kept in filter(os.path.exists, copies):
+                with suppress(Failure):
+                    check(data := _read(kept))
                     problems.append(f"{problem} (the last good configuration is in force)")
                     return data
             problems.append(f"{problem} (the defaults are in force)")
@@ -106,7 +115,11 @@ def _forgivingly(home: Home, mistakes: Mistakes | None, *, keep: bool) -> tuple[
                 write_atomically(copy, data)
         return data
 
-    policy = usable(machine.POLICY, lambda data: parse(data, machine.POLICY, mistakes)) if has_policy() else None
+    policy = usable(machine.POLICY, lambda data: parse(data, machine.POLICY)) if has_policy() else None
+    try:
+        parse(policy or b"", machine.POLICY, mistakes)
+    except Failure as problem:
+        problems.append(f"{problem} (the rest of it is in force)")
     users = usable(home.config_file, lambda data: _in_force(data, home.config_file, policy, mistakes))
     return _in_force(users, home.config_file, policy, mistakes), "; ".join(problems) or None
 
@@ -120,8 +133,14 @@ def _in_force(data: bytes, path: Path, policy: bytes | None, mistakes: Mistakes 
 @lru_cache(maxsize=4)
 def _under_policy(data: bytes, path: Path, policy: bytes, mistakes: Mistakes | None, root_ships: bool) -> InForce:
     """The user's file may name the policy's rules."""
-    merge = partial(merged, parse(policy, machine.POLICY, mistakes), root_ships=root_ships)
-    return merge(parse(data, path, (lambda users: mistakes(merge(users).config)) if mistakes else None))
+    ours = parse(policy, machine.POLICY)
+    merge = partial(merged, ours, root_ships=root_ships)
+
+    def users_mistakes(users: Config) -> Iterable[tuple[KeyPath, str]]:
+        named = replace(merge(users).config, rules=RuleSettings(enable=users.rules.enable), exception=())
+        return mistakes(named) if mistakes else ()
+
+    return merge(parse(data, path, users_mistakes))
 
 
 def has_policy() -> bool:

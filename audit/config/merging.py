@@ -26,7 +26,7 @@ class InForce(NamedTuple):
 
 def merged(policy: Config, user: Config, *, root_ships: bool) -> InForce:
     merger = _Merger(policy, user, root_ships)
-    sections = {name: merger.section(name) for name in sorted(user.written)}
+    sections = {name: merger.section(name) for name in user.sections}
     config = replace(policy, written=policy.written | user.written, **sections)
     return InForce(config, tuple(merger.ignored))
 
@@ -47,6 +47,9 @@ class _Merger:
             "redact": _redact,
             "self_protection": _self_protection,
         }
+        if name == "redact" and self._policy.require:  # its evidence is read from the redacted journal
+            del by_key[name]
+            self._held.add(name)
         if name in by_key:
             return by_key[name](ours, theirs)
         if name == "backup_window" and name in self._used:
@@ -69,7 +72,7 @@ class _Merger:
         stricter = {}
         for key in ("mode", "ask"):
             mine, wanted = getattr(ours, key), getattr(theirs, key)
-            is_written = wanted != getattr(RuleSettings(), key)
+            is_written = f"rules.{key}" in self._user.written
             if is_written and _STRICTNESS.index(wanted) < _STRICTNESS.index(mine):
                 self.ignored.append(f"rules.{key}")
             elif is_written:

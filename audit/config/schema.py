@@ -57,4 +57,9 @@ class Config(Section, frozen=True):
     budget: BudgetSettings = BudgetSettings()
     prices: dict[str, Price] = field(default_factory=dict)
 
-    written: frozenset[str] = field(default=frozenset(), name=WRITTEN)  # the sections that the file has
+    written: frozenset[str] = field(default=frozenset(), name=WRITTEN)  # the file's sections, and `rules.KEY`
+
+    @property
+    def sections(self) -> list[str]:
+        """Those that are written."""
+        return sorted(name for name in self.written if "." not in name)

@@ -74,7 +74,7 @@ def _settings(config: Config) -> tuple[dict[str, Any], str]:
     """The sections that were written, and their edition. A configuration cannot be a cache's key."""
     global _latest
     if _latest[0] is not config:
-        settings = {name: getattr(config, name) for name in sorted(config.written) if name not in _NO_RULES}
+        settings = {name: getattr(config, name) for name in config.sections if name not in _NO_RULES}
         _latest = config, settings, _edition(settings)
     return _latest[1:]
 

@@ -10,6 +10,7 @@ from audit.system import machine
 from audit.system.home import Home
 from cli import options
 from cli.output import say
+from storage.errors import Failure
 
 app = options.new_app()
 
@@ -38,7 +39,10 @@ def uninstall(
 def _uninstall_system() -> None:
     from audit.app import system_install  # with SQLAlchemy
 
-    removed, kept = system_install.uninstall()
+    removed, kept, unshipped = system_install.uninstall()
     say(f"Removed {', '.join(map(str, removed))}. The journals stay." if removed else "There is no system install.")
     for path in kept:
         say(f"{path} stays, since you have written in it; delete it unless it should go on holding.")
+    if unshipped:
+        remedy = "once that is mended, run `audit install --system` and `audit uninstall --system` again"
+        raise Failure(f"the last events of {', '.join(unshipped)} are not shipped or sent (see above); {remedy}")

@@ -155,12 +155,12 @@ class Server:
         self.execute(self._begin)
         try:
             yield
+            with self.errors():
+                self.connection.commit()  # where a cluster reports a conflict
         except BaseException:
             with suppress(Failure), self.errors():
                 self.connection.rollback()
             raise
-        with self.errors():
-            self.connection.commit()
 
     @cached_property
     def _packet_bytes(self) -> int:

@@ -11,7 +11,8 @@ COLUMNS = ("root_id", "digest", "piece", "size", "codec", "salt", "data")
 
 _PIECE_BYTES = 1 << 19
 _SMALL_BYTES, _AT_ONCE = 1 << 16, 300
-_HELD = "FROM audit_contents WHERE digest IN :digests AND salt IS NOT NULL AND root_id = COALESCE(:root, root_id)"
+_HELD = """FROM audit_contents
+    WHERE digest IN :digests AND piece >= 0 AND salt IS NOT NULL AND root_id = COALESCE(:root, root_id)"""
 
 
 def pieces(root_id: int, content: Content) -> Iterator[tuple[Any, ...]]:
@@ -38,15 +39,18 @@ def fetch(server: Server, root_id: int | None, digests: Iterable[str]) -> Iterat
             if size > limit:
                 yield from fetch(server, root_id, [digest])
             else:
-                yield Content(digest, salt, size, codec, b"".join(_up_to_the_last(row[5] or b"" for row in rows)))
+                yield _assembled(Content(digest, salt, size, codec, b""), [row[5] or b"" for row in rows])
 
 
-def _up_to_the_last(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """A short piece is the last. An account that may only insert must not be able to add to a content."""
-    for piece in pieces:
-        yield piece
-        if len(piece) < _PIECE_BYTES:
-            return
+def _assembled(head: Content, pieces: list[bytes]) -> Content:
+    """An account that may only insert must not be able to add to a content, so pieces past its end do not count."""
+    last = next((at for at, piece in enumerate(pieces) if len(piece) < _PIECE_BYTES), len(pieces) - 1)
+    content = head._replace(data=b"".join(pieces[: last + 1]))
+    if last:  # the end may have fallen on a piece's border
+        for end in range(last + 1, 0, -1):
+            if (shorter := head._replace(data=b"".join(pieces[:end]))).is_intact():
+                return shorter
+    return content
 
 
 def was_erased(server: Server, root_id: int, digest: str) -> bool:

@@ -58,6 +58,8 @@ def _views(server: Server, table: str) -> Iterator[Part]:
     if table in _NO_INSERT:
         return
     columns = [name for name, type in server.columns(table).items() if name != "id" and not type.is_generated]
+    if "piece" in columns:
+        mine += " AND piece >= 0"
     if "host" in columns:
         mine += f" AND NOT {_IS_ANOTHERS_NAME.format(f'{table}.host')}"
     selection = f"SELECT `{'`, `'.join(columns)}` FROM {table} WHERE {mine}"

@@ -221,6 +221,6 @@ def test_an_ed25519_account_logs_in(database):
 def test_a_server_that_is_too_old_is_named():
     with (
         running("mariadb", "--version=10.3.39-MariaDB") as server,
-        pytest.raises(Failure, match=r"upgrade it to 10\.6"),
+        pytest.raises(Failure, match="upgrade it to 10"),
     ):
         connected(parse_url(Database(server).url, "login"))

@@ -60,6 +60,8 @@ def test_a_machine_sees_and_adds_only_its_own(enrolled, machine, database, new_m
         for sql in (
             "UPDATE audit_own_protokoll SET request = '{}'",
             "UPDATE audit_add_contents SET data = ''",
+            "INSERT INTO audit_add_contents (root_id, digest, piece, size, codec, salt, data)"
+            " SELECT root_id, digest, -1, size, codec, salt, '{}' FROM audit_own_contents",
             add_row.format(theirs, "web"),
             add_row.format(ours, f"{name}-omega"),
             add_row.format(ours, "web") + " ON DUPLICATE KEY UPDATE request = '{}'",

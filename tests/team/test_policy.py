@@ -53,3 +53,9 @@ def test_what_would_weaken_is_ignored_and_named():
     assert (found.budget.day_usd, found.budget.session_usd, found.loops.failures) == (10, 2, 3)
     assert [window.start for window in found.backup_window] == ["02:00", "10:00"]
     assert found.delivery_gate.max_stale == 1
+
+
+def test_a_user_can_tighten_to_the_default_but_not_hide_evidence():
+    policy = '[rules]\nmode = "observe"\nask = "warn"\n[[require]]\nid = "r"\nbefore = "Stop"\nneeds.program = "pytest"'
+    found, ignored = in_force(policy, '[rules]\nmode = "enforce"\n[redact]\npatterns = ["FAILED"]')
+    assert (found.rules.mode, found.rules.ask, found.redact.patterns, ignored) == ("enforce", "warn", (), ("redact",))

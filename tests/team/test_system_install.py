@@ -46,6 +46,7 @@ def test_two_users_under_one_policy(host, machine, database):
     findings = json.loads(host.audit("ada", "doctor", "--format", "json").stdout)
     assert "system install" in findings[0]["detail"]
     host.path("/etc/hook-audit/config.toml").write_text(f"{POLICY}[rules")
+    host.path("/home/bob/.local/share/hook-audit/policy.last-good.toml").write_text("")
     assert "last good" in (answer := host.bash("bob", "qm list"))
     assert '"deny"' in answer
     host.audit("root", "sync", "--system")
