@@ -50,6 +50,9 @@ def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:
     for send, number, patience in ((os.kill, signal.SIGTERM, grace), (os.killpg, signal.SIGKILL, _GRACE_SECONDS)):
         with suppress(ProcessLookupError):
             send(pid, number)
-        if not is_locked(home.lock("worker"), patience) or worker_pid(home) != pid:
+        if not is_locked(home.lock("worker"), patience):
+            home.lifeline.unlink(missing_ok=True)  # a named pipe would trip up whatever copies the folder
+            return True
+        if worker_pid(home) != pid:
             return True
     raise Failure(f"the worker ({pid}) does not end; look for it with `ps`")
