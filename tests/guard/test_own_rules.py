@@ -43,9 +43,9 @@ def test_rules_about_other_tools(guard):
 
 
 def test_rewrites_add_up_and_their_result_is_judged(guard):
-    first = rule("rewrite", "first", pattern=r"^vm-drop (\d+)", replacement=r"qm destroy \1")
+    first = rule("rewrite", "first", pattern=r"^retire (\d+)", replacement=r"qm destroy \1")
     guard.configure(first + rule("rewrite", "second", pattern="$", replacement=" --purge"))
-    outcome = guard.call("Bash", command="vm-drop 7", description="d")
+    outcome = guard.call("Bash", command="retire 7", description="d")
     assert outcome.decision == "deny"
     assert outcome.verdicts[1].new_input == {"command": "qm destroy 7 --purge", "description": "d"}
 

@@ -42,7 +42,7 @@ def test_no_tool_changes_the_products_files(guard):
         assert guard.call("mcp__files__move_file", source=str(path), destination="/tmp/x").decision == "deny"
         assert guard(f"echo > {path}") == "deny"
         assert guard.call("Read", file_path=str(path)).decision == "pass"
-        assert guard(f"ssh other 'echo > {path}'") == "pass"
+        assert guard(f"ssh other 'echo >> {path}'") == "pass"
 
 
 def test_no_tool_reads_the_credentials(guard):
