@@ -38,6 +38,7 @@ TABLES = {
 }
 UNREADABLE = "unreadable"
 
+_PRINTING_NOTHING = ((), ("echo",), ("echo", ""), ("echo", "-n"), ("cat", "/dev/null"))
 _TOO_COMMON = (
     f"{data_loss.LAUNCHERS}|cp|curl|wget|sort|npm|gh|rsync|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
     "|sql|http|https|java|mv|migrate|chmod|apt|truncate|op|pass|bq|fly|kind|tar|ip|service"
@@ -77,9 +78,8 @@ def _rule_against(command: Command, redirect: Redirect) -> tuple[str, Rule] | No
         return "destructive", destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
     if redirect.operator.endswith(">>"):
         return None
-    if elsewhere.is_overwritten_for_good(
-        command, target, is_emptied=command.program in ("", ":", "true", "echo", "cat")
-    ):
+    prints_nothing = command.program in (":", "true") or command.words in _PRINTING_NOTHING
+    if elsewhere.is_overwritten_for_good(command, target, is_emptied=prints_nothing):
         return "data-loss", elsewhere.OVERWRITE
     return ("data-loss", running_system.SYSTEM_FILES) if running_system.is_needed(target) else None
 
