@@ -117,6 +117,8 @@ def _of_change(context: Context, command: Command, change: _Change) -> Iterator[
     if not change.word or not is_known(change.word[0]) or change.word == "/dev/null":
         return
     path, is_tree = _path(command, change.word), change.extent == "tree"
+    if is_tree and command.program == "rm" and not change.word.endswith(("/", "/.")) and os.path.islink(path):
+        is_tree = False  # only the link goes
     places = places_of(context)
     names = places.spellings(path)
     if protected := _protected(context, places, names, is_tree):
