@@ -6,16 +6,15 @@ from pathlib import Path
 
 import pytest
 import typer
-from msgspec import inspect
 
 from audit.app.checks import RULEBOOK
 from audit.config.loading import parse
-from audit.config.schema import WRITTEN, Config
 from cli.main import app
+from docs import reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
-MANUAL = "\n".join(PAGES.values())
+MANUAL = "\n".join(text for path, text in PAGES.items() if path != reference.PAGE)
 AUDIT = typer.main.get_command(app)
 
 
@@ -29,46 +28,22 @@ def blocks(language):
     ]
 
 
-def commands(group=AUDIT, path="audit"):
-    for name in group.list_commands(None):
-        command = group.get_command(None, name)
-        yield from (
-            commands(command, f"{path} {name}") if hasattr(command, "commands") else [(f"{path} {name}", command)]
-        )
+def test_the_reference_is_what_the_code_gives():
+    assert reference.PAGE.read_text() == reference.page(), "run `python -m docs.reference`"
 
 
-def settings(info):
-    for field in getattr(info, "fields", ()):
-        yield field.encode_name
-        yield from settings(field.type)
-    for inner in filter(
-        None, [*getattr(info, "types", ()), *(getattr(info, name, None) for name in ("item_type", "value_type"))]
-    ):
-        yield from settings(inner)
-
-
-def test_every_command_has_help_and_is_in_the_manual_with_its_options():
-    missing = [name for name, command in commands() if name not in MANUAL or not command.help]
-    for name, command in commands():
-        options = [
-            parameter for parameter in command.params if parameter.opts[0].startswith("-") and not parameter.hidden
-        ]
-        missing += [
-            f"{name} {each.opts[0]}"
-            for each in options
-            if not any(flag in MANUAL for flag in each.opts + each.secondary_opts)
-        ]
-        missing += [f"help of {name} {each.opts[0]}" for each in options if not each.help]
+def test_every_command_and_option_has_help():
+    missing = [name for name, command in reference.commands() if not command.help]
+    for name, command in reference.commands():
+        missing += [f"{name} {each.opts[0]}" for each in command.params if not (each.help or each.hidden)]
     assert missing == []
 
 
-def test_every_setting_and_rule_group_is_in_the_manual():
-    names = {*settings(inspect.type_info(Config)), *(group.name for group in RULEBOOK.groups)} - {WRITTEN}
-    assert [
-        name
-        for name in sorted(names)
-        if not re.search(rf"(^|[`\[\] .]){re.escape(name)}(`|\]|\.| +=)", MANUAL, re.MULTILINE)
-    ] == []
+def test_a_page_explains_every_command_setting_and_rule_group():
+    names = {field.encode_name for _, fields in reference.sections() for field in fields}
+    names |= {group.name for group in RULEBOOK.groups}
+    missing = [name for name in sorted(names) if not re.search(rf"(?m)(^|[`\[\] .]){name}(`|\]|\.| +=)", MANUAL)]
+    assert missing + [name for name, _ in reference.commands() if name not in MANUAL] == []
 
 
 @pytest.mark.parametrize("example", blocks("toml"))
