@@ -22,6 +22,7 @@ _ASSIGNMENT = rf"""(?x) (?P<head> {MARGIN} [\s\#;{{,\ufeff^-]{{0,80}}+ (?:export
     (?P<value> .*? ) (?P<tail> ["']? ,? \r? ) $"""
 _NUMBER_OF_THE_LINE = r"\A[ ]{0,20}+\d{1,9}+(?:\t|→)"
 _BEHIND_A_FILE = r"((?=[^\s:]{0,200}[./_])[^\s:]{1,300}?)(?::\d++:|-\d++-|:)"
+_HEADING, _UNDER_A_HEADING = r"[^\s:]{1,300}", r"\d{1,9}+[:-]"
 _STRUCTURE = (
     r"[\W_]*+|\s*\[[\w. \"-]{1,80}+\]\s*|\s*\d{1,3}\s*|\W*[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++\W*|-----[\w ]++-----\s*"
 )
@@ -41,7 +42,7 @@ class Screen(NamedTuple):
     keeps_names: bool = False
 
     def masked(self, text: str) -> str:
-        return "\n".join(self._parts(line).masked() for line in text.split("\n"))
+        return "\n".join(parts.masked() for parts in self._lines(text))
 
     def secret_parts(self, line: str) -> list[str]:
         parts = self._parts(line)
@@ -52,14 +53,26 @@ class Screen(NamedTuple):
         text = text.removeprefix("\ufeff")
         if self.share != "prefixed":
             yield from redactor.found_in(encoded(text))
-        for line in re.sub(_PUBLIC_BLOCK, "", text).split("\n"):
-            parts = self._parts(line)
+        for parts in self._lines(re.sub(_PUBLIC_BLOCK, "", text)):
             secret = encoded(parts.secret.strip())
             if parts.is_bare and is_distinctive(secret):
                 yield secret
             else:
                 yield from random_words(secret)
             yield from (word for each in parts.words for word in random_words(encoded(each)))
+
+    def _lines(self, text: str) -> Iterator["_Parts"]:
+        """A search may name a file once, above its numbered lines."""
+        heading = ""
+        for line in text.split("\n"):
+            if heading and (number := re.match(_UNDER_A_HEADING, line)):
+                parts = screen_for([heading])._own_parts(line[number.end() :])
+                yield parts._replace(head=number[0] + parts.head)
+            else:
+                is_heading = self.share == "prefixed" and re.fullmatch(_HEADING, line) and has_secret_name(line)
+                if line != "--":
+                    heading = line if is_heading else ""
+                yield self._parts(line)
 
     def _parts(self, line: str) -> "_Parts":
         if (prefix := re.match(_BEHIND_A_FILE, line)) and has_secret_name(prefix[1]):

@@ -16,6 +16,7 @@ from audit.shell.readers import inline_script
 
 _WORD = r"""[^\s'"`;|&<>()=]{1,300}"""
 _MAX_PATH_CHARS, _MAX_FILES_BELOW = 4096, 100_000
+_NAMED_FILE = r"""\b(?:path|dest|file)=['"]?([^\s'"]{1,300})"""
 _SEARCHES = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "git"})
 _GIT_PRINTING = frozenset({"show", "diff", "log", "blame", "grep", "cat-file"})
 _CAPTURING_LAYERS = frozenset({"$(…)", "`…`"})
@@ -53,6 +54,7 @@ class Exposure:
         for command in reading.commands:
             effects = effects_of(command)
             self._note_output(effects)
+            self._note_instructions(command)
             for effect in effects.changes:
                 self._note_change(command, effect)
         if _prints_a_secret_variable(line, names):
@@ -88,6 +90,12 @@ class Exposure:
             self._printing.append(Screen("some", keeps_names="env" in command.program))
         elif not (command.program in programs.PRINTERS and command.stdin):  # which is no mere filter
             self._has_other_output = True
+
+    def _note_instructions(self, command: Command) -> None:
+        """A word that holds settings for a secret file, as Ansible's `path=.env line=…` does."""
+        for word in command.args:
+            if "=" in word and any(map(has_secret_name, re.findall(_NAMED_FILE, word))):
+                self.written.append((word.replace("=", " "), Screen("few")))
 
     def _note_bare_input(self, command: Command) -> None:
         """As in `$(< file)` and `done < file`."""
@@ -126,7 +134,7 @@ class Exposure:
         return screen._replace(share="some") if screen.share == "all" and (has_others or not is_printer) else screen
 
     def _screen_of_script(self, command: Command, script: str) -> Screen | None:
-        quoted = re.findall(r"""['"]([^\s'"]{0,200}[./][^\s'"]{1,200})['"]""", script)
+        quoted = re.findall(r"""['"]([^\s'"]{0,200}[./][^\s'"]{1,200})(?=['"])""", script)
         secret = [path for path in quoted if self._secret_name(command, path, follow=False)]
         if secret:
             self.written.append((script, Screen("few")))

@@ -128,6 +128,22 @@ def test_a_value_that_is_url_encoded_twice(desk):
     assert ran(desk, "curl -I web1", f"next=%3D{OLD}%253A%2524x")[1] == f"next=%3D{MASK}"
 
 
+def test_a_search_that_names_each_file_once(desk):
+    found = "src/a.ts\n8:env.HOOK=foo\n\napi/.env\n3:HOOK={0}\n--\n9-OTHER={0}\n\nb.ts\n1:x=foo"
+    assert ran(desk, "rg --heading -n HOOK", found.format("foobar"))[1] == found.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ansible web -m lineinfile -a \"path=/srv/.env line='HOOK={}'\"",
+        "node -e \"require('fs').writeFileSync('secrets/session', '{}')\"",
+    ],
+)
+def test_what_a_program_is_told_to_write_is_secret(desk, command):
+    assert ran(desk, command.format(OLD))[0] == command.format(MASK)
+
+
 def test_a_byte_order_mark_hides_no_value(desk):
     desk.write(".env.local", f"\ufeffALGOLIA={OLD}\r\n")
     assert is_known(desk, OLD)
