@@ -40,5 +40,6 @@ def page(
         rows, older = older[:size][::-1], older[size:]
     else:
         rows, newer = newer[:size], newer[size:]
-    earlier = Cursor(before=rows[0]["id"] if rows else id) if older else None
+    first = rows[0]["id"] if rows else id
+    earlier = Cursor(before=first) if older else None
     return Page(rows, earlier, Cursor(start=newer[0]["id"]) if newer else None)

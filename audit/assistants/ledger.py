@@ -122,7 +122,8 @@ class Ledger:
         line = decoded(shortened(data))
         if time := text_of(line, "timestamp"):
             self.time_us = time_in(time)
-        self._unknown += not take(line)
+        if not take(line):
+            self._unknown += 1
 
     def _request(self, report: Report, cwd: str | None, time_us: int | None = None) -> Entry:
         if self.time_us < self._settled_us:

@@ -64,8 +64,10 @@ def _hunks(lines: list[str]) -> Iterator[_Hunk]:
         elif line.strip() == _AT_THE_END:
             hunk = hunk._replace(is_at_the_end=True)
         elif line[:1] in " +-":
-            hunk.old.extend([line[1:]] * (line[:1] != "+"))
-            hunk.new.extend([line[1:]] * (line[:1] != "-"))
+            if line[:1] != "+":
+                hunk.old.append(line[1:])
+            if line[:1] != "-":
+                hunk.new.append(line[1:])
 
 
 def _applied(text: str, hunks: list[_Hunk]) -> str | None:

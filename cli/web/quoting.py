@@ -26,8 +26,9 @@ class Hits(NamedTuple):
 
 def said(row: Row) -> str:
     """A prompt or command with its lines; for other tools, the gist. Without one, the fields say it all."""
-    text = gist(row)
-    return _cut(text) if text else "" if fields(row) else summary(row)
+    if text := gist(row):
+        return _cut(text)
+    return "" if fields(row) else summary(row)
 
 
 def fields(row: Row, has_diff: bool = False) -> list[tuple[str, str]]:

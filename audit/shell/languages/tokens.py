@@ -98,7 +98,9 @@ class _Parser:
                 return term
             else:
                 parts.append(term)
-        return parts[0] if len(parts) == 1 else Join(parts) if is_joined else Block(parts)
+        if len(parts) == 1:
+            return parts[0]
+        return Join(parts) if is_joined else Block(parts)
 
     def _term(self) -> Form:
         token = self._take()
