@@ -149,7 +149,10 @@ class ThisMachine(Place):
 
     def glob(self, pattern: str, cwd: str) -> list[str]:
         pattern = re.sub(_WITH_A_CLASS, "?", pattern).replace("[^", "[!")
-        return sorted(islice(iglob(pattern, root_dir=cwd, recursive=True), MAX_NAMES))
+        try:
+            return sorted(islice(iglob(pattern, root_dir=cwd, recursive=True), MAX_NAMES))
+        except ValueError:  # no file's name holds a NUL, or half of an emoji
+            return []
 
     def read(self, path: str, max_bytes: int) -> tuple[os.stat_result, bytes | None]:
         """By now the path may be a pipe or a link, and the file may be growing."""

@@ -143,3 +143,8 @@ def test_files_on_other_machines_are_not_taken_for_local_ones(project):
 )
 def test_which_commands_have_unknown_effects(line, unknown):
     assert [command.program for command in unknown_in(read(line, "/nowhere", {}))] == unknown
+
+
+def test_a_glob_that_no_name_can_match_is_no_fault(desk):
+    assert desk.bash("rm src\ud83dx/*").decision == "pass"
+    assert not desk.home.error_log.exists()
