@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from audit.app.opening import configuration
 from audit.config.server_address import server_address
+from audit.files.mirror.shelf import Shelf
 from audit.recording.redactors import redactor_for
 from audit.redact.detector import encoded, masked
 from audit.redact.known import LONGEST_VALUE, SHORTEST_VALUE, KnownValues
@@ -47,12 +48,18 @@ def plan_rows(reader: Reader, ids: Iterable[int]) -> RowsPlan:
     return RowsPlan(rows, digests, sorted(sharing - digests.keys()), files.versions_with(reader, everything))
 
 
-def forget_rows(journal: Journal, plan: RowsPlan) -> None:
+def forget_rows(home: Home, journal: Journal, plan: RowsPlan) -> None:
     for id, digests in plan.digests.items():
         erasure.erase(
             journal, Erasure("forget", [], row=id, origin=calls.origin(journal.reader(), id), **origin()), digests
         )
+    _scrub(home, journal)
+
+
+def _scrub(home: Home, journal: Journal) -> None:
+    """The mirrors may hold earlier states of files, and are built anew by the next call."""
     erasure.scrub(journal)
+    Shelf(home).remove_unused(0)
 
 
 def plan_secret(
@@ -101,7 +108,7 @@ def forget_secret(home: Home, journal: Journal, plan: SecretPlan) -> bool:
     texts, file_contents = plan.texts | late_texts, dict.fromkeys(plan.file_contents + late_files)
     erasure.replace_texts(journal, texts.items())
     erasure.withhold(journal, file_contents)
-    erasure.scrub(journal)
+    _scrub(home, journal)
     return bool(texts or file_contents)
 
 

@@ -56,7 +56,7 @@ def _forget_rows(ids: list[int], yes: bool) -> None:
         for path, version in plan.versions:
             print(f"  also version {version} of {printable(path)}")
         _require_consent(yes)
-        erasing.forget_rows(journal, plan)
+        erasing.forget_rows(Home.locate(), journal, plan)
     erased = {digest for digests in plan.digests.values() for digest in digests}
     print(f"Erased {count(len(erased), 'content')}. {_SERVER}")
 

@@ -87,7 +87,7 @@ def is_forgotten(reader: Reader, session: str | None, id: str | None, tool: str 
 def is_prompt_forgotten(reader: Reader, session: str | None, again: bool) -> bool:
     """One that the turn's reply would answer: an open one or, if the turn ends `again`, the latest."""
     prompts = "session_id IS :session AND tool_name IS NULL"
-    sql = f"""SELECT 1 FROM forgotten_calls CROSS JOIN calls USING (id) WHERE {prompts}
+    sql = f"""SELECT 1 FROM calls CROSS JOIN forgotten_calls USING (id) WHERE {prompts}
         AND (status IN ('pending', 'abandoned') OR :again)
         AND (status = 'pending' OR id = (SELECT MAX(id) FROM calls WHERE {prompts}))"""
     return bool(reader.value(sql, {"session": session, "again": again}))

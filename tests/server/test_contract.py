@@ -170,8 +170,9 @@ def test_a_journal_without_its_last_events_is_named(machine, database):
     journal = SqliteDatabase(machine.journal)
     for trigger in journal.sql("SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'events'"):
         journal.sql(f"DROP TRIGGER {trigger['name']}")
-    journal.sql("DELETE FROM events WHERE seq = 3")
-    assert "event 3 is missing" in machine.failure("sync")
+    last = machine.sql("SELECT MAX(seq) AS seq FROM events")[0]["seq"]
+    journal.sql(f"DELETE FROM events WHERE seq = {last}")
+    assert f"event {last} is missing" in machine.failure("sync")
 
 
 @only("mariadb")

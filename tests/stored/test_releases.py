@@ -15,7 +15,8 @@ from tests.support.tools import program
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/journal.db.gz"))
-UNRELEASED = {"HooksChanged", "RulesChanged", "CallsMissed"}  # the next release's folder must hold these
+# The next release's folder must hold these.
+UNRELEASED = {"HooksChanged", "RulesChanged", "CallsMissed", "CallSettled", "FileChanges"}
 
 each_release = pytest.mark.parametrize("release", RELEASES)
 

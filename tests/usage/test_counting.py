@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from audit.assistants import lines
 from audit.assistants.claude import transcript_lines
 from audit.usage import unread
 from storage.projections import remainders
@@ -147,8 +148,8 @@ def test_a_line_past_the_limit_is_skipped(desk, monkeypatch):
 
 @pytest.mark.parametrize("kept", range(100, 124))
 def test_of_a_long_line_only_the_start_of_each_string_is_read(desk, monkeypatch, kept):
-    monkeypatch.setattr(transcript_lines, "LONG_LINE_BYTES", 2000)
-    monkeypatch.setattr(transcript_lines, "READ_OF_A_STRING", kept)
+    monkeypatch.setattr(lines, "LONG_LINE_BYTES", 2000)
+    monkeypatch.setattr(lines, "READ_OF_A_STRING", kept)
     text = '"\\ö😀\n' * 500
     main = desk.transcript().prompt(text).respond(out(1), text).save().write(b'{"cut": "' + b"x" * 5000 + b"\n")
     assert (desk.read(main).skipped_lines, desk.figure()) == (1, 1)
