@@ -71,7 +71,7 @@ def begin(context: Context, named: Collection[str]) -> list[Mirror]:
 def end(context: Context, saved: Collection[str]) -> list[Mirror]:
     """Journals what the call changed, beyond the paths that were `saved` for it. Returns the mirrors that saw it."""
     call, observer, key = context.call, context.shared(observer_of), _key(context)
-    marks = [mark for mark in _marks(context) if mark.call == key and not mark.has_ended]
+    marks = [mark for mark in _marks(context, key) if not mark.has_ended]
     for repeated in [mark for mark in marks if call.id and mark.event_id != marks[-1].event_id]:
         context.outbox.afterwards.append(partial(_drop, observer, repeated))
     marks = [mark for mark in marks if mark.event_id == marks[-1].event_id]
@@ -152,10 +152,12 @@ def _drop(observer: Observer, mark: Mark) -> None:
         observer.shelf.marks().remove(mark)
 
 
-def _marks(context: Context) -> list[Mark]:
+def _marks(context: Context, call: bytes | None = None) -> list[Mark]:
     shelf = context.shared(observer_of).shelf
     with suppress(CacheError, OSError):
-        return shelf.marks().of_session(_session(context)) if shelf.has_marks() else []
+        if shelf.has_marks():
+            marks, session = shelf.marks(), _session(context)
+            return marks.of_session(session) if call is None else marks.of_call(session, call)
     return []
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +38,7 @@ class Places(NamedTuple):
         """Of a path in a call. Most share a few folders, and `realpath` is slow."""
         if not _may_exist(path):
             return (path,)
-        folder, _, name = path.rpartition("/")
-        is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
-        real = os.path.realpath(path) if is_link else f"{self.real_folder(folder or '/').rstrip('/')}/{name}"
+        real = _resolved(path, self.real_folder)
         if real == path:
             return (path,)
         return path, Glob(real) if isinstance(path, Glob) else real
@@ -66,14 +64,16 @@ def _places(context: Context) -> Places:
     hook_files = [client.protection.hook_files(project, context.env) for client in context.assistants.values()]
     handover, added = context.config.handover.dir, each(context.config.self_protection.paths)
     named = [expand(path) for path in added if path.startswith(("/", "~"))]
+    real_folder = lru_cache(maxsize=1024)(os.path.realpath)
+    spellings = partial(_spellings, real_folder)
     return Places(
-        own=(*_spellings(*map(str, (*home, machine.FOLDER, machine.STATE)), *named), *_program_files()),
-        project_rules=_spellings(f"{project}/{PROJECT_FILE}"),
-        env_file=_spellings(str(home.env_file), str(machine.ENV_FILE)),
+        own=(*spellings(*map(str, (*home, machine.FOLDER, machine.STATE)), *named), *_program_files()),
+        project_rules=spellings(f"{project}/{PROJECT_FILE}"),
+        env_file=spellings(str(home.env_file), str(machine.ENV_FILE)),
         users_settings=tuple(path for files in hook_files for path in files.users),
-        settings=_spellings(*(path for files in hook_files for path in files.all)),
-        handover=_spellings(expand(handover)),
-        real_folder=lru_cache(maxsize=1024)(os.path.realpath),
+        settings=spellings(*(path for files in hook_files for path in files.all)),
+        handover=spellings(expand(handover)),
+        real_folder=real_folder,
     )
 
 
@@ -82,11 +82,19 @@ def _program_files() -> tuple[str, ...]:
     """Our packages, and the virtual environment that holds them and their libraries."""
     packages = [Path(__file__).parents[2] / name for name in _PACKAGES]
     environments = [folder for folder in Path(msgspec.__file__).parents[3:5] if (folder / "pyvenv.cfg").exists()]
-    return _spellings(*map(str, packages + environments))
+    return _spellings(os.path.realpath, *map(str, packages + environments))
 
 
-def _spellings(*paths: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*paths, *map(os.path.realpath, filter(_may_exist, paths))]))
+def _spellings(real_folder: Callable[[str], str], *paths: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*paths, *(_resolved(path, real_folder) for path in paths if _may_exist(path))]))
+
+
+def _resolved(path: str, real_folder: Callable[[str], str]) -> str:
+    folder, _, name = path.rpartition("/")
+    is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
+    if is_link or name in ("", ".", "..") or not path.startswith("/"):
+        return os.path.realpath(path)
+    return f"{real_folder(folder or '/').rstrip('/')}/{name}"
 
 
 def _may_exist(path: str) -> bool:

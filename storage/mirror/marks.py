@@ -46,6 +46,10 @@ class MarkFile:
     def of_session(self, session: bytes) -> list[Mark]:
         return self._marks("session = ?", session)
 
+    def of_call(self, session: bytes, call: bytes) -> list[Mark]:
+        """A turn may leave hundreds of marks, so only those that name the call are decoded."""
+        return [mark for mark in self._marks("session = ? AND instr(mark, ?)", session, call) if mark.call == call]
+
     def of_root(self, root: bytes) -> list[Mark]:
         return self._marks("root = ?", root)
 
@@ -56,6 +60,6 @@ class MarkFile:
         start: int | None = self._db.execute("SELECT MIN(start) FROM marks WHERE root = ?", (root,)).fetchone()[0]
         return start
 
-    def _marks(self, condition: str, value: object) -> list[Mark]:
-        rows = self._db.execute(f"SELECT id, mark FROM marks WHERE {condition} ORDER BY id", (value,))
+    def _marks(self, condition: str, *values: object) -> list[Mark]:
+        rows = self._db.execute(f"SELECT id, mark FROM marks WHERE {condition} ORDER BY id", values)
         return [msgspec.structs.replace(_decode(mark), id=id) for id, mark in rows]
