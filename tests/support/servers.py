@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import pymysql
 import pytest
 
-from tests.support.tools import MYSQLD, program
+from tests.support.tools import MARIADB_PLUGINS, MYSQLD, program
 
 _NUMBERS = itertools.count(1)
 
@@ -29,7 +29,8 @@ class Server:
             self.port = free.getsockname()[1]
         place = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", f"--user={user}"]
         if kind == "mariadb":
-            daemon = [program("mariadbd"), *place]
+            plugins = [f"--plugin-dir={MARIADB_PLUGINS}"] if MARIADB_PLUGINS.exists() else []
+            daemon = [program("mariadbd"), *place, *plugins]
             setup = [program("mariadb-install-db"), *place, "--auth-root-authentication-method=normal", "--force"]
             setup.append("--skip-test-db")
         else:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 _FOLDERS = [*os.get_exec_path(), "/usr/sbin"]
+MARIADB_PLUGINS = Path(__file__).parents[2] / ".tools/mariadb/usr/lib/mysql/plugin"
 MYSQLD = Path(__file__).parents[2] / ".tools/mysql/bin/mysqld"
 
 
