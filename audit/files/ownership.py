@@ -37,7 +37,9 @@ class Tree:
         setting = self._rule.dir_mode if stat.S_ISDIR(status.st_mode) else self._rule.file_mode
         bits = None if setting is None else mode_of(setting)
         mode = stat.S_IMODE(status.st_mode) if bits is None else _mode(status.st_mode, bits)
-        return status.st_uid if uid < 0 else uid, status.st_gid if gid < 0 else gid, mode
+        owner = status.st_uid if uid < 0 else uid
+        group = status.st_gid if gid < 0 else gid
+        return owner, group, mode
 
     def is_wrong(self, status: os.stat_result) -> bool:
         is_plain = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)

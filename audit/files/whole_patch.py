@@ -42,7 +42,8 @@ def _of_file(reader: Reader, name: str, old: State | None, new: State | None) ->
         return
     yield f"diff --git {first} {second}"
     yield from header
-    first, second = first if old else "/dev/null", second if new else "/dev/null"
+    first = first if old else "/dev/null"
+    second = second if new else "/dev/null"
     if before != after and (is_binary(before) or is_binary(after)):
         yield f"Binary files {first} and {second} differ"
     elif before != after:

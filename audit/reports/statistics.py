@@ -40,7 +40,9 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
             calls[key_of(row)].add(row)
 
     def fields(usage: UsageFigures, calls: CallFigures) -> Row:
-        return (usage.as_row() if by != "tool" else {}) | (calls.as_row() if by != "model" else {})
+        of_usage = usage.as_row() if by != "tool" else {}
+        of_calls = calls.as_row() if by != "model" else {}
+        return of_usage | of_calls
 
     rows = [{"key": key, **fields(usage[key], calls[key])} for key in sorted(usage.keys() | calls.keys())]
     if keys:

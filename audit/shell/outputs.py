@@ -25,7 +25,8 @@ def output_of(command: Command) -> str:
 def _echo(command: Command) -> str:
     options = list(takewhile(re.compile(r"-[neE]+").fullmatch, command.args))
     text, flags = " ".join(command.args[len(options) :]), "".join(options)
-    return (unescape(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
+    printed = unescape(text) if "e" in flags else text
+    return printed if "n" in flags else f"{printed}\n"
 
 
 def printf(args: tuple[str, ...]) -> str:

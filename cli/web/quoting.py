@@ -107,7 +107,9 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
 def _around_hit(line: str, query: Query) -> str:
     first = min(at for term in query.terms if (at := folded(line).find(term)) >= 0)
     start, end = max(0, first - _CHARS_AROUND_HIT), first + max(map(len, query.terms)) + 2 * _CHARS_AROUND_HIT
-    return f"{'…' if start else ''}{line[start:end].strip().expandtabs(2)}{'…' if line[end:] else ''}"
+    opening = "…" if start else ""
+    closing = "…" if line[end:] else ""
+    return f"{opening}{line[start:end].strip().expandtabs(2)}{closing}"
 
 
 def _cut(text: str, most: int = _MOST_CHARS) -> str:

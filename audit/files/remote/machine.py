@@ -40,7 +40,8 @@ class Wish(NamedTuple):
 
     def request(self) -> str:
         text = for_the_shell(self.text) if self.is_glob else self.text.rstrip("/") or "/"
-        return request("glob" if self.is_glob else "path", [self.anchor, "deep" if self.is_tree else "", text])
+        depth = "deep" if self.is_tree else ""
+        return request("glob" if self.is_glob else "path", [self.anchor, depth, text])
 
 
 class OtherMachine(Place):
