@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from audit.config.guard import RuleException, each
 from audit.config.section import covers
-from audit.guard.handover_script import is_ours, wants_preview
 from audit.guard.matching import fits, has_arguments
 from audit.guard.saved_elsewhere import is_needless
 from audit.model.command import Command
@@ -68,6 +67,8 @@ def _local_directory(command: Command, context: Context) -> str:
 
 def _previewed(context: Context) -> set[str]:
     """The names of the hand-over scripts that are started for a preview only, and so run nothing."""
+    from audit.guard.handover_script import is_ours, wants_preview
+
     previewed, run = set[str](), set[str]()
     for path, command in context.reading.scripts:
         is_preview = wants_preview(command) and is_ours(read_text(path) or "")

@@ -2,117 +2,60 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from audit.config.guard import BackupWindow, CallPattern, each
-from audit.guard import (
-    backup_window,
-    data_loss,
-    destructive,
-    disks,
-    elsewhere,
-    messages,
-    plain_words,
-    running_system,
-    self_protection,
-)
+from audit.config.guard import BackupWindow, each
+from audit.guard import messages
 from audit.guard.matching import fits
-from audit.guard.rule import Rule, narrowed
-from audit.model.command import Command, Gap, Redirect
-from audit.model.verdict import Decision, Verdict
+from audit.model.command import Command, Gap
+from audit.model.verdict import Verdict
 from audit.rules.context import Context
+from audit.shell.readers import only_reads
 
+if TYPE_CHECKING:
+    from audit.guard.tables import Offence
 
-class Table(NamedTuple):
-    decision: Decision
-    rules: tuple[Rule, ...]
-
-
-TABLES = {
-    "destructive": Table("deny", destructive.RULES),
-    "data-loss": Table("ask", data_loss.RULES),
-    "backup-window": Table("deny", backup_window.RULES),
-    "self-protection": Table("deny", self_protection.RULES),
-}
 UNREADABLE = "unreadable"
 
-_PRINTING_NOTHING = ((), ("echo",), ("echo", ""), ("echo", "-n"), ("cat", "/dev/null"))
-_TOO_COMMON = (
-    f"{data_loss.LAUNCHERS}|cp|curl|wget|sort|npm|gh|rsync|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
-    "|sql|http|https|java|mv|migrate|chmod|apt|truncate|op|pass|bq|fly|kind|tar|ip|service"
-)
-
-
-class _Entry(NamedTuple):
-    group: str
-    rule: Rule
-    pattern: CallPattern
+_HARMFUL_WITHOUT_WRITING = ("curl", "find", "git", "kill")
 
 
 def check_commands(context: Context) -> Iterator[Verdict]:
-    reading, policy = context.reading, context.policy
-    home = context.env.get("HOME", "").rstrip("/") or "/"
-    wrappers = reading.wrapper_ids()
-    for command in reading.reached:
-        is_judged = id(command) in wrappers
-        for group, rule, pattern in _rules_for(command.program):
-            for offence in rule.offences(pattern, command, home):
-                is_judged = True  # also where that rule is off or lifted
-                if policy.is_on(group, rule.id):
-                    yield from _verdict(context, group, rule, offence)
-        if not is_judged and plain_words.says_delete(command):
-            yield from _verdict(context, "data-loss", plain_words.RULE, command)
-        for redirect in command.redirects:
-            if redirect.writes and redirect.target != "/dev/null" and (found := _rule_against(command, redirect)):
-                yield from _verdict(context, *found, narrowed(command, redirect))
+    """Most lines only read, and a hook without a worker then spares itself the tables."""
+    reading = context.reading
+    if suspects := list(filter(_may_do_harm, reading.reached)):
+        from audit.guard.tables import offences
+
+        home = context.env.get("HOME", "").rstrip("/") or "/"
+        wrappers = reading.wrapper_ids()
+        for command in suspects:
+            for offence in offences(command, home, is_wrapper=id(command) in wrappers):
+                if context.policy.is_on(offence.group, offence.rule.id):
+                    yield from _verdict(context, offence)
     for gap in reading.gaps:
         yield from _unreadable(context, gap)
 
 
-def _rule_against(command: Command, redirect: Redirect) -> tuple[str, Rule] | None:
-    """With its group."""
-    target = command.path(redirect.target)
-    if disks.is_disk(target) or disks.may_be_disk(target):
-        return "destructive", destructive.DISK_WRITE if disks.is_disk(target) else destructive.UNKNOWN_DEVICE
-    if redirect.operator.endswith(">>"):
-        return None
-    prints_nothing = command.program in (":", "true") or command.words in _PRINTING_NOTHING
-    if elsewhere.is_overwritten_for_good(command, target, is_emptied=prints_nothing):
-        return "data-loss", elsewhere.OVERWRITE
-    return ("data-loss", running_system.SYSTEM_FILES) if running_system.is_needed(target) else None
+def _may_do_harm(command: Command) -> bool:
+    if command.redirects and any(each.writes and each.target != "/dev/null" for each in command.redirects):
+        return True
+    return command.program in _HARMFUL_WITHOUT_WRITING or not only_reads(command)
 
 
-@lru_cache(maxsize=512)
-def _rules_for(program: str) -> list[_Entry]:
-    return [entry for name, entry in _by_initials().get(program[:2], ()) if fnmatchcase(program, name)]
+def _verdict(context: Context, offence: "Offence") -> Iterator[Verdict]:
+    from audit.guard.backup_window import end_of_window
 
-
-@cache
-def _by_initials() -> dict[str, list[tuple[str, _Entry]]]:
-    """No program's glob starts with a wildcard, so a hook without a worker compiles only a few of them."""
-    index: dict[str, list[tuple[str, _Entry]]] = {}
-    for group, (_, rules) in TABLES.items():
-        for entry in [_Entry(group, rule, pattern) for rule in rules for pattern in rule.patterns]:
-            for name in str(entry.pattern.program).split("|"):
-                index.setdefault(name[:2], []).append((name, entry))
-    return index
-
-
-def _verdict(context: Context, group: str, rule: Rule, command: Command) -> Iterator[Verdict]:
-    decision = rule.decision or TABLES[group].decision
+    rule, decision = offence.rule, offence.decision
     advice = messages.hand_over(context.config.handover) if decision == "deny" else messages.IF_REFUSED
-    if group == "backup-window":
-        end = backup_window.end_of_window(context.config.backup_window or [BackupWindow()], context.time_us / 1e6)
+    if offence.group == "backup-window":
+        end = end_of_window(context.config.backup_window or [BackupWindow()], context.time_us / 1e6)
         if end is None:
             return
         advice = f"The backup window is open until {end}; after that the command passes. If it cannot wait:\n{advice}"
     elif rule.id == "remove-if-empty":
         advice = f'Write the path out, or write "${{name:?}}", which stops the shell where the value is empty. {advice}'
-    yield Verdict(
-        decision, rule.id, f"{messages.finding(rule.id, command, rule.does)}\n{advice}", group, command=command
-    )
+    reason = f"{messages.finding(rule.id, offence.command, rule.does)}\n{advice}"
+    yield Verdict(decision, rule.id, reason, offence.group, command=offence.command)
 
 
 def _unreadable(context: Context, gap: Gap) -> Iterator[Verdict]:
@@ -127,10 +70,12 @@ def _unreadable(context: Context, gap: Gap) -> Iterator[Verdict]:
 
 
 def _guarded_name(context: Context, text: str) -> str | None:
+    from audit.guard.disks import is_disk
+    from audit.guard.tables import rules_about
+
     own = tuple(name for rule in context.config.rule for name in each(rule.program))
     for word in dict.fromkeys(re.findall(r"[\w./-]+", re.sub(r"""['"]|\\\n?""", "", text))):
-        name = word.rpartition("/")[2].lower()
-        is_guarded = any(context.policy.is_on(group, rule.id) for group, rule, _ in _rules_for(name))
-        if disks.is_disk(word) or fits(own, [name]) or (is_guarded and not fits(_TOO_COMMON, [name])):
+        is_guarded = any(context.policy.is_on(*rule) for rule in rules_about(word))
+        if is_guarded or is_disk(word) or fits(own, [word.rpartition("/")[2].lower()]):
             return str(word[:80])
     return None

@@ -1,7 +1,7 @@
 """The guard's groups of rules."""
 
-from audit.guard import git_discard, self_protection, unsaved_files
-from audit.guard.commands import TABLES, UNREADABLE
+from audit.guard import git_discard, protected_files, unsaved_files
+from audit.guard.commands import UNREADABLE
 from audit.rules.groups import Group
 
 _BEYOND_THE_TABLES = {
@@ -10,13 +10,18 @@ _BEYOND_THE_TABLES = {
         git_discard.RULE: "discards uncommitted work that cannot be saved first",
         unsaved_files.RULE: "removes or overwrites files that are too large or too many to be saved",
     },
-    "self-protection": self_protection.OTHER_RULES,
+    "self-protection": protected_files.RULES,
 }
 
 
 def _built_in(name: str, summary: str, *, section: str | None = None, on: bool = True) -> Group:
-    rules = {rule.id: rule.does for rule in TABLES[name].rules} | _BEYOND_THE_TABLES.get(name, {})
-    return Group(name, summary, lambda _: rules, on, (section,) if section else ())
+    return Group(name, summary, lambda _: _rules_of(name), on, (section,) if section else ())
+
+
+def _rules_of(group: str) -> dict[str, str]:
+    from audit.guard.tables import TABLES
+
+    return {rule.id: rule.does for rule in TABLES[group][1]} | _BEYOND_THE_TABLES.get(group, {})
 
 
 DESTRUCTIVE = _built_in("destructive", "Denies what destroys guests, pools, disks and systems")

@@ -13,10 +13,12 @@ from audit.model.command import Command
 from audit.model.patterns import encodable, linear_pattern
 from audit.shell.options import arguments_of, leads_with, only_informs
 
+_WILDCARDS = frozenset("*?[")
+
 
 def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
     """Whether any of the globs matches any of the texts."""
-    return bool(globs) and any(map(_compiled(globs, any_case).match, texts))
+    return bool(globs) and any(map(_matcher(globs, any_case), texts))
 
 
 def _fits_word(glob: str, word: str) -> bool:
@@ -24,9 +26,14 @@ def _fits_word(glob: str, word: str) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def _compiled(globs: Globs, any_case: bool) -> re.Pattern[str]:
-    choices = (_unslashed(os.path.expanduser(choice.strip())) for glob in each(globs) for choice in glob.split("|"))
-    return re.compile("|".join(map(translate, choices)), re.IGNORECASE if any_case else 0)
+def _matcher(globs: Globs, any_case: bool) -> Callable[[str], object]:
+    """Most globs are names or their starts, and compiling an expression takes as long as judging a command."""
+    choices = [_unslashed(os.path.expanduser(choice.strip())) for glob in each(globs) for choice in glob.split("|")]
+    if any_case or not _WILDCARDS.isdisjoint("".join(choice.removesuffix("*") for choice in choices)):
+        return re.compile("|".join(map(translate, choices)), re.IGNORECASE if any_case else 0).match
+    names = frozenset(choices)
+    starts = tuple(choice[:-1] for choice in choices if choice.endswith("*"))
+    return (lambda text: text in names or text.startswith(starts)) if starts else names.__contains__
 
 
 def _unslashed(path: str) -> str:
@@ -52,7 +59,7 @@ def matches_command(pattern: CallPattern, command: Command) -> bool:
 
 def matches_arguments(pattern: CallPattern, command: Command) -> bool:
     needed = _needed_word(pattern.subcommand, pattern.args)
-    if needed and not any(map(needed.match, command.args)):  # which is quicker than telling options from operands
+    if needed and not any(map(needed, command.args)):  # which is quicker than telling options from operands
         return False
     leading = pattern.subcommand.split()
     given = arguments_of(command)
@@ -65,11 +72,11 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _needed_word(subcommand: str, args: Globs) -> re.Pattern[str] | None:
+def _needed_word(subcommand: str, args: Globs) -> Callable[[str], object] | None:
     """What one whole argument must match, unlike an option that is part of a word, or several arguments in a row."""
     plain = (glob for glob in each(args) if re.fullmatch(r"\w[\w:*]*(\|\w[\w:*]*)*", glob))
     globs = subcommand.split()[:1] or [f"{each}*" for each in next(plain, "").split("|") if each]  # a slash may follow
-    return _compiled(tuple(globs), False) if globs else None
+    return _matcher(tuple(globs), False) if globs else None
 
 
 def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterable[Command]]) -> bool:

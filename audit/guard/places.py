@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from audit.config.guard import each
 from audit.config.section import expand
@@ -23,7 +23,7 @@ _MAX_PATH_CHARS = 4096
 _SHARED_FOLDERS = ("/tmp", "/var/tmp")  # clearing them out is housekeeping, whatever lies there
 
 
-class Places(NamedTuple):
+class Places(Struct, frozen=True):
     """Each as it is named and as it is once links are followed."""
 
     own: tuple[str, ...]  # this product's folders, and the paths that the user adds

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from audit.config.guard import each
 from audit.config.section import covers
 from audit.guard import messages
-from audit.guard.handover_script import knows_preview, wants_preview
 from audit.guard.places import Places, places_of, touched
 from audit.guard.rule import narrowed
 from audit.model.actions import Edit, Other, Read
@@ -21,6 +22,12 @@ from audit.shell.effects import Effect, Effects, effects_of
 from audit.shell.options import arguments_of
 from audit.system.background import worker_pid
 from audit.system.text_files import read_text
+
+RULES = {
+    "change-guard": "changes this guard's configuration, journal or program, or a file that you protect",
+    "read-credentials": "reads this guard's .env",
+    "remove-hooks": "takes this guard's hooks out of an assistant's settings",
+}
 
 _LOCKS_THE_OWNER_OUT = r"0*[0-3]?[0-7]?[0-7]|[au]*-\w*r\w*"
 _MAX_SETTINGS_BYTES = 1 << 20
@@ -35,7 +42,7 @@ _ADVICE = {
 }
 
 
-class _Change(NamedTuple):
+class _Change(Struct, frozen=True):
     word: str
     extent: Literal["file", "tree", "access"] = "file"
     content: str = UNKNOWN  # that the file has afterwards
@@ -210,7 +217,10 @@ def _names_the_worker(context: Context, command: Command) -> bool:
 
 
 def _of_script(context: Context, path: str, command: Command) -> Iterator[Verdict]:
-    is_handover = touched(places_of(context).spellings(path), places_of(context).handover)
-    if is_handover and not (wants_preview(command) and knows_preview(path, command)):
+    if not touched(places_of(context).spellings(path), places_of(context).handover):
+        return
+    from audit.guard.handover_script import knows_preview, wants_preview
+
+    if not (wants_preview(command) and knows_preview(path, command)):
         subject = command if is_known(command.program) else "the command"
         yield _verdict("run-handover", subject, f"runs {path}, which is for the user to run")

@@ -12,12 +12,14 @@ from audit.model.command import Command, Redirect
 
 # For what a pattern cannot say. It gets the home folder, and gives each operand that offends.
 Test = Callable[[Command, str], Iterable[str]]
+# The program, subcommand, args and unless of a `CallPattern`, which is built only for a program that is run.
+Row = tuple[str, str, tuple[str, ...], str]
 
 
 class Rule(Struct, frozen=True):
     id: str
     does: str  # completes the sentence "The command ..."
-    patterns: list[CallPattern]
+    rows: list[Row]
     test: Test | None = None
     decision: Literal["ask", "deny"] | None = None  # where it is not its group's
 
@@ -38,5 +40,5 @@ def narrowed(command: Command, offender: str | Redirect) -> Command:
     return replace(command, words=(command.words[0], *options, offender))
 
 
-def call(program: str, subcommand: str = "", *args: str, unless: str = "") -> CallPattern:
-    return CallPattern(program=program, subcommand=subcommand, args=args, unless=unless)
+def call(program: str, subcommand: str = "", *args: str, unless: str = "") -> Row:
+    return program, subcommand, args, unless

@@ -51,9 +51,3 @@ RULES = (
         "run-handover", "runs a script that is for the user to run", [call(_AUDIT, "handover run|ended", unless="-h")]
     ),
 )
-
-OTHER_RULES = {
-    "change-guard": "changes this guard's configuration, journal or program, or a file that you protect",
-    "read-credentials": "reads this guard's .env",
-    "remove-hooks": "takes this guard's hooks out of an assistant's settings",
-}

@@ -10,6 +10,7 @@ import select
 import signal
 import socket
 import time
+from importlib import import_module
 
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_for_hooks
@@ -51,6 +52,7 @@ class Parent:
         redactor_for(self._home, config).text("")
         for assistant in ASSISTANTS.values():
             assistant.preload()
+        import_module("audit.guard.tables")
         gc.freeze()  # the collector would touch, and so copy, every page that the children share
         gc.set_threshold(50_000)  # at the default, it takes a quarter of the time of parsing a large command
 

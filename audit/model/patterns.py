@@ -1,7 +1,24 @@
-"""Users' regular expressions."""
+"""Regular expressions: the users', and ours that are compiled late."""
 
-from functools import cache
+import re
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
+
+
+class LazyPattern:
+    """Compiled at its first use, and from then on as quick as any."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    @cached_property
+    def match(self) -> Callable[[str, int], re.Match[str] | None]:
+        return re.compile(self._pattern).match
+
+    @cached_property
+    def search(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile(self._pattern).search
 
 
 @cache

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from audit.model.command import UNKNOWN, Command, Glob, Redirect, once_per_command
@@ -55,7 +56,7 @@ class Effect(NamedTuple):
         return bool(self.copy and self.copy.machine)
 
 
-class Effects(NamedTuple):
+class Effects(Struct, frozen=True):
     command: Command
     changes: list[Effect]
 

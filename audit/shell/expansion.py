@@ -7,6 +7,7 @@ from glob import escape
 from typing import Literal, Protocol
 
 from audit.model.command import SOMETHING, UNKNOWN, Glob, emptied, is_known
+from audit.model.patterns import LazyPattern
 from audit.shell.braces import expand_braces
 from audit.shell.state import Shell, Value
 from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, Word
@@ -16,8 +17,8 @@ _Piece = tuple[str, Literal["quoted", "bare", "loose", "break"]]
 
 _MAX_EDITED_CHARS = 300
 _NUMBER = r"-?[0-9]{1,6}"
-_WILDCARD = re.compile(r"[*?]|\[[^\]\[]+\]|[+@!]\(|^\($")
-_TILDE = re.compile(r"(\w+=)?~([\w.-]*|\+)(?=/|\Z)")
+_WILDCARD = LazyPattern(r"[*?]|\[[^\]\[]+\]|[+@!]\(|^\($")
+_TILDE = r"(\w+=)?~([\w.-]*|\+)(?=/|\Z)"
 
 
 class Runner(Protocol):
@@ -55,7 +56,7 @@ class Expander:
             if isinstance(part, Quoted):
                 pieces.append((part.text, "quoted"))
             elif isinstance(part, str):
-                if not pieces and (tilde := _TILDE.match(part)):
+                if not pieces and "~" in part and (tilde := re.match(_TILDE, part)):
                     pieces.append(((tilde[1] or "") + _home_of(tilde[2], shell), "quoted"))
                     part = part[tilde.end() :]
                 pieces.append((part, "bare"))

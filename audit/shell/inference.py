@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from audit.model.command import Command, program_name, readable
-from audit.shell import interpreters, package_scripts, remote_runners, sql
+from audit.shell import interpreters, sql
 from audit.shell.options import split
 from audit.shell.readers import READERS
 from audit.shell.state import Shell
@@ -25,6 +25,9 @@ _VERBS = frozenset(
     "at batch console cp del delete env eval exec find format halt init install kill make migrate mv patch poweroff "
     "reboot rm rmdir run script shutdown source sql test touch truncate unlink watch".split()
 )
+_NODE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all")
+_COMPOSER = ("composer", "composer.phar")
+_REMOTE_RUNNERS = frozenset("salt salt-ssh salt-call fly flyctl lftp sftp aws az".split())
 _BEFORE_A_COMMAND = ("run", "exec")
 _BEFORE_A_LINE = ("exec-env", "exec-file", "shell", "ssh", "sh", "cmd")
 # As in `heroku pg:psql` and `turso db shell`: the texts that follow are statements.
@@ -48,8 +51,10 @@ def inferred_from(command: Command, files: Files, shell: Shell) -> Iterable[Star
         from audit.shell.justfiles import started_by_just
 
         return started_by_just(command, files)
-    if program in remote_runners.RUNNERS:
-        return remote_runners.RUNNERS[program](command)
+    if program in _REMOTE_RUNNERS:
+        from audit.shell.remote_runners import RUNNERS
+
+        return RUNNERS[program](command)
     return () if program in TAKING_TEXT and "awk" not in program else _of_other_program(command, files, shell)
 
 
@@ -61,11 +66,7 @@ def is_a_guess(command: Command) -> bool:
 def _of_other_program(command: Command, files: Files, shell: Shell) -> Iterator[Start]:
     program = command.program
     yield from interpreters.started_by_code(command, files, shell.home)
-    tasks: list[Start] = []
-    if program in package_scripts.NODE_RUNNERS:
-        tasks += package_scripts.started_by_node_runner(command, files)
-    elif program in ("composer", "composer.phar"):
-        tasks += package_scripts.started_by_composer(command, files)
+    tasks = list(_package_scripts(command, files)) if program in (*_NODE_RUNNERS, *_COMPOSER) else []
     yield from tasks
     if not _SQL_CONSOLES.isdisjoint(command.args[:3]):
         statements = [word for word in (*command.args, command.stdin) if " " in word]
@@ -73,6 +74,13 @@ def _of_other_program(command: Command, files: Files, shell: Shell) -> Iterator[
     is_known = program in WRITERS or interpreters.language_of_program(program) or is_wrapper(command)
     if not tasks and not is_known:
         yield from (Start(readable(program) + _GUESSED, words) for words in _handed_on(command) if words)
+
+
+def _package_scripts(command: Command, files: Files) -> Iterable[Start]:
+    from audit.shell.package_scripts import started_by_composer, started_by_node_runner
+
+    started_by = started_by_composer if command.program in _COMPOSER else started_by_node_runner
+    return started_by(command, files)
 
 
 def _handed_on(command: Command) -> Iterator[Sequence[str]]:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from audit.model.command import Command, program_name, readable
 from audit.shell.options import split
@@ -15,7 +16,7 @@ from audit.shell.written_files import Files, Source
 MAX_CODE_CHARS = 300_000  # what is longer is a bundle or a library, and is judged by its name
 
 
-class Language(NamedTuple):
+class Language(Struct, frozen=True):
     parser: str  # in `languages`, which is loaded only for code that has one of the signs
     signs: str  # an expression that is found in any code that acts
     inline: str  # the options whose value is code
@@ -125,7 +126,7 @@ def _given_to(language: Language, command: Command, files: Files) -> Iterator[So
 
 def _inline(language: Language, code: str, files: Files) -> Source:
     source = files.source_behind(code)
-    return source._replace(text=language.opening + source.text)
+    return Source(language.opening + source.text, source.path, source.is_new)
 
 
 def _script(command: Command, word: str, files: Files, is_direct: bool = False) -> Source | None:

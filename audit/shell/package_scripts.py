@@ -14,8 +14,6 @@ from audit.shell.options import split
 from audit.shell.unwrapping import Start
 from audit.shell.written_files import Files, Source
 
-NODE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all")
-
 _FOLDER_OPTIONS = "-C --prefix --dir --cwd"
 _WORKSPACE_OPTIONS = "-w -F --workspace --filter"
 _WORKSPACES = ("", "packages", "apps", "services")

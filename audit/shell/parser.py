@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from audit.model.patterns import LazyPattern
 from audit.shell.scanner import BadSyntax, Scanner, simplified
 from audit.shell.syntax import (
     Assignment,
@@ -30,22 +31,22 @@ _BLANKS = r"(?:[ \t]++|\\\n)*+"
 _WORD_ENDS = r"(?=[ \t\n;&|)]|[<>](?!\()|\Z)"
 _REDIRECTION = r"(?P<descriptor>\d*+|\{\w+\})(?P<operator><<<|<<-?|<[>&]|>[>&|]|[<>](?!\()|(?<![\d}])&>>?)"
 # The words that need no scanner, which are most.
-_TOKEN = re.compile(
+_TOKEN = LazyPattern(
     rf"""{_BLANKS}(?:{_REDIRECTION}|(?P<end>(?=[\n;&|()#]|\Z))"""
     rf"""|(?:(?P<plain>[^ \t\n|&;<>()'"\\$`*?\[{{~]++)|'(?P<single>[^']*+)'|"(?P<double>[^"\\$`]*+)"){_WORD_ENDS}|)"""
 )
-_SPACE = re.compile(rf"{_BLANKS}(?:#[^\n]*+)?")
-_RESERVED = re.compile(
+_SPACE = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?")
+_RESERVED = LazyPattern(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time|coproc|in|\[\[|[{}]|!(?!\())"
     r"(?=[ \t\n;&|()<>]|\\\n|\Z)|;;&?|;&|[()]"
 )
-_SEPARATOR = re.compile(rf"{_BLANKS}(?:#[^\n]*+)?(&&|\|\||\|&?|;(?![;&])|&|\n|)")
-_ASSIGNMENT = re.compile(rf"{_BLANKS}([A-Za-z_][A-Za-z0-9_]*+)(?:\[([^\]\n]{{0,200}})\])?(\+?)=")
-_EMPTY_PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
-_TIME_OPTIONS = re.compile(r"(?:[ \t]+(?:-p|--)(?=\s))*")
-_COPROCESS_NAME = re.compile(r"[ \t]+\w+[ \t]+(?=[{(])")
-_TEST_OPERATORS = re.compile(r"[()|&]+|[<>](?!\()")
-_TEST_END = re.compile(rf"\]\]{_WORD_ENDS}")
+_SEPARATOR = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?(&&|\|\||\|&?|;(?![;&])|&|\n|)")
+_ASSIGNMENT = LazyPattern(rf"{_BLANKS}([A-Za-z_][A-Za-z0-9_]*+)(?:\[([^\]\n]{{0,200}})\])?(\+?)=")
+_EMPTY_PARENTHESES = LazyPattern(r"[ \t]*\([ \t]*\)")
+_TIME_OPTIONS = LazyPattern(r"(?:[ \t]+(?:-p|--)(?=\s))*")
+_COPROCESS_NAME = LazyPattern(r"[ \t]+\w+[ \t]+(?=[{(])")
+_TEST_OPERATORS = LazyPattern(r"[()|&]+|[<>](?!\()")
+_TEST_END = LazyPattern(rf"\]\]{_WORD_ENDS}")
 _CASE_ENDS = (";;", ";&", ";;&", "esac")
 
 

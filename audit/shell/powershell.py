@@ -148,3 +148,6 @@ def _command(words: list[list[Part]]) -> Node:
         else:
             command.words.append(word)
     return command
+
+
+PARSERS = {"powershell": parse_powershell, "cmd": parse_cmd, "login": parse_for_login_shell}

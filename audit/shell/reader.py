@@ -30,7 +30,6 @@ from audit.shell.inference import inferred_from
 from audit.shell.options import arguments_of, split, without_leading
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
-from audit.shell.powershell import parse_cmd, parse_for_login_shell, parse_powershell
 from audit.shell.scanner import TOO_DEEP
 from audit.shell.sql import ANY_CLIENT
 from audit.shell.state import Shell, inside
@@ -45,12 +44,6 @@ _TOO_LONG = f"is longer than {MAX_CHARS // 1_000_000} MB"
 _ASSISTANTS = ("claude", "claude-code", "codex", "gemini", "gemini-cli", "copilot")
 _FILTERS = frozenset({"base64", "iconv"})
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
-_PARSERS: dict[Dialect, Callable[[str], list[Node]]] = {
-    "posix": parse,
-    "powershell": parse_powershell,
-    "cmd": parse_cmd,
-    "login": parse_for_login_shell,
-}
 
 
 def read(
@@ -73,7 +66,7 @@ def read(
         if len(line) > MAX_CHARS:
             raise LimitReached(_TOO_LONG)
         reader.allow_for(line)
-        reader.run(_PARSERS[dialect](line), shell, "")
+        reader.run(_parsed(line, dialect), shell, "")
     except (LimitReached, RecursionError) as error:
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
         reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
@@ -89,6 +82,14 @@ def read_statement(statement: str, cwd: str) -> Reading:
     if len(statement) > MAX_CHARS:
         return Reading(gaps=[Gap("limit", _TOO_LONG, statement, Whereabouts())])
     return Reading(reached=[Command(ANY_CLIENT, (ANY_CLIENT, statement), cwd, Whereabouts(is_inferred=True))])
+
+
+def _parsed(text: str, dialect: Dialect) -> list[Node]:
+    if dialect == "posix":
+        return parse(text)
+    from audit.shell.powershell import PARSERS
+
+    return PARSERS[dialect](text)
 
 
 class _Reader(Walker):
@@ -183,7 +184,7 @@ class _Reader(Walker):
         self.spend(len(text) >> 3)
         if dialect == "powershell":
             shell.lose_track()
-        return self.run(_PARSERS[dialect](text), shell, stdin)
+        return self.run(_parsed(text, dialect), shell, stdin)
 
     def _script(self, start: Start, command: Command, shell: Shell, is_direct: bool = False) -> str | None:
         """What the script prints; nothing if it cannot be read."""

@@ -6,23 +6,24 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 from audit.model.command import MAX_LAYERS, LimitReached
+from audit.model.patterns import LazyPattern
 from audit.shell.syntax import Computed, Node, Parameter, Part, Quoted, Redirection, Substitution, Unparsed, Word
 
 TOO_DEEP = f"nests more than {MAX_LAYERS} layers deep"
 
 _MAX_DEPTH = 3 * MAX_LAYERS  # of constructs, of which a layer may have several
-_IN_WORD = re.compile(r"""[^ \t\n|&;<>()'"\\$`]+""")
-_IN_PARENTHESES = re.compile(r"""[^()'"\\$`]+""")
-_IN_BRACES = re.compile(r"""[^}'"\\$`]+""")
-_IN_QUOTES = re.compile(r'[^"\\$`]+')
-_IN_HEREDOC = re.compile(r"[^\\$`]+")
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
-_BRACED = re.compile(r"([#!](?=[\w@*]))?(\w+|[@*#?$!-])?(?:\[([\w@*+$-]*)\])?(:?[-=+?]|:|##?|%%?|//?|\^\^?|,,?)?")
-_ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
-_BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
-_BRACKETED = re.compile(r"\[([\w $+*/%()-]*+)\]")
-_PARENTHESIS = re.compile(r"[()]")
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)", re.DOTALL)
+_IN_WORD = LazyPattern(r"""[^ \t\n|&;<>()'"\\$`]+""")
+_IN_PARENTHESES = LazyPattern(r"""[^()'"\\$`]+""")
+_IN_BRACES = LazyPattern(r"""[^}'"\\$`]+""")
+_IN_QUOTES = LazyPattern(r'[^"\\$`]+')
+_IN_HEREDOC = LazyPattern(r"[^\\$`]+")
+_NAME = LazyPattern(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
+_BRACED = LazyPattern(r"([#!](?=[\w@*]))?(\w+|[@*#?$!-])?(?:\[([\w@*+$-]*)\])?(:?[-=+?]|:|##?|%%?|//?|\^\^?|,,?)?")
+_ANSI_QUOTED = LazyPattern(r"(?s)\$'((?:[^'\\]++|\\.)*+)'")
+_BACKTICKS = LazyPattern(r"(?s)`((?:[^`\\]++|\\.)*+)`")
+_BRACKETED = LazyPattern(r"\[([\w $+*/%()-]*+)\]")
+_PARENTHESIS = LazyPattern(r"[()]")
+_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0?[0-7]{1,3}|.)"
 _ESCAPED = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
 
 
@@ -39,7 +40,7 @@ def unescape(text: str) -> str:
             return chr(int(code, 8))
         return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, match[0])
 
-    return _ESCAPE.sub(character, text)
+    return re.sub(_ESCAPE, character, text)
 
 
 class Scanner:
@@ -64,7 +65,7 @@ class Scanner:
         if not self.take(token):
             raise BadSyntax(f"`{token}` is missing")
 
-    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def match(self, pattern: LazyPattern) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
             self.at = found.end()
         return found
@@ -147,7 +148,7 @@ class Scanner:
         self.at = len(text)
         return text[start:]
 
-    def _unquoted(self, ordinary: re.Pattern[str], parts: list[Part]) -> None:
+    def _unquoted(self, ordinary: LazyPattern, parts: list[Part]) -> None:
         text = self.text
         while True:
             if run := self.match(ordinary):
@@ -184,7 +185,7 @@ class Scanner:
         if not self.take('"'):
             raise BadSyntax('a `"` is not closed')
 
-    def _quoted(self, ordinary: re.Pattern[str], escapable: str, parts: list[Part]) -> None:
+    def _quoted(self, ordinary: LazyPattern, escapable: str, parts: list[Part]) -> None:
         while True:
             if run := self.match(ordinary):
                 parts.append(Quoted(run[0]))

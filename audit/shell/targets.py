@@ -11,10 +11,10 @@ from audit.shell.wrappers import WRAPPERS
 
 MAX_TARGETS = 256
 
-_NAME = re.compile(r"[a-z0-9_:][a-z0-9_.:-]{0,252}")
-_URL = re.compile(r"[a-z][a-z0-9+]*://([^/?#\s]+)", re.IGNORECASE)
-_CONNINFO = re.compile(r"\bhost=([^\s/]+)")
-_BARE_ADDRESS = re.compile(r"([\w.-]+(?::\d+)?)(?:/|$)")
+_NAME = r"[a-z0-9_:][a-z0-9_.:-]{0,252}"
+_URL = r"(?i)[a-z][a-z0-9+]*://([^/?#\s]+)"
+_CONNINFO = r"\bhost=([^\s/]+)"
+_BARE_ADDRESS = r"([\w.-]+(?::\d+)?)(?:/|$)"
 
 
 def _each(table: dict[str, str]) -> dict[str, str]:
@@ -47,20 +47,20 @@ _ENTERING = (name.split()[0] for name, wrapper in WRAPPERS.items() if wrapper.re
 PROGRAMS = frozenset(
     {*_HOST_OPTIONS, *_WEB_CLIENTS, *_FIRST_OPERAND, *_URL_CLIENTS, *_GUEST_MANAGERS, *_COPIERS, *_ENTERING}
 )
-_WORD = re.compile(r"\w[\w-]*")
+_WORD = r"\w[\w-]*"
 _NEED_AN_ADDRESS = frozenset({"git", "http", "https"})
 
 
 def may_have_targets(line: str) -> bool:
     """By its own words, and far quicker than reading it."""
-    named = PROGRAMS.intersection(_WORD.findall(line.lower()))
+    named = PROGRAMS.intersection(re.findall(_WORD, line.lower()))
     return bool(named - _NEED_AN_ADDRESS or (named and "://" in line))
 
 
 def targets_of(reading: Reading, is_public: Callable[[str], bool] = bool) -> list[str]:
     """In lower case, without user and port. A name that is known only at run time is left out."""
     named = dict.fromkeys(name for command in reading.reached for name in _named_by(command))
-    names = (name.lower() for name in named if _NAME.fullmatch(name.lower()) and is_public(name))
+    names = (name.lower() for name in named if re.fullmatch(_NAME, name.lower()) and is_public(name))
     return list(dict.fromkeys(names))[:MAX_TARGETS]
 
 
@@ -73,7 +73,7 @@ def _named_by(command: Command) -> Iterator[str]:
         yield from map(_host_in, _values_of(command.args, *options.split()))
     if program in _URL_CLIENTS:
         for word in command.args:
-            yield from (host_name(found[1]) for found in (_URL.match(word), _CONNINFO.match(word)) if found)
+            yield from (host_name(found[1]) for found in (re.match(_URL, word), re.match(_CONNINFO, word)) if found)
     if program in _WEB_CLIENTS:
         given = split(command.args, _WEB_CLIENTS[program])
         yield from _web_hosts(given.operands + given.values("--url"))
@@ -93,11 +93,11 @@ def _values_of(args: Sequence[str], short: str, long: str) -> Iterator[str]:
 
 
 def _host_in(address: str) -> str:
-    url = _URL.match(address)
+    url = re.match(_URL, address)
     return host_name(url[1] if url else address)
 
 
 def _web_hosts(operands: list[str]) -> list[str]:
     """Only a lone operand may leave the scheme out. Any other could be the value of an option that is not known."""
-    found = [_URL.match(word) or (len(operands) == 1 and _BARE_ADDRESS.match(word)) for word in operands]
+    found = [re.match(_URL, word) or (len(operands) == 1 and re.match(_BARE_ADDRESS, word)) for word in operands]
     return [host_name(each[1]) for each in found if each]

@@ -5,7 +5,8 @@ import posixpath
 import re
 import stat
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from audit.model.command import FIRST_FILE, MAX_CHARS, REMOTE_HOME, UNKNOWN, Command, LimitReached, is_known
 from audit.shell.copies import Machine
@@ -17,7 +18,7 @@ _MAX_PARENTS = 40
 _INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/libexec/", "/lib/")
 
 
-class Source(NamedTuple):
+class Source(Struct, frozen=True):
     """Code, recipes or statements."""
 
     text: str

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.app.self_test import cases, verdict_on
-from audit.guard.commands import TABLES
+from audit.guard.tables import TABLES
 from storage.errors import Failure
 
 CASES = list(cases())

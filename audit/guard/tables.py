@@ -1,0 +1,102 @@
+"""The built-in rules about commands, and which of them a command offends. Loaded when the first command may."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec import Struct
+
+from audit.config.guard import CallPattern
+from audit.guard import (
+    backup_window,
+    data_loss,
+    destructive,
+    disks,
+    elsewhere,
+    plain_words,
+    running_system,
+    self_protection,
+)
+from audit.guard.matching import fits
+from audit.guard.rule import Rule, narrowed
+from audit.model.command import Command, Redirect
+from audit.model.verdict import Decision
+
+TABLES: dict[str, tuple[Decision, tuple[Rule, ...]]] = {
+    "destructive": ("deny", destructive.RULES),
+    "data-loss": ("ask", data_loss.RULES),
+    "backup-window": ("deny", backup_window.RULES),
+    "self-protection": ("deny", self_protection.RULES),
+}
+
+_PRINTING_NOTHING = ((), ("echo",), ("echo", ""), ("echo", "-n"), ("cat", "/dev/null"))
+_TOO_COMMON = (
+    f"{data_loss.LAUNCHERS}|cp|curl|wget|sort|npm|gh|rsync|format|console|del|ri|rd|init|uv|pip*|claude|mc|mix"
+    "|sql|http|https|java|mv|migrate|chmod|apt|truncate|op|pass|bq|fly|kind|tar|ip|service"
+)
+
+
+class Offence(Struct):
+    group: str
+    rule: Rule
+    command: Command  # narrowed to what offends
+
+    @property
+    def decision(self) -> Decision:
+        return self.rule.decision or TABLES[self.group][0]
+
+
+def offences(command: Command, home: str, *, is_wrapper: bool) -> list[Offence]:
+    """Whether or not their rules are on."""
+    found = [
+        Offence(group, rule, offender)
+        for group, rule, pattern in _rules_for(command.program)
+        for offender in rule.offences(pattern, command, home)
+    ]
+    if not found and not is_wrapper and plain_words.says_delete(command):
+        found.append(Offence("data-loss", plain_words.RULE, command))
+    return [*found, *_by_redirects(command)] if command.redirects else found
+
+
+def _by_redirects(command: Command) -> Iterator[Offence]:
+    for redirect in command.redirects:
+        if redirect.writes and (against := _rule_against(command, redirect)):
+            yield Offence(*against, narrowed(command, redirect))
+
+
+def rules_about(word: str) -> Iterator[tuple[str, str]]:
+    """The groups and ids of the rules that a word, out of any context, is a sign of."""
+    name = word.rpartition("/")[2].lower()
+    if not fits(_TOO_COMMON, [name]):
+        yield from ((group, rule.id) for group, rule, _ in _rules_for(name))
+
+
+def _rule_against(command: Command, redirect: Redirect) -> tuple[str, Rule] | None:
+    """With its group."""
+    target = command.path(redirect.target)
+    if disks.is_disk(target):
+        return "destructive", destructive.DISK_WRITE
+    if disks.may_be_disk(target):
+        return "destructive", destructive.UNKNOWN_DEVICE
+    if redirect.operator.endswith(">>") or target == "/dev/null":
+        return None
+    prints_nothing = command.program in (":", "true") or command.words in _PRINTING_NOTHING
+    if elsewhere.is_overwritten_for_good(command, target, is_emptied=prints_nothing):
+        return "data-loss", elsewhere.OVERWRITE
+    return ("data-loss", running_system.SYSTEM_FILES) if running_system.is_needed(target) else None
+
+
+@lru_cache(maxsize=512)
+def _rules_for(program: str) -> list[tuple[str, Rule, CallPattern]]:
+    """No program's glob starts with a wildcard, so its first letters rule out most rows unread."""
+    initials = program[:2]
+    return [
+        (group, rule, CallPattern(program=names, subcommand=subcommand, args=args, unless=unless))
+        for group, (_, rules) in TABLES.items()
+        for rule in rules
+        for names, subcommand, args, unless in rule.rows
+        if initials in names and _is_among(program, names)
+    ]
+
+
+def _is_among(program: str, names: str) -> bool:
+    return any(fits(name, [program]) for name in names.split("|") if name[:2] == program[:2])
