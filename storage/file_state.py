@@ -86,6 +86,14 @@ class HeadFact(TypedDict):
     switched: bool  # to another branch
 
 
+class RefFact(TypedDict):
+    """Another of its refs that moved: a branch, a remote's branch by a push, or a tag, whose commits are left empty."""
+
+    name: str
+    old: str
+    new: str
+
+
 class FilesFact(TypedDict):
     """The fact `files`. Its lists hold `State`s as objects."""
 
@@ -94,9 +102,10 @@ class FilesFact(TypedDict):
     rest_unchanged: NotRequired[bool]  # on this machine, what `after` leaves out is as it was before the call
     unchanged: NotRequired[list[str]]  # the same of other machines, path by path: one may not have answered
     staged: NotRequired[list[object]]  # contents that only Git's index held
-    held: NotRequired[list[Part]]  # each with `secret`: those of a `CONTENTS` event, and copies of secret files
+    held: NotRequired[list[Part]]  # each with `secret` or `ignored`: those of a `CONTENTS` event, and secret copies
     watched: NotRequired[bool]  # whether mirrors cover a call whose words do not tell all
     head: NotRequired[HeadFact]
+    refs: NotRequired[list[RefFact]]
     call: NotRequired[str]  # of a `CHANGES` event: the id of the event with which its call began
     operation: NotRequired[str]  # `undo-…` or `restore-…`, in the place of a call's id
     undone: NotRequired[list[int]]  # the events whose changes this one takes back, by `seq`

@@ -2,14 +2,16 @@
 
 import re
 import shlex
+from collections.abc import Collection
 
 from audit.model.command import Command, is_known
 from audit.shell.git import GitCall
-from storage.file_state import HeadFact
+from storage.file_state import HeadFact, RefFact
 
 _COMMITTING = ("commit", "cherry-pick", "revert")
 _MOVING = ("merge", "rebase", "pull", "am")
 _SWITCHING = ("checkout", "switch")
+_MOVES = {"push": "refs/remotes/", "tag": "refs/tags/"}  # the others move HEAD
 _NEW_COMMIT = r"\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] "
 _PUSHED_RANGE = r"\b([0-9a-f]{7,64}\.\.[0-9a-f]{7,64}) "
 _SERVICES = frozenset("systemctl service qm pct docker podman virsh".split())
@@ -37,11 +39,29 @@ def told_of(head: HeadFact) -> tuple[str, str | None]:
     return f"(HEAD moved from {old} to {new})", "git switch -" if head["switched"] else f"git reset {old}"
 
 
-def way_back(command: Command, output: str, *, head_is_known: bool) -> str | None:
-    """To be run where the command ran. `output` is that of its call."""
+def told_of_ref(ref: RefFact) -> tuple[str, str | None]:
+    _, kind, name = ref["name"].split("/", 2)
+    old, new, word = ref["old"][:10], ref["new"][:10], shlex.quote(name)
+    if kind == "tags":
+        return f"(the tag {name} was set)", f"git tag -d {word}"
+    if kind == "heads" and old.strip("0"):
+        return f"(the branch {name} moved from {old} to {new})", f"git branch -f {word} {old}"
+    if kind == "heads":
+        return f"(the branch {name} was made, at {new})", f"git branch -D {word}"
+    if old.strip("0"):
+        return f"(pushed to {name}: {old}..{new})", f"git revert {old}..{new} && git push"
+    remote, _, branch = name.partition("/")
+    return (
+        f"(pushed {new} to {name})",
+        f"{shlex.join(['git', 'push', remote, '--delete', branch])} (if it was new there)",
+    )
+
+
+def way_back(command: Command, output: str, seen: Collection[str]) -> str | None:
+    """To be run where the command ran. `output` is that of its call, and `seen` the refs that were seen to move."""
     if command.program == "git":
         call = GitCall.of(command)
-        is_told = head_is_known and command.is_local and call.name not in ("push", "tag")
+        is_told = command.is_local and any(name.startswith(_MOVES.get(call.name, "HEAD")) for name in seen)
         return None if is_told else _of_git(call, output)
     verbs = [word for word in command.args if word in _OPPOSITES]
     if command.program in _SERVICES and len(verbs) == 1 and all(map(is_known, command.words)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from audit.config.remote import RemoteSettings
-from audit.files.lasting import changes_history, told_of, way_back
+from audit.files.lasting import changes_history, told_of, told_of_ref, way_back
 from audit.files.remote.unsaved import Unsaved
 from audit.files.unknown import moves_head, unknown_in
 from audit.model.actions import Run
@@ -45,8 +45,10 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote:
     kind: Kind = "outside" if was_watched else "unknown"
     run = assistants[call.assistant].wire.action_of(call.tool, call.input, call.cwd or "/")
     reading = read(run.command, call.cwd or "/", os.environ, dialect=run.dialect) if isinstance(run, Run) else Reading()
-    if head := watched.moved_head(reader, call.id):
-        yield Leftover(call.id, "lasting", *told_of(head))
+    head = watched.moved_head(reader, call.id)
+    seen = {"HEAD": told_of(head)} if head else {}
+    seen |= {ref["name"]: told_of_ref(ref) for ref in watched.moved_refs(reader, call.id)}
+    yield from (Leftover(call.id, "lasting", *told) for told in seen.values())
     if not isinstance(run, Run):
         yield from () if was_watched is None else [Leftover(call.id, kind, call.tool)]
         return
@@ -61,7 +63,7 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote:
         if reason := elsewhere.reason(command):
             yield Leftover(call.id, "lasting", f"{_text(command)}  ({reason})")
         elif changes_history(command, moves_head=moves_head(command)) or (is_unknown and not command.is_local):
-            back = way_back(command, watched.output_of(reader, call.id), head_is_known=bool(head))
+            back = way_back(command, watched.output_of(reader, call.id), seen)
             yield Leftover(call.id, "lasting", _text(command), back)
         elif is_unknown:
             yield Leftover(call.id, kind, _text(command))

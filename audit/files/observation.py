@@ -12,7 +12,7 @@ from audit.files.coverage import Coverage
 from audit.files.mirror.mirror import Late, Mirror, Unavailable
 from audit.files.mirror.shelf import Shelf
 from audit.files.observed import Names, Recorder, ignored_by_git, worth_journaling
-from audit.files.repositories import head_since, reflog_size
+from audit.files.refs import moved_since, reflog_of
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.event import NewEvent
@@ -44,7 +44,7 @@ class Observer:
         mirror = self.mirror(root)
         try:
             with mirror.current(seconds) as file:
-                start, mark.reflog = file.position(), None if mark.is_known else reflog_size(root)
+                start, mark.reflog = file.position(), None if mark.is_known else reflog_of(root)
                 self.shelf.marks().put(replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start))
         except Late:
             mirror.start_job()
@@ -69,8 +69,8 @@ class Observer:
             self._record(mirror, mark, unsaved, named, event)
             if changes and len(self.shelf.marks().of_root(mark.root)) > 1:
                 file.claim(mark.start, ((x.path, Claim.NAMED if x.path in named else Claim.SEEN) for x in changes))
-            if mark.reflog is not None and (moved := head_since(mirror.root, mark.reflog)):
-                event.facts.setdefault("files", {})["head"] = moved
+            if mark.reflog and (moved := moved_since(mark.reflog, mark.time_us)):
+                event.facts.setdefault("files", {}).update(moved)
             changed = [each.path for each in changes]
             return mirror, replace(mark, has_ended=True, start=file.position(), time_us=event.time_us, named=changed)
 

@@ -10,11 +10,8 @@ from functools import cache
 
 from audit.files.git import Repository
 from audit.shell.options import Arguments
-from storage.file_state import HeadFact
 
 _OF_A_WORKTREE = r"(.+?)(?:/\.git)?/worktrees/[^/]+"
-_REFLOG_LINE = r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*\t?(\w*)"
-_MAX_REFLOG_BYTES = 1 << 20
 
 
 def top_of(folder: str) -> str | None:
@@ -56,28 +53,10 @@ def ignored_among(paths: Iterable[str]) -> set[str]:
     return ignored
 
 
-def reflog_size(folder: str) -> int | None:
-    """None outside a repository."""
-    if not (path := _reflog(folder)):
-        return None
-    with suppress(OSError):
-        return os.stat(path).st_size
-    return 0
-
-
-def head_since(folder: str, size: int) -> HeadFact | None:
-    """By what was added to the reflog since it had that size."""
-    with suppress(OSError), open(_reflog(folder), "rb") as file:
-        file.seek(size)
-        moves = re.findall(_REFLOG_LINE, file.read(_MAX_REFLOG_BYTES).decode(errors="replace"))
-        if moves and moves[0][0] != moves[-1][1]:
-            return HeadFact(old=moves[0][0], new=moves[-1][1], switched=any(verb == "checkout" for *_, verb in moves))
-    return None
-
-
-def _reflog(folder: str) -> str:
+def git_folder(folder: str) -> str | None:
+    """Of the working tree around it."""
     top = top_of(folder)
-    return f"{_link_of(top) or f'{top}/.git'}/logs/HEAD" if top else ""
+    return top and (_link_of(top) or f"{top}/.git")
 
 
 def _link_of(top: str) -> str | None:

@@ -124,7 +124,9 @@ class Saver:
             return
         carrier = NewEvent(CONTENTS, contents=list(self._held.values()))
         secret = {state.digest for state in self._states if state.secret} | self._copies
-        carrier.facts["files"] = {"held": [{"digest": each, "secret": each in secret} for each in self._held]}
+        ignored = {state.digest for state in self._states if state.ignored}  # a sync may come before their states do
+        held = [{"digest": each, "secret": each in secret, "ignored": each in ignored} for each in self._held]
+        carrier.facts["files"] = {"held": held}
         try:
             self._store(carrier)
         except OSError:

@@ -85,8 +85,8 @@ def end(context: Context, saved: Collection[str]) -> list[Mirror]:
             continue
         mirrors.append(mirror)
         context.outbox.afterwards.append(partial(_keep, observer, aftermath))  # once its event is safe
-    is_missed = not marks and not is_wholly_known(call, context.reading)
-    if (is_missed or goes_on(call, context.reading)) and may_change_files(call, context.reading):
+    is_missed = not marks or goes_on(call, context.reading)
+    if is_missed and not is_wholly_known(call, context.reading) and may_change_files(call, context.reading):
         _note(context, watched=False)
     return mirrors
 

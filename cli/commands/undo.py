@@ -175,9 +175,18 @@ def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
     skipped = sum(step.action == "skipped" for step in steps)
     way_back = f" `audit undo --call {operation.id}` takes this back." if done else ""
     say(f"Put {count(done, 'path')} back{f', and skipped {skipped:,}' if skipped else ''}.{way_back}")
-    if any(each.kind != "outside" for each in plan.leftovers):
-        say("What the calls listed above did beyond that is not taken back.")
-    if skipped:
-        can_be_forced = any(step.can_be_forced and not step.conflict for step in steps)
+    if any(each.kind == "lasting" for each in plan.leftovers):
+        say("The commits, pushes and changes on other machines above are not taken back.")
+    if shortfalls := list(_shortfalls(operation, plan)):
+        raise Failure("; ".join(shortfalls))
+
+
+def _shortfalls(operation: Operation, plan: undoing.UndoPlan) -> Iterator[str]:
+    if skipped := [step for step in plan.steps if step.action == "skipped"]:
+        can_be_forced = any(step.can_be_forced and not step.conflict for step in skipped)
         forced = ", and --force takes those that were saved" * can_be_forced
-        raise Failure(f"{count(skipped, 'path')} could not be taken back; the plan says why{forced}")
+        yield f"{count(len(skipped), 'path')} could not be taken back; the plan says why{forced}"
+    if operation.kept_folders:
+        yield f"{count(len(operation.kept_folders), 'new folder')} had to stay"
+    if uncovered := {each.call_id for each in plan.leftovers if each.kind == "unknown"}:
+        yield f"the project may not be as it was, with {count(len(uncovered), 'call')} not covered"

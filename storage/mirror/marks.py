@@ -8,6 +8,11 @@ from storage.mirror import cache
 _SCHEMA = "CREATE TABLE IF NOT EXISTS marks (id INTEGER PRIMARY KEY, session, root, time_us, start, mark)"
 
 
+class Reflog(Struct):
+    folder: bytes  # Git's own, of the tree's repository
+    size: int  # of the log of HEAD
+
+
 class Mark(Struct):
     session: bytes
     call: bytes  # the client's id or, without one, the tool
@@ -20,7 +25,7 @@ class Mark(Struct):
     start: int = 0  # the position from which changes are not journaled yet
     named: list[bytes] = []  # the paths that the call names; a folder stands for all that it holds
     is_known: bool = False  # the call changes nothing else
-    reflog: int | None = None  # the size of the log of HEAD in the tree's repository
+    reflog: Reflog | None = None  # when the call began
     has_ended: bool = False  # then `start` and `time_us` are those of its end, and `named` is what it changed
     is_overdue: bool = False  # its end is missing, and what it may have changed is journaled
     id: int | None = None

@@ -36,6 +36,9 @@ SCHEMA = (
     "CREATE INDEX file_changes_by_path ON file_changes (file_path)",
     "CREATE INDEX file_changes_by_session ON file_changes (session_id, seq) WHERE changed",
     "CREATE TABLE secret_contents (digest TEXT PRIMARY KEY) WITHOUT ROWID",
+    # `is_ignored`: no file has had the content but those that Git ignores
+    "CREATE TABLE file_contents (digest TEXT PRIMARY KEY, is_ignored INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX ignored_changes ON file_changes (file_path) WHERE ignored",
     # SQLite alone cannot decompress, and a view that names an unknown function fails as a whole.
     f"CREATE {_HISTORY.format('NULL')}",
 )
@@ -47,6 +50,10 @@ _CHANGE = """SELECT id, timestamp, before_state, after_version FROM file_changes
     WHERE call_id IS ? AND file_path = ? AND (call_id IS NOT NULL OR tool_use_id = ?)"""
 _LATER_VERSION = "SELECT MIN(version) FROM file_versions WHERE file_path = ? AND version >= ? AND content_hash = ?"
 _WAS_IGNORED = "SELECT ignored FROM file_changes WHERE file_path = ? ORDER BY id DESC LIMIT 1"
+# Git is not asked about a file that a call names. It stays ignored if it has been.
+_NOTE_CONTENT = """INSERT INTO file_contents VALUES (:digest, CASE WHEN :unnamed THEN :ignored
+        ELSE EXISTS (SELECT 1 FROM file_changes INDEXED BY ignored_changes WHERE file_path = :path AND ignored) END)
+    ON CONFLICT (digest) DO UPDATE SET is_ignored = 0 WHERE is_ignored AND NOT excluded.is_ignored"""
 _BEGUN_BY = """SELECT id, session_id, tool_use_id FROM calls
     WHERE origin_seq = (SELECT seq FROM events WHERE event_id = ?)"""
 _UNCHANGED = "UPDATE file_changes SET changed = 0 WHERE call_id = ? AND changed IS NULL AND"
@@ -65,7 +72,7 @@ def expose_contents(db: Connection) -> None:
 
 def fold(db: Connection, entry: Entry) -> None:
     files = entry.facts.get("files")
-    if not files or files.keys() <= {"watched", "head"}:
+    if not files or files.keys() <= {"watched", "head", "refs"}:
         return
     rows = _Rows(db, entry, files)
     for stage, add in (("staged", rows.add_staged), ("before", rows.add_before), ("after", rows.add_after)):
@@ -78,6 +85,8 @@ def fold(db: Connection, entry: Entry) -> None:
         db.executemany(f"{_UNCHANGED} file_path = ?", ((call, path) for path in paths))
     secrets = (item for stage in (*REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
     db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
+    ignored = (item for item in files.get("held", ()) if item.get("ignored"))
+    db.executemany("INSERT OR IGNORE INTO file_contents VALUES (:digest, 1)", ignored)
     if undone := files.get("undone"):
         _mark_undone(db, undone, files["operation"], files.get("undone_paths"))
 
@@ -137,9 +146,7 @@ class _Rows:
         news: dict[str, object] = {"changed": not (before and before.equals(state)), "seq": self._entry.seq}
         if before and before.tentative and news["changed"]:
             news["before_version"] = self._version(before, "before", started)
-        if (
-            before and not (before.secret or before.ignored) and state.digest
-        ):  # then it can only be secret as a copy, and stays one
+        if before and not before.secret and state.digest:  # then it can only be secret as a copy, and stays one
             self._db.execute(_INHERIT_SECRECY, (before.digest, state.digest))
         version = None
         if self._is_late and left:  # a formatter's work, which the next call may have saved already
@@ -159,8 +166,9 @@ class _Rows:
         """What an undo does to an ignored file is no more for the server than what the call did."""
         if self._operation:
             state.ignored = bool((self._db.execute(_WAS_IGNORED, (state.path,)).fetchone() or [0])[0])
-        for table in ("secret_contents", "withheld_contents") if state.ignored and state.digest and state.size else ():
-            self._db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?)", (state.digest,))
+        if state.digest:
+            values = {"digest": state.digest, "path": state.path, "unnamed": state.unnamed, "ignored": state.ignored}
+            self._db.execute(_NOTE_CONTENT, values)
 
     def _add(self, state: State, columns: dict[str, object]) -> None:
         row = {"file_path": state.path, "timestamp": self._time, "seq": self._entry.seq, "ignored": state.ignored}
@@ -203,4 +211,4 @@ def _columns(stage: str, state: State, version: int | None) -> dict[str, object]
     return {f"{stage}_state": text, f"{stage}_digest": state.digest, f"{stage}_version": version}
 
 
-PROJECTION = Projection(3, SCHEMA, fold)
+PROJECTION = Projection(4, SCHEMA, fold)

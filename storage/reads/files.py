@@ -31,6 +31,7 @@ class VersionOrigin(NamedTuple):
     is_held: bool  # its content is not erased
 
 
+_ONLY_IGNORED = "SELECT 1 FROM file_contents WHERE digest = ?1 AND is_ignored"
 _CHANGES = """SELECT file_path, timestamp, call_id, session_id, tool_use_id, changed, before_version, after_version,
     before_state, after_state FROM file_changes AS listed WHERE """
 
@@ -103,7 +104,8 @@ def versions_with(reader: Reader, digests: list[str]) -> list[tuple[str, int]]:
 def open_contents(reader: Reader, after_seq: int) -> Iterator[Content]:
     """Of the versions since that event, those that do not count as secret."""
     sql = """SELECT * FROM contents WHERE digest IN (SELECT content_hash FROM file_versions WHERE origin_seq > ?)
-        AND digest NOT IN (SELECT digest FROM secret_contents)"""
+        AND digest NOT IN (SELECT digest FROM secret_contents)
+        AND digest NOT IN (SELECT digest FROM file_contents WHERE is_ignored)"""
     return map(Content._make, reader.tuples(sql, (after_seq,)))
 
 
@@ -112,12 +114,12 @@ def is_held(reader: Reader, digest: str) -> bool:
 
 
 def is_secret(reader: Reader, digest: str | None) -> bool:
-    return bool(reader.value("SELECT 1 FROM secret_contents WHERE digest = ?", (digest,)))
+    return bool(reader.value(f"SELECT 1 FROM secret_contents WHERE digest = ?1 UNION ALL {_ONLY_IGNORED}", (digest,)))
 
 
 def is_withheld(reader: Reader, digest: str) -> bool:
     """Even from a server that takes secret files."""
-    return bool(reader.value("SELECT 1 FROM withheld_contents WHERE digest = ?", (digest,)))
+    return bool(reader.value(f"SELECT 1 FROM withheld_contents WHERE digest = ?1 UNION ALL {_ONLY_IGNORED}", (digest,)))
 
 
 def _changes(reader: Reader, condition: str, *parameters: object) -> list[FileChange]:

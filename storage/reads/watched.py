@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from storage.file_state import HeadFact, State
+from storage.file_state import HeadFact, RefFact, State
 from storage.projections.files import read_state
 from storage.reader import Reader
 
@@ -41,6 +41,10 @@ def was_watched(reader: Reader, call_id: int) -> bool | None:
 def moved_head(reader: Reader, call_id: int) -> HeadFact | None:
     fact = reader.value(_OF_ITS_EVENTS, (call_id, "$.files.head"))
     return msgspec.json.decode(fact, type=HeadFact) if fact else None
+
+
+def moved_refs(reader: Reader, call_id: int) -> list[RefFact]:
+    return msgspec.json.decode(reader.value(_OF_ITS_EVENTS, (call_id, "$.files.refs")) or "[]", type=list[RefFact])
 
 
 def lost_after(reader: Reader, call_id: int) -> list[State]:

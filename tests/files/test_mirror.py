@@ -19,6 +19,8 @@ from audit.model.call import Call
 from audit.shell.reader import read
 from storage.clock import now_us
 from storage.disk import file_lock
+from storage.journal import Journal
+from storage.reads import files
 from tests.support.desk import Desk
 from tests.support.machine import Machine
 from tests.support.tools import program
@@ -61,6 +63,13 @@ def served(installed, request):
 def script(desk, lines, **fields):
     """A command whose words tell nothing."""
     return desk.call("Bash", {"command": "./tool"}, effect=lambda: desk.run(lines), **fields)
+
+
+def withheld(desk):
+    versions = desk.sql("SELECT file_path, content_hash FROM file_versions")
+    with closing(Journal(desk.home.journal)) as journal:
+        held_back = [row for row in versions if files.is_withheld(journal.reader(), row["content_hash"])]
+    return {os.path.relpath(row["file_path"], desk.project) for row in held_back}
 
 
 def changed(desk):
@@ -180,6 +189,14 @@ def test_a_call_that_cannot_wait_for_the_mirror_is_not_covered(project, monkeypa
     assert (project.project / "good").exists()
 
 
+def test_a_prompt_with_a_call_that_was_not_covered_is_no_success(project):
+    project.configure("[backup]\nmirror_mb = 0")
+    project.write_by_tool("b.txt", "new")
+    script(project, "rm a.txt")
+    assert "1 call not covered" in project.failure("undo", "--yes")
+    assert project.run("cat b.txt") == "alpha b.txt\n"
+
+
 def test_a_damaged_mirror_is_built_anew(project):
     [file] = shelf.Shelf(project.home).files()
     os.unlink(file)
@@ -217,7 +234,7 @@ def test_ignored_files_stay_here_for_a_week_and_build_output_stays_out(project, 
         effect=lambda: project.run("mkdir var dist; echo rows > var/test.db; echo x > dist/app.js"),
     )
     assert changed(project) == {"var", "var/test.db"}
-    assert len(project.sql("SELECT * FROM withheld_contents")) == 1
+    assert withheld(project) == {"var/test.db"}
     script(project, "echo more > var/test.db")
     assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2]
     script(project, "echo formatted > a.txt")
@@ -227,6 +244,18 @@ def test_ignored_files_stay_here_for_a_week_and_build_output_stays_out(project, 
     assert [row["note"] for row in project.json("history", "var/test.db")] == ["content erased"] * 2
     assert project.versions("a.txt") == [b"alpha a.txt\n", b"formatted\n"]
     project.audit("verify")
+
+
+@pytest.mark.parametrize("calls", [["echo same > x.log", "cp x.log a.txt"], ["echo same > a.txt", "cp a.txt x.log"]])
+def test_a_tracked_file_is_shipped_though_an_ignored_one_equals_it(project, calls):
+    program("git")
+    project.run(f"echo '*.log' > .gitignore; {REPOSITORY}")
+    for lines in (*calls, "head -c 200000 /dev/urandom > own.log"):
+        script(project, lines)
+    project.shell("echo named >> own.log")
+    project.audit("undo", "--yes")
+    assert withheld(project) == {"own.log"}
+    assert len(project.sql("SELECT * FROM file_contents WHERE is_ignored")) == 2
 
 
 @pytest.mark.parametrize(
@@ -275,6 +304,30 @@ def test_a_commit_by_a_script_is_not_passed_over(project):
     assert f"git reset {old}" in project.failure("undo", "--yes")
     project.audit("undo", "--yes", "--call", 1)
     assert not (project.project / "good").exists()
+
+
+@pytest.mark.parametrize(
+    ("lines", "way_back"),
+    [
+        ("git push -q origin main", "git revert {one}..{two} && git push"),
+        ("git push -q origin main:fix/new", "git push origin --delete fix/new"),
+        ("git tag v1", "git tag -d v1"),
+        ("git switch -q side; git merge -q main; git switch -q main", "git branch -f side {one}"),
+        ("git worktree add -q ../tree side; cd ../tree; git merge -q main", "git branch -f side {one}"),
+        ("git -C ../origin.git branch other main; git -C ../origin.git tag theirs main; git fetch -q; git gc -q", None),
+    ],
+)
+def test_the_refs_that_a_script_moves_are_named(project, lines, way_back):
+    program("git")
+    project.run(f"{REPOSITORY}; git clone -q --bare . ../origin.git; git remote add origin ../origin.git")
+    project.run("git branch side; git fetch -q; git commit -q --allow-empty -m two")
+    two, one = (line[:10] for line in project.run("git rev-list main").split())
+    project.write_by_tool("good", "keep")
+    project.prompt("release")
+    script(project, lines)
+    done = project.audit("undo", "--yes", code=1 if way_back else 0)
+    assert (project.project / "good").exists() == bool(way_back)
+    assert not way_back or way_back.format(one=one, two=two) in done.stdout
 
 
 @pytest.mark.parametrize(

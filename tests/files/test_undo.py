@@ -165,7 +165,7 @@ def test_a_call_in_the_background_needs_force(project, given, response):
 def test_a_new_folder_stays_if_it_holds_other_files(project):
     project.write_by_tool("new/a", "")
     project.write("new/mine", "")
-    assert "Kept the folder new" in project.audit("undo", "--yes").stderr
+    assert "Kept the folder new" in project.failure("undo", "--yes")
     assert os.listdir(project.project / "new") == ["mine"]
 
 
