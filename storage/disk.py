@@ -62,7 +62,7 @@ def flush(path: str | Path) -> None:
 
 
 @contextmanager
-def file_lock(path: Path, patience: float) -> Iterator[int]:
+def file_lock(path: str | Path, patience: float) -> Iterator[int]:
     """Hold an exclusive lock, or raise `TimeoutError`. It lasts for as long as any process has the descriptor."""
     descriptor = open_private(path)
     try:
@@ -76,7 +76,7 @@ def file_lock(path: Path, patience: float) -> Iterator[int]:
         os.close(descriptor)
 
 
-def is_locked(path: Path, patience: float = 0) -> bool:
+def is_locked(path: str | Path, patience: float = 0) -> bool:
     try:
         with file_lock(path, patience):
             return False

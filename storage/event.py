@@ -16,6 +16,7 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from storage.clock import now_us
+from storage.compression import compressed, decompressed
 
 FORMAT = 2
 NO_HASH = "0" * 64
@@ -52,9 +53,7 @@ class Content(NamedTuple):
     @classmethod
     def of_file(cls, plain: bytes) -> Self:
         """Unsalted, so that the digest is the file's SHA-256 and equal files are stored once."""
-        import zstandard
-
-        return cls(sha256(plain).hexdigest(), b"", len(plain), "zstd", _sealed(zstandard.compress(plain, 1)))
+        return cls(sha256(plain).hexdigest(), b"", len(plain), "zstd", _sealed(compressed(plain)))
 
     def plain(self) -> bytes:
         return decode(self.codec, self.data)
@@ -75,12 +74,7 @@ def decode(codec: str, data: bytes) -> bytes:
     frame = data[: -_SEAL.size]
     if data != _sealed(frame):
         raise ValueError("damaged content")
-    import zstandard
-
-    try:
-        return zstandard.decompress(frame)
-    except zstandard.ZstdError as error:
-        raise ValueError(f"damaged content: {error}") from error
+    return decompressed(frame)
 
 
 def _sealed(frame: bytes) -> bytes:

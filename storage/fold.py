@@ -26,9 +26,10 @@ def is_outdated(reader: Reader) -> bool:
     return bool(reader.value("SELECT version FROM fold") != VERSION)
 
 
-def is_current(reader: Reader) -> bool:
-    sql = "SELECT version = ? AND seq >= (SELECT COALESCE(MAX(seq), 0) FROM events) FROM fold"
-    return bool(reader.value(sql, (VERSION,)))
+def is_current(reader: Reader, but_for: int = 0) -> bool:
+    """Whether the tables hold all events, or all but so many."""
+    sql = "SELECT version = ? AND seq + ? >= (SELECT COALESCE(MAX(seq), 0) FROM events) FROM fold"
+    return bool(reader.value(sql, (VERSION, but_for)))
 
 
 def position(reader: Reader) -> int:

@@ -50,7 +50,7 @@ class Journal:
         self._opened_inode: int | None = None
         self._opened_wal_inode: int | None = None
 
-    def append(self, *events: NewEvent, patience: float = COMMAND_PATIENCE) -> None:
+    def append(self, *events: NewEvent, patience: float = COMMAND_PATIENCE, folds: bool = True) -> None:
         """Append after whatever is spooled. On `FoldError` the events are stored; on any other error they are not."""
         with self.locked(patience) as left:
             with self.transaction(left) as reader:
@@ -58,11 +58,22 @@ class Journal:
                 drained, is_empty = self._drain(reader, deadline)
                 if is_empty:
                     insert_new(reader, events)
-                fault = fold.advance(reader, deadline, at_least=len(events))
+                fault = fold.advance(reader, deadline, at_least=len(events)) if folds else None
             for path in drained:
                 path.unlink(missing_ok=True)
         if events and not is_empty:
             raise JournalBehind(self.path)
+        if fault:
+            raise fault
+
+    def fold_latest(self, patience: float) -> None:
+        """Without waiting for the disk, since what a crash takes is derived again."""
+        self._set(["synchronous = NORMAL"])
+        try:
+            with self.transaction(patience) as reader:
+                fault = fold.advance(reader, time.monotonic() + SLICE_SECONDS)
+        finally:
+            self._set(["synchronous = FULL"])
         if fault:
             raise fault
 

@@ -83,4 +83,6 @@ def path_at(text: str, cwd: str) -> str:
 
 
 def with_line_feeds(text: Any) -> str | None:
-    return text.replace("\r\n", "\n") if isinstance(text, str) else None
+    if not isinstance(text, str):
+        return None
+    return text.replace("\r\n", "\n") if "\r" in text else text  # one character is found far sooner than two

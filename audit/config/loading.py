@@ -70,7 +70,7 @@ def ignored_keys(home: Home) -> str | None:
 
 def is_known_good(home: Home) -> bool:
     """Whether a hook has found no mistake in the files as they are now."""
-    return all(_read(path) == _read(home.data / copy) for path, copy in _copies(home).items())
+    return all(_read(path) == _read(copy) for path, copy in _copies(home).items())
 
 
 @lru_cache(maxsize=4)
@@ -98,7 +98,7 @@ def _forgivingly(home: Home, mistakes: Mistakes | None, *, keep: bool) -> tuple[
     problems = []
 
     def usable(path: Path, check: Callable[[bytes], object]) -> bytes:
-        copy = home.data / _copies(home)[path]
+        copy = _copies(home)[path]
         try:
             check(data := _read(path))
         except Failure as problem:
@@ -151,16 +151,17 @@ def _policy() -> bytes | None:
     return _read(machine.POLICY) if has_policy() else None
 
 
-def _copies(home: Home) -> dict[Path, str]:
-    """The name of each file's last good copy."""
-    return {home.config_file: "config.last-good.toml", machine.POLICY: "policy.last-good.toml"}
+@lru_cache(maxsize=2)
+def _copies(home: Home) -> dict[Path, Path]:
+    """The last good copy of each file."""
+    return {home.config_file: home.data / "config.last-good.toml", machine.POLICY: home.data / "policy.last-good.toml"}
 
 
 def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except FileNotFoundError:
-        if path.is_symlink():
+        if os.access(path, os.F_OK, follow_symlinks=False):
             raise Failure(f"{path} links to {path.readlink()}, which is not there; mend or remove the link") from None
         return b""
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import os
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from audit.config.files import MEGABYTE, BackupSettings
 from audit.config.section import covers, expand
@@ -19,6 +20,7 @@ BUILD_OUTPUT = frozenset(
     .gradle .terraform cmake-build-debug cmake-build-release""".split()
 )
 _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
+_real_folder = lru_cache(maxsize=1)(os.path.realpath)  # the data folder stays where it is
 _KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block or consume
 
 
@@ -30,7 +32,7 @@ class Coverage:
         self._paths, self._exclude = _with_real_paths(settings.paths), _with_real_paths(settings.exclude)
         self.has_patterns = bool(self._paths or self._exclude)  # without any, a file is refused only with its folder
         # Closing any descriptor of the journal would drop SQLite's locks on it.
-        self.own_folder = os.path.realpath(home.data) + "/"
+        self.own_folder = _real_folder(home.data) + "/"
         self._generated: dict[str, bool] = {}
 
     def redacted(self, path: str) -> str:

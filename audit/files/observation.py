@@ -67,7 +67,7 @@ class Observer:
                 changes = [each for each in changes if each.path in named or each.claim < Claim.NAMED]
             unsaved = [each for each in worth_journaling(changes) if each.path not in saved]
             self._record(mirror, mark, unsaved, named, event)
-            if changes and len(self.shelf.marks().of_root(mark.root)) > 1:
+            if changes and self.shelf.marks().count(mark.root) > 1:
                 file.claim(mark.start, ((x.path, Claim.NAMED if x.path in named else Claim.SEEN) for x in changes))
             if mark.reflog and (moved := moved_since(mark.reflog, mark.time_us)):
                 event.facts.setdefault("files", {}).update(moved)

@@ -1,47 +1,92 @@
 """The places on this machine that self-protection watches, and whether a path touches one."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from audit.config.guard import each
 from audit.config.section import expand
 from audit.guard.own_rules import PROJECT_FILE
 from audit.model import paths
+from audit.model.assistant import HookFiles
 from audit.model.command import Glob
 from audit.model.paths import comparable
 from audit.rules.context import Context
 from audit.system import machine
 
 _PACKAGES = ("audit", "cli", "storage", "queries", "audit_migrations")
-_MAX_PATH_CHARS = 4096
+_MAX_PATH_CHARS, _MAX_DEPTH = 4096, 50
 _SHARED_FOLDERS = ("/tmp", "/var/tmp")  # clearing them out is housekeeping, whatever lies there
 
 
-class Places(Struct, frozen=True):
-    """Each as it is named and as it is once links are followed."""
+class Places:
+    """Each as it is named and as it is once links are followed. Following them is slow, so it waits for the need."""
 
-    own: tuple[str, ...]  # this product's folders, and the paths that the user adds
-    project_rules: tuple[str, ...]
-    env_file: tuple[str, ...]
-    users_settings: tuple[str, ...]
-    settings: tuple[str, ...]
-    handover: tuple[str, ...]
-    real_folder: Callable[[str], str]  # which remembers its answers
+    def __init__(self, context: Context) -> None:
+        self._home, self._project, self._config = context.home, context.call.project, context.config
+        self._protections, self._env = [client.protection for client in context.assistants.values()], context.env
+        self._links = _Links()
+
+    @cached_property
+    def own(self) -> tuple[str, ...]:
+        """This product's folders, and the paths that the user adds."""
+        added = [expand(path) for path in each(self._config.self_protection.paths) if path.startswith(("/", "~"))]
+        folders = map(str, (*self._home, machine.FOLDER, machine.STATE))
+        return (*self._links.spellings(*folders, *added), *_program_files())
+
+    @cached_property
+    def project_rules(self) -> tuple[str, ...]:
+        return self._links.spellings(f"{self._project}/{PROJECT_FILE}")
+
+    @cached_property
+    def env_file(self) -> tuple[str, ...]:
+        return self._links.spellings(str(self._home.env_file), str(machine.ENV_FILE))
+
+    @cached_property
+    def users_settings(self) -> tuple[str, ...]:
+        return tuple(path for files in self._hook_files() for path in files.users)
+
+    @cached_property
+    def settings(self) -> tuple[str, ...]:
+        return self._links.spellings(*(path for files in self._hook_files() for path in files.all))
+
+    @cached_property
+    def handover(self) -> tuple[str, ...]:
+        return self._links.spellings(expand(self._config.handover.dir))
 
     def spellings(self, path: str) -> tuple[str, ...]:
-        """Of a path in a call. Most share a few folders, and `realpath` is slow."""
-        if not _may_exist(path):
-            return (path,)
-        real = _resolved(path, self.real_folder)
-        if real == path:
-            return (path,)
-        return path, Glob(real) if isinstance(path, Glob) else real
+        """Of a path in a call."""
+        names = self._links.spellings(path)
+        return tuple(map(Glob, names)) if isinstance(path, Glob) else names
+
+    def _hook_files(self) -> list[HookFiles]:
+        return [protection.hook_files(self._project, self._env) for protection in self._protections]
+
+
+class _Links:
+    """Most paths share a few folders, so each folder is looked at once."""
+
+    def __init__(self) -> None:
+        self._real = {"": ""}
+
+    def spellings(self, *paths: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*paths, *(self._resolved(path) or "/" for path in paths if _may_exist(path))]))
+
+    def _resolved(self, path: str) -> str:
+        """The root is the empty string here."""
+        if path not in self._real:
+            folder, slash, name = path.rpartition("/")
+            is_plain = slash and name not in ("", ".", "..") and path.count("/") < _MAX_DEPTH
+            is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
+            if is_plain and not is_link:
+                self._real[path] = f"{self._resolved(folder)}/{name}"
+            else:
+                self._real[path] = os.path.realpath(path).rstrip("/")
+        return self._real[path]
 
 
 def places_of(context: Context) -> Places:
@@ -55,26 +100,8 @@ def _of_call(context: Context) -> Places:
     """Links may change between two calls, but the commands of a batch share one time."""
     key = context.time_us, context.call.project, context.home, context.config, context.env
     if not _latest or _latest[0][0] != key:
-        _latest[:] = [(key, _places(context))]
+        _latest[:] = [(key, Places(context))]
     return _latest[0][1]
-
-
-def _places(context: Context) -> Places:
-    home, project = context.home, context.call.project
-    hook_files = [client.protection.hook_files(project, context.env) for client in context.assistants.values()]
-    handover, added = context.config.handover.dir, each(context.config.self_protection.paths)
-    named = [expand(path) for path in added if path.startswith(("/", "~"))]
-    real_folder = lru_cache(maxsize=1024)(os.path.realpath)
-    spellings = partial(_spellings, real_folder)
-    return Places(
-        own=(*spellings(*map(str, (*home, machine.FOLDER, machine.STATE)), *named), *_program_files()),
-        project_rules=spellings(f"{project}/{PROJECT_FILE}"),
-        env_file=spellings(str(home.env_file), str(machine.ENV_FILE)),
-        users_settings=tuple(path for files in hook_files for path in files.users),
-        settings=spellings(*(path for files in hook_files for path in files.all)),
-        handover=spellings(expand(handover)),
-        real_folder=real_folder,
-    )
 
 
 @lru_cache(maxsize=1)
@@ -82,19 +109,7 @@ def _program_files() -> tuple[str, ...]:
     """Our packages, and the virtual environment that holds them and their libraries."""
     packages = [Path(__file__).parents[2] / name for name in _PACKAGES]
     environments = [folder for folder in Path(msgspec.__file__).parents[3:5] if (folder / "pyvenv.cfg").exists()]
-    return _spellings(os.path.realpath, *map(str, packages + environments))
-
-
-def _spellings(real_folder: Callable[[str], str], *paths: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*paths, *(_resolved(path, real_folder) for path in paths if _may_exist(path))]))
-
-
-def _resolved(path: str, real_folder: Callable[[str], str]) -> str:
-    folder, _, name = path.rpartition("/")
-    is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
-    if is_link or name in ("", ".", "..") or not path.startswith("/"):
-        return os.path.realpath(path)
-    return f"{real_folder(folder or '/').rstrip('/')}/{name}"
+    return _Links().spellings(*map(str, packages + environments))
 
 
 def _may_exist(path: str) -> bool:

@@ -17,6 +17,7 @@ from audit.rules.checks import Rulebook
 from audit.system.home import Home
 from storage.errors import JournalError
 from storage.journal import Journal
+from storage.mirror import cache
 
 REPLACE_ME, IDLE = 0, 3  # exit codes
 
@@ -60,8 +61,11 @@ class Child:
 
     def _rest(self) -> list[int]:
         with suppress(JournalError):
+            self._journal.fold_latest(patience=0)
+        with suppress(JournalError):
             self._journal.checkpoint(patience=0)
         for _ in range(_IDLE_SECONDS // _REST_SECONDS):
+            cache.close_deleted()
             if (ready := self._wait(_REST_SECONDS)) or not self._home.data.exists():
                 return ready
         return []

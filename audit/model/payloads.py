@@ -5,17 +5,18 @@ import re
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
+import msgspec
+
 _MAX_PARSED_DEPTH = 100
 _STRING_OR_BRACKET = r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]'
 
 
 def parse_payload(data: bytes) -> dict[str, Any]:
-    """Raises `ValueError`. Unlike orjson, `json` keeps huge integers and the half of an emoji that a cut leaves."""
-    text = data.decode("utf-8-sig", errors="replace")
+    """Raises `ValueError`."""
     try:
-        payload = json.loads(text, strict=False)
-    except RecursionError:
-        payload = json.loads(_with_deep_values_as_strings(text), strict=False)
+        payload = msgspec.json.decode(data)
+    except (ValueError, RecursionError):
+        payload = _parsed_leniently(data.decode("utf-8-sig", errors="replace"))
     if not isinstance(payload, dict):
         raise ValueError("it is JSON, but no object")
     return payload
@@ -29,6 +30,14 @@ def text_of(fields: Mapping[str, Any], name: str) -> str | None:
 def skip_line(file: BinaryIO) -> bool:
     """Move past the next line end. False where there is none."""
     return any(piece.endswith(b"\n") for piece in iter(lambda: file.readline(1 << 20), b""))
+
+
+def _parsed_leniently(text: str) -> Any:
+    """Slower, but it keeps the half of an emoji that a cut leaves."""
+    try:
+        return json.loads(text, strict=False)
+    except RecursionError:
+        return json.loads(_with_deep_values_as_strings(text), strict=False)
 
 
 def _with_deep_values_as_strings(text: str) -> str:

@@ -20,7 +20,7 @@ from audit.system.home import Home
 from storage import fold
 from storage.errors import JournalBehind, JournalError
 from storage.event import NewEvent
-from storage.journal import Journal
+from storage.journal import GROUP_EVENTS, Journal
 from storage.reader import Reader
 
 T = TypeVar("T")
@@ -88,8 +88,11 @@ class Context(Struct, frozen=True, kw_only=True):
         reader = self.journal.reader(_READ_PATIENCE)
         if self.journal.spool.waiting():
             self.journal.append(patience=_READ_PATIENCE)
-        if not fold.is_current(reader):
+        if fold.is_current(reader):
+            return reader
+        if not fold.is_current(reader, but_for=GROUP_EVENTS):
             raise JournalBehind(self.journal.path)
+        self.journal.fold_latest(_READ_PATIENCE)  # a hook folds its event only once it has answered
         return reader
 
     def shared(self, derive: Callable[["Context"], T]) -> T:

@@ -13,18 +13,21 @@ from storage.disk import file_lock, is_locked
 Job = Literal["worker", "upkeep", "usage", "evidence", "mirror", "expiry", "follow", "system"]
 
 _WORKER_PATIENCE = 3
+# Otherwise glibc returns each large buffer at once, and the next one has to fault its pages in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
 
 
 def detach(job: Job, home: Home, *arguments: object, pass_fds: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
     """Start one of our jobs with neither the caller's streams, nor its directory, nor its secrets."""
     module = "audit.app.mirror_job" if job == "mirror" else "audit.app.jobs"
+    inherited = {name: os.environ[name] for name in ("HOME", "PATH", "LD_LIBRARY_PATH") if name in os.environ}
     return subprocess.Popen(
         [sys.executable, "-I", "-X", "utf8", "-m", module, job, *home, *map(str, arguments)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",
-        env={name: os.environ[name] for name in ("HOME", "PATH", "LD_LIBRARY_PATH") if name in os.environ},
+        env=inherited | _KEEP_FREED_MEMORY,
         pass_fds=pass_fds,
         start_new_session=True,
     )

@@ -5,6 +5,7 @@ import pwd
 import stat
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -42,7 +43,7 @@ class Home(NamedTuple):
 
     @property
     def config_file(self) -> Path:
-        return self.config / "config.toml"
+        return _inside(self.config, "config.toml")
 
     @property
     def env_file(self) -> Path:
@@ -93,6 +94,12 @@ class Home(NamedTuple):
             for _, folders, files, folder in os.fwalk(self.data):
                 for name in folders + files:
                     _give(name, folder, owner)
+
+
+@lru_cache(maxsize=4)
+def _inside(folder: Path, name: str) -> Path:
+    """For what each hook needs: a new `Path` takes longer to make and to spell than the file takes to read."""
+    return folder / name
 
 
 def _give(name: str, folder: int, owner: os.stat_result) -> None:

@@ -30,8 +30,8 @@ _open: dict[str, _Open] = {}
 
 def connect(path: str, schema: str, *, outlasts_a_crash: bool = True) -> sqlite3.Connection:
     """It creates the file, also anew where that was deleted or is no database."""
-    for other in [other for other, each in _open.items() if _inode(other) != each.inode]:
-        _open.pop(other).db.close()
+    if path not in _open or _inode(path) != _open[path].inode:
+        close_deleted()
     if not (known := _open.pop(path, None)):
         script = f"{_PRAGMAS.format('NORMAL' if outlasts_a_crash else 'OFF')} BEGIN; {schema}; COMMIT"
         try:
@@ -45,6 +45,12 @@ def connect(path: str, schema: str, *, outlasts_a_crash: bool = True) -> sqlite3
     if len(_open) > _KEPT_OPEN:
         del _open[next(iter(_open))]
     return known.db
+
+
+def close_deleted() -> None:
+    """Only then is their space free."""
+    for path in [path for path, each in _open.items() if _inode(path) != each.inode]:
+        _open.pop(path).db.close()
 
 
 def is_damage(error: Exception) -> bool:

@@ -58,6 +58,9 @@ class MarkFile:
     def of_root(self, root: bytes) -> list[Mark]:
         return self._marks("root = ?", root)
 
+    def count(self, root: bytes) -> int:
+        return int(self._db.execute("SELECT COUNT(*) FROM marks WHERE root = ?", (root,)).fetchone()[0])
+
     def all(self) -> list[Mark]:
         return self._marks("?", True)
 

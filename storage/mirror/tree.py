@@ -9,6 +9,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from storage.compression import compressed, decompressed
 from storage.file_state import Skip
 from storage.mirror import cache
 
@@ -201,18 +202,14 @@ class TreeFile:
 
     def _close_pack(self) -> None:
         if self._pack_id:
-            import zstandard
-
-            data = zstandard.ZstdCompressor(1, write_checksum=True).compress(self._pack)
+            data = compressed(bytes(self._pack))
             self._db.execute("UPDATE packs SET data = ? WHERE id = ?", (data, self._pack_id))
             self._pack, self._pack_id = bytearray(), 0
 
     def _unpack(self, id: int | None) -> bytes:
-        import zstandard
-
         try:
-            return zstandard.decompress(self._db.execute("SELECT data FROM packs WHERE id = ?", (id,)).fetchone()[0])
-        except (zstandard.ZstdError, TypeError) as error:
+            return decompressed(self._db.execute("SELECT data FROM packs WHERE id = ?", (id,)).fetchone()[0])
+        except (ValueError, TypeError) as error:
             raise cache.Damaged(f"pack {id} cannot be read") from error
 
 

@@ -88,9 +88,10 @@ def test_a_damaged_spool_file_holds_up_nothing(machine):
 def test_a_fault_in_the_fold_loses_no_event(machine):
     with closing(sqlite3.connect(machine.journal)) as db:
         db.execute("DROP TABLE sessions")
-    assert "audit rebuild" in machine.bash("kept").to_user
+    machine.bash("kept")
+    assert "audit rebuild" in machine.bash("told").to_user
     machine.audit("rebuild")
-    assert machine.statuses() == ["pending"]
+    assert machine.statuses() == ["pending", "pending"]
 
 
 def test_outdated_tables_are_derived_again_while_hooks_go_on(machine):

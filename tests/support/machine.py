@@ -10,7 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from audit.hook import control
@@ -98,6 +98,7 @@ class Machine:
     def sql(self, query, *parameters):
         """Straight from the file, as any SQLite client reads it."""
         with closing(sqlite3.connect(f"{self.journal.as_uri()}?mode=ro", uri=True)) as db:
+            _await_fold(db)
             db.row_factory = sqlite3.Row
             return [dict(row) for row in db.execute(query, parameters)]
 
@@ -170,3 +171,12 @@ class Machine:
     def write_by_tool(self, name, content, **fields):
         given = {"file_path": str(self.project / name), "content": content}
         return self.call("Write", given, effect=lambda: self.write(name, content), **fields)
+
+
+def _await_fold(db):
+    """A hook folds its event just after it has answered. Some tests leave the fold behind for good."""
+    deadline = time.monotonic() + 2
+    is_due = "SELECT version != '' AND (SELECT MAX(seq) FROM events) - seq BETWEEN 1 AND 32 FROM fold"
+    with suppress(sqlite3.Error):
+        while db.execute(is_due).fetchone()[0] and time.monotonic() < deadline:
+            time.sleep(0.002)

@@ -74,12 +74,12 @@ class Shelf:
         return False
 
 
-def lock_of(file: str) -> Path:
+def lock_of(file: str) -> str:
     """Whoever reads or writes the mirror holds it, and touches it."""
-    return Path(f"{file}.lock")
+    return f"{file}.lock"
 
 
 def last_use(file: str) -> float:
     with suppress(OSError):
-        return lock_of(file).stat().st_mtime
+        return os.stat(lock_of(file)).st_mtime
     return 0

@@ -83,7 +83,7 @@ class Watcher:
         book.finish_reading(touched, ended, has_gaps=has_gaps)
 
     def _locked(self) -> AbstractContextManager[int]:
-        return file_lock(Path(f"{self.file}.lock"), _PATIENCE)
+        return file_lock(f"{self.file}.lock", _PATIENCE)
 
 
 shared: Watcher | None = None  # None without a worker, and on systems without inotify
