@@ -5,14 +5,7 @@ import signal
 from pathlib import Path
 
 from audit.hook import control
-from tests.support.faults import Sessions, children_of, kill_at_random
-
-
-def test_random_kills_lose_and_double_nothing(machine):
-    with Sessions(machine, 6).running() as sessions:
-        kill_at_random(sessions, kills=25, seed=1)
-    assert sessions.lost_and_doubled() == ([], [])
-    machine.audit("verify")
+from tests.support.faults import children_of
 
 
 def test_a_hung_worker_is_replaced(machine):

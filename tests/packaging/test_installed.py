@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.faults import Sessions
+from tests.support.reckoning import found, journals_flaws
+from tests.support.sessions import Sessions
 
 ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
@@ -61,7 +62,7 @@ def test_an_upgrade_under_load_replaces_the_worker_and_loses_nothing(installed, 
         sessions.wait_for_answers(10)
         uv("pip", "install", "--python", venv, "--reinstall", "--link-mode", "copy", wheel)
         sessions.wait_for_answers(10)
-    assert sessions.lost_and_doubled() == ([], [])
+    assert found(journals_flaws(sessions)) == {}
     assert installed.worker() not in (None, old)
 
 

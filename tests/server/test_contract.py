@@ -11,7 +11,7 @@ from storage.server.address import parse_url
 from storage.server.connection import connected
 from storage.server.shipped import ORIGIN, SHIPPED
 from storage.server.sync import Sync
-from tests.support.outages import add_calls, assert_equal_rows, campaign
+from tests.support.outages import add_calls, assert_equal_rows
 from tests.support.servers import SqliteDatabase, all_text, echo, echoed, only
 from tests.support.transcripts import make_history
 
@@ -187,11 +187,6 @@ def test_a_value_beyond_the_packet_limit_stops_nothing_else(machine, database):
     assert database.sql("SELECT file_size FROM file_backup_history") == [{"file_size": 5}]
     machine.audit("sync")
     machine.audit("verify", "--server")
-
-
-@only("mariadb")
-def test_killed_jobs_connections_and_servers_lose_and_double_nothing(machine, database):
-    assert campaign(machine, database, kills=3, seed=1) == {"job": 1, "connection": 1, "server": 1}
 
 
 @only("sqlite")

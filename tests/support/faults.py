@@ -1,20 +1,20 @@
 """Faults that the quick tests and the long campaign both inflict."""
 
-import json
 import os
 import random
 import signal
 import subprocess
-import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 from audit.hook import control
+
+_VICTIMS = {"launcher": 6, "child": 6, "parent": 2, "worker": 2, "live job": 1, "mirror job": 3}
+_JOBS = {"live job": "follow", "mirror job": "mirror"}
 
 
 def children_of(pid):
@@ -38,67 +38,39 @@ def small_disk(folder, megabytes):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-class Sessions:
-    """Sessions that call hooks without a pause, and note which calls were answered."""
+def jobs_of(machine, name):
+    """The pids of a detached job that this machine's hooks have started."""
+    wanted, pids = f"\0{name}\0{machine.data}\0".encode(), []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if wanted in (process / "cmdline").read_bytes():
+                pids.append(int(process.name))
+    return pids
 
-    def __init__(self, machine, count):
-        self.machine, self.count = machine, count
-        self.answered, self.notices, self.launchers = [], Counter(), {}
-        self._done = threading.Event()
 
-    @contextmanager
-    def running(self):
-        with ThreadPoolExecutor(self.count) as pool:
-            sessions = [pool.submit(self._session, f"s{number}") for number in range(self.count)]
-            try:
-                yield self
-            finally:
-                self._done.set()
-        for session in sessions:
-            session.result()
-
-    def wait_for_answers(self, count):
-        goal = len(self.answered) + count
-        while len(self.answered) < goal:
-            time.sleep(0.005)
-
-    def _session(self, session):
-        while not self._done.is_set():
-            id = self.machine.new_id()
-            for event in ("PreToolUse", "PostToolUse"):
-                fields = {"tool_name": "Bash", "tool_input": {"command": f"echo {id}"}, "tool_use_id": id}
-                self._hook(session, event, self.machine.payload(event, session, **fields))
-
-    def _hook(self, session, event, payload):
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        with subprocess.Popen(self.machine.hook_argv(event), env=self.machine.env, **streams) as launcher:
-            self.launchers[session] = launcher
-            out, err = launcher.communicate(json.dumps(payload).encode())
-        if launcher.returncode != -signal.SIGKILL:
-            assert (launcher.returncode, err) == (0, b""), err.decode()
-            self.answered.append((event, payload["tool_use_id"]))
-            self.notices.update([out.decode()] if out else [])
-
-    def lost_and_doubled(self):
-        stored = Counter((event["type"], event["payload"].get("tool_use_id")) for event in self.machine.events())
-        doubled = [call for call, count in stored.items() if call[1] and count > 1]
-        return [call for call in self.answered if call not in stored], doubled
+def kill_one(pids, rng):
+    with suppress(ProcessLookupError, IndexError):
+        os.kill(rng.choice(pids), signal.SIGKILL)
+        return True
+    return False
 
 
 def kill_at_random(sessions, kills, seed):
-    """SIGKILL for a launcher, a child of the worker, its parent, or all of the worker. Returns how often each."""
+    """SIGKILL for each of `_VICTIMS` by its weight. Returns how often each was hit."""
     rng, done = random.Random(seed), Counter()
     while done.total() < kills:
         sessions.wait_for_answers(rng.randint(1, sessions.count // 2))
         time.sleep(rng.random() / 100)
-        victim = rng.choice(["launcher"] * 3 + ["child"] * 3 + ["parent", "worker"])
+        (victim,) = rng.choices(list(_VICTIMS), list(_VICTIMS.values()))
         if victim == "launcher":
-            launcher = rng.choice(list(sessions.launchers.values()))
-            done[victim] += launcher.returncode is None
-            launcher.kill()
-        elif worker := control.worker_pid(sessions.machine.home):
-            pids = {"child": children_of(worker), "parent": [worker], "worker": [-worker]}[victim]
-            with suppress(ProcessLookupError, IndexError):
-                os.kill(rng.choice(pids), signal.SIGKILL)
-                done[victim] += 1
+            done[victim] += sessions.kill_launcher(rng.choice(list(sessions.launchers)))
+        else:
+            done[victim] += kill_one(_pids(sessions.machine, victim), rng)
     return done
+
+
+def _pids(machine, victim):
+    if victim in _JOBS:
+        return jobs_of(machine, _JOBS[victim])
+    worker = control.worker_pid(machine.home)
+    return {"child": children_of(worker), "parent": [worker], "worker": [-worker]}[victim] if worker else []

@@ -1,15 +1,16 @@
-"""The hooks of Codex, Gemini and Copilot CLI on a `Machine`, started as those clients start them."""
+"""The hooks of any assistant on a `Machine`, started as that client starts them."""
 
 import json
 import subprocess
 
 SETTINGS = {
+    "claude": ".claude/settings.json",
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
     "copilot": ".copilot/hooks/hook-audit.json",
 }
-OTHERS = list(SETTINGS)
-SHELLS = {"codex": "Bash", "gemini": "run_shell_command", "copilot": "Bash"}
+OTHERS = list(SETTINGS)[1:]
+SHELLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command", "copilot": "Bash"}
 
 _GEMINIS = {
     "UserPromptSubmit": "BeforeAgent",
@@ -17,6 +18,11 @@ _GEMINIS = {
     "PostToolUse": "AfterTool",
     "Stop": "AfterAgent",
 }
+
+
+def answer_in(output):
+    """Its lines, as one object."""
+    return {key: value for line in output.splitlines() for key, value in json.loads(line).items()}
 
 
 class Hooks:
@@ -31,6 +37,8 @@ class Hooks:
         return _GEMINIS.get(event, event) if self.name == "gemini" else event
 
     def argv(self, event):
+        if self.name == "claude":
+            return self.machine.hook_argv(event)
         entry = json.loads(self.settings.read_text())["hooks"][self.own_name(event)][-1]
         return ["bash", "-c", entry.get("bash") or entry["hooks"][0]["command"]]
 
@@ -39,11 +47,10 @@ class Hooks:
         return json.dumps(common | fields).encode()
 
     def send(self, event, **fields):
-        """The lines of the answer, as one object."""
         data = self.payload(event, **fields)
         done = subprocess.run(self.argv(event), input=data, capture_output=True, env=self.machine.env)
         assert done.returncode == 0, done
-        return {key: value for line in done.stdout.splitlines() for key, value in json.loads(line).items()}
+        return answer_in(done.stdout)
 
     def before(self, tool, given, id=None, **fields):
         return self.send("PreToolUse", **self.call(tool, given, id or self.machine.new_id()), **fields)
@@ -53,13 +60,18 @@ class Hooks:
 
     def outcome(self, response):
         return {
+            "claude": {"tool_response": response},
             "codex": {"tool_response": response},
             "gemini": {"tool_response": {"llmContent": response, "returnDisplay": response}},
             "copilot": {"tool_result": {"result_type": "success", "text_result_for_llm": response}},
         }[self.name]
 
+    def closing(self, text):
+        return {"prompt_response" if self.name == "gemini" else "last_assistant_message": text}
+
     def call(self, tool, given, id):
-        return {"tool_name": tool, "tool_input": given} | ({"tool_use_id": id} if self.name == "codex" else {})
+        ids = {"tool_use_id": id} if self.name in ("claude", "codex") else {}
+        return {"tool_name": tool, "tool_input": given, **ids}
 
     def shell(self, command, **fields):
         return self.before(SHELLS[self.name], {"command": command}, **fields)
@@ -68,5 +80,5 @@ class Hooks:
         """Its reason, if the answer is one that this client obeys as a denial."""
         if self.name == "gemini":
             return answer["reason"] if answer.get("decision") == "deny" else None
-        fields = answer.get("hookSpecificOutput", {}) if self.name == "codex" else answer
+        fields = answer if self.name == "copilot" else answer.get("hookSpecificOutput", {})
         return fields["permissionDecisionReason"] if fields.get("permissionDecision") == "deny" else None

@@ -1,10 +1,9 @@
 """Killing sync jobs, their connections and their server at random moments, while hooks go on writing."""
 
 import random
-import threading
 import time
 from collections import Counter
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
 import pymysql
 
@@ -12,12 +11,8 @@ from audit.recording.facts import attach
 from storage.call_facts import tool_request
 from storage.event import NewEvent
 from storage.journal import Journal
-
-COMPARED = {
-    "protokoll": "timestamp, request, response, status, duration_ms, tokens_total, session_id, tool_use_id, tool_name",
-    "file_backup_history": "file_path, content_hash, version, changed_at",
-    "token_usage": "response_id, input_tokens, output_tokens, cache_read_tokens",
-}
+from tests.support.faults import jobs_of, kill_one
+from tests.support.reckoning import differing_tables
 
 
 def add_calls(machine, count, rng, chars=2000):
@@ -36,7 +31,7 @@ def add_calls(machine, count, rng, chars=2000):
     def events():
         waiting = []
         for number in range(count):
-            waiting.append(f"toolu_{rng.getrandbits(64):x}")
+            waiting.append(f"backlog_{rng.getrandbits(64):x}")
             yield event("PreToolUse", waiting[-1])
             while waiting and (rng.random() < 0.9 or number == count - 1):
                 yield event("PostToolUse", waiting.pop(), tool_response=rng.randbytes(chars // 2).hex())
@@ -46,49 +41,36 @@ def add_calls(machine, count, rng, chars=2000):
 
 
 def assert_equal_rows(machine, database):
-    for table, columns in COMPARED.items():
-        query = f"SELECT {columns} FROM {table} ORDER BY id"
-        theirs = [{name: _as_text(value) for name, value in row.items()} for row in database.sql(query)]
-        assert theirs == machine.sql(query), table
-    chain = "SELECT seq, hash FROM {} ORDER BY seq"
-    assert database.sql(chain.format("audit_events")) == machine.sql(chain.format("events"))
+    assert differing_tables(machine, database) == []
 
 
-def _as_text(value):
-    return value.isoformat(" ", "microseconds") if hasattr(value, "isoformat") else value
-
-
-def campaign(machine, database, kills, seed):
-    """Returns how often each was killed while the job was shipping. Server and journal must agree afterwards.
+def kill_while_shipping(machine, database, kills, seed):
+    """Returns how often each was killed. `audit sync` and the live job take turns, and either may be at work.
 
     The kills spread over a span that follows the length of a job, so that they fall before, on and after its commits.
     """
     rng, hits, span = random.Random(seed), Counter(), 0.1
-    machine.audit("server", "upgrade")
-    with _hooks_writing(machine):
-        while hits.total() < kills:
+    while hits.total() < kills:
+        victim = ("job", "connection", "server")[hits.total() % 3]
+        with machine.start("sync") as job:
             add_calls(machine, rng.randrange(50, 200), rng)
-            victim = ("job", "connection", "server")[hits.total() % 3]
-            with machine.start("sync") as job:
-                if connection := _await_writing(database, job):
-                    time.sleep(rng.uniform(0, span))
-                if is_hit := connection and job.poll() is None:
-                    _kill(victim, job, connection, database)
-                    hits[victim] += 1
-                span *= 1.15 if is_hit else 0.5
-                out, err = job.communicate()
-            assert out == ""
-            assert err.count("\n") <= 1, err
-            assert "bug" not in err, machine.home.error_log.read_text()
-    machine.audit("sync")
-    assert_equal_rows(machine, database)
-    machine.audit("verify", "--server")
-    machine.audit("verify", "--server", "--all")
+            if connection := _await_writing(database, job):
+                time.sleep(rng.uniform(0, span))
+            if is_hit := connection and job.poll() is None:
+                _kill(victim, job, connection, database)
+                if victim == "job":
+                    kill_one(jobs_of(machine, "follow"), rng)
+                hits[victim] += 1
+            span *= 1.15 if is_hit else 0.5
+            out, err = job.communicate()
+        assert out == ""
+        assert err.count("\n") <= 1, err
+        assert "bug" not in err, machine.home.error_log.read_text()
     return hits
 
 
 def _await_writing(database, job):
-    """The id of the job's connection, once it sends its first events."""
+    """The id of a connection that sends events while the job runs."""
     sql = "SELECT id FROM information_schema.processlist WHERE db = %s AND info LIKE 'INSERT%%'"
     with database.server.connect() as watcher, watcher.cursor() as cursor:
         while job.poll() is None:
@@ -107,26 +89,3 @@ def _kill(victim, job, connection, database):
     else:
         database.server.kill()
         database.server.start()
-
-
-@contextmanager
-def _hooks_writing(machine):
-    done, faults = threading.Event(), []
-
-    def work():
-        try:
-            while not done.wait(0.2):
-                machine.prompt("Go on", session="live")
-                machine.write_by_tool("notes.txt", machine.new_id(), session="live")
-                machine.stop(session="live")
-        except AssertionError as fault:
-            faults.append(fault)
-
-    thread = threading.Thread(target=work)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-    assert not faults

@@ -1,29 +1,18 @@
 """Changes leave a trace, and blocks are told."""
 
 import json
-import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.support.receiver import receiving
 from tests.support.servers import echo, echoed, eventually, only
 
 
 @pytest.fixture
 def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.messages += [body["message"]] * server.is_up
-            self.send_response(200 if server.is_up else 503)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.messages, server.is_up, server.url = [], True, f"json://127.0.0.1:{server.server_port}/s3cret"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with receiving() as server:
         yield server
-        server.shutdown()
 
 
 def states(machine):
