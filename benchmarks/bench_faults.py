@@ -1,4 +1,4 @@
-"""1,000 kills of launchers, worker and jobs under 16 sessions, with everything on. tests/faults has the other faults."""
+"""1,000 kills of launchers, worker and jobs under 16 sessions, with everything on."""
 
 import os
 

@@ -19,7 +19,7 @@ COMPARED = {
 
 @contextmanager
 def everything_on(machine, database):
-    """All four assistants, live shipping and alerts, whose receiver it gives. The mirror and known values are defaults."""
+    """All four assistants, live shipping, and alerts to the receiver that it gives."""
     for name in OTHERS:
         Hooks(machine, name).install()
     machine.env["AUDIT_SERVER_URL"] = database.url
