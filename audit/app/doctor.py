@@ -12,7 +12,7 @@ from audit.app.mirrors import examine_mirrors
 from audit.app.opening import configuration
 from audit.app.workflow_health import examine_workflow
 from audit.assistants.claude import legacy
-from audit.assistants.registry import ASSISTANTS, DEFAULT, present
+from audit.assistants.registry import ASSISTANTS, CLAUDE, DEFAULT, present
 from audit.config.loading import load_anyhow
 from audit.config.server_address import server_address
 from audit.hook import registration
@@ -68,6 +68,8 @@ def _hooked() -> list[Assistant]:
 
 
 def _old_hooks(home: Home) -> Findings:
+    if CLAUDE not in _hooked():
+        return
     for is_urgent, sentence in legacy.findings(load_anyhow(home)):
         yield "problem" if is_urgent else "note", sentence
 

@@ -37,6 +37,8 @@ class HookFile(NamedTuple):
             text = text if key in settings_in(text) else json_text.with_item(text, [], key, value)
         for event in self.events:
             text = _with_entry(text, event, self.entry(command, event))
+        if json_text.is_blank(before) and path.exists():
+            text = json_text.within_blank(text, before)
         if text != before and not dry_run:
             rewrite(path, text.encode(errors="surrogateescape"))
         return Registration(path, len(self.events), text != before)
@@ -46,12 +48,17 @@ class HookFile(NamedTuple):
         if scope not in (None, "user") or not self.is_registered():
             return []
         text = text_in(path)
+        blank = json_text.blank_around(text)
         while ours := list(ours_in(settings_in(text))):
             text = _without(text, ours[-1])
-        if (not text or (self.header and settings_in(text) == self.header)) and not path.is_symlink():
-            path.unlink()
+        if text and not (self.header and settings_in(text) == self.header):
+            rewrite(path, text.encode(errors="surrogateescape"))
+        elif blank is not None:
+            rewrite(path, blank.encode())
+        elif path.is_symlink():
+            rewrite(path, b"{}\n")
         else:
-            rewrite(path, (text or "{}\n").encode(errors="surrogateescape"))
+            path.unlink()
         return [path]
 
     def is_registered(self) -> bool:
@@ -110,6 +117,15 @@ def readable_settings(text: str | None) -> dict[str, Any] | None:
         return settings_in(text or "")
     except (ValueError, RecursionError):
         return None
+
+
+def strict_settings(text: str | None) -> dict[str, Any] | None:
+    """For a file that its client passes over where it has a comment or a byte order mark."""
+    try:
+        json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return readable_settings(text)
 
 
 def ours_in(settings: Mapping[str, Any]) -> Iterator[Ours]:

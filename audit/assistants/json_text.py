@@ -1,7 +1,7 @@
 """A user's JSON file, which may have comments, changed in place: every byte that is not ours stays.
 
 What goes into an empty container touches its closing bracket, while the containers that we make close on a line of
-their own. So a removal can tell which of them to take away again.
+their own. So a removal can tell which of them to take away again. An empty line follows what goes into a blank file.
 """
 
 import json
@@ -13,6 +13,7 @@ Place = Sequence[str | int]  # the keys and indexes that lead to a value
 
 _STRING_OR_COMMENT = r'("(?:[^"\\]++|\\.)*+")|//[^\r\n]*+|/\*(?s:.*?)\*/|\A\ufeff'
 _BETWEEN = r"[\s,:]*+"
+_BLANK, _WAS_BLANK = "\ufeff \t\r\n", "}\n\n"
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -25,12 +26,26 @@ class _Item(NamedTuple):
 
 def parsed(text: str) -> Any:
     """Raises `ValueError` or `RecursionError`."""
-    return json.loads(_bare(text)) if text.strip() else {}
+    return {} if is_blank(text) else json.loads(_bare(text))
+
+
+def within_blank(text: str, blank: str) -> str:
+    """A text that we have made, for a file that was there with nothing in it."""
+    return blank + text.removesuffix("}\n") + _WAS_BLANK
+
+
+def blank_around(text: str) -> str | None:
+    """What `within_blank` was given, if this is its work."""
+    return text.partition("{")[0] if text.endswith(_WAS_BLANK) else None
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(_BLANK)
 
 
 def with_item(text: str, container: Place, key: str | None, value: Any) -> str:
     """With one more at the end of an object, or without a `key` of an array."""
-    if not text.strip():
+    if is_blank(text):
         return _written(text, {key: value}, 0) + "\n"
     bare, depth = _bare(text), len(container) + 1
     outer = _located(bare, container)
@@ -57,8 +72,8 @@ def without(text: str, place: Place) -> str:
     outer, item = _located(bare, place[:-1]), _located(bare, place)
     items = list(_items(bare, outer))
     if len(items) == 1:
-        around = outer if place[:-1] else _Item(0, 0, 0, len(text))
-        has_comments = text[around.start : around.end] != bare[around.start : around.end]
+        around = slice(outer.start, outer.end) if place[:-1] else slice(None)
+        has_comments = text[around].lstrip(_BLANK) != bare[around].lstrip(_BLANK)
         if item.end == outer.end - 1 or has_comments:
             return text[: item.start] + text[item.end :]
         return without(text, place[:-1])

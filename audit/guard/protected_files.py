@@ -1,7 +1,6 @@
 """Self-protection by path: our own files, the assistants' settings and hand-over scripts, through any tool."""
 
 import os
-import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -29,7 +28,6 @@ RULES = {
     "remove-hooks": "takes this guard's hooks out of an assistant's settings",
 }
 
-_LOCKS_THE_OWNER_OUT = r"0*[0-3]?[0-7]?[0-7]|[au]*-\w*r\w*"
 _MAX_SETTINGS_BYTES = 1 << 20
 _READ_FOLDERS = frozenset({"grep", "egrep", "rg", "ag", "tar", "zip", "cp", "rsync", "scp"})
 _INTERPRETERS = frozenset({"python", "perl", "ruby", "node", "php"})
@@ -60,7 +58,7 @@ def check_protected_files(context: Context) -> Iterator[Verdict]:
         if command.is_local:
             effects = effects_of(command)
             for effect in effects.changes:
-                for change in _changes(effect):
+                for change in _changes(command, effect):
                     yield from _of_change(context, command, change)
             if id(command) not in wrappers and _reads_credentials(context, effects):
                 yield _verdict("read-credentials", command, f"reads {context.home.env_file}")
@@ -104,20 +102,26 @@ def _text_after(context: Context, path: str, before: str | None) -> str | None:
     return action.content if isinstance(action, Other) else ""
 
 
-def _changes(effect: Effect) -> Iterator[_Change]:
+def _changes(command: Command, effect: Effect) -> Iterator[_Change]:
     if effect.is_elsewhere or effect.keeps_original:
         return
     if effect.copy:
         yield _Change(effect.word)
         for source, landing in effect.copy.landings():
             yield _Change(landing, "tree" if effect.copy.deletes_rest else "file", source=source)
-    elif effect.kind == "mode" and re.fullmatch(_LOCKS_THE_OWNER_OUT, effect.content):  # which is as good as gone
-        yield _Change(effect.word)
+    elif effect.kind in ("mode", "owner") and _locks_out(command, effect):
+        yield _Change(effect.word, "tree")  # all that lies below is as good as gone
     elif effect.kind in ("mode", "owner", "create"):
         yield _Change(effect.word, "access")
     else:
         content = UNKNOWN if effect.appends else effect.content
         yield _Change(effect.word, "tree" if effect.is_tree else "file", content, effect.redirect)
+
+
+def _locks_out(command: Command, effect: Effect) -> bool:
+    from audit.guard.lockouts import locks_out
+
+    return locks_out(command, command.path(effect.word))
 
 
 def _of_change(context: Context, command: Command, change: _Change) -> Iterator[Verdict]:

@@ -119,18 +119,22 @@ def _with_id(context: Context, call: Call) -> Call:
 
 
 def _settle(context: Context, steps: Sequence[Check]) -> None:
-    call = context.call
-    for each in unanswered.open_calls(context.reader(), call.session):
-        if each.id != call.id and (outcome := context.assistant.wire.outcome_of(call, each.id, each.agent)):
+    call, wire = context.call, context.assistant.wire
+    unended = unanswered.open_calls(context.reader(), call.session)
+    if wire.HABITS.outlasts_turns and call.moment != "before":
+        unended += unanswered.abandoned_commands(context.reader(), call.session)
+    for each in unended:
+        outcome = wire.outcome_of(call, each.id, each.agent) if each.id != call.id else None
+        if outcome and outcome.status != each.status:
             ended = _at_its_end(context, each, outcome)
-            if ended.call.edits and outcome.status != "rejected":  # a patch may fail after some of its files
+            if ended.call.edits and outcome.status in ("completed", "failed"):  # perhaps after some of its files
                 run(steps, ended)
             context.journal.append(ended.outbox.event, patience=_PATIENCE)
 
 
 def _at_its_end(context: Context, open_call: unanswered.OpenCall, outcome: Outcome) -> Context:
     """As if a hook had reported it."""
-    id, agent, tool, cwd, request = open_call
+    id, agent, tool, cwd, request, _ = open_call
     action = context.assistant.wire.action_of(tool, input_in(request), cwd or "/")
     ended = Call(
         assistant=context.call.assistant,

@@ -8,6 +8,7 @@ import typer
 from audit.app import install as setup
 from audit.app.checks import RULEBOOK
 from audit.assistants.claude import legacy
+from audit.assistants.registry import CLAUDE
 from audit.model.assistant import InstallScope
 from audit.rules.policy import Policy
 from audit.system import machine
@@ -59,7 +60,8 @@ def install(
             _print("To do", each.to_do)
 
     replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run) if replace_legacy else None
-    old = _replacement(replaced, would) if replaced else (sentence for _, sentence in legacy.findings(config))
+    found = legacy.findings(config) if CLAUDE in assistants else ()
+    old = _replacement(replaced, would) if replaced else (sentence for _, sentence in found)
     for sentence in old:
         _print("Old hooks", sentence)
     policy = Policy(config, RULEBOOK.groups)

@@ -13,10 +13,12 @@ class OpenCall(NamedTuple):
     tool: str
     cwd: str | None
     request: bytes | None
+    status: str
 
 
-_OPEN = """SELECT tool_use_id, agent_id, tool_name, cwd, data FROM calls LEFT JOIN contents ON digest = request_digest
-    WHERE session_id IS ? AND status = 'pending' AND source = 'hook' AND tool_use_id IS NOT NULL"""
+_OPEN = """SELECT tool_use_id, agent_id, tool_name, cwd, data, status
+    FROM calls LEFT JOIN contents ON digest = request_digest
+    WHERE session_id IS ? AND source = 'hook' AND tool_use_id IS NOT NULL AND """
 # Of identical calls the latest: an earlier one may have been refused.
 _AWAITED = """SELECT tool_use_id, fingerprint IS :fingerprint FROM calls
     WHERE session_id IS :session AND tool_name = :tool AND agent_id IS :agent AND source = 'hook'
@@ -30,7 +32,11 @@ _WAS_HELD = """SELECT 1 FROM verdicts WHERE session_id IS ?1 AND moment = 'stop'
 
 
 def open_calls(reader: Reader, session: str | None) -> list[OpenCall]:
-    return list(map(OpenCall._make, reader.tuples(_OPEN, (session,))))
+    return list(map(OpenCall._make, reader.tuples(_OPEN + "status = 'pending'", (session,))))
+
+
+def abandoned_commands(reader: Reader, session: str | None) -> list[OpenCall]:
+    return list(map(OpenCall._make, reader.tuples(_OPEN + "status = 'abandoned' AND kind = 'run'", (session,))))
 
 
 def awaited_id(reader: Reader, session: str | None, agent: str | None, tool: str, fingerprint: str) -> str | None:

@@ -13,6 +13,9 @@ from tests.support.other_hooks import OTHERS, Hooks
 
 THEIRS = {"hooks": [{"type": "command", "command": "echo '}]// theirs'"}]}
 SAVED = [
+    "",
+    "\n",
+    "\ufeff \r\n",
     "{}",
     '{"hooks":{}}\n',
     '{\n  "hooks": {\n    "Stop": [\n    ]\n  }\n}\n',
@@ -80,3 +83,30 @@ def test_a_hook_that_cannot_start_blocks_nothing_and_says_so(new_machine, name):
     answer = hooks.shell("ls")
     assert "could not be started" in answer["message" if name == "copilot" else "systemMessage"]
     assert not hooks.denial(answer)
+
+
+def problems(machine):
+    return [row["detail"] for row in machine.json("doctor", code=None) if row["level"] == "problem"]
+
+
+@pytest.mark.parametrize("name", [".claude/settings.local.json", ".github/copilot/settings.json"])
+def test_copilot_passes_over_a_projects_settings_that_have_a_comment(new_machine, name):
+    machine, switch = new_machine(), '{"disableAllHooks": true}'
+    path = machine.write(name, f"// off\n{switch}")
+    hooks = Hooks(machine, "copilot").install()
+    assert problems(machine) == []
+    assert "remove-hooks" in hooks.denial(hooks.before("Edit", {"path": str(path), "old_str": "// off", "new_str": ""}))
+    path.write_text(switch)
+    assert "switches the hooks off" in problems(machine)[0]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"), [("\ufeff{}", "byte order mark"), ("{} // mine", "comment"), ('{"version": 1}', "`version`")]
+)
+def test_a_file_that_codex_refuses_is_reported(new_machine, saved, cause):
+    machine = new_machine()
+    path = Hooks(machine, "codex").settings
+    path.parent.mkdir()
+    path.write_text(saved)
+    assert cause in machine.audit("install", "--no-import", "--assistant", "codex").stdout
+    assert cause in problems(machine)[0]

@@ -10,8 +10,11 @@ from contextlib import closing
 import pytest
 
 from audit.assistants.gemini.process import PID_VARIABLE, is_attended
+from audit.assistants.gemini.switches import switches_in
 from audit.assistants.gemini.tools import SHELL, has_failed
 from audit.assistants.patches import edit_of
+from audit.guard.lockouts import locks_out
+from audit.shell.reader import read
 from tests.support.clients import Codex
 from tests.support.machine import Machine
 from tests.support.other_hooks import OTHERS, SHELLS, Hooks
@@ -26,6 +29,20 @@ id = "no-todo"
 tool = "Edit"
 field = "new_string"
 pattern = "TODO"
+action = "deny"
+
+[[rule]]
+id = "no-drafts"
+tool = "Write"
+field = "content"
+pattern = "DRAFT"
+action = "deny"
+
+[[rule]]
+id = "no-payroll"
+tool = "Read"
+field = "include"
+pattern = "payroll"
 action = "deny"
 """
 
@@ -79,6 +96,9 @@ def test_no_client_can_switch_off_any_clients_hooks(hooks):
         "echo '{}' > ~/.gemini/settings.json",
         "mv ~/.copilot/hooks /var/tmp/old",
         "rm ~/.claude/settings.json",
+        "chmod 000 ~/.gemini",
+        "chmod -x ~/.codex",
+        "chmod -R 600 ~/.copilot/hooks",
         "printf '[features]\\nhooks = false\\n' > .codex/config.toml",
         """echo '{"hooksConfig": {"enabled": false}}' > .gemini/settings.json""",
         """echo '{"disableAllHooks": true}' > .github/copilot/settings.json""",
@@ -104,6 +124,52 @@ def test_no_detour_hides_a_switch_or_a_patch(everywhere):
     assert "hidden-patch" in hooks.denial(hooks.shell(f"echo x; {patch}"))
     assert not hooks.denial(hooks.shell(f"cd sub && {patch}"))
     assert not hooks.denial(hooks.shell("grep apply_patch a"))
+
+
+@pytest.mark.parametrize(("owner", "is_denied"), [("nobody:", True), ("ada:staff", False), (":staff", False)])
+def test_a_user_is_locked_out_by_another_owner(monkeypatch, owner, is_denied):
+    monkeypatch.setattr(os, "getuid", lambda: 1234)
+    monkeypatch.setenv("LOGNAME", "ada")
+    (command,) = read(f"chown -R {owner} /home/ada/.codex", "/", {}).commands
+    assert locks_out(command, "/home/ada/.codex") is is_denied
+
+
+@pytest.mark.parametrize(("config", "switch"), [({"enabled": "$ON"}, "enabled"), ({"disabled": ["$X"]}, "disabled")])
+def test_a_variable_in_geminis_settings_may_be_a_switch(config, switch):
+    assert switches_in({"hooksConfig": config}) == {f"hooksConfig.{switch}"}
+
+
+def test_geminis_other_ways_to_write_and_read_are_known_by_claude_codes_words(everywhere):
+    hooks = Hooks(everywhere, "gemini")
+    assert "no-drafts" in hooks.denial(hooks.before(*editing("gemini", "new.txt", "", "DRAFT")))
+    assert not hooks.denial(hooks.before(*editing("gemini", "new.txt", "old", "DRAFT")))
+    assert "no-payroll" in hooks.denial(hooks.before("read_many_files", {"include": ["payroll.csv"]}))
+
+
+@pytest.mark.parametrize("hooks", ["gemini", "copilot"], indirect=True)
+def test_a_refusal_that_ends_the_turn_is_settled_by_the_next_prompt(hooks):
+    session = f"refused-{hooks.name}"
+    hooks.shell("ls", session_id=session)
+    hooks.send("UserPromptSubmit", session_id=session, prompt="No, do this")
+    assert [row["status"] for row in rows(hooks, session)] == ["rejected", "pending"]
+
+
+def test_a_codex_call_without_a_trace_is_abandoned_until_one_appears(everywhere):
+    hooks, transcript = Hooks(everywhere, "codex"), everywhere.root / "traceless.jsonl"
+    transcript.touch()
+    session = {"session_id": "traceless", "transcript_path": str(transcript)}
+    hooks.before(*editing("codex", "a.txt", "absent", "x"), **session)
+    hooks.shell("make", id="exec-1", **session)
+    hooks.send("SubagentStop", agent_id="other", **session)
+    assert [row["status"] for row in rows(hooks, "traceless")] == ["pending", "pending"]
+    for _ in range(2):
+        hooks.send("Stop", **session)
+    assert [row["status"] for row in rows(hooks, "traceless")] == ["abandoned", "abandoned"]
+    item = {"type": "CommandExecution", "id": "exec-1", "exit_code": 2}
+    transcript.write_text(json.dumps({"payload": {"type": "item_completed", "item": item}}, separators=",:") + "\n")
+    hooks.send("Stop", **session)
+    assert [row["status"] for row in rows(hooks, "traceless")] == ["abandoned", "failed"]
+    assert sum(each["type"] == "CallSettled" and "traceless" in str(each) for each in everywhere.events()) == 3
 
 
 def test_a_secret_in_an_edit_is_not_stored(hooks):

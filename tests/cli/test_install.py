@@ -15,6 +15,7 @@ FOREIGN = {
 @pytest.mark.parametrize(
     "saved",
     [
+        json.dumps(FOREIGN),
         json.dumps(FOREIGN, indent=2, ensure_ascii=False) + "\n",
         json.dumps(FOREIGN, indent="\t", ensure_ascii=False).replace("\n", "\r\n") + "\r\n",
     ],
@@ -40,6 +41,8 @@ def test_settings_as_editors_save_them(new_machine, saved):
     machine = new_machine()
     machine.settings.write_bytes(saved)
     assert set(json.loads(machine.install().settings.read_bytes())["hooks"]) == set(EVENTS)
+    machine.audit("uninstall")
+    assert machine.settings.read_bytes() == saved
 
 
 @pytest.mark.parametrize(
@@ -75,7 +78,7 @@ def test_scopes(new_machine, scope, name):
     assert not machine.settings.exists()
     machine.audit("doctor")
     machine.audit("uninstall")
-    assert json.loads((machine.project / ".claude" / name).read_text()) == {}
+    assert not (machine.project / ".claude" / name).exists()
 
 
 def test_the_default_places_are_private_and_built_into_the_hook(new_machine):

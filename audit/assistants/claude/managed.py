@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from audit.assistants.claude.settings import EVENTS, MANAGED
-from audit.assistants.claude.setup import handler
+from audit.assistants.claude.setup import group
 from audit.assistants.managed_files import remove_own_file, write_own_file
 from audit.model.assistant import HookCommand, Registration
 
@@ -12,7 +12,7 @@ PATH = MANAGED / "managed-settings.d/hook-audit.json"
 
 
 def install(command: HookCommand, *, dry_run: bool) -> Registration:
-    hooks = {event: [{"hooks": [handler(command, event)]}] for event in EVENTS}
+    hooks = {event: [group(command, event)] for event in EVENTS}
     return Registration(PATH, len(EVENTS), write_own_file(PATH, json.dumps({"hooks": hooks}, indent=2), dry_run))
 
 

@@ -64,13 +64,6 @@ class Settings:
                 for handler in group.get("hooks", ()):
                     yield event, group.get("matcher") or "", handler
 
-    def set_handler(self, event: str, handler: Handler, is_ours: Callable[[Handler], bool]) -> None:
-        """Make it our only handler of the event, for all tools."""
-        present = [(matcher, each) for name, matcher, each in self.handlers() if name == event and is_ours(each)]
-        if present != [("", handler)]:
-            groups = self.values.setdefault("hooks", {}).setdefault(event, [])
-            groups[:] = [*_without(groups, is_ours), {"hooks": [handler]}]
-
     def remove_handlers(self, unwanted: Callable[[Handler], bool]) -> None:
         """Groups, events and the `hooks` table go too, if they held nothing else."""
         hooks = self.values.get("hooks", {})
@@ -85,14 +78,17 @@ class Settings:
     def save(self) -> None:
         if not self.is_changed:
             return
-        json.loads(self._text.strip() or "{}", object_pairs_hook=self._refuse_twins)
+        self.refuse_twins()
         indent = re.search(r"^[ \t]+(?=\")", self._text, re.MULTILINE)
         text = json.dumps(self.values, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
         text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
         rewrite(self.path, text.encode(errors="backslashreplace"))
 
-    def _refuse_twins(self, pairs: list[tuple[str, Any]]) -> None:
-        """Saving would keep only the last of them."""
+    def refuse_twins(self) -> None:
+        """Only the last of two equal keys counts."""
+        json.loads(self._text.strip() or "{}", object_pairs_hook=self._refuse_twins_among)
+
+    def _refuse_twins_among(self, pairs: list[tuple[str, Any]]) -> None:
         for key, times in Counter(key for key, _ in pairs).items():
             if times > 1:
                 raise Failure(f"{self.path} has `{key}` twice in one object; merge the two and try again")

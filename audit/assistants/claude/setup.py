@@ -6,8 +6,9 @@ import shutil
 from pathlib import Path
 
 from audit.assistants.claude import health
-from audit.assistants.claude.folder import FOLDER_VARIABLE, claude_folder
+from audit.assistants.claude.folder import FOLDER_VARIABLE, NAME, claude_folder
 from audit.assistants.claude.settings import EVENTS, OLDEST_CLIENT, Handler, Settings, settings_paths
+from audit.assistants.hook_file import Entry, HookFile
 from audit.model.assistant import OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
 from audit.system import machine
 from audit.system.programs import Program
@@ -27,26 +28,19 @@ def is_registered() -> bool:
 
 
 def install(scope: InstallScope, command: HookCommand, *, dry_run: bool) -> Registration:
-    settings = Settings(settings_paths()[scope])
-    for event in EVENTS:
-        settings.set_handler(event, handler(command, event), _is_ours)
-    if not dry_run:
-        settings.save()
-    return Registration(settings.path, len(EVENTS), settings.is_changed)
+    Settings(settings_paths()[scope]).refuse_twins()
+    return _file(scope).install(scope, command, dry_run=dry_run)
 
 
 def uninstall(scope: InstallScope | None) -> list[Path]:
-    changed = []
-    for path in [settings_paths()[scope]] if scope else settings_paths().values():
-        settings = Settings(path)
-        settings.remove_handlers(_is_ours)
-        if settings.is_changed:
-            settings.save()
-            changed.append(path)
-    return changed
+    return [path for each in ([scope] if scope else SCOPES) for path in _file(each).uninstall(None)]
 
 
-def handler(command: HookCommand, event: str) -> Handler:
+def group(command: HookCommand, event: str) -> Entry:
+    return {"hooks": [_handler(command, event)]}
+
+
+def _handler(command: HookCommand, event: str) -> Handler:
     """Copilot CLI runs a project's Claude Code hooks too, without their `args`. With `bash`, it runs that instead."""
     program, *arguments = command(event)
     entry: Handler = {"type": "command", "command": program, "args": arguments, "bash": "true"}
@@ -93,6 +87,10 @@ def probe(command: HookCommand, event: str) -> Probe | None:
 
 def environment() -> dict[str, Path]:
     return {FOLDER_VARIABLE: claude_folder()}
+
+
+def _file(scope: InstallScope) -> HookFile:
+    return HookFile(NAME, lambda: settings_paths()[scope], EVENTS, group)
 
 
 def _is_ours(entry: Handler) -> bool:

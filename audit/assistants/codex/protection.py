@@ -34,20 +34,14 @@ def names_the_switch(command: str) -> bool:
 
 
 def _weakens_hooks(before: str | None, after: str) -> bool:
-    """Trust goes with an entry's position. A comment, another key at the root or an `http` handler voids the file."""
-    import json
-
+    """Trust goes with an entry's position."""
+    from audit.assistants.codex.config import flaw_of_hooks
     from audit.assistants.hook_file import ours_in, readable_settings
 
     if not (ours := list(ours_in(readable_settings(before) or {}))):
         return False
-    try:
-        json.loads(after)
-    except (ValueError, RecursionError):
-        return True
-    new = readable_settings(after) or {}
-    is_void = bool(new.keys() - {"hooks", "description"}) or "'type': 'http'" in str(new)
-    return is_void or any(each not in ours_in(new) for each in ours)
+    kept = list(ours_in(readable_settings(after) or {}))
+    return bool(flaw_of_hooks(after)) or any(each not in kept for each in ours)
 
 
 def _weakens_config(before: str | None, after: str) -> bool:

@@ -2,13 +2,14 @@
 
 import json
 import os
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from audit.assistants.codex.config import hook_states, parsed, switches_off
+from audit.assistants.codex.config import flaw_of_hooks, hook_states, parsed, switches_off
 from audit.assistants.codex.folder import FOLDER_VARIABLE, NAME, codex_folder
-from audit.assistants.hook_file import Entry, HookFile, Ours, shell_line
+from audit.assistants.hook_file import Entry, HookFile, Ours, shell_line, text_in
 from audit.model.assistant import Findings, HookCommand, InstallScope, Registration
 from audit.system.text_files import read_text
 
@@ -42,11 +43,15 @@ def is_present() -> bool:
 
 def install(scope: InstallScope, command: HookCommand, *, dry_run: bool) -> Registration:
     done = _FILE.install(scope, command, dry_run=dry_run)
-    return done._replace(to_do=_TO_TRUST) if done.is_changed or not all(map(_is_trusted, _FILE.registered())) else done
+    to_do = list(_refusal())
+    if done.is_changed or not all(map(_is_trusted, _FILE.registered())):
+        to_do.append(_TO_TRUST)
+    return done._replace(to_do=". Then ".join(to_do) or None)
 
 
 def examine_settings(command: HookCommand) -> Findings:
     yield from _FILE.examine(command)
+    yield from (("problem", sentence) for sentence in _refusal())
     registered = _FILE.registered()
     if untrusted := [ours.event for ours in registered if not _is_trusted(ours)]:
         which = "the hooks" if len(untrusted) == len(registered) else f"the hooks for {', '.join(untrusted)}"
@@ -64,6 +69,11 @@ def examine_client() -> Findings:
 
 def environment() -> dict[str, Path]:
     return {FOLDER_VARIABLE: codex_folder()} if os.environ.get(FOLDER_VARIABLE) else {}
+
+
+def _refusal() -> Iterator[str]:
+    if flaw := flaw_of_hooks(text_in(_FILE.path()).strip()):
+        yield f"{_FILE.path()} has {flaw}, so Codex runs no hook of that file; remove it"
 
 
 def _state(ours: Ours) -> dict[str, Any]:

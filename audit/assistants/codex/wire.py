@@ -23,7 +23,7 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(settles_at=("before", "prompt", "stop", "end"), hides_a_patch=hides_a_patch)
+HABITS = Habits(settles_at=("before", "prompt", "stop", "end"), outlasts_turns=True, hides_a_patch=hides_a_patch)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
@@ -86,15 +86,18 @@ def record_of(payload: Payload, call: Call) -> Record:
 
 
 def outcome_of(call: Call, id: str, agent: str | None) -> Outcome | None:
-    """No hook reports a failed patch, an MCP tool's error or a refusal."""
-    if agent not in (None, call.agent) or not call.transcripts:
+    """No hook reports a failed patch, an MCP tool's error or a refusal. Within a script, some leave no trace."""
+    if agent not in (None, call.agent):
         return None
-    latest, far = Latest(call.transcripts[-1] if agent else call.transcripts[0]), call.moment != "before"
+    own_transcript = call.transcripts[-1 if agent else 0] if call.transcripts else None
+    latest, far = Latest(own_transcript), call.moment != "before"
     if item := latest.item(id, far=far):
         may_yet_be_reported = not far and (item.exit_code is not None or item.outcome == "completed")
         return None if may_yet_be_reported else Outcome(item.outcome, item.output)
-    output = latest.output(id, far=far)
-    return None if output is None or is_still_running(output) else Outcome(outcome_in(output), output)
+    if (output := latest.output(id, far=far)) is not None:
+        return None if is_still_running(output) else Outcome(outcome_in(output), output)
+    is_turn_over = far and agent == call.agent
+    return Outcome("abandoned") if is_turn_over else None
 
 
 def can_ask(env: Env) -> bool:

@@ -1,10 +1,12 @@
 """Whether a change to one of Copilot CLI's files switches our hooks off. It also obeys a project's `.claude`."""
 
 import os
+from typing import Any
 
 from audit.model.assistant import OUR_MARK, Env, HookFiles
 
 OUR_FILE, SWITCH = "hooks/hook-audit.json", "disableAllHooks"
+CLAUDES = (".claude/settings.json", ".claude/settings.local.json")
 
 _USERS = ("settings.json", "config.json")
 _PROJECTS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
@@ -29,12 +31,18 @@ def holds_our_hooks(text: str) -> bool:
 
 def weakens(path: str, before: str | None, after: str) -> bool:
     """A file with our hooks is ours alone, and even a comment makes the client skip it."""
-    from audit.assistants.hook_file import readable_settings
-
     if OUR_MARK in (before or ""):
         return after != before
-    old, new = readable_settings(before) or {}, readable_settings(after) or {}
+    old, new = as_read(path, before), as_read(path, after)
     return any(new.get(key) and new[key] != old.get(key) for key in (SWITCH, "disabledHooks"))
+
+
+def as_read(path: str, text: str | None) -> dict[str, Any]:
+    """The client allows comments in the user's settings, and passes over a project's that have one."""
+    from audit.assistants.hook_file import readable_settings, strict_settings
+
+    is_projects = path.endswith((*_PROJECTS, *CLAUDES))
+    return (strict_settings(text) if is_projects else readable_settings(text)) or {}
 
 
 def names_the_switch(command: str) -> bool:

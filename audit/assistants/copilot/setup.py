@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from audit.assistants.copilot.folder import FOLDER_VARIABLE, NAME, copilot_folder
-from audit.assistants.copilot.protection import OUR_FILE, SWITCH, hook_files
-from audit.assistants.hook_file import Entry, HookFile, quoted, readable_settings, shell_line
+from audit.assistants.copilot.protection import CLAUDES, OUR_FILE, SWITCH, as_read, hook_files
+from audit.assistants.hook_file import Entry, HookFile, quoted, shell_line
 from audit.model.assistant import NOTICE_VARIABLE, Findings, HookCommand, InstallScope
 from audit.system.text_files import read_text
 
@@ -35,9 +35,8 @@ def is_present() -> bool:
 
 def examine_settings(command: HookCommand) -> Findings:
     yield from _FILE.examine(command)
-    claudes = (Path.cwd() / ".claude" / name for name in ("settings.json", "settings.local.json"))
-    for path in (*hook_files(os.getcwd(), os.environ).all, *map(str, claudes)):
-        if (readable_settings(read_text(path)) or {}).get(SWITCH):
+    for path in (*hook_files(os.getcwd(), os.environ).all, *map(os.path.abspath, CLAUDES)):
+        if as_read(path, read_text(path)).get(SWITCH):
             yield "problem", f"{SWITCH} in {path} switches the hooks off; remove it"
 
 
