@@ -8,9 +8,9 @@ from audit.files.remote import around_call as remote_files
 from audit.guard import commands, git_discard, own_rules, protected_files, saved_elsewhere, unsaved_files
 from audit.guard import groups as guard
 from audit.rules.checks import Check, Rulebook
-from audit.usage import following
-from audit.workflow import budget, direct_db, gate, indexing, loops, requirements, tasks
+from audit.usage import hooks as usage
 from audit.workflow import groups as workflow
+from audit.workflow import hooks as workflow_checks
 from storage.call_facts import Moment
 
 _BEFORE: tuple[Moment, ...] = ("before",)
@@ -37,20 +37,22 @@ RULEBOOK = Rulebook(
     ),
     checks=(
         *GUARD_CHECKS,
-        Check(requirements.check, ("before", "stop"), (workflow.REQUIRE,)),
-        Check(tasks.check, _BEFORE, (workflow.TASK_COMPLETION,)),
-        Check(direct_db.check, _BEFORE, (workflow.DIRECT_DB,)),
-        Check(loops.check, _BEFORE, (workflow.LOOPS,), is_about_the_session=True),
-        Check(gate.check, ("stop",), (workflow.DELIVERY_GATE,)),
+        Check(workflow_checks.check_requirements, ("before", "stop"), (workflow.REQUIRE,)),
+        Check(workflow_checks.check_tasks, _BEFORE, (workflow.TASK_COMPLETION,)),
+        Check(workflow_checks.check_direct_db, _BEFORE, (workflow.DIRECT_DB,)),
+        Check(workflow_checks.check_loops, _BEFORE, (workflow.LOOPS,), is_about_the_session=True),
+        Check(workflow_checks.check_gate, ("stop",), (workflow.DELIVERY_GATE,)),
         Check(code_checks.judge_before, _BEFORE, (code.PHP, code.PYTHON_PIPELINE)),
         Check(code_checks.judge_after, _AFTER, (code.PHP,)),
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(unsaved_files.foresee, _BEFORE, (guard.DATA_LOSS,)),
-        Check(budget.check, _BEFORE, (workflow.BUDGET,), is_about_the_session=True),
+        Check(workflow_checks.check_budget, _BEFORE, (workflow.BUDGET,), is_about_the_session=True),
     ),
     steps=(
         Check(handover_pickup.pick_up, _AFTER),
-        Check(indexing.keep_up, ("start", "prompt", "batch"), (workflow.REQUIRE, workflow.TASK_COMPLETION)),
+        Check(
+            workflow_checks.keep_up_evidence, ("start", "prompt", "batch"), (workflow.REQUIRE, workflow.TASK_COMPLETION)
+        ),
         Check(code_checks.run_linters, _AFTER, (code.PHP, code.CHECKER)),
         Check(around_call.save_before, _BEFORE),
         Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
@@ -61,7 +63,7 @@ RULEBOOK = Rulebook(
         Check(remote_files.save_after, _AFTER),
         Check(watching.after_batch, ("batch",)),
         Check(watching.between_turns, ("start", "prompt", "stop", "end")),
-        Check(following.read_usage, ("stop", "end")),
-        Check(following.read_usage_within_turn, ("batch", "after"), (workflow.BUDGET,)),  # one turn can spend it all
+        Check(usage.read_usage, ("stop", "end")),
+        Check(usage.read_usage_within_turn, ("batch", "after"), (workflow.BUDGET,)),  # one turn can spend it all
     ),
 )

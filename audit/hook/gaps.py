@@ -15,7 +15,6 @@ from audit.recording.facts import attach
 from audit.recording.fingerprints import fingerprint, key_of_machine
 from audit.rules.checks import Check
 from audit.rules.context import Context, Outbox
-from audit.usage.harvest import marks_of
 from audit.workflow.groups import DELIVERY_GATE
 from storage.call_facts import CallFact, input_in, tool_response
 from storage.errors import JournalError
@@ -151,6 +150,8 @@ def _at_its_end(context: Context, open_call: unanswered.OpenCall, outcome: Outco
     fact = CallFact(stage="answer", status=outcome.status, id=id)
     event = NewEvent(SETTLED, {**origin(), "assistant": ended.assistant, "session": ended.session, "calls": [fact]})
     if outcome.response is not None and request:
+        from audit.usage.harvest import marks_of  # with the reading of transcripts
+
         response, marks = tool_response(outcome.response), marks_of(action, cwd, context.redactor)
         if marks:
             marks.learn(None, response, has_failed=ended.has_failed)

@@ -22,12 +22,6 @@ def read_usage(context: Context) -> None:
     context.outbox.afterwards.append(partial(_note_usage_beside, context))
 
 
-def read_usage_within_turn(context: Context) -> None:
-    """After each batch of calls, or each call where the client reports no batches."""
-    if context.call.moment == "batch" or not context.assistant.wire.HABITS.reports_batches:
-        read_usage(context)
-
-
 def _note_usage_beside(context: Context) -> None:
     call = context.call
     with suppress(JournalError):
