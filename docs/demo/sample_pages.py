@@ -8,9 +8,10 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from time import sleep
 
-from docs.demo.scenes.s10_working_day import NGINX_LOG, SITE
 from tests.support.machine import Machine
 
+NGINX_LOG = "connect() to unix:/run/php/php8.1-fpm.sock failed (2: No such file or directory)"
+SITE = "server {\n    location ~ \\.php$ {\n        fastcgi_pass unix:/run/php/php%s-fpm.sock;\n    }\n}\n"
 PROJECTS = ("/srv/shop", "/srv/billing", "/etc/ansible")
 MODELS = ("claude-sonnet-4-5", "claude-sonnet-4-5", "claude-opus-4-5", "claude-haiku-4-5")
 PROMPTS = (

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
@@ -24,6 +25,17 @@ def run(*argv, **env):
 
 def uv(*arguments, **env):
     run(UV, "--quiet", *arguments, **env)
+
+
+def assert_serves_its_pages(machine):
+    machine.prompt("a needle")
+    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+    with machine.start("ui", "--no-open", "--port", 0) as server:
+        try:
+            page = browser.open(server.stdout.readline().strip()).read().decode()
+        finally:
+            server.terminate()
+    assert all(part in page for part in ("a needle", "<style", "<script"))
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +68,10 @@ def test_the_wheel_does_the_main_job(installed):
     assert installed.json("report", "--by", "tool")["totals"]["calls"] == 2
 
 
+def test_the_wheel_serves_its_pages(installed):
+    assert_serves_its_pages(installed)
+
+
 def test_an_upgrade_under_load_replaces_the_worker_and_loses_nothing(installed, venv, wheel):
     old = installed.worker()
     with Sessions(installed, 3).running() as sessions:
@@ -85,6 +101,7 @@ def test_a_tool_from_a_git_url_is_upgraded_and_its_hooks_go_on(new_machine, tmp_
     assert machine.bash("zpool destroy tank").decision == "deny"
     assert machine.worker() not in (None, old)
     machine.audit("doctor")
+    assert_serves_its_pages(machine)
 
 
 def test_a_removed_package_blocks_nothing_and_says_so(installed, venv):
