@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 _EPOCH = datetime(1970, 1, 1)
+_EPOCH_IN_UTC = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -20,4 +21,4 @@ def parse_timestamp(text: str) -> datetime:
 
 
 def microseconds(moment: datetime) -> int:
-    return (moment - _EPOCH.replace(tzinfo=UTC)) // _MICROSECOND
+    return (moment - _EPOCH_IN_UTC) // _MICROSECOND

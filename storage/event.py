@@ -93,8 +93,8 @@ class Event(NamedTuple):
 
     def hash_after(self, previous: str) -> str:
         """SHA-256 of the previous hash and the other columns, each written as `length:bytes`."""
-        columns = (str(column).encode(errors="surrogateescape") for column in (previous, *self[:-1]))
-        return sha256(b"".join(b"%d:%b" % (len(column), column) for column in columns)).hexdigest()
+        columns = [str(column).encode("utf-8", "surrogateescape") for column in (previous, *self[:-1])]
+        return sha256(b"".join([b"%d:%b" % (len(column), column) for column in columns])).hexdigest()
 
     def digests(self) -> list[str]:
         return _DIGEST.findall(self.facts)

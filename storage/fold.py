@@ -12,7 +12,7 @@ from zlib import crc32
 import orjson
 
 from storage.errors import FoldError
-from storage.projections import PROJECTIONS
+from storage.projections import PROJECTIONS, rollups
 from storage.projections.projection import Entry
 from storage.reader import Reader
 
@@ -63,21 +63,24 @@ def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_le
     """The events after `start`, up to `end`, share a savepoint. After a fault, those before it are folded again."""
     db.execute("SAVEPOINT fold")
     done, fault = start, None
+    projects: dict[str, str] = {}
     try:
         with closing(db.execute(_EVENTS, (start, end))) as events:
             for seq, time_us, type, facts in events:
-                entry = Entry(seq, time_us, type, orjson.loads(facts))
+                entry = Entry(seq, time_us, type, orjson.loads(facts), projects)
                 for projection in PROJECTIONS:
                     projection.fold(db, entry)
                 done = seq
                 if done - start >= at_least and time.monotonic() > deadline:
                     break
+        last, done = done, start  # a fault in the sums is that of all events
+        rollups.add_new_rows(db)
     except Exception as error:
         if not db.in_transaction:  # a full disk takes the whole transaction with it
             raise
         db.execute("ROLLBACK TO fold")
         fault = (_fold(db, start, done, inf, 0) if done > start else None) or FoldError(done + 1, error)
     else:
-        db.execute("UPDATE fold SET seq = ?", (done,))
+        db.execute("UPDATE fold SET seq = ?", (last,))
     db.execute("RELEASE fold")
     return fault

@@ -25,15 +25,16 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
-_KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends an import's slice early
-GROUP_EVENTS = 32  # a few milliseconds
+UNDISTURBED_SLICE_SECONDS = 0.25  # until somebody has waited for it: fewer commits write far less
+_KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
+GROUP_EVENTS, _STEP_SECONDS = 32, 0.008  # what a slice does between two looks at that file
 
 # On macOS only a full sync empties the drive's cache. It is too slow for each commit, but keeps a checkpoint in order.
 _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
     PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"""
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
-_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -24000")
-_USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000")
+_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -48000", "journal_size_limit = 33554432")
+_USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000", "journal_size_limit = 8388608")
 
 OnProgress = Callable[[int, int], None]  # takes what is done and the total
 
@@ -45,7 +46,7 @@ class Journal:
         self.was_replaced = False
         self._wal, self._shm = Path(f"{path}-wal"), Path(f"{path}-shm")
         self._lock_path = path.with_name("journal.lock")
-        self._holds_lock = False
+        self._holds_lock = self._was_disturbed = False
         self._reader: Reader | None = None
         self._opened_inode: int | None = None
         self._opened_wal_inode: int | None = None
@@ -95,7 +96,7 @@ class Journal:
         with self._in_bulk() if self._reset_outdated_tables() else nullcontext():
             while self.is_behind():
                 self._reset_outdated_tables()  # another job may have begun a rebuild
-                self.append()
+                self._catch_up_slice()
                 if on_progress:
                     on_progress(fold.position(self.reader()), self.reader().head()[0])
                 time.sleep(PAUSE_SECONDS)
@@ -226,21 +227,41 @@ class Journal:
         for pragma in pragmas:
             self.reader().first(f"PRAGMA {pragma}")
 
+    def _slice(self) -> Iterator[None]:
+        """Yields once for each step that a long job may take before it gives up the lock."""
+        seconds = SLICE_SECONDS if self._was_disturbed else UNDISTURBED_SLICE_SECONDS
+        deadline, knock = time.monotonic() + seconds, self._last_knock()
+        yield
+        while self._last_knock() == knock:
+            if time.monotonic() > deadline:
+                return
+            yield
+        self._was_disturbed = True
+
+    def _catch_up_slice(self) -> None:
+        if self.spool.waiting():
+            self.append()
+            return
+        with self.transaction() as reader:
+            for _ in self._slice():
+                fault = fold.advance(reader, time.monotonic() + _STEP_SECONDS)
+                if fault or fold.is_current(reader) or fold.is_outdated(reader):
+                    break
+        if fault:
+            raise fault
+
     def _append_slice(self, groups: Iterator[Sequence[NewEvent]]) -> bool:
         """True once all are appended."""
         self.catch_up()
-        fault = None
         with self.transaction() as reader:
-            deadline, knock = time.monotonic() + SLICE_SECONDS, self._last_knock()
             if self.is_behind():
                 return False
-            for group in groups:
+            for _ in self._slice():
+                if (group := next(groups, None)) is None:
+                    return True
                 insert_new(reader, group)
-                fault = fold.advance(reader)
-                if fault or time.monotonic() > deadline or self._last_knock() != knock:
+                if fault := fold.advance(reader):
                     break
-            else:
-                return True
         if fault:
             raise fault
         return False

@@ -33,12 +33,10 @@ def read_in(
     redactor = redactor_for(home, config)
 
     def counted(batch: list[Harvest]) -> Iterator[list[NewEvent]]:
-        sieve = Sieve(journal.reader(), redactor, ASSISTANTS)
-        for each in batch:
-            for group in sieve.unrecorded(each):
-                for event in group:
-                    summary.count(event)
-                yield group
+        for group in Sieve(journal.reader(), redactor, ASSISTANTS).unrecorded(batch):
+            for event in group:
+                summary.count(event)
+            yield group
 
     first_seq, _ = journal.reader().head()
     job, work = partial(_harvest, home, config, extent, since_us), batches(pieces)

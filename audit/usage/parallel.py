@@ -12,7 +12,7 @@ from audit.usage.imported import Harvest
 from storage.errors import Failure
 
 _MAX_PROCESSES = 8  # more than these only wait for the writer
-_BATCH_BYTES = 4 << 20  # most files are too small to be worth a message between processes, or a commit
+_BATCH_BYTES = 8 << 20  # most files are too small to be worth a message between processes, or a commit
 
 
 def batches(pieces: list[Piece]) -> list[list[Piece]]:

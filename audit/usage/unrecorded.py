@@ -1,7 +1,7 @@
 """Which of a transcript's prompts and calls the journal lacks. They are known by their ids, never by their times."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -10,35 +10,40 @@ from audit.recording.facts import attach
 from audit.redact.redactor import Redactor
 from audit.redact.stored import without_known
 from audit.usage.harvest import marks_of
-from audit.usage.imported import PROMPT, Harvest, call_of, imported
+from audit.usage.imported import PROMPT, READ, Harvest, call_of, imported
 from storage.call_facts import CallFact
 from storage.clock import timestamp
 from storage.event import Content, NewEvent
-from storage.journal import GROUP_EVENTS
 from storage.reader import Reader
 from storage.reads import calls, imports
+
+_GROUP_ROWS = 100  # a few milliseconds
+
+
+class _Found(NamedTuple):
+    event: NewEvent
+    harvest: Harvest
 
 
 class Sieve:
     def __init__(self, reader: Reader, redactor: Redactor, assistants: Assistants) -> None:
         self._reader, self._redactor, self._assistants = reader, redactor, assistants
-        self._recorded_prompts: list[str] = []
+        self._recorded_prompts: set[str] = set()  # the uuids of those that a hook had recorded
 
-    def unrecorded(self, harvest: Harvest) -> Iterator[list[NewEvent]]:
+    def unrecorded(self, harvests: Iterable[Harvest]) -> Iterator[list[NewEvent]]:
         """Each group must be in the journal's tables before the next is asked for."""
-        self._recorded_prompts = []
-        self._redactor.known.refresh()
-        for group in _independent(harvest.calls):
-            news = list(filter(None, map(self._news, group)))
-            if harvest.edition != self._redactor.known.edition:
-                for event in news:
+        known = self._redactor.known
+        for group in _independent(harvests):
+            known.refresh()
+            news = [_Found(new, harvest) for event, harvest in group if (new := self._news(event, harvest))]
+            for event, harvest in news:
+                if event.type != READ and harvest.edition != known.edition:
                     self._mask_what_was_learnt_since(event)
-            yield news
-        if self._recorded_prompts:
-            harvest.readings[-1].facts["reading"]["recorded_prompts"] = self._recorded_prompts
-        yield from ([reading] for reading in harvest.readings)
+            yield [event for event, _ in news]
 
-    def _news(self, event: NewEvent) -> NewEvent | None:
+    def _news(self, event: NewEvent, harvest: Harvest) -> NewEvent | None:
+        if event.type == READ:
+            return event
         call = call_of(event)
         if row := self._known(event, call):
             return self._answer(event, call, row) if row.awaits_answer and "response" in call else None
@@ -47,14 +52,18 @@ class Sieve:
         if "fingerprint" in call:
             is_known = imports.was_hooked_call(self._reader, event.facts["session"], call["tool"], call["fingerprint"])
             return None if is_known else event
-        if event.type == PROMPT:
-            if imports.is_recorded_prompt(self._reader, call["uuid"]):
-                return None
-            session, id = event.facts["session"], event.facts.get("prompt_id")
-            if imports.was_hooked(self._reader, session, id, call["request"]["chars"], event.contents[0].data):
-                self._recorded_prompts.append(call["uuid"])
-                return None
-        return event
+        return None if event.type == PROMPT and self._was_hooked(event, call, harvest) else event
+
+    def _was_hooked(self, event: NewEvent, prompt: CallFact, harvest: Harvest) -> bool:
+        """The harvest's last reading says so, for knowing a fork's copy."""
+        uuid, session, id = prompt["uuid"], event.facts["session"], event.facts.get("prompt_id")
+        if uuid in self._recorded_prompts or imports.is_recorded_prompt(self._reader, uuid):
+            return True
+        if not imports.was_hooked(self._reader, session, id, prompt["request"]["chars"], event.contents[0].data):
+            return False
+        self._recorded_prompts.add(uuid)
+        harvest.readings[-1].facts["reading"].setdefault("recorded_prompts", []).append(uuid)
+        return True
 
     def _known(self, event: NewEvent, call: CallFact) -> imports.KnownRow | None:
         if "id" in call:
@@ -95,13 +104,19 @@ class Sieve:
                 parts[content.digest]["digest"] = event.contents[at].digest
 
 
-def _independent(events: list[NewEvent]) -> Iterator[list[NewEvent]]:
-    """A harvest has each tool call once. A prompt may repeat or answer one before it, so it opens a group."""
-    group: list[NewEvent] = []
-    for event in events:
-        if group and (event.type == PROMPT or len(group) == GROUP_EVENTS):
-            yield group
-            group = []
-        group.append(event)
+def _independent(harvests: Iterable[Harvest]) -> Iterator[list[_Found]]:
+    """What repeats a prompt or call of its group, or may answer one, opens the next."""
+    group: list[_Found] = []
+    ids: set[str | None] = {None}
+    rows = 0
+    for harvest in harvests:
+        for event in (*harvest.calls, *harvest.readings):
+            own_ids = {call.get("id") or call.get("uuid") for call in event.facts.get("calls", ())}
+            if group and (rows >= _GROUP_ROWS or not ids.isdisjoint(own_ids)):
+                yield group
+                group, ids, rows = [], {None}, 0
+            group.append(_Found(event, harvest))
+            ids |= own_ids
+            rows += 1 + len(event.facts.get("reading", {}).get("responses", ()))
     if group:
         yield group

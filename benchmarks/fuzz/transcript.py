@@ -60,7 +60,7 @@ def imported(data, *, reported):
     with journal.transaction() as reader:
         for piece in list(unread(reader, assistant, [str(path)], "all")):
             found = harvest(piece, assistant, redactor, "all", key=None if assistant.wire.HABITS.sends_ids else b"key")
-            for group in Sieve(reader, redactor, ASSISTANTS).unrecorded(found):
+            for group in Sieve(reader, redactor, ASSISTANTS).unrecorded([found]):
                 insert_new(reader, group)
                 if fault := fold.advance(reader):
                     raise fault

@@ -1,5 +1,6 @@
 """`calls`, and the view `protokoll` on it: one row per prompt and per tool call."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from storage.projections.sessions import project_of
 
 # A row only moves up: what the tool itself reported beats what was concluded from its silence.
 _CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "failed": 4, "completed": 4}
-_CHARS_PER_TOKEN = 4
+_CHARS_PER_TOKEN, _MILLISECOND = 4, timedelta(milliseconds=1)
 
 
 # `last_seq` is the latest event about the call. `changed_seq` moves too when an erasure replaces its text.
@@ -167,14 +168,14 @@ def _news(entry: Entry, call: CallFact, known: _Known) -> dict[str, Any]:
 
 
 def _request(call: CallFact, time: str) -> dict[str, Any]:
-    columns: dict[str, Any] = {"timestamp": time, "was_requested": call["stage"] != "answer"}
+    columns: dict[str, Any] = {"timestamp": time, "was_requested": int(call["stage"] != "answer")}
     if part := call.get("request"):
         columns |= {"request_digest": part["digest"], "request_chars": part["chars"], "tokens_input": _tokens(part)}
     return columns
 
 
 def _answer(entry: Entry, answer: CallFact | TurnFact, requested_at: str) -> dict[str, Any]:
-    given: dict[str, Any] = dict(answer)
+    given: Mapping[str, Any] = answer
     if "response" not in given:
         return {"status": given["status"]}
     time = timestamp(given.get("answered_us", entry.time_us))
@@ -206,7 +207,7 @@ def _tokens(part: Part) -> int:
 
 
 def _duration_ms(start: str, end: str) -> int:
-    return max(0, (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // timedelta(milliseconds=1))
+    return max(0, (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // _MILLISECOND)
 
 
 PROJECTION = Projection(1, SCHEMA, fold)

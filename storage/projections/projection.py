@@ -1,6 +1,7 @@
 """What a projection is."""
 
 from collections.abc import Callable
+from functools import cache
 from sqlite3 import Connection
 from typing import Any
 
@@ -16,6 +17,7 @@ class Entry(Struct):
     time_us: int
     type: str
     facts: Facts
+    projects: dict[str, str]  # by session, as far as this fold has looked them up
 
 
 class Projection(Struct, frozen=True):
@@ -27,9 +29,14 @@ class Projection(Struct, frozen=True):
 
 
 def insert_row(db: Connection, table: str, row: dict[str, Any]) -> int:
-    sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-    return db.execute(sql, tuple(row.values())).lastrowid or 0
+    given = {column: value for column, value in row.items() if value is not None}  # `sqlite3` is slow to bind None
+    return db.execute(_insertion(table, tuple(given)), tuple(given.values())).lastrowid or 0
 
 
 def update_row(db: Connection, table: str, id: int, changes: dict[str, Any]) -> None:
     db.execute(f"UPDATE {table} SET {' = ?, '.join(changes)} = ? WHERE id = ?", (*changes.values(), id))
+
+
+@cache
+def _insertion(table: str, columns: tuple[str, ...]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"

@@ -1,9 +1,13 @@
-"""Sums of `calls` and `token_usage`, kept by triggers, so that a report does not take longer as history grows.
+"""Sums of `calls` and `token_usage`, so that a report does not take longer as history grows.
+
+The rows that a fold has added are summed together at its end. From then on, triggers follow each change of one.
 
 The expressions that define a figure suit SQLite, MariaDB and MySQL: where no roll-up fits, a report runs them itself.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cache
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from storage.projections.projection import Projection
@@ -77,40 +81,69 @@ _INPUTS = {
     "calls": "timestamp, status, tool_ms, duration_ms, tokens_input, tokens_output",
     "token_usage": ", ".join((*TOKEN_COLUMNS.values(), "speed", "is_partial")),
 }
+_STARTS = {
+    DAY: "SUBSTR(timestamp, 1, 11) || '00:00:00.000000'",
+    HOUR: "SUBSTR(timestamp, 1, 14) || '00:00.000000'",
+    QUARTER_HOUR: "PRINTF('%.14s%02d:00.000000', timestamp, SUBSTR(timestamp, 15, 2) / 15 * 15)",
+}
+_IS_SUMMED = "origin_seq <= (SELECT seq FROM fold)"
+
+
+class _Figure(NamedTuple):
+    """A column of a roll-up."""
+
+    of_row: str
+    of_rows: str  # an aggregate of `{}`
+    change: str  # what becomes of the column
+
+
+def add_new_rows(db: Connection) -> None:
+    """Call it at the end of a fold, before its position moves."""
+    for table in SUMS:
+        if db.execute(f"SELECT 1 FROM {table} WHERE origin_seq > (SELECT seq FROM fold) LIMIT 1").fetchone():
+            for statement in _additions(table):
+                db.execute(statement)
+
+
+@cache
+def _additions(table: str) -> list[str]:
+    return [_addition(rollup) for rollup in ROLLUPS if rollup.table == table]
+
+
+def _addition(rollup: Rollup) -> str:
+    sums = [figure.of_rows.format(figure.of_row) for figure in _figures(rollup, "+").values()]
+    places = ", ".join(str(place + 1) for place in range(len(_keys(rollup))))
+    return _tally(rollup, "+", sums, f"origin_seq > (SELECT seq FROM fold) GROUP BY {places}")
 
 
 def _schema(rollup: Rollup) -> Iterator[str]:
     name, table = rollup.name, rollup.table
     keys = ", ".join(("timestamp", *rollup.keys))
-    figures = ", ".join(_figures(rollup, "+"))
-    yield f"CREATE TABLE {name} ({keys}, {figures}, PRIMARY KEY ({keys})) WITHOUT ROWID"
-    change = f"UPDATE OF {_INPUTS[table]}"
-    for trigger, moment, sign in (
-        ("new", "AFTER INSERT", "+"),
-        ("old", f"BEFORE {change}", "-"),
-        ("now", f"AFTER {change}", "+"),
-    ):
-        yield f"CREATE TRIGGER {name}_{trigger} {moment} ON {table} BEGIN {_tally(rollup, sign)}; END"
+    figures = _figures(rollup, "+")
+    yield f"CREATE TABLE {name} ({keys}, {', '.join(figures)}, PRIMARY KEY ({keys})) WITHOUT ROWID"
+    change = f"UPDATE OF {_INPUTS[table]} ON {table} WHEN OLD.{_IS_SUMMED}"
+    values = [figure.of_row for figure in figures.values()]
+    for trigger, moment, sign in (("old", "BEFORE", "-"), ("now", "AFTER", "+")):
+        tally = _tally(rollup, sign, values, "id = NEW.id")
+        yield f"CREATE TRIGGER {name}_{trigger} {moment} {change} BEGIN {tally}; END"
 
 
-def _tally(rollup: Rollup, sign: str) -> str:
-    """The statement that adds a row to the roll-up, or takes it out."""
-    figures = _figures(rollup, sign)
-    values = ", ".join([*_keys(rollup).values(), *(value for value, _ in figures.values())])
-    changes = ", ".join(f"{name} = {change}" for name, (_, change) in figures.items())
-    return f"""INSERT INTO {rollup.name} SELECT {values} FROM {rollup.table} WHERE id = NEW.id
-        ON CONFLICT ({", ".join(_keys(rollup))}) DO UPDATE SET {changes}"""
+def _tally(rollup: Rollup, sign: str, values: list[str], rows: str) -> str:
+    """The statement that adds rows to the roll-up, or takes one out."""
+    keys = _keys(rollup)
+    changes = ", ".join(f"{name} = {figure.change}" for name, figure in _figures(rollup, sign).items())
+    return f"""INSERT INTO {rollup.name} SELECT {", ".join([*keys.values(), *values])} FROM {rollup.table} WHERE {rows}
+        ON CONFLICT ({", ".join(keys)}) DO UPDATE SET {changes}"""
 
 
 def _keys(rollup: Rollup) -> Mapping[str, str]:
-    seconds = "strftime('%s', SUBSTR(timestamp, 1, 19))"
-    start = f"datetime({seconds} / {rollup.seconds} * {rollup.seconds}, 'unixepoch') || '.000000'"
+    start = _STARTS[rollup.seconds]
     return {"timestamp": start} | {key: COMPUTED_KEYS.get(key, f"COALESCE({key}, '')") for key in rollup.keys}
 
 
-def _figures(rollup: Rollup, sign: str) -> Mapping[str, tuple[str, str]]:
-    """Each column, with a row's value for it and with what becomes of the column."""
-    figures = {name: (value, f"{name} {sign} excluded.{name}") for name, value in SUMS[rollup.table].items()}
+def _figures(rollup: Rollup, sign: str) -> Mapping[str, _Figure]:
+    sums = SUMS[rollup.table].items()
+    figures = {name: _Figure(value, "SUM({})", f"{name} {sign} excluded.{name}") for name, value in sums}
     if rollup.table != "calls":
         return figures
     longest, durations = "MAX(max_ms, excluded.max_ms)", "durations || excluded.durations"
@@ -119,13 +152,14 @@ def _figures(rollup: Rollup, sign: str) -> Mapping[str, tuple[str, str]]:
         longest = f"""CASE WHEN excluded.max_ms = 0 THEN max_ms ELSE (SELECT COALESCE(MAX({DURATION}), 0) FROM calls
             WHERE timestamp >= excluded.timestamp
             AND timestamp < datetime(excluded.timestamp, '+{rollup.seconds} seconds')
-            AND id != NEW.id AND {same}) END"""
+            AND id != NEW.id AND +{_IS_SUMMED} AND {same}) END"""
         at = "INSTR(durations, excluded.durations)"
         durations = f"""CASE WHEN excluded.durations = '' THEN durations
             ELSE SUBSTR(durations, 1, {at} - 1) || SUBSTR(durations, {at} + 1) END"""
+    as_character = f"CASE WHEN {DURATION} IS NULL THEN '' ELSE CHAR({DURATION_CLASS}) END"
     return figures | {
-        "max_ms": (f"COALESCE({DURATION}, 0)", longest),
-        "durations": (f"CASE WHEN {DURATION} IS NULL THEN '' ELSE CHAR({DURATION_CLASS}) END", durations),
+        "max_ms": _Figure(f"COALESCE({DURATION}, 0)", "MAX({})", longest),
+        "durations": _Figure(as_character, "COALESCE(GROUP_CONCAT({}, ''), '')", durations),
     }
 
 

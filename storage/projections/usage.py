@@ -77,7 +77,6 @@ class _Rows:
     def __init__(self, db: Connection, entry: Entry) -> None:
         self._db, self._entry = db, entry
         self._items: Iterator[int] = count()
-        self._projects: dict[str, str | None] = {}
         self.session: str = entry.facts["session"]
         self._origin = {
             "host": entry.facts.get("host"),
@@ -111,17 +110,15 @@ class _Rows:
 
     def _insert(self, response: Response, session: str) -> None:
         entry = self._entry
-        if session not in self._projects:
-            self._projects[session] = project_of(self._db, entry, session)
         row = {
             "timestamp": timestamp(response.time_us),
             "response_id": response.id,
             "kind": response.kind,
             "session_id": session,
             "agent_id": response.agent,
-            "project": self._projects[session],
+            "project": project_of(self._db, entry, session),
             "model": response.model,
-            "is_partial": response.is_partial,
+            "is_partial": int(response.is_partial),
             "origin_seq": entry.seq,
             "origin_item": next(self._items),
             "changed_seq": entry.seq,
