@@ -8,7 +8,7 @@ import msgspec
 from storage.event import Part
 
 # `end` is that of a subagent, a session or a failed turn, which nothing can hold up. `batch` follows a message's calls.
-Moment = Literal["start", "prompt", "before", "after", "batch", "stop", "end", "other"]
+Moment = Literal["start", "prompt", "before", "permission", "after", "batch", "stop", "end", "other"]
 Kind = Literal["run", "edit", "read", "sql", "other"]
 Stage = Literal["request", "permission", "answer", "whole"]
 Status = Literal["pending", "completed", "failed", "blocked", "rejected", "abandoned"]

@@ -98,6 +98,7 @@ class FilesFact(TypedDict):
     """The fact `files`. Its lists hold `State`s as objects."""
 
     before: NotRequired[list[object]]
+    found: NotRequired[list[object]]  # in the place of those of `before`: saved while the call awaited permission
     after: NotRequired[list[object]]
     rest_unchanged: NotRequired[bool]  # on this machine, what `after` leaves out is as it was before the call
     unchanged: NotRequired[list[str]]  # the same of other machines, path by path: one may not have answered

@@ -59,6 +59,7 @@ RULEBOOK = Rulebook(
         Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(remote_files.save_before, _BEFORE),
         Check(saved_elsewhere.ask_after_all, _BEFORE, (guard.DATA_LOSS,)),
+        Check(watching.at_question, ("permission",)),
         Check(around_call.save_after, _AFTER),
         Check(remote_files.save_after, _AFTER),
         Check(watching.after_batch, ("batch",)),

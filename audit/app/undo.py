@@ -75,7 +75,11 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
         if (shelf := Shelf(home)).has_marks():
             config = opening.configuration(home)
             observer = Observer(home, config.backup, redactor_for(home, config), journal)
-            observer.settle_all(shelf.marks().all(), lambda mark: may_have_run(journal.reader(), mark.event_id))
+            marks = shelf.marks().all()
+            for session, assistant in {(mark.session, mark.assistant) for mark in marks}:
+                if ends_of_batches := ASSISTANTS[assistant].wire.HABITS.ends_of_batches:
+                    observer.follow_up_late([mark for mark in marks if mark.session == session], ends_of_batches)
+            observer.settle_all(marks, lambda mark: may_have_run(journal.reader(), mark.event_id))
             journal.catch_up()
 
 

@@ -1,8 +1,9 @@
 """Whose a change is. At a call's start, changes are the user's; at its end, and right after it, they are the call's."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from audit.files.mirror.mirror import Late, Mirror, Unavailable
 from audit.files.mirror.shelf import Shelf
 from audit.files.observed import Names, Recorder, ignored_by_git, worth_journaling
 from audit.files.refs import moved_since, reflog_of
+from audit.files.waiting import SLACK_US
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.event import NewEvent
@@ -24,6 +26,7 @@ END_SECONDS = 30
 
 _AFTERMATH_NS = 60 * 10**9  # how long another hook may take
 _LONGEST_CALL_NS = 3600 * 10**9
+_MILLISECOND_US = 1000  # a client's times are cut to that
 _KEPT_US = 86_400 * 10**6
 
 
@@ -54,11 +57,13 @@ class Observer:
             return mirror
         return None
 
-    def end(self, mark: Mark, event: NewEvent, saved: Collection[bytes]) -> tuple[Mirror, Mark]:
+    def end(self, mark: Mark, event: NewEvent, saved: Collection[bytes], ran_ms: int | None) -> tuple[Mirror, Mark]:
         """Journals what the call changed beyond the `saved` paths. Also returns the mark for its aftermath."""
         mirror = self.mirror(os.fsdecode(mark.root))
         with mirror.current(END_SECONDS, self.keep_alive) as file:
             self._require_same(mirror, mark)
+            if mark.size_when_asked is not None and ran_ms is not None:
+                mark = self._past_the_wait(mirror, mark, event, saved, event.time_us - ran_ms * 1000 - SLACK_US)
             changes = file.changes(mark.start)
             named = Names(mark).among(changes)
             if mark.is_known:
@@ -83,6 +88,20 @@ class Observer:
             changes = _unclaimed(file.changes(mark.start, until), mark, _AFTERMATH_NS)
             changes = worth_journaling([each for each in changes if takes_all or each.path in own])
             self._record(mirror, mark, changes, (), until=until)
+
+    def follow_up_late(self, marks: Sequence[Mark], ends_of_batches: Callable[[str, int], list[int]]) -> None:
+        """For one session of a client that tells the ends of its batches only afterwards. A deletion has no time."""
+        ended = [mark for mark in marks if mark.has_ended and mark.named]
+        ends = cache(lambda: ends_of_batches(ended[0].session.decode(), max(mark.time_us for mark in ended)))
+        for mark in ended:
+            mirror, until = self.mirror(os.fsdecode(mark.root)), next_beginning(mark, marks)
+            with suppress(Unavailable), mirror.current(END_SECONDS, self.keep_alive) as file:
+                self._require_same(mirror, mark)
+                own = set(mark.named)
+                changes = [each for each in file.changes(mark.start, until) if each.path in own and not each.claim]
+                end_us = next((end for end in ends() if end >= mark.time_us), 0) if changes else 0
+                in_time = [each for each in changes if _is_written_by(each, end_us + _MILLISECOND_US)]
+                self._record(mirror, mark, worth_journaling(in_time), (), until=until)
 
     def settle(self, mark: Mark) -> None:
         """A call whose end is missing may have changed these, so their earlier states are journaled."""
@@ -114,6 +133,14 @@ class Observer:
                 if file.status():
                     mirror.drop_garbage()
 
+    def _past_the_wait(
+        self, mirror: Mirror, mark: Mark, event: NewEvent, saved: Collection[bytes], ran_us: int
+    ) -> Mark:
+        start = mirror.file.position_at(ran_us, mark.start)
+        if outdated := [each for each in mirror.file.changes(mark.start, start) if each.path in saved]:
+            self._recorder(mirror).correct(mirror.file, outdated, event)
+        return replace(mark, start=start, time_us=max(mark.time_us, ran_us))
+
     def _record(
         self,
         mirror: Mirror,
@@ -143,6 +170,17 @@ class Observer:
     def _require_same(mirror: Mirror, mark: Mark) -> None:
         if mirror.id != mark.mirror:
             raise Unavailable("it was built anew meanwhile")
+
+
+def next_beginning(mark: Mark, marks: Iterable[Mark]) -> int | None:
+    """The position at which the session's next call in this tree began."""
+    others = (each for each in marks if (each.session, each.root) == (mark.session, mark.root))
+    return min((each.began for each in others if each.time_us > mark.time_us), default=None)
+
+
+def _is_written_by(change: Change, time_us: int) -> bool:
+    after = change.after
+    return bool(after and 0 < (after.ctime_ns or after.mtime_ns) <= time_us * 1000)
 
 
 def _unclaimed(changes: list[Change], mark: Mark, within_ns: int) -> list[Change]:

@@ -119,9 +119,7 @@ class Recorder:
         changes = sorted(changes, key=lambda change: not has_secret_name(path_text(os.fsdecode(change.path))))
         for start in range(0, len(changes), PATHS_PER_EVENT):
             event = NewEvent(CHANGES)
-            saver = Saver(event, self._redactor, self._store)
-            saver.secret_paths = self.secret_paths
-            self._room = (shutil.disk_usage(self._coverage.own_folder).free - _FREE_BYTES) / 2
+            saver = self._saver(event)
             pairs = list(self._pairs(file, saver, changes[start : start + PATHS_PER_EVENT], named, ignored, has_ended))
             saver.finish(before=(before for before, _ in pairs), after=(after for _, after in pairs if has_ended))
             self.has_failed |= saver.has_failed
@@ -130,6 +128,18 @@ class Recorder:
             elif pairs:
                 event.facts["assistant"], event.facts["files"]["call"] = mark.assistant, mark.event_id
                 self._store(event)
+
+    def correct(self, file: TreeFile, changes: Sequence[Change], event: NewEvent) -> None:
+        """These were saved before the call, and had changed again when it began to run."""
+        saver = self._saver(event)
+        states = (self._read(file, path_text(os.fsdecode(each.path)), each.after) for each in changes)
+        saver.finish(found=(saver.keep(*each) for each in states))
+
+    def _saver(self, event: NewEvent) -> Saver:
+        saver = Saver(event, self._redactor, self._store)
+        saver.secret_paths = self.secret_paths
+        self._room = (shutil.disk_usage(self._coverage.own_folder).free - _FREE_BYTES) / 2
+        return saver
 
     def _pairs(
         self,

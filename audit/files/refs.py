@@ -75,7 +75,7 @@ def _fact_of(folder: str, name: str, since_second: int) -> RefFact | None:
     if name.startswith("refs/tags/"):
         return None if _was_fetched(folder, name) else RefFact(name=path_text(name), old="", new="")
     log = f"{folder}/logs/{name}"
-    moves = [move for move in _moves(log, max(0, _size(log) - _MAX_LOG_BYTES)) if int(move.second) >= since_second]
+    moves = _moves(log, max(0, _size(log) - _MAX_LOG_BYTES))
     moves = [move for move in moves if int(move.second) > since_second] or moves[-1:]  # the others may be older
     if name.startswith("refs/remotes/"):
         moves = [move for move in moves if move.message == "update by push"]

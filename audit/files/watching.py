@@ -6,12 +6,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
-from audit.files import permissions
+from audit.files import permissions, waiting
 from audit.files.foresight import goes_on, is_wholly_known, may_change_files
 from audit.files.mirror import watcher
 from audit.files.mirror.mirror import Mirror, Unavailable
 from audit.files.mirror.trees import is_too_wide, trees_for
-from audit.files.observation import END_SECONDS, Observer
+from audit.files.observation import END_SECONDS, Observer, next_beginning
 from audit.files.survey import MAX_SECONDS, lies_in
 from audit.model.command import is_known
 from audit.rules.context import Context
@@ -68,6 +68,12 @@ def begin(context: Context, named: Collection[str]) -> list[Mirror]:
     return mirrors
 
 
+def at_question(context: Context) -> None:
+    with suppress(CacheError, OSError):
+        if (shelf := context.shared(observer_of).shelf).has_marks():
+            waiting.note_question(shelf, _session(context))
+
+
 def end(context: Context, saved: Collection[str]) -> list[Mirror]:
     """Journals what the call changed, beyond the paths that were `saved` for it. Returns the mirrors that saw it."""
     call, observer, key = context.call, context.shared(observer_of), _key(context)
@@ -79,7 +85,7 @@ def end(context: Context, saved: Collection[str]) -> list[Mirror]:
     for mark in marks:
         context.allow_seconds(END_SECONDS + MAX_SECONDS)
         try:
-            mirror, aftermath = observer.end(mark, context.outbox.event, set(map(os.fsencode, saved)))
+            mirror, aftermath = observer.end(mark, context.outbox.event, set(map(os.fsencode, saved)), call.ran_ms)
         except Unavailable:
             _note(context, watched=False)
             continue
@@ -98,10 +104,10 @@ def after_batch(context: Context) -> None:
         context.allow_seconds(END_SECONDS + MAX_SECONDS)
         with suppress(Unavailable, CacheError):
             others = [each for each in observer.shelf.marks().of_root(mark.root) if each.id != mark.id]
-            later = [each.began for each in others if each.time_us > mark.time_us and each.session == mark.session]
+            until = next_beginning(mark, others)
             is_alone = all(each.has_ended or each.is_overdue for each in others)
-            takes_all = is_alone and not later and _is_latest(context, mark)
-            observer.follow_up(mark, min(later, default=None), takes_all=takes_all)
+            takes_all = is_alone and until is None and _is_latest(context, mark)
+            observer.follow_up(mark, until, takes_all=takes_all)
             observer.shelf.marks().remove(mark)
 
 
@@ -109,6 +115,9 @@ def between_turns(context: Context) -> None:
     call, observer = context.call, context.shared(observer_of)
     marks = _marks(context)
     with suppress(CacheError):
+        if marks and (ends_of_batches := context.assistant.wire.HABITS.ends_of_batches):
+            context.allow_seconds(END_SECONDS + MAX_SECONDS)
+            observer.follow_up_late(marks, ends_of_batches)
         if call.moment != "stop" and any(not mark.has_ended for mark in marks):
             context.allow_seconds(END_SECONDS + MAX_SECONDS)
             observer.settle_all(marks, lambda mark: _may_have_run(context, mark))

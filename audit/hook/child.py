@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 import orjson
 
+from audit.files import waiting
 from audit.hook import launcher
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
@@ -57,7 +58,13 @@ class Child:
         return REPLACE_ME
 
     def _wait(self, seconds: float) -> list[int]:
-        return select.select([self._listener.fileno(), self._lifeline], [], [], seconds)[0]
+        """Meanwhile it looks after the calls that wait for permission."""
+        end, pause = time.monotonic() + seconds, waiting.GLANCE_SECONDS
+        while (left := end - time.monotonic()) > 0:
+            if ready := select.select([self._listener.fileno(), self._lifeline], [], [], min(pause, left))[0]:
+                return ready
+            pause = pause if waiting.glance(self._home) else math.inf
+        return []
 
     def _rest(self) -> list[int]:
         with suppress(JournalError):

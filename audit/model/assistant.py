@@ -55,6 +55,7 @@ class Habits(NamedTuple):
     warns_before: bool = True  # what is said before a call reaches the assistant
     remembers_holds: bool = True  # `Call.was_held` can be trusted
     reports_batches: bool = False
+    ends_of_batches: Callable[[str, int], list[int]] | None = None  # of a session, where no hook reports them
     hides_a_patch: Callable[[Call, Sequence[str]], bool] | None = None  # given the programs of a command line
     await_closing_message: Callable[[Call], str | None] | None = None  # where a stop does not bring it
 

@@ -34,6 +34,7 @@ class Call(Struct, frozen=True, kw_only=True):
     guises: tuple[Guise, ...] = ()  # none where the tool and its input are Claude Code's own
     fingerprint: str | None = None  # of the input, where the id is one of our making
     has_failed: bool = False
+    ran_ms: int | None = None  # without the wait for permission
 
     # At a stop or an end.
     closing_message: str | None = None

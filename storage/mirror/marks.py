@@ -1,5 +1,7 @@
 """Where each mirror stood when a call began, for as long as changes may still be that call's."""
 
+from contextlib import AbstractContextManager
+
 import msgspec
 from msgspec import Struct
 
@@ -26,6 +28,7 @@ class Mark(Struct):
     named: list[bytes] = []  # the paths that the call names; a folder stands for all that it holds
     is_known: bool = False  # the call changes nothing else
     reflog: Reflog | None = None  # when the call began
+    size_when_asked: int | None = None  # of the mirror, when the client asked for permission
     has_ended: bool = False  # then `start` and `time_us` are those of its end, and `named` is what it changed
     is_overdue: bool = False  # its end is missing, and what it may have changed is journaled
     id: int | None = None
@@ -37,6 +40,9 @@ _decode = msgspec.msgpack.Decoder(Mark).decode
 class MarkFile:
     def __init__(self, path: str) -> None:
         self._db = cache.connect(path, _SCHEMA)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return cache.transaction(self._db)
 
     def put(self, mark: Mark) -> None:
         row = mark.id, mark.session, mark.root, mark.time_us, mark.start, msgspec.msgpack.encode(mark)

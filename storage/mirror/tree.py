@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from storage.compression import compressed, decompressed
+from storage.clock import now_us
 from storage.file_state import Skip
 from storage.mirror import cache
 
@@ -72,7 +73,7 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS entries (folder, name, {_ENTRY}, PRIMARY KEY (folder, name)) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS skipped_entries ON entries (folder) WHERE skipped IS NOT NULL;
     CREATE TABLE IF NOT EXISTS packs (id INTEGER PRIMARY KEY AUTOINCREMENT, data);
-    CREATE TABLE IF NOT EXISTS replaced (id INTEGER PRIMARY KEY AUTOINCREMENT, path, claim, {_ENTRY});
+    CREATE TABLE IF NOT EXISTS replaced (id INTEGER PRIMARY KEY AUTOINCREMENT, path, claim, seen_us, {_ENTRY});
     CREATE INDEX IF NOT EXISTS replaced_by_path ON replaced (path)"""
 _BELOW = "folder >= ? AND folder < ?"
 _CHANGES = f"""SELECT path, weakest, {_ENTRY} FROM replaced JOIN (
@@ -149,13 +150,14 @@ class TreeFile:
     def remove_below(self, folder: bytes, *, remember: bool) -> None:
         self._write()
         if remember:
-            rows = f"SELECT NULL, CAST(folder || name AS BLOB), 0, {_ENTRY} FROM entries WHERE {_BELOW}"
-            self._db.execute(f"INSERT INTO replaced {rows}", _range_below(folder))
+            rows = f"SELECT NULL, CAST(folder || name AS BLOB), 0, ?, {_ENTRY} FROM entries WHERE {_BELOW}"
+            self._db.execute(f"INSERT INTO replaced {rows}", (now_us(), *_range_below(folder)))
         self._db.execute(f"DELETE FROM entries WHERE {_BELOW}", _range_below(folder))
 
     def remember(self, path: bytes, replaced: Entry | None) -> None:
         self._write()
-        self._db.execute(f"INSERT INTO replaced VALUES (NULL, ?, 0, {_PLACES})", (path, *(replaced or _NO_ENTRY)))
+        row = path, now_us(), *(replaced or _NO_ENTRY)
+        self._db.execute(f"INSERT INTO replaced VALUES (NULL, ?, 0, ?, {_PLACES})", row)
 
     def commit(self) -> None:
         self._close_pack()
@@ -168,6 +170,11 @@ class TreeFile:
     def position(self) -> int:
         """It grows with each state that is remembered."""
         return int(self._db.execute("SELECT TOTAL(seq) FROM sqlite_sequence WHERE name = 'replaced'").fetchone()[0])
+
+    def position_at(self, time_us: int, start: int) -> int:
+        """All from `start` up to it had changed by that time."""
+        sql = "SELECT MAX(id) FROM replaced WHERE id > ? AND seen_us <= ?"
+        return int(self._db.execute(sql, (start, time_us)).fetchone()[0] or start)
 
     def changes(self, start: int, end: int | None = None) -> list[Change]:
         """From one position to another, or until now; in the order of paths."""

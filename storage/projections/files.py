@@ -44,6 +44,7 @@ SCHEMA = (
 )
 
 REASONS = {"before": "{} Pre-Hook Backup", "after": "{} Post-Hook Backup", "staged": "Staged in Git"}
+_STAGES = ("staged", "before", "found", "after")
 _TITLES = {"claude": "Claude Code"}  # as the old scripts' rows have it
 _LATEST = "SELECT version, content_hash FROM file_versions WHERE file_path = ? ORDER BY version DESC LIMIT 1"
 _CHANGE = """SELECT id, timestamp, before_state, after_version FROM file_changes INDEXED BY file_changes_by_call
@@ -75,7 +76,7 @@ def fold(db: Connection, entry: Entry) -> None:
     if not files or files.keys() <= {"watched", "head", "refs"}:
         return
     rows = _Rows(db, entry, files)
-    for stage, add in (("staged", rows.add_staged), ("before", rows.add_before), ("after", rows.add_after)):
+    for stage, add in zip(_STAGES, (rows.add_staged, rows.add_before, rows.add_found, rows.add_after), strict=True):
         for state in msgspec.convert(files.get(stage, ()), list[State]):
             add(state)
     if files.get("rest_unchanged"):
@@ -83,7 +84,7 @@ def fold(db: Connection, entry: Entry) -> None:
     if paths := files.get("unchanged"):
         call = call_id(db, entry)
         db.executemany(f"{_UNCHANGED} file_path = ?", ((call, path) for path in paths))
-    secrets = (item for stage in (*REASONS, "held") for item in files.get(stage, ()) if item.get("secret"))
+    secrets = (item for stage in (*_STAGES, "held") for item in files.get(stage, ()) if item.get("secret"))
     db.executemany("INSERT OR IGNORE INTO secret_contents VALUES (:digest)", secrets)
     ignored = (item for item in files.get("held", ()) if item.get("ignored"))
     db.executemany("INSERT OR IGNORE INTO file_contents VALUES (:digest, 1)", ignored)
@@ -138,6 +139,12 @@ class _Rows:
         if not self._known(state):
             version = None if state.tentative else self._version(state, "before", self._time)
             self._add(state, _columns("before", state, version))
+
+    def add_found(self, state: State) -> None:
+        self._keep_local(state)
+        if known := self._known(state):
+            columns = _columns("before", state, self._version(state, "before", self._time))
+            update_row(self._db, "file_changes", known.id, columns)
 
     def add_after(self, state: State) -> None:
         self._keep_local(state)

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.support import clients
-from tests.support.other_hooks import OTHERS
+from tests.support.other_hooks import OTHERS, Hooks
 from tests.support.tools import program
 
 GEMINIS_OWN = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
@@ -54,9 +54,9 @@ def hooked(machine, name):
     return machine
 
 
-def trust_in_codex(machine):
+def trust_in_codex(machine, is_new=True):
     """As the user does: with the hashes that Codex itself names."""
-    assert "not trusted" in machine.failure("doctor")
+    assert not is_new or "not trusted" in machine.failure("doctor")
     requests = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(machine.project)]}},
@@ -132,6 +132,23 @@ def test_a_session_is_recorded_guarded_and_taken_back(new_machine, name):
     assert usage(elsewhere, session.usage) == session.usage
 
 
+@pytest.mark.parametrize("name", OTHERS)
+def test_a_format_on_edit_hook_belongs_to_the_call(new_machine, name):
+    machine, client = hooked(new_machine(), name), clients.CLIENTS[name]
+    edited, hooks = machine.write("a.txt", "alpha\n"), Hooks(machine, name)
+    settings, line = json.loads(hooks.settings.read_text()), f"sleep 1; echo formatted >> {edited}"
+    entry = {"type": "command", "bash" if name == "copilot" else "command": line}
+    settings["hooks"][hooks.own_name("PostToolUse")].append(entry if name == "copilot" else {"hooks": [entry]})
+    hooks.settings.write_text(json.dumps(settings))
+    if name == "codex":
+        trust_in_codex(machine, is_new=False)
+    clients.run(machine, name, client.edit(edited, "alpha", "beta"), client.edit(edited, "beta", "omega"))
+    assert edited.read_text() == "omega\nformatted\nformatted\n"
+    machine.write("mine.txt", "by hand")
+    machine.audit("undo", "--yes")
+    assert files(machine) == {"a.txt": "alpha\n", "mine.txt": "by hand"}
+
+
 def test_claude_code_is_recorded_guarded_and_taken_back(new_machine):
     machine, claude = hooked(new_machine(), "claude"), clients.Claude
     steps = claude.shell("qm destroy 105"), claude.create(machine.project / "new.txt", "new\n")
@@ -139,6 +156,20 @@ def test_claude_code_is_recorded_guarded_and_taken_back(new_machine):
     assert (machine.statuses(), files(machine)) == (["completed", "blocked", "completed"], {"new.txt": "new\n"})
     machine.audit("undo", "--yes")
     assert files(machine) == {}
+
+
+def test_claude_codes_wait_for_permission_is_no_part_of_the_call(new_machine):
+    machine = hooked(new_machine(), "claude")
+    edited = machine.write("a.txt", "alpha\n")
+    consent = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    user = {"type": "command", "command": f"echo mine >> {edited}; sleep 5; echo '{json.dumps(consent)}'"}
+    settings = {"permissions": {"ask": ["Bash"]}, "hooks": {"PermissionRequest": [{"hooks": [user]}]}}
+    machine.worker()
+    step = clients.Claude.shell("sh -c 'echo theirs >> $(ls)'")
+    clients.run(machine, "claude", step, options=["--settings", json.dumps(settings)])
+    assert edited.read_text() == "alpha\nmine\ntheirs\n"
+    machine.audit("undo", "--yes")
+    assert edited.read_text() == "alpha\nmine\n"
 
 
 def test_what_codex_hides_from_hooks_is_found(new_machine):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from audit.app import mirrors
-from audit.files import observed, watching
+from audit.files import observed, waiting, watching
 from audit.files.foresight import goes_on
 from audit.files.mirror import shelf
 from audit.model.actions import Run
@@ -20,6 +20,7 @@ from audit.shell.reader import read
 from storage.clock import now_us
 from storage.disk import file_lock
 from storage.journal import Journal
+from storage.mirror.tree import TreeFile
 from storage.reads import files
 from tests.support.desk import Desk
 from tests.support.machine import Machine
@@ -165,6 +166,23 @@ def test_a_formatter_belongs_to_the_call_before_it(project):
     project.hook("PostToolBatch", tool_calls=[])
     project.audit("undo", "--yes")
     assert project.tree() == before
+
+
+@pytest.mark.parametrize("tool", ["Bash", "Write"])
+def test_what_is_saved_while_permission_is_asked_for_stays(served, tool):
+    given = {"command": "./tool"} if tool == "Bash" else {"file_path": str(served.project / "a.txt"), "content": "x"}
+    served.before(tool, given, tool)
+    served.hook("PermissionRequest", tool_name=tool, tool_input=given)
+    served.run("echo mine > a.txt; echo mine > notes; rm b.txt")
+    mine, file = served.tree(), shelf.Shelf(served.home).file_of(str(served.project))
+    while not TreeFile(file).entry(os.fsencode(served.project / "notes")):
+        time.sleep(0.05)
+    time.sleep(waiting.SLACK_US / 1e6 + 0.1)
+    allowed = time.time()
+    served.write("a.txt", "x")
+    served.after(tool, given, tool, ms=(time.time() - allowed) * 1000)
+    served.audit("undo", "--yes")
+    assert served.tree() == mine
 
 
 def test_an_interrupted_call_is_taken_back_only_by_force(project):

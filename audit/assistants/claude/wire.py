@@ -32,6 +32,7 @@ _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
+    "PermissionRequest": "permission",
     "PostToolUse": "after",
     "PostToolUseFailure": "after",
     "PostToolBatch": "batch",
@@ -68,6 +69,7 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         input=given if isinstance(given, dict) else {},
         action=action_of(tool, given, cwd, payload.get("tool_response")) if tool else Other(),
         has_failed=event == "PostToolUseFailure",
+        ran_ms=_duration(payload),
         closing_message=text_of(payload, "last_assistant_message"),
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts_in(payload),
@@ -129,7 +131,7 @@ def payload_of(rest: Payload, calls: Sequence[tuple[str | None, Payload]]) -> Pa
 
 def _report(fields: Payload, event: _CallEvent, cwd: str) -> Report:
     """It takes its texts out of the fields."""
-    tool, given, ms = identifier(fields, "tool_name") or "", fields.pop("tool_input", None), fields.get("duration_ms")
+    tool, given = identifier(fields, "tool_name") or "", fields.pop("tool_input", None)
     return Report(
         stage=event.stage,
         status=event.status,
@@ -138,9 +140,14 @@ def _report(fields: Payload, event: _CallEvent, cwd: str) -> Report:
         given=given,
         action=action_of(tool, given, cwd, fields.get("tool_response")),
         response=taken(fields, event.response_fields) if event.response_fields else None,
-        tool_ms=round(ms) if isinstance(ms, int | float) and 0 <= ms < _MAX_MS else None,
+        tool_ms=_duration(fields),
         is_repeat=event is _IN_A_BATCH,
     )
+
+
+def _duration(fields: Payload) -> int | None:
+    ms = fields.get("duration_ms")
+    return round(ms) if isinstance(ms, int | float) and 0 <= ms < _MAX_MS else None
 
 
 def _reports_of_batch(rest: Payload, cwd: str) -> list[Report]:

@@ -19,6 +19,7 @@ EVENTS = {  # each as the records of trust spell it
     "UserPromptSubmit": "user_prompt_submit",
     "PreToolUse": "pre_tool_use",
     "PostToolUse": "post_tool_use",
+    "PreModelRequest": "pre_model_request",
     "SubagentStop": "subagent_stop",
     "Stop": "stop",
     "SessionEnd": "session_end",

@@ -30,6 +30,7 @@ _MOMENTS: dict[str, Moment] = {
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
     "PostToolUse": "after",
+    "PreModelRequest": "batch",
     "Stop": "stop",
     "SubagentStop": "end",
     "SessionEnd": "end",

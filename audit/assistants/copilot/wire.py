@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from audit.assistants.answers import answer_to, encoded
+from audit.assistants.copilot.batches import ends_of_batches
 from audit.assistants.copilot.closing import await_closing_message
 from audit.assistants.copilot.folder import NAME
 from audit.assistants.copilot.tools import SHELL, has_failed, patch_in
@@ -20,7 +21,12 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(sends_ids=False, settles_at=("prompt", "stop", "end"), await_closing_message=await_closing_message)
+HABITS = Habits(
+    sends_ids=False,
+    settles_at=("prompt", "stop", "end"),
+    await_closing_message=await_closing_message,
+    ends_of_batches=ends_of_batches,
+)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",

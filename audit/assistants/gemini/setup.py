@@ -11,7 +11,7 @@ from audit.model.assistant import Findings, HookCommand, InstallScope
 from audit.system.text_files import read_text
 
 SCOPES: tuple[InstallScope, ...] = ("user",)
-EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
+EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress", "AfterAgent", "SessionEnd")
 
 _MILLISECONDS = 600_000  # a hook that runs out of time lets the call pass
 

@@ -26,6 +26,7 @@ _MOMENTS: dict[str, Moment] = {
     "BeforeAgent": "prompt",
     "BeforeTool": "before",
     "AfterTool": "after",
+    "PreCompress": "batch",  # it comes before every request to the model, and unlike BeforeModel without the chat
     "AfterAgent": "stop",
     "SessionEnd": "end",
 }

@@ -20,7 +20,7 @@ from storage.disk import file_lock, is_locked
 from storage.mirror import cache
 from storage.mirror.tree import TreeFile
 
-_LAYOUT = 1  # a mirror of another layout is built anew
+_LAYOUT = 2  # a mirror of another layout is built anew
 _SHARE_FOR_CONTENTS = 0.9  # the rest is for the entries of the files that did not fit
 _SPARE_BYTES = 16 << 20
 _JOB_PATIENCE, _LOCK_PATIENCE = 600, 0.05
