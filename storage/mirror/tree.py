@@ -9,8 +9,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from storage.compression import compressed, decompressed
 from storage.clock import now_us
+from storage.compression import compressed, decompressed
 from storage.file_state import Skip
 from storage.mirror import cache
 
