@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -58,22 +58,28 @@ def folded(text: str) -> str:
     return text.lower().replace("\0", " ")
 
 
-def text_of(*columns: str | None) -> str:
+def text_of(*columns: str | bytes | None) -> str:
     """The values in `request` or `response`, without the JSON around them."""
-    return "\n".join(text for column in columns if column for text in _values(_decoded(column)))
+    texts: list[str] = []
+    _collect([_decoded(column) for column in columns if column], texts)
+    return "\n".join(texts)
 
 
-def _decoded(column: str) -> Any:
+def _decoded(column: str | bytes) -> Any:
     try:
         value = msgspec.json.decode(column)
-    except (msgspec.DecodeError, RecursionError):  # an old script's row
+    except (ValueError, RecursionError):  # an old script's row
         return column
     return [item for name, item in value.items() if name not in ENVELOPE] if isinstance(value, dict) else value
 
 
-def _values(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _values(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)
+def _collect(values: Iterable[Any], texts: list[str]) -> None:
+    for value in values:
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, dict):
+            _collect(value.values(), texts)
+        elif isinstance(value, list):
+            _collect(value, texts)
+        elif value is not None and not isinstance(value, bool):
+            texts.append(str(value))

@@ -2,13 +2,20 @@
 
 It is a file of its own beside the journal, so that hooks never wait for it, and a mere cache: whoever searches
 brings it up to date, and whatever is wrong with it is mended by deleting it.
+
+It lists the rows of each word, and finds the words that contain a text by their trigrams. Trigrams of all the
+text would take three times as long to index.
 """
 
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
+
+import orjson
 
 from storage import fold
 from storage.disk import file_lock, open_private
@@ -17,22 +24,41 @@ from storage.filters import Condition
 from storage.reader import Reader, connect
 from storage.search import Query, folded, text_of
 
-_VERSION = f"1-{fold.VERSION}"
-BATCH_EVENTS, _PATIENCE_SECONDS, _MAX_TRIGRAMS = 2000, 60, 60
+_VERSION = f"2-{fold.VERSION}"
+BATCH_EVENTS, _PATIENCE_SECONDS, _MAX_WORDS, _MAX_TRIGRAMS = 4000, 60, 8, 20
+
+# A word is a run of letters, digits and whatever is not ASCII, as for the tokenizer `ascii`.
+_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_LONE_SIGNS = _SIGNS.translate(None, b"<=>")  # folding joins these three with a combining stroke
+_WITHOUT_SIGNS, _WITHOUT_LONE_SIGNS = (bytes.maketrans(signs, b" " * len(signs)) for signs in (_SIGNS, _LONE_SIGNS))
 
 # A row that changes is indexed again as a new document. Its old one can only add a candidate, which is then checked.
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS position (id INTEGER PRIMARY KEY, version TEXT, seq INTEGER, hash TEXT);
     CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, call_id INTEGER NOT NULL);
-    CREATE VIRTUAL TABLE IF NOT EXISTS trigrams
-        USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1')"""
-_CHANGED_ROWS = """SELECT id, request, response FROM protokoll WHERE id IN (
+    CREATE TABLE IF NOT EXISTS words (id INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE);
+    CREATE VIRTUAL TABLE IF NOT EXISTS texts
+        USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
+    CREATE VIRTUAL TABLE IF NOT EXISTS spellings
+        USING fts5 (word, content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1')"""
+_CHANGED_ROWS = """SELECT id, (SELECT data FROM contents WHERE digest = request_digest),
+    (SELECT data FROM contents WHERE digest = response_digest) FROM calls WHERE id IN (
     SELECT id FROM calls WHERE origin_seq > :after AND origin_seq <= :until AND changed_seq = origin_seq
     UNION ALL SELECT id FROM calls WHERE changed_seq > :after AND changed_seq <= :until AND changed_seq > origin_seq)"""
-_CANDIDATES = """SELECT json_group_array(call_id) FROM trigrams JOIN documents ON id = trigrams.rowid
-    WHERE trigrams MATCH ?"""
+_WITH_WORD = "SELECT rowid FROM texts WHERE texts MATCH ?"
+_WITH_PART_OF_WORD = """SELECT texts.rowid FROM spellings CROSS JOIN words ON id = spellings.rowid CROSS JOIN texts
+    WHERE spellings MATCH ? AND INSTR(words.word, ?) AND texts MATCH '"' || words.word || '"' """
+_LAST_IDS = "SELECT (SELECT COALESCE(MAX(id), 0) FROM documents), (SELECT COALESCE(MAX(id), 0) FROM words)"
+_CANDIDATES = "SELECT json_group_array(call_id) FROM documents WHERE id IN ({})"
 
 Progress = Callable[[Sequence[int]], Iterable[int]]
+
+
+class _Lookup(NamedTuple):
+    """A query for documents."""
+
+    sql: str
+    values: tuple[str, ...]
 
 
 class Unavailable(Exception):
@@ -52,17 +78,36 @@ def purge(journal: Path) -> None:
 
 def condition(reader: Reader, query: Query, progress: Progress = iter) -> Condition:
     """SQL that every matching row meets, and few others. Not within a snapshot, which may still hold erased text."""
-    trigrams = dict.fromkeys(term[at : at + 3] for term in query.terms for at in range(len(term) - 2))
-    if not trigrams:
+    if not (lookups := [lookup for term in query.terms for lookup in _lookups(term)][:_MAX_WORDS]):
         return query.portable_condition()
-    match = " ".join('"{}"'.format(each.replace('"', '""')) for each in list(trigrams)[:_MAX_TRIGRAMS])
-    ids = _mending(reader, lambda: _look_up(reader, match, progress))
+    ids = _mending(reader, lambda: _look_up(reader, lookups, progress))
     # With the plus, SQLite walks the rows in order of time and stops at the limit, instead of reading all to sort them.
     return "+id IN (SELECT value FROM json_each(:ids))", {"ids": ids}
 
 
 def bring_up_to_date(reader: Reader) -> None:
-    _mending(reader, lambda: _look_up(reader, '""', iter))
+    _mending(reader, lambda: _look_up(reader, [_Lookup(_WITH_WORD, ('""',))], iter))
+
+
+def _lookups(term: str) -> Iterator[_Lookup]:
+    """The term may begin and end within a word. What too many words begin or end with narrows nothing."""
+    first, *others = _spaced(term).split(" ")
+    if trigrams := [f'"{first[at : at + 3]}"' for at in range(len(first) - 2)]:
+        yield _Lookup(_WITH_PART_OF_WORD, (" ".join(trigrams[:_MAX_TRIGRAMS]), first))
+    whole = [f'"{word}"' for word in others[:-1] if word]
+    begun = [f'"{word}"*' for word in others[-1:] if len(word) > 1]
+    if whole or begun:
+        yield _Lookup(_WITH_WORD, (" ".join([*whole[:_MAX_WORDS], *begun]),))
+
+
+def _spaced(text: str) -> str:
+    return text.encode(errors="replace").translate(_WITHOUT_SIGNS).decode()
+
+
+def _words_of(request: bytes | None, response: bytes | None) -> str:
+    """Folding is slow, so what a text repeats goes first."""
+    pieces = set(text_of(request, response).encode().translate(_WITHOUT_LONE_SIGNS).split())
+    return _spaced(folded(b" ".join(pieces).decode()))
 
 
 def _mending(reader: Reader, use: Callable[[], str]) -> str:
@@ -76,7 +121,7 @@ def _mending(reader: Reader, use: Callable[[], str]) -> str:
         raise Unavailable(f"{_path(reader.path)} cannot be used ({error.__cause__ or error})") from error
 
 
-def _look_up(reader: Reader, match: str, progress: Progress) -> str:
+def _look_up(reader: Reader, lookups: list[_Lookup], progress: Progress) -> str:
     """The lock is given up between batches, so that a purge need not wait for a long first run."""
     last = fold.position(reader)
     with _opened(reader.path) as db:
@@ -86,7 +131,8 @@ def _look_up(reader: Reader, match: str, progress: Progress) -> str:
             _catch_up(db, reader, until)
     with _opened(reader.path) as db:
         _catch_up(db, reader, last)
-        return str(db.execute(_CANDIDATES, (match,)).fetchone()[0])
+        sql = _CANDIDATES.format(" INTERSECT ".join(lookup.sql for lookup in lookups))
+        return str(db.execute(sql, [value for lookup in lookups for value in lookup.values]).fetchone()[0])
 
 
 def _position(db: sqlite3.Connection, reader: Reader) -> int:
@@ -106,13 +152,24 @@ def _catch_up(db: sqlite3.Connection, reader: Reader, until: int) -> None:
         return
     with db:
         db.execute("BEGIN")
-        for id, request, response in reader.tuples(_CHANGED_ROWS, {"after": after, "until": until}):
-            document = db.execute("INSERT INTO documents (call_id) VALUES (?)", (id,)).lastrowid
-            db.execute(
-                "INSERT INTO trigrams (rowid, text) VALUES (?, ?)", (document, folded(text_of(request, response)))
-            )
+        rows = reader.tuples(_CHANGED_ROWS, {"after": after, "until": until})
+        _add(db, {id: _words_of(request, response) for id, request, response in rows})
         hash = reader.value("SELECT hash FROM events WHERE seq = ?", (until,))
         db.execute("REPLACE INTO position VALUES (1, ?, ?, ?)", (_VERSION, until, hash))
+
+
+def _add(db: sqlite3.Connection, texts: dict[int, str]) -> None:
+    """They are given by the ids of their rows."""
+    last_document, last_word = db.execute(_LAST_IDS).fetchone()
+    db.execute("INSERT INTO documents (call_id) SELECT value FROM json_each(?)", (_as_json(list(texts)),))
+    db.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", enumerate(texts.values(), last_document + 1))
+    words = sorted(set(chain.from_iterable(text.split(" ") for text in texts.values())))
+    db.execute("INSERT OR IGNORE INTO words (word) SELECT value FROM json_each(?)", (_as_json(words),))
+    db.execute("INSERT INTO spellings (rowid, word) SELECT id, word FROM words WHERE id > ?", (last_word,))
+
+
+def _as_json(values: Sequence[int | str]) -> str:
+    return orjson.dumps(values).decode()
 
 
 @contextmanager

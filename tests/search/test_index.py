@@ -15,7 +15,7 @@ from storage.filters import Filters
 from storage.journal import Journal
 from storage.reader import Reader
 from storage.reads.history import History
-from storage.search import Query
+from storage.search import Query, folded
 
 TEXTS = [
     "Prüfe die Größe",
@@ -85,6 +85,9 @@ def unchanging(tmp_path_factory):
         ("prompt", []),
         ("UserPromptSubmit", []),
         ("tsay", []),
+        ("0.0.0:8", [3]),
+        (".0:80", [3]),
+        ("ind()", [3]),
     ],
 )
 def test_what_a_search_finds(unchanging, narrowing, text, ids):
@@ -103,6 +106,17 @@ def test_any_piece_of_a_word_finds_its_row(unchanging, at, data):
     start = data.draw(st.integers(0, len(word) - 1))
     piece = word[start : data.draw(st.integers(start + 1, len(word)))]
     assert at + 1 in found(unchanging, piece.upper())
+
+
+@settings(max_examples=60)
+@given(st.text('ab1 _.-=\n"ßİ→;\u037e\u0338\u0301', min_size=3, max_size=40), st.data())
+def test_any_piece_of_a_text_is_a_candidate(tmp_path_factory, text, data):
+    start = data.draw(st.integers(0, len(folded(text)) - 1))
+    query = Query("")
+    query.terms = [folded(text)[start : start + data.draw(st.integers(1, 12))]]
+    with closing(new_journal(tmp_path_factory.mktemp("piece"), [text])) as journal:
+        sql, parameters = search_index.condition(journal.reader(), query)
+        assert journal.reader().value(f"SELECT id FROM protokoll WHERE {sql}", parameters) == 1
 
 
 def test_it_catches_up_with_new_rows_and_late_answers(journal):
