@@ -27,20 +27,28 @@ def measure(hooks, text):
 
     def hook(event, n, **fields):
         call = hooks.call(SHELLS[hooks.name], {"command": f"{COMMANDS[n % len(COMMANDS)]} # {n}"}, f"t{n}")
-        data = hooks.payload(event, session_id=hooks.name, transcript_path=str(transcript), **call, **fields)
+        fields |= {"session_id": hooks.name, "transcript_path": str(transcript), "turn_id": f"turn{n // 10}"}
+        data = hooks.payload(event, **call, **fields)
         return started(argv[event], data)
 
+    def note(**payload):
+        """Codex's hooks find the folder and the exit code in the session file, which grows."""
+        with transcript.open("a") as file:
+            print(json.dumps({"payload": payload}, separators=(",", ":")), file=file)
+
+    def before(n):
+        note(type="function_call", call_id=f"t{n}", arguments='{"cmd": "ls"}')
+        return hook("PreToolUse", n)
+
     def after(n):
-        """Codex's hook finds the exit code in the session file, which grows."""
         output = text[n * 2000 :][:2000]
         item = {"type": "CommandExecution", "id": f"t{n}", "exit_code": 0, "aggregated_output": output}
-        with transcript.open("a") as file:
-            print(json.dumps({"payload": {"type": "item_completed", "item": item}}, separators=(",", ":")), file=file)
+        note(type="item_completed", item=item)
         return hook("PostToolUse", n, **hooks.outcome(output))
 
     def bare(_):
         return started(["bash", "-c", shlex.join([sys.executable, "-IS", "-c", "pass"])], b"")
 
-    *times, floor = medians(ROUNDS, lambda n: hook("PreToolUse", n), after, bare)
+    *times, floor = medians(ROUNDS, before, after, bare)
     for moment, took in zip(("before", "after"), times, strict=True):
         show_ratio(f"{hooks.name}: hook {moment} a command / bare Python through bash", took, floor, 1.25)

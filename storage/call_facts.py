@@ -44,6 +44,7 @@ class TurnFact(TypedDict):
     status: Status
     response: Part
     again: NotRequired[bool]  # a hook made the assistant go on, and this answer replaces the last one
+    answered_us: NotRequired[int]  # where the event came later
 
 
 def tool_request(tool: str, given: Any) -> dict[str, Any]:

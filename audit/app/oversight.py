@@ -55,7 +55,12 @@ def noting_missed_calls(journal: Journal) -> Iterator[None]:
     yield
     watched = {file.assistant for file in hooks.files if file.scope in _EVERYWHERE} if hooks else set()
     imported = oversight.imported_calls(journal.reader(), seq, timestamp(since_us))
-    if missed := sum(count for assistant, count in imported.items() if assistant in watched):
+    counts = (
+        count
+        for name, is_in_hooked_turn, count in imported
+        if name in watched and not (is_in_hooked_turn and ASSISTANTS[name].wire.HABITS.hides_calls)
+    )
+    if missed := sum(counts):
         journal.append(new_event(MISSED, Oversight(missed=missed)))
 
 

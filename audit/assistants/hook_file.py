@@ -11,6 +11,7 @@ from storage.disk import rewrite
 from storage.errors import Failure
 
 Entry = dict[str, Any]
+Fault = Callable[[str], dict[str, str]]
 
 _FAULT = "hook-audit could not be started, so this call was neither recorded nor guarded; run `audit doctor`"
 
@@ -82,9 +83,22 @@ class HookFile(NamedTuple):
         return Probe(command(found), json.dumps({"hook_event_name": event}).encode()) if found else None
 
 
-def shell_line(words: list[str], fault: Callable[[str], dict[str, str]] = lambda text: {"systemMessage": text}) -> str:
+def _as_system_message(text: str) -> dict[str, str]:
+    return {"systemMessage": text}
+
+
+def shell_line(words: list[str], fault: Fault = _as_system_message) -> str:
     """It exits with 0 whatever becomes of us, since clients take other codes for a denial. `fault` tells the user."""
-    return f"{' '.join(map(quoted, words))} || echo {quoted(json.dumps(fault(_FAULT)))}"
+    return f"{' '.join(map(quoted, words))} || {_telling(fault)}"
+
+
+def quick_shell_line(words: list[str]) -> str:
+    """It spares the shell a process, for a client that lets a call pass where its hook exits with an error."""
+    return f"shopt -s execfail; exec {' '.join(map(quoted, words))}; {_telling(_as_system_message)}"
+
+
+def _telling(fault: Fault) -> str:
+    return f"echo {quoted(json.dumps(fault(_FAULT)))}"
 
 
 def quoted(word: str) -> str:

@@ -1,6 +1,6 @@
 """Making up for what a client leaves out: ids, outcomes, questions, warnings, and the memory of a held stop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -38,8 +38,8 @@ def completed(context: Context, payload: Payload, steps: Sequence[Check]) -> Con
             call = replace(call, id=context.outbox.event.event_id if call.moment == "before" else None)
         if call.moment == "stop" and not habits.remembers_holds:
             call = replace(call, was_held=_was_held(context))
-        if call.moment == "stop" and habits.await_closing_message and context.policy.is_in_use(DELIVERY_GATE):
-            call = replace(call, closing_message=habits.await_closing_message(call))  # only that rule is worth the wait
+        if call.moment == "stop" and habits.await_closing_message:
+            call = _with_closing_message(context, call, habits.await_closing_message)
         with suppress(JournalError):
             call = _with_id(context, _in_its_session(context, call))
             if call.moment in habits.settles_at:
@@ -100,6 +100,16 @@ def _was_held(context: Context) -> bool:
     with suppress(JournalError):
         return context.call.was_held or unanswered.was_held(context.reader(), context.call.session)
     return True
+
+
+def _with_closing_message(context: Context, call: Call, await_message: Callable[[Call], str | None]) -> Call:
+    """Only one rule is worth waiting for it."""
+    from audit.hook.late_closing import record_closing
+
+    if context.policy.is_in_use(DELIVERY_GATE):
+        return replace(call, closing_message=await_message(call))
+    context.outbox.afterwards.append(lambda: record_closing(context, await_message))
+    return call
 
 
 def _in_its_session(context: Context, call: Call) -> Call:

@@ -52,6 +52,7 @@ class Habits(NamedTuple):
     sends_ids: bool = True  # of its calls
     settles_at: tuple[Moment, ...] = ()  # when to ask `outcome_of` about the calls that no hook has answered
     outlasts_turns: bool = False  # a command that seemed abandoned may still end, and no hook says so
+    hides_calls: bool = False  # some reach no hook, and a turn that began with hooks cannot lose them
     warns_before: bool = True  # what is said before a call reaches the assistant
     remembers_holds: bool = True  # `Call.was_held` can be trusted
     reports_batches: bool = False

@@ -3,24 +3,26 @@
 import json
 import os
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
 from audit.system.home import Home
 from storage.disk import file_lock, write_atomically
 
 _KEY_BYTES, _PATIENCE = 32, 1
+_encoded = json.JSONEncoder(sort_keys=True).encode
 
 
 def key_of_machine(home: Home) -> bytes:
     """It never leaves the machine, so a fingerprint confirms no guess at a secret in the input."""
-    path = home.data / "fingerprints.key"
-    if not path.exists():
+    if not os.path.exists(path := f"{home.data}/fingerprints.key"):
         with file_lock(home.lock("fingerprints"), _PATIENCE):
-            if not path.exists():
-                write_atomically(path, os.urandom(_KEY_BYTES))
-    return path.read_bytes()[:_KEY_BYTES]
+            if not os.path.exists(path):
+                write_atomically(Path(path), os.urandom(_KEY_BYTES))
+    with open(path, "rb", buffering=0) as file:
+        return file.read(_KEY_BYTES)
 
 
 def fingerprint(given: Any, key: bytes) -> str:
     """Enough to tell a session's calls apart, and too little to give erased text away."""
-    return blake2b(json.dumps(given, sort_keys=True).encode(), key=key, digest_size=2).hexdigest()
+    return blake2b(_encoded(given).encode(), key=key, digest_size=2).hexdigest()

@@ -138,7 +138,8 @@ def _prompt_of(reader: Reader, call: int) -> Selection:
     session, prompt = reader.first("SELECT session_id, prompt_id FROM calls WHERE id = ?", (call,))
     names = {"session": session, "prompt": prompt, "call": call}
     previous, following, named = reader.first(_SPAN, names)
-    which = "prompt_id = :prompt" if prompt else "id > :previous AND id < :following"
+    between = "id > :previous AND id < :following"
+    which = f"(prompt_id = :prompt OR (prompt_id IS NULL AND {between}))" if prompt else between
     names |= {"previous": previous or 0, "following": following or 2**62}
     return _select(reader, f"session_id IS :session AND {which}", **names)._replace(prompt_id=named or previous)
 

@@ -8,8 +8,11 @@ from storage.reader import Reader
 
 _REMARKABLE = """SELECT * FROM events WHERE seq > ? AND seq <= ?
     AND (type IN (?, ?, ?) OR INSTR(facts, '"verdicts"')) ORDER BY seq"""
-_IMPORTED = """SELECT assistant, COUNT(*) FROM calls WHERE origin_seq > ? AND source = 'import'
-    AND tool_name IS NOT NULL AND status != 'pending' AND timestamp >= ? GROUP BY 1"""
+_PROMPTS_SOURCE = """SELECT source FROM calls AS prompts WHERE prompts.session_id = calls.session_id
+    AND prompts.tool_name IS NULL AND prompts.timestamp <= calls.timestamp ORDER BY prompts.timestamp DESC LIMIT 1"""
+_IMPORTED = f"""SELECT assistant, ({_PROMPTS_SOURCE}) IS 'hook', COUNT(*) FROM calls
+    WHERE origin_seq > ? AND source = 'import' AND tool_name IS NOT NULL AND status != 'pending' AND timestamp >= ?
+    GROUP BY 1, 2"""
 
 
 def hooks(reader: Reader) -> Hooks | None:
@@ -28,9 +31,9 @@ def rule_editions(reader: Reader, project: str | None) -> dict[str, str]:
     return dict(reader.tuples("SELECT subject, edition FROM oversight WHERE subject IN ('rules', ?)", (project,)))
 
 
-def imported_calls(reader: Reader, after: int, since: str) -> dict[str, int]:
-    """By assistant. One that is still running may yet reach its hook."""
-    return dict(reader.tuples(_IMPORTED, (after, since)))
+def imported_calls(reader: Reader, after: int, since: str) -> list[tuple[str, bool, int]]:
+    """By assistant, and by whether a hook saw their prompt. One that is still running may yet reach its hook."""
+    return list(reader.tuples(_IMPORTED, (after, since)))
 
 
 def remarkable(reader: Reader, after: int, until: int) -> Iterator[Event]:

@@ -57,6 +57,13 @@ def was_held(reader: Reader, session: str | None) -> bool:
     return bool(reader.first(_WAS_HELD, (session,)))
 
 
+def latest_prompt(reader: Reader, session: str | None) -> int | None:
+    """Its row, unless it is still open."""
+    sql = "SELECT id, status FROM calls WHERE session_id IS ? AND tool_name IS NULL ORDER BY timestamp DESC LIMIT 1"
+    row = reader.first(sql, (session,))
+    return row[0] if row and row[1] != "pending" else None
+
+
 def session_of_agent(reader: Reader, agent: str) -> str | None:
     session: str | None = reader.value("SELECT session_id FROM calls WHERE agent_id = ? ORDER BY id DESC", (agent,))
     return session

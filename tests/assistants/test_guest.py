@@ -1,6 +1,7 @@
 """Installing into the other clients' settings."""
 
 import json
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -76,10 +77,13 @@ def test_broken_settings_and_a_wrong_scope_change_nothing(new_machine):
     assert not machine.settings.exists()
 
 
-@pytest.mark.parametrize("name", OTHERS)
-def test_a_hook_that_cannot_start_blocks_nothing_and_says_so(new_machine, name):
+GONE, BROKEN = ("' '-IS'", "-gone' '-IS'"), ("import launcher", "import nothing")
+
+
+@pytest.mark.parametrize(("name", "damage"), [*product(OTHERS, [GONE]), ("gemini", BROKEN), ("copilot", BROKEN)])
+def test_a_hook_that_cannot_start_blocks_nothing_and_says_so(new_machine, name, damage):
     hooks = Hooks(new_machine(), name).install()
-    hooks.settings.write_text(hooks.settings.read_text().replace("import launcher", "import nothing"))
+    hooks.settings.write_text(hooks.settings.read_text().replace(*damage))
     answer = hooks.shell("ls")
     assert "could not be started" in answer["message" if name == "copilot" else "systemMessage"]
     assert not hooks.denial(answer)

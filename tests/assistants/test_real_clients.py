@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import clients
 from tests.support.other_hooks import OTHERS, Hooks
+from tests.support.servers import eventually
 from tests.support.tools import program
 
 GEMINIS_OWN = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
@@ -119,6 +120,7 @@ def test_a_session_is_recorded_guarded_and_taken_back(new_machine, name):
     assert {row["assistant"] for row in machine.rows()} == {name}
     assert b"K7wq2Lx9v" not in machine.stored_bytes()
     assert usage(machine, session.usage) == session.usage
+    assert eventually(lambda: "Really." in machine.rows()[0]["response"], 10)
     assert (machine.project / "said.txt").read_text() == "soft\n"
 
     assert "unknown" not in machine.audit("import").stdout
@@ -188,10 +190,20 @@ def test_what_codex_hides_from_hooks_is_found(new_machine):
         ("write_stdin", {"session_id": 1, "chars": "echo typed\n"}),
     )
     assert machine.statuses() == ["completed", "completed", "failed", "completed", "failed"]
-    machine.audit("import")
+    machine.audit("sync", env={"AUDIT_SERVER_URL": f"sqlite:///{machine.root}/server.db"})
     assert [row["tool_name"] for row in machine.rows()[5:]] == ["write_stdin"]
+    assert "CallsMissed" not in [event["type"] for event in machine.events()]
     machine.audit("undo", "--yes")
     assert files(machine) == before
+
+
+def test_codex_goes_on_where_our_python_is_broken(new_machine):
+    machine = hooked(new_machine(), "codex")
+    path = machine.user_home / ".codex/hooks.json"
+    path.write_text(path.read_text().replace("import launcher", "import nothing"))
+    session = clients.run(machine, "codex", clients.Codex.shell("qm list"), options=["--dangerously-bypass-hook-trust"])
+    assert "Failed" in session.output
+    assert (machine.root / "ran").exists()
 
 
 def test_copilot_passes_over_a_projects_hooks_for_claude_code_and_shows_our_warning(new_machine):

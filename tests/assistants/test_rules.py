@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+from audit.assistants.copilot import tools as copilot
 from audit.assistants.gemini.process import PID_VARIABLE, is_attended
 from audit.assistants.gemini.switches import switches_in
 from audit.assistants.gemini.tools import SHELL, has_failed
@@ -208,6 +209,25 @@ def test_copilots_subagents_belong_to_their_session(everywhere):
         hooks.send("Stop", **inside)
     found = [(row["agent_id"], row["status"]) for row in rows(hooks, "top")]
     assert found == [(None, "pending"), ("child", "completed"), ("grandchild", "completed")]
+
+
+@pytest.mark.parametrize("writers", [("main", "subagent"), ("subagent", "main")])
+def test_undo_takes_a_codex_subagents_work_back_with_its_prompt(new_machine, writers):
+    hooks = Hooks(new_machine(), "codex").install()
+    fields = {"main": {"turn_id": "t1"}, "subagent": {"turn_id": "t2", "agent_id": "helper"}}
+    hooks.send("UserPromptSubmit", prompt="Write", **fields["main"])
+    for name in writers:
+        patch = "apply_patch", {"command": Codex.create(name, "x")[1]}, name
+        hooks.before(*patch, **fields[name])
+        hooks.machine.write(name, "x\n")
+        hooks.after(*patch, **fields[name])
+    hooks.machine.audit("undo", "--yes")
+    assert list(hooks.machine.project.iterdir()) == []
+
+
+@pytest.mark.parametrize(("tool", "failed"), [("read_bash", True), ("Read", False)])
+def test_copilot_tells_a_long_commands_exit_code_to_the_call_that_waits(tool, failed):
+    assert copilot.has_failed(tool, {"text_result_for_llm": "\n<shellId: k completed with exit code 4>"}) is failed
 
 
 def test_codexs_working_folder_comes_from_its_session_file(everywhere):

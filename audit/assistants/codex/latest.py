@@ -13,7 +13,8 @@ from audit.assistants.lines import first_line, text_in
 from audit.model.payloads import parse_payload, text_of
 from audit.model.record import Payload
 
-_NEAR_BYTES, _FAR_BYTES = 1 << 17, 1 << 24
+_NEAR, _FAR = (1 << 14, 1 << 17), (1 << 14, 1 << 17, 1 << 24)  # how many of the last bytes are tried, in turn
+_NESTED = "exec-"  # begins the id of a call within a script, which has no line of its own
 
 
 class Latest:
@@ -25,44 +26,60 @@ class Latest:
     def exists(self) -> bool:
         return self._path is not None
 
-    def session_folder(self) -> str | None:
-        turn = next(self._payloads('"type":"turn_context"', _NEAR_BYTES), {})
-        return text_of(turn, "cwd") or (self._path and _first_folder(self._path))
+    def session_folder(self, turn: str | None) -> str | None:
+        """It stays the same within a turn."""
+        if not self._path:
+            return None
+        return _folder_of_turn(self._path, turn) if turn else _current_folder(self._path, None)
+
+    def last_turn(self) -> Payload:
+        return next(self._payloads('"type":"turn_context"', _NEAR), {})
 
     def workdir(self, id: str) -> str | None:
-        for payload in self._payloads(f'"call_id":"{id}"', _NEAR_BYTES):
+        if id.startswith(_NESTED):
+            return None
+        for payload in self._payloads(f'"call_id":"{id}"', _NEAR):
             with suppress(ValueError):
                 return text_of(parse_payload(str(payload.get("arguments")).encode(errors="replace")), "workdir")
         return None
 
     def item(self, id: str, *, far: bool) -> Item | None:
         """`far` is for one that must be there: it holds the whole output, and other calls may have ended since."""
-        for size in (_NEAR_BYTES, _FAR_BYTES) if far else (_NEAR_BYTES,):
-            for payload in self._payloads(f'"id":"{id}"', size):
-                if payload.get("type") == "item_completed" and fields_of(payload.get("item")).get("id") == id:
-                    with suppress(msgspec.ValidationError):
-                        return msgspec.convert(payload["item"], Item)
+        for payload in self._payloads(f'"id":"{id}"', _FAR if far else _NEAR):
+            if payload.get("type") == "item_completed" and fields_of(payload.get("item")).get("id") == id:
+                with suppress(msgspec.ValidationError):
+                    return msgspec.convert(payload["item"], Item)
         return None
 
     def output(self, id: str, *, far: bool) -> str | None:
-        payloads = self._payloads(f'"call_id":"{id}"', _FAR_BYTES if far else _NEAR_BYTES)
+        payloads = self._payloads(f'"call_id":"{id}"', _FAR if far else _NEAR)
         return next((text_in(payload["output"]) for payload in payloads if "output" in payload), None)
 
-    def _payloads(self, trace: str, size: int) -> Iterator[Payload]:
-        """Of the lines that hold the trace, the latest first."""
-        data = self._end(size)
-        end = len(data)
-        while (at := data.rfind(trace.encode(errors="replace"), 0, end)) >= 0:
-            end = data.rfind(b"\n", 0, at) + 1
-            with suppress(ValueError):
-                yield fields_of(parse_payload(data[end : data.index(b"\n", at)]).get("payload"))
+    def _payloads(self, trace: str, sizes: tuple[int, ...]) -> Iterator[Payload]:
+        """Of the lines that hold the trace, the latest first. A longer end repeats those of a shorter one."""
+        for size in sizes:
+            data = self._end(size)
+            end = len(data)
+            while (at := data.rfind(trace.encode(errors="replace"), 0, end)) >= 0:
+                end = data.rfind(b"\n", 0, at) + 1
+                with suppress(ValueError):
+                    yield fields_of(parse_payload(data[end : data.index(b"\n", at)]).get("payload"))
+            if len(data) < size:
+                return
 
     def _end(self, size: int) -> bytes:
         if self._path and size not in self._ends:
-            with suppress(OSError), open(self._path, "rb") as file:
+            with suppress(OSError), open(self._path, "rb", buffering=0) as file:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - size))
-                self._ends[size] = file.read()
+                self._ends[size] = file.readall()
         return self._ends.get(size, b"")
+
+
+def _current_folder(path: str, _turn: str | None) -> str | None:
+    return text_of(Latest(path).last_turn(), "cwd") or _first_folder(path)
+
+
+_folder_of_turn = lru_cache(maxsize=64)(_current_folder)
 
 
 @lru_cache(maxsize=64)

@@ -23,7 +23,9 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(settles_at=("before", "prompt", "stop", "end"), outlasts_turns=True, hides_a_patch=hides_a_patch)
+HABITS = Habits(
+    settles_at=("before", "prompt", "stop", "end"), outlasts_turns=True, hides_calls=True, hides_a_patch=hides_a_patch
+)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
@@ -49,7 +51,7 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
     id = id or identifier(payload, "tool_use_id")
     latest = Latest(text_of(payload, "transcript_path") if tool else None)
     cwd = text_of(payload, "cwd") or "/"
-    project = text_of(payload, "workspace_cwd") or latest.session_folder() or cwd
+    project = text_of(payload, "workspace_cwd") or latest.session_folder(text_of(payload, "turn_id")) or cwd
     item = _item(payload, id) if id and tool == SHELL and moment == "after" else Item()
     if id and tool == SHELL and cwd == project:
         cwd = item.folder or absolute(latest.workdir(id) or cwd, cwd)
@@ -82,7 +84,7 @@ def shell_call(command: str, cwd: str, env: Env, tool: str | None = None) -> Cal
 
 def record_of(payload: Payload, call: Call) -> Record:
     record = plain_record(payload, call, "tool_response", "last_assistant_message")
-    record.prompt_id = identifier(payload, "turn_id")
+    record.prompt_id = None if call.agent else identifier(payload, "turn_id")  # a subagent has turns of its own
     return record
 
 

@@ -13,7 +13,9 @@ _TRIES, _PAUSE, _END_BYTES = 40, 0.025, 1 << 18
 
 
 def await_closing_message(call: Call) -> str | None:
-    for _ in range(_TRIES if call.transcripts else 0):
+    if not (call.transcripts and os.path.isdir(os.path.dirname(call.transcripts[0]))):
+        return None
+    for _ in range(_TRIES):
         last = _last_message(call.transcripts[0])
         data = fields_of(last.get("data"))
         if last.get("type") == "assistant.message" and not data.get("toolRequests"):

@@ -27,7 +27,7 @@ HOOKS_NAMES = {  # by the names in the session files
     "web_fetch": "WebFetch",
 }
 
-_TYPING = "write_bash"  # into a shell that is running
+_TYPING, _READING = "write_bash", "read_bash"  # into and from a shell that is running
 _EXIT_CODE = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*\Z"
 
 
@@ -58,7 +58,7 @@ def patch_in(tool: str | None, given: Any) -> str | None:
 def has_failed(tool: str | None, response: Any) -> bool:
     """The client calls a command a success whatever its exit code."""
     is_failure = fields_of(response).get("result_type", "success") != "success"
-    return is_failure or (tool == SHELL and _exit_code(response) not in (None, "0"))
+    return is_failure or (tool in (SHELL, _TYPING, _READING) and _exit_code(response) not in (None, "0"))
 
 
 def _exit_code(response: Any) -> str | None:

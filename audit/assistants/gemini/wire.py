@@ -19,7 +19,9 @@ from audit.model.record import Payload, Record
 from audit.model.verdict import Verdict
 from storage.call_facts import Moment
 
-HABITS = Habits(sends_ids=False, settles_at=("prompt", "stop"), warns_before=False, remembers_holds=False)
+HABITS = Habits(
+    sends_ids=False, settles_at=("prompt", "stop"), hides_calls=True, warns_before=False, remembers_holds=False
+)
 
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
