@@ -58,7 +58,7 @@ class Position(Struct):
 class Reading(Struct, omit_defaults=True):
     responses: list[Response] = []
     totals: list[Total] = []
-    recorded_prompts: list[str] = []  # the uuids of prompts that a hook had recorded, for knowing a fork's copies
+    recorded_prompts: list[str] = []  # what a hook had recorded: prompts, and calls that it knew by another id
     skipped_lines: int = 0
     position: Position | None = None
     unknown_lines: int = 0

@@ -28,7 +28,7 @@ class _Found(NamedTuple):
 class Sieve:
     def __init__(self, reader: Reader, redactor: Redactor, assistants: Assistants) -> None:
         self._reader, self._redactor, self._assistants = reader, redactor, assistants
-        self._recorded_prompts: set[str] = set()  # the uuids of those that a hook had recorded
+        self._noted: set[str] = set()  # the ids of the prompts and calls that a hook had recorded
 
     def unrecorded(self, harvests: Iterable[Harvest]) -> Iterator[list[NewEvent]]:
         """Each group must be in the journal's tables before the next is asked for."""
@@ -50,20 +50,36 @@ class Sieve:
         if call["stage"] == "answer":
             return None
         if "fingerprint" in call:
-            is_known = imports.was_hooked_call(self._reader, event.facts["session"], call["tool"], call["fingerprint"])
-            return None if is_known else event
+            return None if self._was_hooked_call(event, call, harvest) else event
         return None if event.type == PROMPT and self._was_hooked(event, call, harvest) else event
 
     def _was_hooked(self, event: NewEvent, prompt: CallFact, harvest: Harvest) -> bool:
-        """The harvest's last reading says so, for knowing a fork's copy."""
+        """It is noted, for knowing a fork's copy."""
         uuid, session, id = prompt["uuid"], event.facts["session"], event.facts.get("prompt_id")
-        if uuid in self._recorded_prompts or imports.is_recorded_prompt(self._reader, uuid):
+        if self._is_noted(uuid):
             return True
         if not imports.was_hooked(self._reader, session, id, prompt["request"]["chars"], event.contents[0].data):
             return False
-        self._recorded_prompts.add(uuid)
-        harvest.readings[-1].facts["reading"].setdefault("recorded_prompts", []).append(uuid)
+        self._note(harvest, uuid)
         return True
+
+    def _was_hooked_call(self, event: NewEvent, call: CallFact, harvest: Harvest) -> bool:
+        """For clients that tell hooks no ids. Each hooked row stands for one call with its input, and no more."""
+        session = event.facts["session"]
+        if self._is_noted(theirs := f"{session}:{call.get('id')}"):
+            return True
+        alike = imports.hooked_calls_like(self._reader, session, call["tool"], call["fingerprint"])
+        if ours := next((id for id in alike if id not in self._noted), None):
+            self._note(harvest, theirs, ours)
+        return ours is not None
+
+    def _is_noted(self, id: str) -> bool:
+        return id in self._noted or imports.is_recorded(self._reader, id)
+
+    def _note(self, harvest: Harvest, *ids: str) -> None:
+        """In the harvest's last reading."""
+        self._noted.update(ids)
+        harvest.readings[-1].facts["reading"].setdefault("recorded_prompts", []).extend(ids)
 
     def _known(self, event: NewEvent, call: CallFact) -> imports.KnownRow | None:
         if "id" in call:

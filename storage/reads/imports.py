@@ -50,7 +50,7 @@ def last_prompt(reader: Reader, session: str, until: str) -> KnownRow | None:
     return _row(reader, condition, session, until)
 
 
-def is_recorded_prompt(reader: Reader, uuid: str) -> bool:
+def is_recorded(reader: Reader, uuid: str) -> bool:
     return bool(reader.first("SELECT 1 FROM recorded_prompts WHERE uuid = ?", (uuid,)))
 
 
@@ -61,12 +61,14 @@ def was_hooked(reader: Reader, session: str, prompt_id: str | None, chars: int, 
     )
 
 
-def was_hooked_call(reader: Reader, session: str, tool: str | None, fingerprint: str) -> bool:
-    """For clients that tell hooks no ids. Where a rule has rewritten the input, the transcript may have either."""
-    sql = """SELECT 1 FROM calls WHERE session_id = ?1 AND source = 'hook' AND fingerprint = ?3
-        UNION ALL SELECT 1 FROM verdicts JOIN calls ON calls.id = call_id
-        WHERE verdicts.session_id = ?1 AND decision = 'rewrite' AND tool_name = ?2"""
-    return bool(reader.first(sql, (session, tool, fingerprint)))
+def hooked_calls_like(reader: Reader, session: str, tool: str | None, fingerprint: str) -> list[str]:
+    """Our ids of those that no transcript's call stands for yet. One that a rule rewrote may have any input there."""
+    sql = """SELECT * FROM (SELECT COALESCE(tool_use_id, 'row ' || id) AS ours FROM calls
+        WHERE session_id = ?1 AND source = 'hook' AND fingerprint = ?3
+        UNION ALL SELECT calls.tool_use_id FROM verdicts JOIN calls ON calls.id = call_id
+        WHERE verdicts.session_id = ?1 AND decision = 'rewrite' AND tool_name = ?2)
+        WHERE NOT EXISTS (SELECT 1 FROM recorded_prompts WHERE uuid = ours)"""
+    return [id for (id,) in reader.tuples(sql, (session, tool, fingerprint))]
 
 
 def has_response(reader: Reader, id: str) -> bool:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from audit.assistants.registry import ASSISTANTS
 from audit.model.record import Piece
-from tests.support.other_hooks import OTHERS
+from tests.support.other_hooks import OTHERS, Hooks
 from tests.support.other_transcripts import AT, PLACES, SESSIONS, STATUSES, USAGE, text_of
 
 
@@ -74,6 +74,22 @@ def test_a_file_that_codex_has_archived_and_compressed_counts_once(machine):
     path.unlink()
     machine.audit("import")
     assert (machine.statuses(), usage(machine)) == (STATUSES, USAGE)
+
+
+@pytest.mark.parametrize("name", ["gemini", "copilot"])
+def test_a_hooked_call_stands_for_only_one_with_its_input(machine, name):
+    def turn(mark):
+        return json.loads(json.dumps(SESSIONS[name]()).replace("#", mark))
+
+    def repeats():
+        machine.audit("import")
+        return [row["source"] for row in machine.rows() if "exit 3" in row["request"]]
+
+    Hooks(machine, name).install().shell("exit 3")
+    write(machine, name, turn("a"))
+    assert repeats() == ["hook"]
+    write(machine, name, turn("a") + turn("a")[1:] + turn("b")[1:])
+    assert repeats() == ["hook", "import"]
 
 
 def test_codexs_older_files_repeat_their_running_totals():

@@ -4,6 +4,8 @@ import json
 import re
 from collections import Counter
 from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
 
 from tests.support.other_hooks import OTHERS, Hooks
 from tests.support.receiver import receiving
@@ -15,6 +17,7 @@ COMPARED = {
     "file_backup_history": "file_path, content_hash, version, changed_at",
     "token_usage": "response_id, input_tokens, output_tokens, cache_read_tokens",
 }
+_VERSIONS = "SELECT file_path, content_hash FROM file_backup_history"  # another session may see a file half written
 
 
 @contextmanager
@@ -52,15 +55,15 @@ def journals_flaws(sessions):
     machine = sessions.machine
     hooks = Counter(Hook(each["type"], _mark(json.dumps(each["payload"]))) for each in machine.events())
     rows = Counter((_mark(row["request"]), row["assistant"], row["status"]) for row in machine.rows())
-    versions = Counter(row["file_path"] for row in machine.sql("SELECT file_path FROM file_backup_history"))
+    versions = Counter(tuple(row.values()) for row in machine.sql(_VERSIONS))
     calls = Counter(_mark(row["request"]) for row in machine.rows())
     return {
         "lost events": [hook for hook in sessions.answered if hook not in hooks],
         "doubled events": [hook for hook in sessions.answered if hooks[hook] > 1],
         "lost rows": [mark for mark, name in sessions.whole_calls.items() if (mark, name, "completed") not in rows],
         "doubled rows": [mark for mark, count in calls.items() if mark and count > 1],
-        "lost file versions": [path for path in sessions.written if path not in versions],
-        "doubled file versions": [path for path, count in versions.items() if count > 1],
+        "lost file versions": [path for path in sessions.written if (path, _hash(path)) not in versions],
+        "doubled file versions": [path for (path, _), count in versions.items() if count > 1],
         "wrong verdicts": sessions.wrong_verdicts,
         "secrets in the data folder": _secrets(machine.stored_bytes().decode("latin-1"), SAID_SECRET),
         "flaws that `audit verify` finds": _complaints(machine, "verify"),
@@ -96,6 +99,10 @@ def _untold(sessions, receiver):
 
 def _chain(store, table):
     return store.sql(f"SELECT seq, hash FROM {table} ORDER BY seq")
+
+
+def _hash(path):
+    return sha256(Path(path).read_bytes()).hexdigest()
 
 
 def _mark(text):
