@@ -20,7 +20,7 @@ from storage.file_state import OPERATION, State
 from storage.journal import Journal
 
 _DRAFT = re.compile(r"\.audit-[0-9a-f]{12}\.tmp")
-_FLUSHES_AT_ONCE, _STATES_PER_EVENT = 32, 1000
+_FLUSHES_AT_ONCE, _STATES_PER_EVENT, _BATCH_BYTES = 32, 1000, 4 << 20
 
 
 class Operation:
@@ -46,14 +46,11 @@ class Operation:
             self._record("after", _ends_of(moves))
         _refresh(writes)
         self._record("before", map(_unchanged_since_the_plan, writes))
-        for step in reversed(writes):
-            with self._attempt(step):
-                self._clear(step)
+        self._for_each(filter(_is_in_the_way, reversed(writes)), self._clear)
         for place, folder in {(step.place, os.path.dirname(step.path)) for step in writes}:
             _remove_drafts(place, folder)
-        for step in writes:
-            with self._attempt(step):
-                self._put(step)
+        for kind in ("folder", "file", "link"):
+            self._for_each((step for step in writes if step.wanted.kind == kind), self._put)
         for step in reversed(writes):  # last, since a folder's mode may forbid writing in it
             if step.wanted.kind == "folder":
                 with self._attempt(step):
@@ -77,6 +74,22 @@ class Operation:
             saver.finish(**{stage: some})
             self._journal.append(event)
 
+    def _for_each(self, steps: Iterable[Step], action: Callable[[Step], None]) -> None:
+        """What fails in a batch is tried again by itself, which tells why, and may find another way."""
+        for batch in _batches(steps):
+            try:
+                _refresh(batch)
+                with batch[0].place.together() as failed:
+                    for step in batch:
+                        with self._attempt(step):
+                            action(step)
+            except Failure:
+                failed = {step.path for step in batch}
+            for step in (step for step in batch if step.path in failed):
+                with self._attempt(step):
+                    _refresh([step])
+                    action(step)
+
     @contextmanager
     def _attempt(self, step: Step) -> Iterator[None]:
         try:
@@ -93,10 +106,6 @@ class Operation:
             step.place.flush(os.path.dirname(step.path))
 
     def _clear(self, step: Step) -> None:
-        """Remove what a rename cannot replace."""
-        kinds = step.found.kind, step.wanted.kind
-        if step.found.kind == "absent" or kinds in (("file", "file"), ("link", "file"), ("folder", "folder")):
-            return
         _check_folder_of(step)
         if step.found.kind != "folder":
             _unchanged_since_the_plan(step)
@@ -108,9 +117,8 @@ class Operation:
 
     def _put(self, step: Step) -> None:
         place, path, wanted = step.place, step.path, step.wanted
-        if wanted.kind == "absent" or step.name in self.problems:
+        if step.name in self.problems:
             return
-        place.refresh([path])
         _check_folder_of(step)
         place.makedirs(os.path.dirname(path))
         if wanted.kind == "folder":
@@ -128,6 +136,28 @@ class Operation:
         elif _must_keep_its_inode(step, now) or not _replace(step, data):
             place.overwrite(path, data)
             _set_owner_and_mode(step)
+
+
+def _is_in_the_way(step: Step) -> bool:
+    """Whether a rename cannot replace what is there."""
+    kinds = step.found.kind, step.wanted.kind
+    return step.found.kind != "absent" and kinds not in (("file", "file"), ("link", "file"), ("folder", "folder"))
+
+
+def _batches(steps: Iterable[Step]) -> Iterator[list[Step]]:
+    """Each is of one place."""
+    batch: list[Step] = []
+    size = 0
+    for step in steps:
+        if batch and (
+            step.place is not batch[0].place or len(batch) == step.place.FILES_AT_ONCE or size > _BATCH_BYTES
+        ):
+            yield batch
+            batch, size = [], 0
+        batch.append(step)
+        size += (step.wanted.size or 0) + (step.found.size or 0)
+    if batch:
+        yield batch
 
 
 def _refresh(steps: Sequence[Step]) -> None:

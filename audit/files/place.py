@@ -4,7 +4,8 @@ import os
 import re
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from glob import iglob
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,8 @@ Owner = tuple[int, int]
 
 class Place(ABC):
     """Paths are absolute. A method does what its namesake in `os` does, and raises `OSError` as that would."""
+
+    FILES_AT_ONCE = 1  # how many are best looked at, and then changed, together
 
     def __init__(self, route: Route = ()) -> None:
         self.route, self.machine = route, machine_of(route)
@@ -98,6 +101,11 @@ class Place(ABC):
     @abstractmethod
     def flush(self, path: str) -> None:
         """Any thread may call it."""
+
+    @contextmanager
+    def together(self) -> Iterator[set[str]]:
+        """Inside, `replace` and `unlink` may be put off. At the end, the set has the paths for which they failed."""
+        yield set()
 
     def stat(self, path: str) -> os.stat_result:
         return self.lstat(self.realpath(path))

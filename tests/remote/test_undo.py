@@ -1,8 +1,10 @@
 import os
+import re
 import stat
 
 import pytest
 
+from audit.files.remote.shell import Shell
 from tests.support.sshd import ON
 
 both_tools = pytest.mark.parametrize("host", ["gnu", "busybox"], indirect=True)
@@ -148,6 +150,22 @@ def test_less_obvious_changes_are_taken_back(desk, host, command):
     assert tree(host) != before
     desk.audit("undo", "--yes")
     assert tree(host) == before
+
+
+def test_files_go_back_together_and_one_that_fails_holds_up_no_other(desk, host, monkeypatch):
+    for number in range(40):
+        host.write(f"many/{number}", "30\n")
+    desk.shell("ssh web1 'sed -i s/30/7/ many/*'")
+    requests, exchange = [], Shell.exchange
+
+    def without_a_place_for_one(shell, text, latest):
+        requests.append(text)
+        return exchange(shell, re.sub(r"/(\.audit-\w+\.tmp \S+/many/7 )", r"/gone/\1", text), latest)
+
+    monkeypatch.setattr(Shell, "exchange", without_a_place_for_one)
+    assert "1 path could not be put back" in desk.failure("undo", "--yes")
+    assert [path.name for path in host.home.glob("many/*") if path.read_text() != "30\n"] == ["7"]
+    assert len(requests) < 25
 
 
 def test_a_hard_link_keeps_its_inode(desk, host):

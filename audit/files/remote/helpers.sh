@@ -135,6 +135,13 @@ user() { say U "$(id -u)"; }
 
 attempt() { said=$(trap '' HUP PIPE; "$@" 2>&1 </dev/null) || say E "$said"; }
 
+# One of many in a request. Each is answered, so that a slow disk is not taken for a dead host.
+try_for() {
+  subject=$1
+  shift
+  if (trap '' HUP PIPE; "$@" >/dev/null 2>&1 </dev/null); then say K; else say E "$subject"; fi
+}
+
 spill() { for format do printf "$format" || return; done; }
 
 replace() {

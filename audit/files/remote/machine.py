@@ -7,7 +7,7 @@ import posixpath
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeVar
 
 from audit.files.place import MAX_NAMES, Owner, Place
@@ -45,10 +45,14 @@ class Wish(NamedTuple):
 
 
 class OtherMachine(Place):
+    FILES_AT_ONCE = _PATHS_AT_ONCE
+
     def __init__(self, route: Route, session: Session) -> None:
         super().__init__(route)
         self.session, self._picture = session, Picture()
         self._misses: Counter[str] = Counter()
+        self._failed: set[str] | None = None  # of what was put off; None where nothing is
+        self._put_off: list[str] = []
 
     @property
     def anchors(self) -> dict[str, str]:
@@ -141,7 +145,7 @@ class OtherMachine(Place):
 
     def replace(self, path: str, data: bytes, mode: int, owner: Owner | None) -> None:
         draft = posixpath.join(posixpath.dirname(path), f".audit-{os.urandom(6).hex()}.tmp")
-        self._change(path, "replace", draft, path, _octal(mode), _ids(owner), *_formats(data))
+        self._change_soon(path, "replace", draft, path, _octal(mode), _ids(owner), *_formats(data))
 
     def overwrite(self, path: str, data: bytes) -> None:
         self._change(path, "overwrite", path, *_formats(data))
@@ -162,7 +166,7 @@ class OtherMachine(Place):
     def unlink(self, path: str) -> None:
         if self._picture.is_a_folder(path):  # a link to one
             self._picture.forget_folders()
-        self._change(path, "rm", "-f", "--", path)
+        self._change_soon(path, "rm", "-f", "--", path)
 
     def rmdir(self, path: str) -> None:
         self._picture.forget_folders()
@@ -177,7 +181,30 @@ class OtherMachine(Place):
     def flush(self, path: str) -> None:
         """`replace` has done it."""
 
+    @contextmanager
+    def together(self) -> Iterator[set[str]]:
+        self._failed = set()
+        try:
+            yield self._failed
+            self._catch_up()
+        finally:
+            self._failed, self._put_off = None, []
+
+    def _change_soon(self, path: str, *words: object) -> None:
+        if self._failed is None:
+            self._change(path, *words)
+            return
+        self._picture.forget([path])
+        self._put_off.append(request("try_for", [path, *words]))
+
+    def _catch_up(self) -> None:
+        requests, self._put_off = "".join(self._put_off), []
+        if requests and self._failed is not None:
+            records = self.session.ask(requests)
+            self._failed |= {os.fsdecode(record[1:-1]) for record in records if record[:1] == b"E"}
+
     def _ask(self, requests: Iterable[str], files: int = 0) -> None:
+        self._catch_up()
         records = self.session.ask("".join([request("allow", [MAX_LISTED, files, _UNASKED_BYTES]), *requests]))
         try:
             self._picture.take_in(records)
@@ -187,6 +214,7 @@ class OtherMachine(Place):
             raise Unreachable("it has no `stat -c`, as GNU and BusyBox have")
 
     def _change(self, path: str, *words: object) -> None:
+        self._catch_up()
         self._picture.forget([path])
         for record in self.session.ask(request("attempt", words)):
             if record[:1] == b"E":
