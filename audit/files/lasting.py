@@ -12,6 +12,7 @@ _COMMITTING = ("commit", "cherry-pick", "revert")
 _MOVING = ("merge", "rebase", "pull", "am")
 _SWITCHING = ("checkout", "switch")
 _MOVES = {"push": "refs/remotes/", "tag": "refs/tags/"}  # the others move HEAD
+_IF_SO = "(if it moved HEAD, and nothing followed)"
 _NEW_COMMIT = r"\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] "
 _PUSHED_RANGE = r"\b([0-9a-f]{7,64}\.\.[0-9a-f]{7,64}) "
 _SERVICES = frozenset("systemctl service qm pct docker podman virsh".split())
@@ -29,6 +30,12 @@ def changes_history(command: Command, *, moves_head: bool) -> bool:
     if call.name == "tag":
         return bool(call.given.operands) and not call.given.has("-l --list -v --contains --points-at")
     return call.name in (*_COMMITTING, *_MOVING, "push") or moves_head
+
+
+def moves_own_head(command: Command) -> bool:
+    """Of a command that changes history: whether it does so by the HEAD of its own folder's repository."""
+    call = GitCall.of(command)
+    return command.is_local and call.name not in _MOVES and not call.options.has("-C --git-dir --work-tree")
 
 
 def told_of(head: HeadFact) -> tuple[str, str | None]:
@@ -74,16 +81,13 @@ def _of_git(call: GitCall, output: str) -> str | None:
         pushed = re.search(_PUSHED_RANGE, output)
         return f"git revert {pushed[1] if pushed else 'COMMIT'} && git push"
     if call.given.has("--amend"):
-        return "git reset 'HEAD@{1}' (if nothing followed)"
+        return f"git reset 'HEAD@{{1}}' {_IF_SO}"
     if call.name in _COMMITTING:
         commit = re.search(_NEW_COMMIT, output)
-        return f"git reset {commit[1] if commit else 'HEAD'}~ (if nothing followed)"
+        return f"git reset {commit[1]}~ (if nothing followed)" if commit else f"git reset HEAD~ {_IF_SO}"
     if call.name == "tag":
-        return (
-            None
-            if call.given.has("-d --delete -f --force")
-            else shlex.join(["git", "tag", "-d", call.given.operands[0]])
-        )
+        is_new = not call.given.has("-d --delete -f --force")
+        return f"git tag -d {shlex.quote(call.given.operands[0])} (if it was new)" if is_new else None
     if call.name in (*_MOVING, "reset"):
-        return "git reset ORIG_HEAD (if nothing followed)"
+        return f"git reset ORIG_HEAD {_IF_SO}"
     return "git switch -" if call.name in _SWITCHING else None

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from audit.config.remote import RemoteSettings
-from audit.files.lasting import changes_history, told_of, told_of_ref, way_back
+from audit.files.lasting import changes_history, moves_own_head, told_of, told_of_ref, way_back
 from audit.files.remote.unsaved import Unsaved
+from audit.files.repositories import git_folder
+from audit.files.survey import lies_in
 from audit.files.unknown import moves_head, unknown_in
 from audit.model.actions import Run
 from audit.model.assistant import Assistants
-from audit.model.command import Command, Reading
+from audit.model.command import Command, Reading, is_known
 from audit.shell.reader import read
 from storage.reader import Reader
 from storage.reads import changes, files, watched
@@ -58,11 +60,12 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote:
     unknown = list(unknown_in(reading))
     unknown_ids = set(map(id, unknown))
     elsewhere = Unsaved(run.command, reading, remote, files.machines_of_call(reader, call.id))
+    is_at_rest = bool(was_watched) and not seen and "GIT_" not in run.command and _was_observed(call, reading)
     for command in reading.commands:
         is_unknown = id(command) in unknown_ids and not elsewhere.is_all_saved(command)
         if reason := elsewhere.reason(command):
             yield Leftover(call.id, "lasting", f"{_text(command)}  ({reason})")
-        elif changes_history(command, moves_head=moves_head(command)) or (is_unknown and not command.is_local):
+        elif _lasts(command, is_at_rest) or (is_unknown and not command.is_local):
             back = way_back(command, watched.output_of(reader, call.id), seen)
             yield Leftover(call.id, "lasting", _text(command), back)
         elif is_unknown:
@@ -71,6 +74,20 @@ def _of_call(reader: Reader, call: RecordedCall, assistants: Assistants, remote:
         yield Leftover(call.id, kind, "(a command that could not be read in full)")
     elif was_watched is False and not unknown and reading.commands:
         yield Leftover(call.id, kind, "; ".join(map(_text, reading.commands[:3])))
+
+
+def _was_observed(call: RecordedCall, reading: Reading) -> bool:
+    """Whether it worked in one repository of the project, whose reflog would show a commit."""
+    folders = {each.cwd for each in reading.commands if each.is_local and each.program != "cd"}
+    if not all(is_known(folder) and lies_in({call.project or "/"}, folder) for folder in folders):
+        return False
+    gits = set(map(git_folder, folders))
+    return len(gits) == 1 and os.path.exists(f"{gits.pop()}/logs/HEAD")
+
+
+def _lasts(command: Command, is_at_rest: bool) -> bool:
+    """Where the refs are at rest, a commit has failed, and reverting it would take back another."""
+    return changes_history(command, moves_head=moves_head(command)) and not (is_at_rest and moves_own_head(command))
 
 
 def _text(command: Command) -> str:

@@ -42,12 +42,12 @@ class Observer:
     def mirror(self, root: str) -> Mirror:
         return Mirror(root, self._home, self._settings, self._redactor)
 
-    def begin(self, root: str, mark: Mark, seconds: float) -> Mirror | None:
-        """None where the mirror is not ready in time."""
-        mirror = self.mirror(root)
+    def begin(self, root: str, mark: Mark, folders: Iterable[str], seconds: float) -> Mirror | None:
+        """None where the mirror is not ready in time. The call works in `folders`, perhaps in a nested repository."""
+        mirror, folder = self.mirror(root), min((each for each in folders if each.startswith(root)), default=root)
         try:
             with mirror.current(seconds) as file:
-                start, mark.reflog = file.position(), None if mark.is_known else reflog_of(root)
+                start, mark.reflog = file.position(), None if mark.is_known else reflog_of(folder)
                 self.shelf.marks().put(replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start))
         except Late:
             mirror.start_job()

@@ -20,6 +20,7 @@ from storage.file_state import OPERATION, State
 from storage.journal import Journal
 
 _DRAFT = re.compile(r"\.audit-[0-9a-f]{12}\.tmp")
+_BYTECODE = "__pycache__"
 _FLUSHES_AT_ONCE, _STATES_PER_EVENT, _BATCH_BYTES = 32, 1000, 4 << 20
 
 
@@ -110,7 +111,7 @@ class Operation:
         if step.found.kind != "folder":
             _unchanged_since_the_plan(step)
             step.place.unlink(step.path)
-        elif step.action == "remove" and step.place.listdir(step.path):
+        elif step.action == "remove" and not _is_emptied(step):
             self.kept_folders.append(step.name)
         else:
             step.place.rmdir(step.path)
@@ -142,6 +143,21 @@ def _is_in_the_way(step: Step) -> bool:
     """Whether a rename cannot replace what is there."""
     kinds = step.found.kind, step.wanted.kind
     return step.found.kind != "absent" and kinds not in (("file", "file"), ("link", "file"), ("folder", "folder"))
+
+
+def _is_emptied(step: Step) -> bool:
+    """Python's bytecode alone does not keep a new folder, which would go on being importable."""
+    place, cache = step.place, f"{step.path}/{_BYTECODE}"
+    names = place.listdir(step.path)
+    if names != [_BYTECODE] or place.islink(cache) or not place.isdir(cache):
+        return not names
+    compiled = place.listdir(cache)
+    if not all(name.endswith(".pyc") for name in compiled):
+        return False
+    for name in compiled:
+        place.unlink(f"{cache}/{name}")
+    place.rmdir(cache)
+    return True
 
 
 def _batches(steps: Iterable[Step]) -> Iterator[list[Step]]:

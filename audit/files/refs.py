@@ -23,9 +23,9 @@ class _Move(NamedTuple):
     message: str
 
 
-def reflog_of(root: str) -> Reflog | None:
+def reflog_of(place: str) -> Reflog | None:
     """None outside a repository."""
-    folder = git_folder(root)
+    folder = git_folder(place)
     return Reflog(os.fsencode(folder), _size(f"{folder}/logs/HEAD")) if folder else None
 
 

@@ -60,7 +60,7 @@ def begin(context: Context, named: Collection[str]) -> list[Mirror]:
     deadline = time.monotonic() + (_EDIT_SECONDS if call.edits else WAIT_SECONDS)
     if roots:
         context.allow_seconds(WAIT_SECONDS + MAX_SECONDS)
-    begun = (observer.begin(root, mark, max(0, deadline - time.monotonic())) for root in roots)
+    begun = (observer.begin(root, mark, places, max(0, deadline - time.monotonic())) for root in roots)
     mirrors = list(filter(None, begun))
     if not is_known_call:
         is_inside = not is_too_wide(os.path.realpath(call.project)) or _all_lie_in(roots, folders)

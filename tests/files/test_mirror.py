@@ -312,6 +312,25 @@ def test_a_lost_repository_is_named(project):
     assert "src/.git" in project.failure("undo", "--yes")
 
 
+def test_bytecode_does_not_keep_a_new_package(project):
+    before = project.tree()
+    script(project, "mkdir -p pkg/sub; touch pkg/m.py pkg/sub/m.py; python3 -m compileall -q pkg")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
+@pytest.mark.parametrize(("line", "code"), [("git commit -qm nothing", 0), ('cd src && bash -c "$RELEASE"', 1)])
+def test_a_commit_counts_if_it_happened_also_in_a_nested_repository(project, line, code):
+    program("git")
+    project.run(f"(cd src; {REPOSITORY}); {REPOSITORY}")
+    project.write_by_tool("good", "keep")
+    project.run("git add -A; git commit -qm good")
+    project.prompt("commit")
+    release = "RELEASE='git commit -q --allow-empty -m two'"
+    project.call("Bash", {"command": line}, effect=lambda: project.run(f"{release}; {line}", check=False))
+    assert ("git reset" in project.audit("undo", "--yes", code=code).stdout) == bool(code)
+
+
 def test_a_commit_by_a_script_is_not_passed_over(project):
     program("git")
     project.run(REPOSITORY)
