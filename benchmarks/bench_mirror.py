@@ -66,6 +66,7 @@ def remove_and_undo(machine, folders):
     show(f"hook after removing {folders * 400:,} files", machine.after("Bash", GIVEN, "rm").seconds, "s")
     took, megabytes = command(machine, "undo", "--yes")
     show("audit undo of it", took, "s", note=f"{megabytes:.0f} MB")
+    assert all(len(list(machine.project.glob(f"p{number}/*/*.py"))) == 400 for number in range(folders))
 
 
 def megabytes_of(pid):
