@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from audit.config.remote import RemoteSettings
+from audit.files.births import is_new
 from audit.files.lasting import changes_history, moves_own_head, told_of, told_of_ref, way_back
 from audit.files.remote.unsaved import Unsaved
 from audit.files.repositories import git_folder
@@ -14,6 +15,7 @@ from audit.model.actions import Run
 from audit.model.assistant import Assistants
 from audit.model.command import Command, Reading, is_known
 from audit.shell.reader import read
+from storage.clock import microseconds, parse_timestamp
 from storage.reader import Reader
 from storage.reads import changes, files, watched
 from storage.reads.calls import RecordedCall
@@ -81,8 +83,8 @@ def _was_observed(call: RecordedCall, reading: Reading) -> bool:
     folders = {each.cwd for each in reading.commands if each.is_local and each.program != "cd"}
     if not all(is_known(folder) and lies_in({call.project or "/"}, folder) for folder in folders):
         return False
-    gits = set(map(git_folder, folders))
-    return len(gits) == 1 and os.path.exists(f"{gits.pop()}/logs/HEAD")
+    log, *others = {f"{git_folder(folder)}/logs/HEAD" for folder in folders} or {""}
+    return not others and os.path.exists(log) and not is_new(log, microseconds(parse_timestamp(call.timestamp)))
 
 
 def _lasts(command: Command, is_at_rest: bool) -> bool:

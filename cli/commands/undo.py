@@ -30,7 +30,7 @@ _SHOWN_OF_A_KIND = 40
 _HEADINGS: dict[Kind, str] = {
     "lasting": "Commits, pushes and these commands on other machines are not taken back:",
     "unknown": "These calls are not covered. What they did to files is unknown, and is not taken back:",
-    "outside": "Whatever these calls did outside the project is not taken back:",
+    "outside": "Whatever these calls did outside the project, or in its excluded folders, is not taken back:",
 }
 _LATER = "This is not the latest prompt. Of these later calls, no saved change is left to take back:"
 _UNNAMED = "changed while a call ran"

@@ -319,7 +319,14 @@ def test_bytecode_does_not_keep_a_new_package(project):
     assert project.tree() == before
 
 
-@pytest.mark.parametrize(("line", "code"), [("git commit -qm nothing", 0), ('cd src && bash -c "$RELEASE"', 1)])
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("git commit -qm nothing", 0),
+        ('cd src && bash -c "$RELEASE"', 1),
+        ("cd lib && git init -q && git commit -q --allow-empty -m first", 1),
+    ],
+)
 def test_a_commit_counts_if_it_happened_also_in_a_nested_repository(project, line, code):
     program("git")
     project.run(f"(cd src; {REPOSITORY}); {REPOSITORY}")
