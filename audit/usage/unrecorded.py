@@ -1,5 +1,6 @@
 """Which of a transcript's prompts and calls the journal lacks. They are known by their ids, never by their times."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -25,10 +26,30 @@ class _Found(NamedTuple):
     harvest: Harvest
 
 
+class _Unpaired:
+    """The hooked calls of a harvest's session. Where a rule has rewritten the input, the transcript may have either."""
+
+    def __init__(self, harvest: Harvest, latest_first: Iterable[imports.HookedCall]) -> None:
+        self.harvest = harvest
+        self._by_input: dict[str, list[str]] = defaultdict(list)
+        self._rewritten: dict[str, list[str]] = defaultdict(list)
+        for call in latest_first:
+            self._by_input[call.fingerprint].append(call.id)
+            if call.was_rewritten:
+                self._rewritten[call.tool].append(call.id)
+
+    def like(self, call: CallFact) -> Iterator[str]:
+        """Each id is offered once."""
+        for ids in (self._by_input[call["fingerprint"]], self._rewritten[call["tool"]]):
+            while ids:
+                yield ids.pop()
+
+
 class Sieve:
     def __init__(self, reader: Reader, redactor: Redactor, assistants: Assistants) -> None:
         self._reader, self._redactor, self._assistants = reader, redactor, assistants
         self._noted: set[str] = set()  # the ids of the prompts and calls that a hook had recorded
+        self._unpaired: _Unpaired | None = None
 
     def unrecorded(self, harvests: Iterable[Harvest]) -> Iterator[list[NewEvent]]:
         """Each group must be in the journal's tables before the next is asked for."""
@@ -68,8 +89,9 @@ class Sieve:
         session = event.facts["session"]
         if self._is_noted(theirs := f"{session}:{call.get('id')}"):
             return True
-        alike = imports.hooked_calls_like(self._reader, session, call["tool"], call["fingerprint"])
-        if ours := next((id for id in alike if id not in self._noted), None):
+        if not self._unpaired or self._unpaired.harvest is not harvest:
+            self._unpaired = _Unpaired(harvest, imports.unpaired_hooked_calls(self._reader, session))
+        if ours := next((id for id in self._unpaired.like(call) if id not in self._noted), None):
             self._note(harvest, theirs, ours)
         return ours is not None
 

@@ -144,6 +144,7 @@ if __name__ == "__main__":
     (corpus := folder / "corpus").mkdir()
     for number, lines in enumerate(seeds()):
         (corpus / str(number)).write_text("".join(f"{json.dumps(line)}\n" for line in lines))
-    options = ["-max_len=6000", "-len_control=0", f"-artifact_prefix={folder}/", *sys.argv[1:]]
+    patience = "-report_slow_units=60"  # `check_growth` imports thousands of lines, and judges their time itself
+    options = ["-max_len=6000", "-len_control=0", patience, f"-artifact_prefix={folder}/", *sys.argv[1:]]
     atheris.Setup([sys.argv[0], *options, str(corpus)], test, custom_mutator=mutate)
     atheris.Fuzz()

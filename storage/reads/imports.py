@@ -22,6 +22,13 @@ class LeftOpen(NamedTuple):
     uuid: str | None
 
 
+class HookedCall(NamedTuple):
+    id: str
+    tool: str
+    fingerprint: str
+    was_rewritten: bool
+
+
 class ReadUpTo(NamedTuple):
     offset: int
     mark: int
@@ -61,14 +68,13 @@ def was_hooked(reader: Reader, session: str, prompt_id: str | None, chars: int, 
     )
 
 
-def hooked_calls_like(reader: Reader, session: str, tool: str | None, fingerprint: str) -> list[str]:
-    """Our ids of those that no transcript's call stands for yet. One that a rule rewrote may have any input there."""
-    sql = """SELECT * FROM (SELECT COALESCE(tool_use_id, 'row ' || id) AS ours FROM calls
-        WHERE session_id = ?1 AND source = 'hook' AND fingerprint = ?3
-        UNION ALL SELECT calls.tool_use_id FROM verdicts JOIN calls ON calls.id = call_id
-        WHERE verdicts.session_id = ?1 AND decision = 'rewrite' AND tool_name = ?2)
-        WHERE NOT EXISTS (SELECT 1 FROM recorded_prompts WHERE uuid = ours)"""
-    return [id for (id,) in reader.tuples(sql, (session, tool, fingerprint))]
+def unpaired_hooked_calls(reader: Reader, session: str) -> Iterator[HookedCall]:
+    """Of a client that tells hooks no ids: those that no transcript's call stands for yet, the latest first."""
+    sql = """SELECT COALESCE(tool_use_id, 'row ' || id) AS ours, tool_name, fingerprint,
+        id IN (SELECT call_id FROM verdicts WHERE session_id = ?1 AND decision = 'rewrite')
+        FROM calls WHERE session_id = ?1 AND source = 'hook' AND fingerprint IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM recorded_prompts WHERE uuid = ours) ORDER BY id DESC"""
+    return map(HookedCall._make, reader.tuples(sql, (session,)))
 
 
 def has_response(reader: Reader, id: str) -> bool:
