@@ -9,7 +9,7 @@ from contextlib import closing
 from math import inf
 from zlib import crc32
 
-import orjson
+import msgspec
 
 from storage.errors import FoldError
 from storage.projections import PROJECTIONS, rollups
@@ -43,14 +43,14 @@ def outdate(reader: Reader) -> None:
 
 def reset(reader: Reader) -> None:
     db = reader.db
-    for kind, name in orjson.loads(reader.value("SELECT relations FROM fold")):
+    for kind, name in msgspec.json.decode(reader.value("SELECT relations FROM fold")):
         db.execute(f'DROP {kind} IF EXISTS "{name}"')
     others = db.execute(_RELATIONS).fetchall()
     for projection in PROJECTIONS:
         for statement in projection.schema:
             db.execute(statement)
     ours = [relation for relation in db.execute(_RELATIONS) if relation not in others]
-    db.execute("UPDATE fold SET version = ?, seq = 0, relations = ?", (VERSION, orjson.dumps(ours).decode()))
+    db.execute("UPDATE fold SET version = ?, seq = 0, relations = ?", (VERSION, msgspec.json.encode(ours).decode()))
 
 
 def advance(reader: Reader, deadline: float = inf, at_least: int = 0) -> FoldError | None:
@@ -67,7 +67,7 @@ def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_le
     try:
         with closing(db.execute(_EVENTS, (start, end))) as events:
             for seq, time_us, type, facts in events:
-                entry = Entry(seq, time_us, type, orjson.loads(facts), projects)
+                entry = Entry(seq, time_us, type, msgspec.json.decode(facts), projects)
                 for projection in PROJECTIONS:
                     projection.fold(db, entry)
                 done = seq

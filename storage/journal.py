@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 
-import orjson
+import msgspec
 
 from storage import fold
 from storage.disk import file_lock
@@ -274,7 +274,7 @@ def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:
         if reader.db.execute("SELECT 1 FROM events WHERE event_id = ?", (new.event_id,)).fetchone():
             continue
         seq += 1
-        event = Event(seq, new.event_id, FORMAT, new.time_us, new.type, orjson.dumps(new.facts).decode(), "")
+        event = Event(seq, new.event_id, FORMAT, new.time_us, new.type, msgspec.json.encode(new.facts).decode(), "")
         previous = event.hash_after(previous)
         insert(reader, event._replace(hash=previous), new.contents)
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import orjson
+import msgspec
 
 from audit.assistants.registry import ASSISTANTS
 from audit.system import machine
@@ -34,7 +34,7 @@ def require_sound() -> Iterator[str]:
 
 
 def _installation() -> Iterator[Path]:
-    source, libraries = Path(__file__).parents[2], Path(orjson.__file__).parents[1]
+    source, libraries = Path(__file__).parents[2], Path(msgspec.__file__).parents[1]
     trees = [libraries, *(source / name for name in _PACKAGES if source != libraries)]
     program = Path(sys.executable).with_name("audit")
     yield from _ways_to([*trees, *(path for path in (program, Path(sys.prefix, "pyvenv.cfg")) if path.exists())])

@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import closing, suppress
 
-import orjson
+import msgspec
 
 from audit.files import waiting
 from audit.hook import launcher
@@ -26,7 +26,7 @@ _IDLE_SECONDS, _TEMPORARY_SECONDS = 30 * 60, 3
 _REST_SECONDS = 5  # after this long without a call, journal.db is made whole, so that it can be copied or replaced
 _LARGE_BYTES = 8 << 20  # Python keeps the memory that such a call took
 _CODE_FOLDER = os.path.dirname(launcher.__file__)
-_PACKAGES = os.path.dirname(os.path.dirname(orjson.__file__))
+_PACKAGES = os.path.dirname(os.path.dirname(msgspec.__file__))
 
 
 def installation() -> list[tuple[int, int]] | None:

@@ -82,6 +82,7 @@ def _fall_back(packages: str, data_folder: str, config_folder: str, request: byt
     for pause in (0.1, 0.3, 0.6, 1, 1.5, 0):
         try:
             site.addsitedir(packages)
+            _import_msgspec()
             program = __import__(_WITHOUT_WORKER, fromlist=["answer_without_worker"])
             return bytes(program.answer_without_worker(data_folder, config_folder, request, reason))
         except Exception as error:
@@ -92,6 +93,15 @@ def _fall_back(packages: str, data_folder: str, config_folder: str, request: byt
             del sys.modules[name]
     message = f"hook-audit cannot start ({cause}), so nothing is recorded or guarded; install it again"
     return posix.environ.get(b"HOOK_AUDIT_NOTICE", b'{"systemMessage": "%b"}') % message.encode()
+
+
+def _import_msgspec() -> None:
+    """Where it finds typing_extensions, it loads that in place of typing, which takes as long as starting Python."""
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+    try:
+        __import__("msgspec")
+    finally:
+        del sys.modules["typing_extensions"]
 
 
 def _read_payload() -> tuple[bytes, int]:

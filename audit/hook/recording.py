@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 from zlib import crc32
 
-import orjson
+import msgspec
 
 from audit.hook.storing import LEAST_PATIENCE, store
 from audit.model.actions import Run
@@ -93,7 +93,7 @@ class _Recorder:
             call["fingerprint"] = fingerprint
         elif report.tool and not report.id and report.stage != "permission":
             # Enough to tell a session's open calls apart, and too little to give erased text away.
-            call["fingerprint"] = f"{crc32(orjson.dumps(texts.request, option=orjson.OPT_SORT_KEYS)) & 0xFFFF:04x}"
+            call["fingerprint"] = f"{crc32(msgspec.json.encode(texts.request, order='sorted')) & 0xFFFF:04x}"
         self._attach_texts(call, report, texts)
         return call
 

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-import orjson
+import msgspec
 
 from audit.assistants.registry import DEFAULT
 from audit.model.assistant import OUR_MARK, Assistant
@@ -25,7 +25,7 @@ _SYSTEM_BOOT = (
 
 def command(home: Home, assistant: Assistant, event: str) -> list[str]:
     """It must stay the same from one release to the next."""
-    packages = Path(orjson.__file__).parent.parent
+    packages = Path(msgspec.__file__).parent.parent
     places = [CODE_FOLDER, home.data, home.config, sys.executable, packages]
     hook = event if assistant is DEFAULT else f"{assistant.name}:{event}"
     return [_interpreter(), "-IS", "-c", _BOOT, *map(str, places), hook]

@@ -11,7 +11,6 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
-import orjson
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from audit.model.patterns import linear_pattern
@@ -209,9 +208,7 @@ def _scalar(value: Any, secrecy: Secrecy) -> Any:
         return MASK
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
-    if value.bit_length() < 64:
-        return value
-    return orjson.Fragment(str(value)) if value.bit_length() < 1000 else str(value)  # MySQL's limit is a double's
+    return value if value.bit_length() < 1000 else str(value)  # MySQL's limit is a double's
 
 
 def _as_text(value: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any
 
-import orjson
+import msgspec
 
 MAX_CHARS = 10_000  # of a string
 MAX_COLLECTION_BYTES = 100_000  # of a list or an object
@@ -15,9 +15,9 @@ _MARK_CHARS = len(_MARK.format("12345678"))
 
 def serialize(redacted: Any) -> tuple[bytes, int]:
     """The JSON to store, and its length in characters before truncation."""
-    data = orjson.dumps(redacted)
+    data = msgspec.json.encode(redacted)
     chars = len(data) if data.isascii() else len(data.decode())
-    return (orjson.dumps(_truncated(redacted)) if chars > MAX_CHARS else data), chars
+    return (msgspec.json.encode(_truncated(redacted)) if chars > MAX_CHARS else data), chars
 
 
 def was_cut(text: str) -> bool:
@@ -29,10 +29,10 @@ def _truncated(value: Any) -> Any:
         return value[:MAX_CHARS] + _mark(value.encode())
     if isinstance(value, list):
         items = list(_while_there_is_room(value))
-        return items if len(items) == len(value) else [*items, _mark(orjson.dumps(value))]
+        return items if len(items) == len(value) else [*items, _mark(msgspec.json.encode(value))]
     if isinstance(value, dict):
         pairs = list(_while_there_is_room(map(list, value.items())))
-        return dict(pairs if len(pairs) == len(value) else [*pairs, (_mark(orjson.dumps(value)), None)])
+        return dict(pairs if len(pairs) == len(value) else [*pairs, (_mark(msgspec.json.encode(value)), None)])
     return value
 
 
@@ -43,7 +43,7 @@ def _while_there_is_room(items: Iterable[Any]) -> Iterator[Any]:
         if size > MAX_COLLECTION_BYTES:
             return
         yield (kept := _truncated(item))
-        size += min(len(orjson.dumps(kept)) + 1, MAX_COLLECTION_BYTES // 2)
+        size += min(len(msgspec.json.encode(kept)) + 1, MAX_COLLECTION_BYTES // 2)
 
 
 def _mark(whole: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-import orjson
+import msgspec
 
 from storage.event import ERASURE
 from storage.projections.projection import Entry, Projection
@@ -34,7 +34,7 @@ def fold(db: Connection, entry: Entry) -> None:
         db.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?)", zip(entry.facts.get("withheld", ())))
     if replaced := entry.facts.get("replaced"):
         db.executemany("REPLACE INTO replacements VALUES (:was, :digest)", replaced)
-        values = {"seq": entry.seq, "replaced": orjson.dumps([each["was"] for each in replaced]).decode()}
+        values = {"seq": entry.seq, "replaced": msgspec.json.encode([each["was"] for each in replaced]).decode()}
         for sql in _REPOINTINGS:
             db.execute(sql, values)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
 from storage.call_facts import Status, input_in
 from storage.reader import Parameters, Reader
@@ -101,13 +101,13 @@ def origin(reader: Reader, id: int) -> tuple[int, int]:
 
 def with_response_among(reader: Reader, session: str | None, digests: list[str]) -> list[int]:
     sql = "SELECT id FROM calls WHERE session_id IS ? AND response_digest IN (SELECT value FROM json_each(?))"
-    return [id for (id,) in reader.tuples(sql, (session, orjson.dumps(digests).decode()))]
+    return [id for (id,) in reader.tuples(sql, (session, msgspec.json.encode(digests).decode()))]
 
 
 def with_text_among(reader: Reader, digests: list[str]) -> list[int]:
     among = "IN (SELECT value FROM json_each(?1))"
     sql = f"SELECT id FROM calls WHERE request_digest {among} OR response_digest {among} ORDER BY id"
-    return [id for (id,) in reader.tuples(sql, (orjson.dumps(digests).decode(),))]
+    return [id for (id,) in reader.tuples(sql, (msgspec.json.encode(digests).decode(),))]
 
 
 def latest_failures(reader: Reader, session: str | None, tool: str | None, among: int) -> list[int]:

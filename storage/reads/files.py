@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
-import orjson
 
 from storage.event import Content
 from storage.file_state import State
@@ -98,7 +97,7 @@ def versions_with(reader: Reader, digests: list[str]) -> list[tuple[str, int]]:
     """Path and number of each version that has one of these contents."""
     sql = """SELECT file_path, version FROM file_versions
         WHERE content_hash IN (SELECT value FROM json_each(?)) ORDER BY 1, 2"""
-    return list(reader.tuples(sql, (orjson.dumps(digests).decode(),)))
+    return list(reader.tuples(sql, (msgspec.json.encode(digests).decode(),)))
 
 
 def open_contents(reader: Reader, after_seq: int) -> Iterator[Content]:
