@@ -104,15 +104,15 @@ def _import_msgspec() -> None:
         del sys.modules["typing_extensions"]
 
 
-def _read_payload() -> tuple[bytes, int]:
+def _read_payload() -> tuple[bytearray, int]:
     """The payload and its size. Of one that is too large, only both ends are kept."""
-    chunks, size = [], 0
+    payload, size = bytearray(), 0
     try:
         while chunk := posix.read(0, 1 << 16):
-            chunks.append(chunk)
+            payload += chunk
             size += len(chunk)
             if size > MAX_PAYLOAD_BYTES:
-                chunks = [chunks[0][:_END_BYTES], b"".join(chunks[-2:])[-_END_BYTES:]]
+                del payload[_END_BYTES:-_END_BYTES]
     except OSError:
         pass
-    return b"".join(chunks), size
+    return payload, size

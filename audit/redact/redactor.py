@@ -147,7 +147,7 @@ class _Walk:
         if text not in self._seen:
             data = encoded(text)
             spans = self._spans(data)
-            self._seen[text] = masked(data, spans) if spans or not text.isascii() else text
+            self._seen[text] = _masked(data, spans) if spans or not text.isascii() else text
         return self._seen[text]
 
     def lines(self, lines: Sequence[str], separators: str) -> list[str]:
@@ -199,6 +199,15 @@ class _Walk:
             name = f"{name} {len(copy)}" if name in copy else name
             copy[name] = self.value(item, key, max(secrecy, self._redactor.names.in_object(key, fields)), depth)
         return copy
+
+
+def _masked(data: bytes, spans: list[Span]) -> str:
+    """A long text comes again with the call's end. Its first result knows its own bytes and hash by then."""
+    is_long = _BYTES_AT_ONCE < len(data) <= _MAX_REMEMBERED_BYTES
+    return _masked_before(data, tuple(spans)) if is_long else masked(data, spans)
+
+
+_masked_before = lru_cache(maxsize=2)(masked)
 
 
 def _scalar(value: Any, secrecy: Secrecy) -> Any:

@@ -1,6 +1,7 @@
 """Cutting what is too long to store. It follows redaction, so that no secret is cut in half and missed."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -26,7 +27,7 @@ def was_cut(text: str) -> bool:
 
 def _truncated(value: Any) -> Any:
     if isinstance(value, str) and len(value) > MAX_CHARS:
-        return value[:MAX_CHARS] + _mark(value.encode())
+        return value[:MAX_CHARS] + _mark_of_text(value)
     if isinstance(value, list):
         items = list(_while_there_is_room(value))
         return items if len(items) == len(value) else [*items, _mark(msgspec.json.encode(value))]
@@ -44,6 +45,12 @@ def _while_there_is_room(items: Iterable[Any]) -> Iterator[Any]:
             return
         yield (kept := _truncated(item))
         size += min(len(msgspec.json.encode(kept)) + 1, MAX_COLLECTION_BYTES // 2)
+
+
+@lru_cache(maxsize=1)
+def _mark_of_text(text: str) -> str:
+    """A response often repeats its request."""
+    return _mark(text.encode())
 
 
 def _mark(whole: bytes) -> str:
