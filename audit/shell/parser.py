@@ -82,12 +82,13 @@ class _Parser(Scanner):
 
     def _statement(self, nodes: list[Node]) -> bool:
         """Add the pipelines that `&&` and `||` join. Returns whether more may follow."""
-        first = len(nodes)
+        first, joints = len(nodes), []
         while (separator := self._pipeline(nodes)) in ("&&", "||"):
+            joints.append(separator)
             if not self._skip_lines():
                 raise BadSyntax(f"nothing follows `{separator}`")
-        if len(nodes) > first + 1:
-            nodes[first:] = [Conditional(nodes[first:])]
+        if joints:
+            nodes[first:] = [Conditional(nodes[first:], joints)]
         if separator == "&":
             nodes.append(Block([nodes.pop()], is_subshell=True))
         return bool(separator)

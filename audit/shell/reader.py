@@ -38,6 +38,8 @@ from audit.shell.unwrapping import Start, started_by
 from audit.shell.walker import Matcher, Walker
 from audit.shell.written_files import is_for_a_shell, read_script
 
+Narrow = Callable[[list[Node]], list[Node]]
+
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f", "kubectl": "-f --filename"}
 _TOO_LONG = f"is longer than {MAX_CHARS // 1_000_000} MB"
@@ -54,19 +56,21 @@ def read(
     dialect: Dialect = "posix",
     match: Matcher | None = None,
     infers: bool = False,
+    narrow: Narrow = list,
 ) -> Reading:
     """Runs nothing, and opens no file but the local scripts that the line would run.
 
     Globs stay patterns. With `match`, a `for` goes over the names that its globs match.
     With `infers`, it also follows code, tasks, SQL files and unknown runners.
+    `narrow` chooses the parts of each script that are read.
     """
-    reader = _Reader(match, infers)
+    reader = _Reader(match, infers, narrow)
     shell = Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen=UNKNOWN if dialect == "powershell" else "")
     try:
         if len(line) > MAX_CHARS:
             raise LimitReached(_TOO_LONG)
         reader.allow_for(line)
-        reader.run(_parsed(line, dialect), shell, "")
+        reader.run(narrow(_parsed(line, dialect)), shell, "")
     except (LimitReached, RecursionError) as error:
         problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
         reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
@@ -93,9 +97,9 @@ def _parsed(text: str, dialect: Dialect) -> list[Node]:
 
 
 class _Reader(Walker):
-    def __init__(self, match: Matcher | None, infers: bool) -> None:
+    def __init__(self, match: Matcher | None, infers: bool, narrow: Narrow) -> None:
         super().__init__(match)
-        self._infers, self._sources = infers, set[str | None]()
+        self._infers, self._narrow, self._sources = infers, narrow, set[str | None]()
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         name = words[0] if words else ""
@@ -184,7 +188,7 @@ class _Reader(Walker):
         self.spend(len(text) >> 3)
         if dialect == "powershell":
             shell.lose_track()
-        return self.run(_parsed(text, dialect), shell, stdin)
+        return self.run(self._narrow(_parsed(text, dialect)), shell, stdin)
 
     def _script(self, start: Start, command: Command, shell: Shell, is_direct: bool = False) -> str | None:
         """What the script prints; nothing if it cannot be read."""

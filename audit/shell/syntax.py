@@ -67,6 +67,7 @@ class Conditional(Struct):
     """An `if`, or commands that `&&` and `||` join: the later ones hang on the earlier."""
 
     body: "list[Node]"
+    joints: list[str] = []  # the `&&` or `||` after each but the last; none for an `if`
 
 
 class Branches(Struct):

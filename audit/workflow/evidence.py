@@ -22,12 +22,14 @@ from audit.model.patterns import linear_pattern
 from audit.redact.truncation import serialize
 from audit.rules.context import Context
 from audit.shell.reader import read
+from audit.shell.statuses import vouched_for
 from storage import evidence
 from storage.call_facts import input_in, response_in
 from storage.reader import Reader
 
 STRIDE = 20_000  # events that are read in one go
 
+_EDITION = 2  # of what counts as a success; with another, the index is built anew
 _SUCCESS = ("success", "ok")  # the fields by which a result says whether it is one
 _ENDS_IN_BACKGROUND = r"(?<![&>|\\])&\s*+(?:disown|echo\b[^\n;&]*+)?\s*+\Z"
 
@@ -43,7 +45,7 @@ class Need:
 
     def __init__(self, requirement: Requirement, assistants: Assistants) -> None:
         self._requirement, self._fields, self._assistants = requirement, list(requirement.fields.values()), assistants
-        self.id = _digest([requirement.needed, self._fields, requirement.scope, requirement.unless_output, _SUCCESS])
+        self.id = _digest([requirement.needed, self._fields, requirement.scope, requirement.unless_output, _EDITION])
 
     def cursor(self, reader: Reader) -> int:
         return evidence.cursor(reader, self.id)
@@ -96,8 +98,10 @@ class Need:
 
     def _matches(self, pattern: CallPattern, call: Call) -> bool:
         def commands() -> list[Command]:
-            run = call.action
-            return read(run.command, call.cwd, {}, dialect=run.dialect).commands if isinstance(run, Run) else []
+            if not isinstance(run := call.action, Run):
+                return []
+            narrow = list if self._requirement.unless_output else vouched_for  # its output then tells of a failure
+            return read(run.command, call.cwd, {}, dialect=run.dialect, narrow=narrow).commands
 
         has_fields = not any(is_absent(call.fields.get(name)) for name in self._fields)
         return has_fields and matches_call(pattern, call, commands)

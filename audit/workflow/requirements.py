@@ -17,6 +17,7 @@ from audit.workflow.groups import REQUIRE
 from storage.reads import calls, edits
 
 _MAX_SHOWN_CHARS = 200
+_HIDDEN_STATUS = "A run does not count where a pipe, `||` or a later command hides its exit status."
 
 
 def check(context: Context) -> Iterator[Verdict]:
@@ -46,6 +47,8 @@ def objection(context: Context, requirement: Requirement, group: str, subject: s
     advice = re.sub(
         r"\{(\w+)\}", value_of, requirement.message or f"Run that first, in a call of its own, then {then}."
     )
+    if not requirement.unless_output and any(each.is_about_commands for each in requirement.needed):
+        advice += f"\n{_HIDDEN_STATUS}"
     problem = f"needs {requirement.wanted()}, and there is none"
     lead = "Blocked: " if requirement.before == STOP and requirement.action == "deny" else ""
     reason = f"{lead}{finding(requirement.id, subject or requirement.held_back(), problem)}\n{advice}"

@@ -227,3 +227,12 @@ def test_the_answer_is_the_same_however_far_the_index_has_got(new_desk, monkeypa
             else:
                 index(desk) if step == "index" else desk.writer.rebuild()
             assert {each for each in "ab" if desk.stop(session=each).decision == "deny"} == untested
+
+
+def test_a_hidden_exit_status_counts_only_where_the_output_decides(desk):
+    desk.configure(re.sub(r"unless_output.*", "", example("tests-before-push")))
+    desk.write_by_tool("a.py", "1")
+    desk.shell("pytest | tail", "41 passed")
+    assert "hides its exit status" in desk.bash("git push").to_assistant
+    desk.configure(example("tests-before-push"))
+    assert push(desk) == "pass"
