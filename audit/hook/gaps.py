@@ -122,9 +122,8 @@ def _in_its_session(context: Context, call: Call) -> Call:
 def _with_id(context: Context, call: Call) -> Call:
     if call.id or not (call.fingerprint and call.tool):
         return call
-    return replace(
-        call, id=unanswered.awaited_id(context.reader(), call.session, call.agent, call.tool, call.fingerprint)
-    )
+    answer = unanswered.Answer(call.session, call.agent, call.tool, call.fingerprint, context.time_us)
+    return replace(call, id=unanswered.awaited_id(context.reader(), answer))
 
 
 def _settle(context: Context, steps: Sequence[Check]) -> None:

@@ -76,6 +76,9 @@ _WITHOUT_ID = {
     "permission": """status = 'pending' AND tool_name = :tool
         ORDER BY needed_permission, request_digest != :digest, request_chars != :chars, id""",
 }
+# An answer that was recorded ahead of its request, whose hook the client had given up on.
+_OVERTAKER = """timestamp >= :time AND NOT was_requested AND tool_name = :tool AND fingerprint = :fingerprint
+    ORDER BY timestamp LIMIT 1"""
 _OPEN_PROMPTS = "status = 'pending' AND tool_name IS NULL"
 _LAST_PROMPTS = """tool_name IS NULL
     AND last_seq = (SELECT MAX(last_seq) FROM calls WHERE session_id IS :session AND tool_name IS NULL)"""
@@ -114,6 +117,9 @@ def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
         if found and "fingerprint" in call and found[0].status in ("completed", "failed"):  # its twin ended with it
             twin = {"tool": call.get("tool"), "fingerprint": call["fingerprint"]}
             found = _select(db, entry, f"{_WITHOUT_ID['answer']} LIMIT 1", **twin) or found
+        elif not found and "fingerprint" in call and call["stage"] == "request" and "source" not in entry.facts:
+            time = timestamp(entry.time_us)
+            found = _select(db, entry, _OVERTAKER, tool=call.get("tool"), fingerprint=call["fingerprint"], time=time)
     elif "uuid" in call:
         found = _select(db, entry, "uuid = :uuid", uuid=call["uuid"])
     elif "tool" in call and call["stage"] in _WITHOUT_ID:

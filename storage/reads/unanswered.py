@@ -16,6 +16,16 @@ class OpenCall(NamedTuple):
     status: str
 
 
+class Answer(NamedTuple):
+    """A hook after a call without an id."""
+
+    session: str | None
+    agent: str | None
+    tool: str
+    fingerprint: str
+    arrived_us: int
+
+
 _OPEN = """SELECT tool_use_id, agent_id, tool_name, cwd, data, status
     FROM calls LEFT JOIN contents ON digest = request_digest
     WHERE session_id IS ? AND source = 'hook' AND tool_use_id IS NOT NULL AND """
@@ -24,6 +34,9 @@ _AWAITED = """SELECT tool_use_id, fingerprint IS :fingerprint FROM calls
     WHERE session_id IS :session AND tool_name = :tool AND agent_id IS :agent AND source = 'hook'
     AND status IN ('pending', 'abandoned') AND (status = 'pending' OR fingerprint IS :fingerprint)
     ORDER BY 2 DESC, status DESC, id DESC LIMIT 2"""
+_SETTLED_MEANWHILE = """SELECT tool_use_id FROM calls
+    WHERE session_id IS :session AND status = 'rejected' AND tool_name = :tool AND fingerprint = :fingerprint
+    AND (SELECT time_us FROM events WHERE seq = last_seq) > :arrived_us ORDER BY id DESC"""
 _WARNINGS = """SELECT verdicts.rule, data FROM calls JOIN verdicts ON call_id = calls.id
     JOIN contents ON digest = reason_digest
     WHERE tool_use_id = ? AND calls.session_id IS ? AND decision IN ('warn', 'rewrite') AND NOT observed"""
@@ -39,11 +52,14 @@ def abandoned_commands(reader: Reader, session: str | None) -> list[OpenCall]:
     return list(map(OpenCall._make, reader.tuples(_OPEN + "status = 'abandoned' AND kind = 'run'", (session,))))
 
 
-def awaited_id(reader: Reader, session: str | None, agent: str | None, tool: str, fingerprint: str) -> str | None:
+def awaited_id(reader: Reader, answer: Answer) -> str | None:
     """Of the open call with this input. Another hook may have changed that, so the tool's only open call will do."""
-    values = {"session": session, "agent": agent, "tool": tool, "fingerprint": fingerprint}
+    values = answer._asdict()
     found: list[tuple[str, bool]] = list(reader.tuples(_AWAITED, values))
-    return found[0][0] if found and (found[0][1] or len(found) == 1) else None
+    if found and found[0][1]:
+        return found[0][0]
+    only_open = found[0][0] if len(found) == 1 else None
+    return reader.value(_SETTLED_MEANWHILE, values) or only_open
 
 
 def warnings_for_assistant(reader: Reader, session: str | None, id: str | None) -> list[tuple[str, str]]:

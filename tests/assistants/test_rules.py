@@ -198,6 +198,23 @@ def test_calls_without_ids_are_paired_though_they_end_at_once(hooks):
     assert all(command in (row["response"] or command) for command, row in zip(commands, found, strict=True))
 
 
+@pytest.mark.parametrize("hooks", ["gemini", "copilot"], indirect=True)
+@pytest.mark.parametrize("late", ["PreToolUse", "PostToolUse"])
+def test_a_hook_that_the_next_one_overtakes_makes_no_second_row(hooks, late):
+    """The client has given up on it, and the worker has not."""
+    session = {"session_id": f"late-{late}-{hooks.name}"}
+    call = hooks.call(SHELLS[hooks.name], {"command": "make"}, None) | hooks.outcome("ok") | session
+    if late == "PostToolUse":
+        hooks.send("PreToolUse", **call)
+    with subprocess.Popen(hooks.argv(late), stdin=subprocess.PIPE, env=hooks.machine.env) as slow:
+        slow.stdin.write(b" " * (1 << 17))  # more than a pipe holds, so the launcher has started
+        hooks.send("PostToolUse" if late == "PreToolUse" else "Stop", **call)
+        slow.communicate(hooks.payload(late, **call))
+    assert [row["status"] for row in rows(hooks, session["session_id"])] == ["completed"]
+    hooks.send("PreToolUse", **call)
+    assert [row["status"] for row in rows(hooks, session["session_id"])] == ["completed", "pending"]
+
+
 def test_copilots_subagents_belong_to_their_session(everywhere):
     hooks = Hooks(everywhere, "copilot")
     hooks.send("UserPromptSubmit", session_id="top", prompt="Look")
