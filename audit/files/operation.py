@@ -165,9 +165,8 @@ def _batches(steps: Iterable[Step]) -> Iterator[list[Step]]:
     batch: list[Step] = []
     size = 0
     for step in steps:
-        if batch and (
-            step.place is not batch[0].place or len(batch) == step.place.FILES_AT_ONCE or size > _BATCH_BYTES
-        ):
+        is_full = len(batch) == step.place.FILES_AT_ONCE or size > _BATCH_BYTES
+        if batch and (is_full or step.place is not batch[0].place):
             yield batch
             batch, size = [], 0
         batch.append(step)
