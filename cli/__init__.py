@@ -1,1 +1,5 @@
 """The `audit` command."""
+
+import gc
+
+gc.set_threshold(50_000)  # at the default, collecting is a tenth of the time that a command takes to load

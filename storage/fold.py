@@ -67,7 +67,7 @@ def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_le
     try:
         with closing(db.execute(_EVENTS, (start, end))) as events:
             for seq, time_us, type, facts in events:
-                entry = Entry(seq, time_us, type, msgspec.json.decode(facts), projects)
+                entry = Entry(seq, time_us, type, msgspec.json.decode(facts), start, projects)
                 for projection in PROJECTIONS:
                     projection.fold(db, entry)
                 done = seq

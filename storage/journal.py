@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from storage import fold
+from storage.clock import now_us
 from storage.disk import file_lock
 from storage.errors import JournalBehind, JournalBusy, JournalError, journal_errors
 from storage.event import FORMAT, Content, Event, NewEvent
@@ -25,7 +26,8 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
-UNDISTURBED_SLICE_SECONDS = 0.25  # until somebody has waited for it: fewer commits write far less
+# Long slices write far less, but a hook that meets the commit of one waits for it. So they are for an idle journal.
+IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 0.5, 1800 * 10**6
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
 GROUP_EVENTS, _STEP_SECONDS = 32, 0.008  # what a slice does between two looks at that file
 
@@ -33,8 +35,10 @@ GROUP_EVENTS, _STEP_SECONDS = 32, 0.008  # what a slice does between two looks a
 _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
     PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"""
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
-_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -48000", "journal_size_limit = 33554432")
+_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -48000", "journal_size_limit = 67108864")
 _USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000", "journal_size_limit = 8388608")
+_RECENT_HOOK = """SELECT 1 FROM (SELECT time_us, facts FROM events ORDER BY seq DESC LIMIT 100)
+    WHERE time_us > ? AND INSTR(facts, '"moment":')"""
 
 OnProgress = Callable[[int, int], None]  # takes what is done and the total
 
@@ -46,7 +50,8 @@ class Journal:
         self.was_replaced = False
         self._wal, self._shm = Path(f"{path}-wal"), Path(f"{path}-shm")
         self._lock_path = path.with_name("journal.lock")
-        self._holds_lock = self._was_disturbed = False
+        self._holds_lock = False
+        self._is_idle: bool | None = None
         self._reader: Reader | None = None
         self._opened_inode: int | None = None
         self._opened_wal_inode: int | None = None
@@ -229,14 +234,16 @@ class Journal:
 
     def _slice(self) -> Iterator[None]:
         """Yields once for each step that a long job may take before it gives up the lock."""
-        seconds = SLICE_SECONDS if self._was_disturbed else UNDISTURBED_SLICE_SECONDS
+        if self._is_idle is None:
+            self._is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
+        seconds = IDLE_SLICE_SECONDS if self._is_idle else SLICE_SECONDS
         deadline, knock = time.monotonic() + seconds, self._last_knock()
         yield
         while self._last_knock() == knock:
             if time.monotonic() > deadline:
                 return
             yield
-        self._was_disturbed = True
+        self._is_idle = False
 
     def _catch_up_slice(self) -> None:
         if self.spool.waiting():

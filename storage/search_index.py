@@ -15,17 +15,18 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
+import msgspec
 
 from storage import fold
 from storage.disk import file_lock, open_private
 from storage.errors import JournalError, journal_errors
-from storage.filters import Condition
+from storage.filters import ANY_ROW, Condition
 from storage.reader import Reader, connect
 from storage.search import Query, folded, text_of
 
 _VERSION = f"2-{fold.VERSION}"
 BATCH_EVENTS, _PATIENCE_SECONDS, _MAX_WORDS, _MAX_TRIGRAMS = 4000, 60, 8, 20
+_FEW_HITS = 10_000
 
 # A word is a run of letters, digits and whatever is not ASCII, as for the tokenizer `ascii`.
 _SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
@@ -45,11 +46,13 @@ _CHANGED_ROWS = """SELECT id, (SELECT data FROM contents WHERE digest = request_
     (SELECT data FROM contents WHERE digest = response_digest) FROM calls WHERE id IN (
     SELECT id FROM calls WHERE origin_seq > :after AND origin_seq <= :until AND changed_seq = origin_seq
     UNION ALL SELECT id FROM calls WHERE changed_seq > :after AND changed_seq <= :until AND changed_seq > origin_seq)"""
-_WITH_WORD = "SELECT rowid FROM texts WHERE texts MATCH ?"
-_WITH_PART_OF_WORD = """SELECT texts.rowid FROM spellings CROSS JOIN words ON id = spellings.rowid CROSS JOIN texts
+_WITH_WORD = "SELECT rowid AS rowid FROM texts WHERE texts MATCH ?"
+_WITH_PART_OF_WORD = """SELECT texts.rowid AS rowid
+    FROM spellings CROSS JOIN words ON id = spellings.rowid CROSS JOIN texts
     WHERE spellings MATCH ? AND INSTR(words.word, ?) AND texts MATCH '"' || words.word || '"' """
 _LAST_IDS = "SELECT (SELECT COALESCE(MAX(id), 0) FROM documents), (SELECT COALESCE(MAX(id), 0) FROM words)"
-_CANDIDATES = "SELECT json_group_array(call_id) FROM documents WHERE id IN ({})"
+_DOCUMENTS = "SELECT json_group_array(rowid), COUNT(*) FROM ({})"
+_CANDIDATES = "SELECT json_group_array(call_id) FROM json_each(?) CROSS JOIN documents ON documents.id = value"
 
 Progress = Callable[[Sequence[int]], Iterable[int]]
 
@@ -80,9 +83,7 @@ def condition(reader: Reader, query: Query, progress: Progress = iter) -> Condit
     """SQL that every matching row meets, and few others. Not within a snapshot, which may still hold erased text."""
     if not (lookups := [lookup for term in query.terms for lookup in _lookups(term)][:_MAX_WORDS]):
         return query.portable_condition()
-    ids = _mending(reader, lambda: _look_up(reader, lookups, progress))
-    # With the plus, SQLite walks the rows in order of time and stops at the limit, instead of reading all to sort them.
-    return "+id IN (SELECT value FROM json_each(:ids))", {"ids": ids}
+    return _mending(reader, lambda: _look_up(reader, lookups, progress))
 
 
 def bring_up_to_date(reader: Reader) -> None:
@@ -110,7 +111,7 @@ def _words_of(request: bytes | None, response: bytes | None) -> str:
     return _spaced(folded(b" ".join(pieces).decode()))
 
 
-def _mending(reader: Reader, use: Callable[[], str]) -> str:
+def _mending(reader: Reader, use: Callable[[], Condition]) -> Condition:
     try:
         try:
             return use()
@@ -121,7 +122,7 @@ def _mending(reader: Reader, use: Callable[[], str]) -> str:
         raise Unavailable(f"{_path(reader.path)} cannot be used ({error.__cause__ or error})") from error
 
 
-def _look_up(reader: Reader, lookups: list[_Lookup], progress: Progress) -> str:
+def _look_up(reader: Reader, lookups: list[_Lookup], progress: Progress) -> Condition:
     """The lock is given up between batches, so that a purge need not wait for a long first run."""
     last = fold.position(reader)
     with _opened(reader.path) as db:
@@ -131,8 +132,18 @@ def _look_up(reader: Reader, lookups: list[_Lookup], progress: Progress) -> str:
             _catch_up(db, reader, until)
     with _opened(reader.path) as db:
         _catch_up(db, reader, last)
-        sql = _CANDIDATES.format(" INTERSECT ".join(lookup.sql for lookup in lookups))
-        return str(db.execute(sql, [value for lookup in lookups for value in lookup.values]).fetchone()[0])
+        return _candidates(db, lookups)
+
+
+def _candidates(db: sqlite3.Connection, lookups: list[_Lookup]) -> Condition:
+    sql = _DOCUMENTS.format(" INTERSECT ".join(lookup.sql for lookup in lookups))
+    documents, hits = db.execute(sql, [value for lookup in lookups for value in lookup.values]).fetchone()
+    last_document, _ = db.execute(_LAST_IDS).fetchone()
+    if hits > max(last_document // 2, _FEW_HITS):  # then the rows are found sooner than listed
+        return ANY_ROW
+    (ids,) = db.execute(_CANDIDATES, (documents,)).fetchone()
+    # With the plus, SQLite walks the rows in order of time and stops at the limit, instead of reading all to sort them.
+    return "+id IN (SELECT value FROM json_each(:ids))", {"ids": ids}
 
 
 def _position(db: sqlite3.Connection, reader: Reader) -> int:
@@ -169,7 +180,7 @@ def _add(db: sqlite3.Connection, texts: dict[int, str]) -> None:
 
 
 def _as_json(values: Sequence[int | str]) -> str:
-    return orjson.dumps(values).decode()
+    return msgspec.json.encode(values).decode()
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from audit.model.record import Piece
 from audit.recording.fingerprints import key_of_machine
 from audit.recording.redactors import redactor_for
 from audit.system.home import Home
+from audit.system.parallel import Results, in_parallel
 from audit.usage.harvest import harvest
 from audit.usage.imported import Harvest, Summary, Track
-from audit.usage.parallel import batches, harvests
+from audit.usage.unread import batches
 from audit.usage.unrecorded import Sieve
 from storage.event import NewEvent
 from storage.journal import Journal
@@ -33,18 +34,26 @@ def read_in(
     redactor = redactor_for(home, config)
 
     def counted(batch: list[Harvest]) -> Iterator[list[NewEvent]]:
+        summary.problems += [each.problem for each in batch if each.problem]
         for group in Sieve(journal.reader(), redactor, ASSISTANTS).unrecorded(batch):
             for event in group:
                 summary.count(event)
             yield group
 
+    def all_that_is_ready(first: list[Harvest]) -> Iterator[list[NewEvent]]:
+        """They are asked for under the lock, which must not wait for a harvest."""
+        yield from counted(first)
+        while found.is_next_ready():
+            yield from counted(next(remaining))
+
     first_seq, _ = journal.reader().head()
     job, work = partial(_harvest, home, config, extent, since_us), batches(pieces)
-    with nullcontext(map(job, work)) if extent == "usage" else harvests(job, work) as found:
-        for batch in track(found, "Importing", len(work)) if track else found:
-            summary.problems += [each.problem for each in batch if each.problem]
-            if any(each.readings for each in batch):
-                journal.append_groups(counted(batch))
+    harvests = nullcontext(Results(map(job, work))) if extent == "usage" else in_parallel(job, work, list[Harvest])
+    with harvests as found:
+        remaining = iter(track(found.in_order, "Importing", len(work)) if track else found.in_order)
+        for batch in remaining:
+            if any(each.readings or each.problem for each in batch):
+                journal.append_groups(all_that_is_ready(batch))
     summary.responses = imports.responses_after(journal.reader(), first_seq)
     return summary
 

@@ -47,6 +47,8 @@ class Trial:
         self.config, self._home, self._journal, self.env = config, home, journal, env
         self._policy = Policy(config, RULEBOOK.groups)
         self._of_calls = [check for check in _OF_CALLS if check.is_in_use(self._policy)]
+        in_use = (check for check in RULEBOOK.checks if check.is_in_use(self._policy))
+        self._before_calls = [check for check in in_use if "before" in check.moments]
         self._redactor = Redactor(config.redact.keys, config.redact.patterns)  # what it learns stays off the disk
         self.notices: dict[str, None] = {}  # of all calls so far, each once
 
@@ -68,6 +70,9 @@ class Trial:
         outcome = Outcome(*judge(context, checks))
         self.notices |= dict.fromkeys(context.outbox.notices)
         return outcome
+
+    def of_past_call(self, call: Call, time_us: int) -> Outcome:
+        return self.of_call(call, time_us, self._before_calls, is_replay=True)
 
     def of_payload(self, payload: Payload, time_us: int) -> Outcome:
         return self.of_call(DEFAULT.wire.read(payload, None, self.env), time_us)

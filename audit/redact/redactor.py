@@ -32,7 +32,7 @@ MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 _BYTES_AT_ONCE = 1 << 16
-_SHORT_BYTES, _MAX_REMEMBERED_BYTES = 500, 2 << 20
+_SHORT_BYTES, _MAX_REMEMBERED_BYTES, _MAX_PLAIN_KEYS = 500, 2 << 20, 1000
 
 
 class Redactor:
@@ -46,6 +46,7 @@ class Redactor:
         # Payloads repeat their keys and ids, and a long text comes before the call, after it, and as a file.
         self._in_short_text = lru_cache(maxsize=1024)(self._detected)
         self._in_long_text = lru_cache(maxsize=4)(self._detected)
+        self.plain_keys = lru_cache(maxsize=1)(lambda _edition: set[str]())  # until another value is known
         self._patterns = list(map(linear_pattern, patterns))
         detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self.names), Columns(self.names)]
         anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
@@ -137,17 +138,22 @@ class _Walk:
         self._redactor = redactor
         self._seen: dict[str, str] = {}
         self._detected: dict[bytes, list[Span]] = {}
+        self._plain_keys = redactor.plain_keys(redactor.known.edition)
         self.found: list[bytes] = []
 
     def start_over(self) -> None:
         """With more values known. What the detectors found still holds."""
         self._seen.clear()
+        self._plain_keys = self._redactor.plain_keys(self._redactor.known.edition)
 
     def text(self, text: str) -> str:
         if text not in self._seen:
-            data = encoded(text)
+            try:
+                data = text.encode()
+            except UnicodeEncodeError:
+                return self.text(encoded(text).decode())
             spans = self._spans(data)
-            self._seen[text] = _masked(data, spans) if spans or not text.isascii() else text
+            self._seen[text] = _masked(data, spans) if spans else text
         return self._seen[text]
 
     def lines(self, lines: Sequence[str], separators: str) -> list[str]:
@@ -192,10 +198,16 @@ class _Walk:
         self.found.append(encoded(text))
         return MASK
 
+    def _key(self, key: str) -> str:
+        name = self.text(key)
+        if name == key and len(key) < _SHORT_BYTES and len(self._plain_keys) < _MAX_PLAIN_KEYS:
+            self._plain_keys.add(key)
+        return name
+
     def _object(self, fields: dict[str, Any], secrecy: Secrecy, depth: int) -> dict[str, Any]:
         copy: dict[str, Any] = {}
         for key, item in fields.items():
-            name = self.text(key)
+            name = key if key in self._plain_keys else self._key(key)
             name = f"{name} {len(copy)}" if name in copy else name
             copy[name] = self.value(item, key, max(secrecy, self._redactor.names.in_object(key, fields)), depth)
         return copy

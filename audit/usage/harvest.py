@@ -1,5 +1,6 @@
 """A piece of a transcript as events, like those that the hooks record."""
 
+import os
 from collections.abc import Iterator
 
 import msgspec
@@ -34,7 +35,7 @@ def harvest(
     except FileNotFoundError:
         return Harvest([], [])
     except OSError as error:
-        return Harvest([], [], f"{piece.path}: {error.strerror}")
+        return Harvest([], [], f"{os.fsencode(piece.path).decode(errors='backslashreplace')}: {error.strerror}")
     if stretch.offset == piece.start:
         return Harvest([], [])
     last = stretch.readings[stretch.session] = stretch.readings.pop(stretch.session, Reading())

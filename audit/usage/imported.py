@@ -22,7 +22,7 @@ class Harvest(NamedTuple):
     calls: list[NewEvent]
     readings: list[NewEvent]
     problem: str | None = None  # why the file could not be read
-    edition: object = None  # of the known values, when its first text was redacted
+    edition: tuple[int, bytes] | None = None  # of the known values, when its first text was redacted
 
 
 def imported(type: str, assistant: str, session: str, time_us: int, call: CallFact) -> NewEvent:

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
+from itertools import accumulate, groupby
 from typing import BinaryIO
 from zlib import crc32
 
@@ -16,7 +17,8 @@ from storage.reads import imports
 from storage.usage_facts import Extent
 
 PIECE_BYTES = 4 << 20
-_MARK_BYTES = 1024
+_BATCH_BYTES = 2 << 20  # most files are too small to be worth a message between processes
+_MARK_BYTES, _UNFINISHED_BYTES = 1024, 1 << 16
 
 
 def unread(
@@ -33,25 +35,36 @@ def unread(
         main = assistant.transcripts.main_of(file.path)
         return main not in files, files.get(main or "", file).modified_us, file.path
 
-    changed = (
-        file._replace(start=_read_up_to(reader, file, extent))
-        for file in files.values()
-        if file.modified_us >= since_us
-    )
-    for file in sorted((file for file in changed if file.start < file.end), key=age):
+    recent = {key_of(path): file for path, file in files.items() if file.modified_us >= since_us}
+    positions = imports.positions(reader, list(recent), extent)
+    starts = ((file, _read_up_to(file, positions.get(key, ()))) for key, file in recent.items())
+    changed = [file._replace(start=start) for file, start in starts if start < file.end]
+    for file in sorted(changed, key=age):
         with suppress(OSError):
             yield from _cut(file)
 
 
-def _read_up_to(reader: Reader, file: Piece, extent: Extent) -> int:
+def batches(pieces: list[Piece]) -> list[list[Piece]]:
+    ends = accumulate(piece.end - piece.start for piece in pieces)
+    by_end = groupby(zip(pieces, ends, strict=True), lambda pair: pair[1] // _BATCH_BYTES)
+    return [[piece for piece, _ in batch] for _, batch in by_end]
+
+
+def _read_up_to(file: Piece, positions: Iterable[imports.ReadUpTo]) -> int:
     """A file that shrank or was rewritten is read again from its start."""
-    for offset, mark, modified_us in imports.positions(reader, key_of(file.path), extent):
+    for offset, mark, modified_us in positions:
         if (offset, modified_us) == (file.end, file.modified_us):
             return file.end
         with suppress(OSError), open(file.path, "rb") as opened:
             if offset <= file.end and mark_at(opened, offset) == mark:
-                return int(offset)
+                return file.end if _is_unfinished_line(opened, file.end - offset) else offset
     return 0
+
+
+def _is_unfinished_line(file: BinaryIO, size: int) -> bool:
+    """A killed client leaves one for good, and it is not worth loading the redactor for."""
+    rest = file.read(min(size, _UNFINISHED_BYTES))
+    return len(rest) == size and b"\n" not in rest and not rest.rstrip().endswith(b"}")
 
 
 def _cut(file: Piece) -> Iterator[Piece]:

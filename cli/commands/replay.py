@@ -1,15 +1,13 @@
 """`audit replay`."""
 
-import os
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import astuple
 
 from audit.app.opening import configuration
-from audit.app.replay import changes
-from audit.app.trial import Trial
+from audit.app.replay import replay as judge_again
 from audit.system.home import Home
 from cli import opening, options
 from cli.columns import Column
@@ -17,8 +15,7 @@ from cli.explanation import STYLES
 from cli.output import emit, say, warn
 from cli.progress import progress
 from cli.text import count, local_time
-from storage.journal import Journal
-from storage.reads.calls import count_shell_calls, shell_calls
+from storage.reads import calls
 
 app = options.new_app()
 
@@ -45,14 +42,13 @@ def replay(
 
     Example: `audit replay --config new-rules.toml`
     """
-    home, cut = Home.locate(), list[int]()
-    with opening.reading() as reader, closing(Journal(home.journal)) as journal:
-        trial = Trial(configuration(home, config), home, journal, dict(os.environ))
-        calls, total = shell_calls(reader), count_shell_calls(reader)
-        rows = list(changes(progress(calls, "Judging", total), reader, trial, cut))
+    home = Home.locate()
+    with opening.reading() as reader:
+        last_id = calls.last_id(reader)
+    commands, rows, cut, notices = astuple(judge_again(home, configuration(home, config), last_id, progress))
     emit(rows, format, _COLUMNS, _NAMES)
-    for notice in trial.notices:
-        warn(f"{notice}")
+    for notice in notices:
+        warn(notice)
     if cut:
         warn(f"left out {count(len(cut), 'command')} too long to be recorded in full; the first has id {cut[0]}")
-    say(f"{len(rows):,} of {count(total - len(cut), 'recorded command')} would get another verdict.")
+    say(f"{len(rows):,} of {count(commands - len(cut), 'recorded command')} would get another verdict.")

@@ -9,7 +9,8 @@ from storage.call_facts import CallFact, Status, TurnFact
 from storage.clock import timestamp
 from storage.event import Part
 from storage.format1 import assistant_of, kind_of
-from storage.projections.projection import Entry, Projection, insert_row, update_row
+from storage.projections.projection import Entry, Projection, insert_row
+from storage.projections.rollups import change_row
 from storage.projections.sessions import project_of
 
 # A row only moves up: what the tool itself reported beats what was concluded from its silence.
@@ -63,6 +64,7 @@ class _Known(NamedTuple):
     response_timestamp: str | None
     status: Status
     was_requested: bool
+    origin_seq: int
     event_seqs: str
 
 
@@ -205,7 +207,7 @@ def _end_turn(db: Connection, entry: Entry, turn: TurnFact) -> None:
 
 def _change(db: Connection, entry: Entry, known: _Known, changes: dict[str, Any]) -> None:
     trail = {"changed_seq": entry.seq, "last_seq": entry.seq, "event_seqs": f"{known.event_seqs},{entry.seq}"}
-    update_row(db, "calls", known.id, changes | trail)
+    change_row(db, "calls", known.id, changes | trail, is_summed=known.origin_seq <= entry.start)
 
 
 def _tokens(part: Part) -> int:

@@ -17,6 +17,7 @@ class Entry(Struct):
     time_us: int
     type: str
     facts: Facts
+    start: int  # the last event before this fold
     projects: dict[str, str]  # by session, as far as this fold has looked them up
 
 

@@ -1,18 +1,25 @@
 """Sums of `calls` and `token_usage`, so that a report does not take longer as history grows.
 
-The rows that a fold has added are summed together at its end. From then on, triggers follow each change of one.
+The rows that a fold has added are summed together at its end. From then on, `change_row` keeps them right.
 
 The expressions that define a figure suit SQLite, MariaDB and MySQL: where no roll-up fits, a report runs them itself.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from storage.projections.projection import Projection
-from storage.projections.usage import TOKEN_COLUMNS
+from storage.projections.projection import Projection, update_row
 
+TOKEN_COLUMNS = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cache_write": "cache_write_tokens",
+    "cache_write_1h": "cache_write_1h_tokens",
+    "cache_read": "cache_read_tokens",
+    "web_searches": "web_searches",
+}
 QUARTER_HOUR, HOUR, DAY = 900, 3600, 86_400  # every time zone's days begin on a quarter of an hour
 
 
@@ -78,15 +85,15 @@ ROLLUPS = (
     Rollup("usage_sums", "token_usage", QUARTER_HOUR, (*_WHO, *PRICED_BY)),
 )
 _INPUTS = {
-    "calls": "timestamp, status, tool_ms, duration_ms, tokens_input, tokens_output",
-    "token_usage": ", ".join((*TOKEN_COLUMNS.values(), "speed", "is_partial")),
+    "calls": {"timestamp", "status", "tool_ms", "duration_ms", "tokens_input", "tokens_output"},
+    "token_usage": {*TOKEN_COLUMNS.values(), "speed", "is_partial"},
 }
 _STARTS = {
     DAY: "SUBSTR(timestamp, 1, 11) || '00:00:00.000000'",
     HOUR: "SUBSTR(timestamp, 1, 14) || '00:00.000000'",
     QUARTER_HOUR: "PRINTF('%.14s%02d:00.000000', timestamp, SUBSTR(timestamp, 15, 2) / 15 * 15)",
 }
-_IS_SUMMED = "origin_seq <= (SELECT seq FROM fold)"
+_IS_NEW = "origin_seq > (SELECT seq FROM fold)"
 
 
 class _Figure(NamedTuple):
@@ -100,32 +107,41 @@ class _Figure(NamedTuple):
 def add_new_rows(db: Connection) -> None:
     """Call it at the end of a fold, before its position moves."""
     for table in SUMS:
-        if db.execute(f"SELECT 1 FROM {table} WHERE origin_seq > (SELECT seq FROM fold) LIMIT 1").fetchone():
-            for statement in _additions(table):
+        if db.execute(f"SELECT 1 FROM {table} WHERE {_IS_NEW} LIMIT 1").fetchone():
+            for statement in _of_new_rows(table):
                 db.execute(statement)
 
 
+def change_row(db: Connection, table: str, id: int, changes: dict[str, Any], *, is_summed: bool) -> None:
+    affects_sums = is_summed and not _INPUTS[table].isdisjoint(changes)
+    for statement in _of_one_row(table, "-") if affects_sums else ():
+        db.execute(statement, (id,))
+    update_row(db, table, id, changes)
+    for statement in _of_one_row(table, "+") if affects_sums else ():
+        db.execute(statement, (id,))
+
+
 @cache
-def _additions(table: str) -> list[str]:
-    return [_addition(rollup) for rollup in ROLLUPS if rollup.table == table]
+def _of_new_rows(table: str) -> list[str]:
+    def statement(rollup: Rollup) -> str:
+        sums = [figure.of_rows.format(figure.of_row) for figure in _figures(rollup, "+").values()]
+        places = ", ".join(str(place + 1) for place in range(len(_keys(rollup))))
+        return _tally(rollup, "+", sums, f"{_IS_NEW} GROUP BY {places}")
+
+    return [statement(rollup) for rollup in ROLLUPS if rollup.table == table]
 
 
-def _addition(rollup: Rollup) -> str:
-    sums = [figure.of_rows.format(figure.of_row) for figure in _figures(rollup, "+").values()]
-    places = ", ".join(str(place + 1) for place in range(len(_keys(rollup))))
-    return _tally(rollup, "+", sums, f"origin_seq > (SELECT seq FROM fold) GROUP BY {places}")
+@cache
+def _of_one_row(table: str, sign: str) -> list[str]:
+    def statement(rollup: Rollup) -> str:
+        return _tally(rollup, sign, [figure.of_row for figure in _figures(rollup, sign).values()], "id = ?1")
+
+    return [statement(rollup) for rollup in ROLLUPS if rollup.table == table]
 
 
-def _schema(rollup: Rollup) -> Iterator[str]:
-    name, table = rollup.name, rollup.table
-    keys = ", ".join(("timestamp", *rollup.keys))
-    figures = _figures(rollup, "+")
-    yield f"CREATE TABLE {name} ({keys}, {', '.join(figures)}, PRIMARY KEY ({keys})) WITHOUT ROWID"
-    change = f"UPDATE OF {_INPUTS[table]} ON {table} WHEN OLD.{_IS_SUMMED}"
-    values = [figure.of_row for figure in figures.values()]
-    for trigger, moment, sign in (("old", "BEFORE", "-"), ("now", "AFTER", "+")):
-        tally = _tally(rollup, sign, values, "id = NEW.id")
-        yield f"CREATE TRIGGER {name}_{trigger} {moment} {change} BEGIN {tally}; END"
+def _schema(rollup: Rollup) -> str:
+    keys, figures = ", ".join(_keys(rollup)), ", ".join(_figures(rollup, "+"))
+    return f"CREATE TABLE {rollup.name} ({keys}, {figures}, PRIMARY KEY ({keys})) WITHOUT ROWID"
 
 
 def _tally(rollup: Rollup, sign: str, values: list[str], rows: str) -> str:
@@ -152,7 +168,7 @@ def _figures(rollup: Rollup, sign: str) -> Mapping[str, _Figure]:
         longest = f"""CASE WHEN excluded.max_ms = 0 THEN max_ms ELSE (SELECT COALESCE(MAX({DURATION}), 0) FROM calls
             WHERE timestamp >= excluded.timestamp
             AND timestamp < datetime(excluded.timestamp, '+{rollup.seconds} seconds')
-            AND id != NEW.id AND +{_IS_SUMMED} AND {same}) END"""
+            AND id != ?1 AND NOT {_IS_NEW} AND {same}) END"""
         at = "INSTR(durations, excluded.durations)"
         durations = f"""CASE WHEN excluded.durations = '' THEN durations
             ELSE SUBSTR(durations, 1, {at} - 1) || SUBSTR(durations, {at} + 1) END"""
@@ -164,7 +180,7 @@ def _figures(rollup: Rollup, sign: str) -> Mapping[str, _Figure]:
 
 
 SCHEMA = (
-    *(statement for rollup in ROLLUPS for statement in _schema(rollup)),
+    *map(_schema, ROLLUPS),
     "CREATE INDEX usage_sums_by_session ON usage_sums (session_id)",
 )
 

@@ -9,19 +9,11 @@ import msgspec
 
 from storage.clock import timestamp
 from storage.format1 import assistant_of
-from storage.projections.projection import Entry, Projection, insert_row, update_row
+from storage.projections.projection import Entry, Projection, insert_row
 from storage.projections.remainders import remainders
+from storage.projections.rollups import TOKEN_COLUMNS, change_row
 from storage.projections.sessions import project_of
 from storage.usage_facts import Reading, Response, Tokens
-
-TOKEN_COLUMNS = {
-    "input": "input_tokens",
-    "output": "output_tokens",
-    "cache_write": "cache_write_tokens",
-    "cache_write_1h": "cache_write_1h_tokens",
-    "cache_read": "cache_read_tokens",
-    "web_searches": "web_searches",
-}
 
 SCHEMA = (
     f"""CREATE TABLE token_usage (
@@ -48,7 +40,7 @@ SCHEMA = (
     "CREATE TABLE recorded_prompts (uuid TEXT PRIMARY KEY) WITHOUT ROWID",
 )
 
-_KNOWN = f"""SELECT id, session_id, is_partial, {", ".join(TOKEN_COLUMNS.values())}
+_KNOWN = f"""SELECT id, origin_seq, session_id, is_partial, {", ".join(TOKEN_COLUMNS.values())}
     FROM token_usage WHERE response_id = ?"""
 _FORK = """INSERT INTO forks VALUES (?, ?, ?)
     ON CONFLICT (session_id, relative_id) DO UPDATE SET shared_until = MAX(shared_until, ?3)"""
@@ -88,12 +80,12 @@ class _Rows:
         """It counts once, for the session that was first to show it, and with the largest usage that was seen."""
         owner = response.session or self.session
         if known := self._db.execute(_KNOWN, (response.id,)).fetchone():
-            id, owner, was_partial, *counts = known
+            id, origin_seq, owner, was_partial, *counts = known
             news = _counts(response) if response.size() > Tokens(*counts).size() else {}
             if was_partial and not response.is_partial:
                 news["is_partial"] = False
             if news:
-                self._change(id, news)
+                self._change(id, origin_seq, news)
         else:
             self._insert(response, owner)
         if owner != self.session:
@@ -102,9 +94,9 @@ class _Rows:
 
     def set_remainder(self, response: Response) -> None:
         if known := self._db.execute(_KNOWN, (response.id,)).fetchone():
-            id, _, _, *counts = known
+            id, origin_seq, _, _, *counts = known
             if tuple(counts) != response.counts():
-                self._change(id, _counts(response))
+                self._change(id, origin_seq, _counts(response))
         elif any(response.counts()):
             self._insert(response, response.session or self.session)
 
@@ -125,8 +117,9 @@ class _Rows:
         }
         insert_row(self._db, "token_usage", row | self._origin | _counts(response))
 
-    def _change(self, id: int, changes: dict[str, Any]) -> None:
-        update_row(self._db, "token_usage", id, changes | {"changed_seq": self._entry.seq})
+    def _change(self, id: int, origin_seq: int, changes: dict[str, Any]) -> None:
+        changes |= {"changed_seq": self._entry.seq}
+        change_row(self._db, "token_usage", id, changes, is_summed=origin_seq <= self._entry.start)
 
 
 def _counts(response: Response) -> dict[str, Any]:

@@ -27,8 +27,8 @@ _CALLS_OF_EVENT = """
         UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq
         UNION ALL SELECT ?2)
     GROUP BY calls.id"""
-_NOTE_CHANGE = """INSERT INTO last_changes VALUES ('session', ?1, ?3), ('project', ?2, ?3), ('all', '', ?3)
-    ON CONFLICT (scope, place) DO UPDATE SET timestamp = MAX(timestamp, excluded.timestamp)"""
+_NOTE_CHANGE = """INSERT INTO last_changes VALUES (?1, ?2, ?3)
+    ON CONFLICT (scope, place) DO UPDATE SET timestamp = ?3 WHERE timestamp < ?3"""
 
 
 def fold(db: Connection, entry: Entry) -> None:
@@ -51,7 +51,8 @@ def _note_edits(db: Connection, entry: Entry) -> None:
             changed = bool(differs or not is_same)
             db.execute("REPLACE INTO edits VALUES (?, ?, ?)", (session, id, changed))
             if changed:
-                db.execute(_NOTE_CHANGE, (session, project, started))
+                places = (("session", session), ("project", project), ("all", ""))
+                db.executemany(_NOTE_CHANGE, [(*place, started) for place in places])
 
 
 def _is_edit(kind: str | None, status: str) -> bool:

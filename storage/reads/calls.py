@@ -32,7 +32,6 @@ class Beginning(NamedTuple):
 
 _RECORDED = """SELECT id, timestamp, assistant, tool_name, session_id, project, cwd, data
     FROM calls LEFT JOIN contents ON digest = request_digest WHERE {}"""
-_IS_KEPT = "EXISTS (SELECT 1 FROM contents WHERE digest = request_digest)"
 _LATEST_FAILURES = """SELECT id FROM (
         SELECT id, tool_name FROM calls WHERE session_id IS ? AND status = 'failed' ORDER BY id DESC LIMIT ?)
     WHERE tool_name = ?"""
@@ -50,13 +49,13 @@ def count(reader: Reader) -> int:
     return int(reader.value("SELECT COUNT(*) FROM calls"))
 
 
-def shell_calls(reader: Reader) -> Iterator[RecordedCall]:
+def last_id(reader: Reader) -> int:
+    return int(reader.value("SELECT MAX(id) FROM calls") or 0)
+
+
+def shell_calls(reader: Reader, ids: range) -> Iterator[RecordedCall]:
     """Erased ones are not among them."""
-    return recorded_calls(reader, "kind = 'run' AND data IS NOT NULL")
-
-
-def count_shell_calls(reader: Reader) -> int:
-    return int(reader.value(f"SELECT COUNT(*) FROM calls WHERE kind = 'run' AND {_IS_KEPT}"))
+    return recorded_calls(reader, "id >= ? AND id < ? AND +kind = 'run' AND data IS NOT NULL", (ids.start, ids.stop))
 
 
 def status(reader: Reader, session: str | None, id: str) -> Status | None:

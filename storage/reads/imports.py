@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from storage.reader import Reader
 from storage.usage_facts import Extent
 
@@ -87,10 +89,14 @@ def left_open(reader: Reader, before: str) -> Iterator[LeftOpen]:
     return map(LeftOpen._make, reader.tuples(sql, (before,)))
 
 
-def positions(reader: Reader, file: str, extent: Extent) -> list[ReadUpTo]:
-    """The furthest first."""
-    sql = "SELECT offset, mark, modified_us FROM transcripts WHERE file = ? AND scope IN (?, 'all') ORDER BY 1 DESC"
-    return list(map(ReadUpTo._make, reader.db.execute(sql, (file, extent))))
+def positions(reader: Reader, files: list[str], extent: Extent) -> dict[str, list[ReadUpTo]]:
+    """By file, the furthest first."""
+    sql = """SELECT file, offset, mark, modified_us FROM json_each(?) CROSS JOIN transcripts ON file = value
+        WHERE scope IN (?, 'all') ORDER BY offset DESC"""
+    found: dict[str, list[ReadUpTo]] = {}
+    for file, *position in reader.tuples(sql, (msgspec.json.encode(files).decode(), extent)):
+        found.setdefault(file, []).append(ReadUpTo(*position))
+    return found
 
 
 def installed_us(reader: Reader) -> int:

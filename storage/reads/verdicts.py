@@ -15,10 +15,14 @@ def hits(reader: Reader) -> dict[str, int]:
     return dict(reader.tuples("SELECT rule, COUNT(*) FROM verdicts GROUP BY rule"))
 
 
-def before_call(reader: Reader, call_id: int) -> list[Said]:
-    """Strictest first."""
-    sql = "SELECT decision, rule, observed FROM verdicts WHERE call_id = ? AND moment = 'before' ORDER BY id"
-    return list(map(Said._make, reader.tuples(sql, (call_id,))))
+def before_calls(reader: Reader, ids: range) -> dict[int, list[Said]]:
+    """By the call's id, strictest first."""
+    sql = """SELECT call_id, decision, rule, observed FROM verdicts
+        WHERE call_id >= ? AND call_id < ? AND moment = 'before' ORDER BY call_id, id"""
+    said: dict[int, list[Said]] = {}
+    for id, *columns in reader.tuples(sql, (ids.start, ids.stop)):
+        said.setdefault(id, []).append(Said(*columns))
+    return said
 
 
 def was_said(reader: Reader, session: str | None, rule: str, observed: bool) -> bool:

@@ -1,5 +1,10 @@
 import json
+from contextlib import closing
 
+from audit.recording.facts import attach
+from storage.call_facts import tool_request
+from storage.event import NewEvent
+from storage.journal import Journal
 from tests.guard.test_own_rules import RESTART
 
 
@@ -38,6 +43,20 @@ def test_replay_lists_what_would_change(machine):
     trial = machine.write("try.toml", f'[rules]\ndisable = ["force-push"]\nenable = ["loops"]\n{RESTART}')
     changes = [(row["id"], row["was"], row["now"], row["rule"]) for row in machine.json("replay", "--config", trial)]
     assert changes == [(1, "pass", "ask", "restart"), (4, "ask", "pass", "force-push")]
+
+
+def test_replay_keeps_the_order_across_its_processes(machine):
+    def recorded(number):
+        event = NewEvent("PreToolUse", {"session": "s1"})
+        request = attach(event, tool_request("Bash", {"command": "ls" if number % 1000 else "qm destroy 105"}))
+        event.facts["calls"] = [
+            {"stage": "request", "status": "pending", "tool": "Bash", "id": str(number), "request": request}
+        ]
+        return event
+
+    with closing(Journal(machine.journal)) as journal:
+        journal.append_all(map(recorded, range(1, 4002)))
+    assert [row["id"] for row in machine.json("replay")] == [1000, 2000, 3000, 4000]
 
 
 def test_rules_are_listed_with_hits_and_switched_in_place(machine):

@@ -37,7 +37,7 @@ def test_a_fold_past_its_deadline_goes_on_where_it_stopped(recording):
 
 
 def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
-    monkeypatch.setattr(writing, "UNDISTURBED_SLICE_SECONDS", 3600)
+    monkeypatch.setattr(writing, "IDLE_SLICE_SECONDS", 3600)
     with recording() as recorder:
 
         def hook():

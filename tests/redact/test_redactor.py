@@ -167,3 +167,10 @@ def test_the_users_keys_and_patterns_leave_the_clients_ids(machine):
     assert [(row["session_id"], row["tool_use_id"], row["agent_id"]) for row in machine.rows()] == [
         ("s1", "toolu_1", MASK)
     ]
+
+
+def test_a_key_that_was_plain_is_masked_once_it_is_known():
+    redactor, key = Redactor(), "Xk9mQ2vL7pR4wZ8t"
+    assert redactor.value({key: 1}) == {key: 1}
+    assert redactor.value({key: 1, "password": key}) == {"[REDACTED]": 1, "password": "[REDACTED]"}
+    assert redactor.value({key: 1}) == {"[REDACTED]": 1}

@@ -39,13 +39,15 @@ events = st.builds(
     st.sampled_from([("request", "pending"), ("request", "blocked"), ("answer", "completed"), ("answer", "failed")]),
     st.fixed_dictionaries({}, optional={"tool_ms": st.integers(0, 10**7)}),
 )
+folds = st.lists(st.lists(events, max_size=6), max_size=6)
 
 
 @settings(max_examples=60)
-@given(st.lists(events, max_size=20), zones, st.none() | moments, st.none() | moments, st.sampled_from(["day", "tool"]))
-def test_roll_ups_agree_with_the_rows_in_any_order_of_events(new_desk, events, zone, since, until, by):
+@given(folds, zones, st.none() | moments, st.none() | moments, st.sampled_from(["day", "tool"]))
+def test_roll_ups_agree_with_the_rows_in_any_order_of_events(new_desk, folds, zone, since, until, by):
     desk = new_desk()
-    desk.journal.append(*events)
+    for events in folds:
+        desk.journal.append(*events)
     groups = defaultdict(list)
     for row in desk.rows():
         moment = parse_timestamp(row["timestamp"])

@@ -8,7 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from audit.assistants.registry import DEFAULT
 from audit.usage import imported
+from audit.usage.unread import unread
 from storage.clock import now_us
 from tests.support.transcripts import TOKENS, Transcript, make_history, new_id, usage
 
@@ -124,6 +126,28 @@ def test_nothing_that_a_hook_recorded_is_added(machine, prompt_id):
     fork.prompt("Look").save()
     assert "Imported 1 prompt, 0 tool calls" in machine.audit("import").stdout
     assert machine.rows()[:-1] == recorded
+
+
+@pytest.mark.parametrize("calls", [2, 99, 150])
+def test_a_fork_in_the_same_import_adds_no_prompt_that_a_hook_recorded(machine, calls):
+    machine.prompt("Look", prompt_id="p1")
+    main = Transcript(machine.claude, "s1", machine.project).prompt("Look", "p1")
+    for _ in range(calls):
+        main.call("Read", {})
+    main.respond().save()
+    os.utime(main.path, (0, 1))
+    main.fork("fork").save()
+    assert f"Imported 0 prompts, {calls} tool calls" in machine.audit("import").stdout
+
+
+def test_an_unfinished_line_is_not_unread_until_it_may_be_whole(desk):
+    transcript = desk.transcript().prompt("First")
+    desk.read(transcript)
+    line = json.dumps(transcript.prompt("Second").lines[-1]).encode()
+    transcript.write(line[:20])
+    assert not list(unread(desk.journal.reader(), DEFAULT, [str(transcript.path)], "all"))
+    transcript.write(line[20:])
+    assert desk.read().prompts == 1
 
 
 def test_an_import_that_is_killed_goes_on_and_leaves_no_process(machine):
