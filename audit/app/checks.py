@@ -5,7 +5,15 @@ from audit.code import groups as code
 from audit.code import hooks as code_checks
 from audit.files import around_call, watching
 from audit.files.remote import around_call as remote_files
-from audit.guard import commands, git_discard, own_rules, protected_files, saved_elsewhere, unsaved_files
+from audit.guard import (
+    commands,
+    git_discard,
+    hidden_patches,
+    own_rules,
+    protected_files,
+    saved_elsewhere,
+    unsaved_files,
+)
 from audit.guard import groups as guard
 from audit.rules.checks import Check, Rulebook
 from audit.usage import hooks as usage
@@ -36,6 +44,7 @@ RULEBOOK = Rulebook(
         workflow.BUDGET,
     ),
     checks=(
+        Check(hidden_patches.check, _BEFORE),
         *GUARD_CHECKS,
         Check(workflow_checks.check_requirements, ("before", "stop"), (workflow.REQUIRE,)),
         Check(workflow_checks.check_tasks, _BEFORE, (workflow.TASK_COMPLETION,)),

@@ -13,6 +13,7 @@ from audit.assistants.registry import ASSISTANTS, DEFAULT, present
 from audit.files.mirror.shelf import Shelf
 from audit.hook import control, registration
 from audit.model.assistant import Assistant, InstallScope, Registration
+from audit.system import machine
 from audit.system.home import Home
 from storage import schema
 from storage.disk import write_atomically
@@ -51,7 +52,8 @@ def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str
     """Returns the settings files that held our hooks."""
     changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
     control.stop(home)
-    Shelf(home).clear()
+    if not machine.is_installed() and not any(each.setup.is_registered() for each in ASSISTANTS.values()):
+        Shelf(home).clear()
     oversight.note_uninstall(home)
     return changed
 

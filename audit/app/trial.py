@@ -79,7 +79,7 @@ class Trial:
 
     def of_command(self, command: str, cwd: str, time_us: int, tool: str | None = None) -> Outcome:
         """A command by itself belongs to no session, and to the environment's project only if it runs there."""
-        call = DEFAULT.wire.shell_call(command, cwd, self.env, tool)
+        call = DEFAULT.shell_call(command, cwd, self.env, tool)
         if not f"{cwd}/".startswith(f"{call.project}/"):
             call = replace(call, project=cwd)
         return self.of_call(call, time_us, self._of_calls)

@@ -78,7 +78,8 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
             marks = shelf.marks().all()
             for session, assistant in {(mark.session, mark.assistant) for mark in marks}:
                 if ends_of_batches := ASSISTANTS[assistant].wire.HABITS.ends_of_batches:
-                    observer.follow_up_late([mark for mark in marks if mark.session == session], ends_of_batches)
+                    own = [mark for mark in marks if mark.session == session]
+                    observer.follow_up_late(own, partial(ends_of_batches, os.environ))
             observer.settle_all(marks, lambda mark: may_have_run(journal.reader(), mark.event_id))
             journal.catch_up()
 

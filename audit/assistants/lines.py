@@ -54,6 +54,14 @@ def first_line(file: BinaryIO) -> dict[str, Any]:
     return {}
 
 
+def tail(path: str, size: int) -> bytes:
+    """The last bytes of a file; none where it cannot be read."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        return file.readall()
+    return b""
+
+
 def decoded(data: bytes) -> dict[str, Any]:
     """Raises `ValueError` or `RecursionError`."""
     try:

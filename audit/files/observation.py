@@ -89,10 +89,11 @@ class Observer:
             changes = worth_journaling([each for each in changes if takes_all or each.path in own])
             self._record(mirror, mark, changes, (), until=until)
 
-    def follow_up_late(self, marks: Sequence[Mark], ends_of_batches: Callable[[str, int], list[int]]) -> None:
+    def follow_up_late(self, marks: Sequence[Mark], ends_of_batches: Callable[[str, int, int], list[int]]) -> None:
         """For one session of a client that tells the ends of its batches only afterwards. A deletion has no time."""
         ended = [mark for mark in marks if mark.has_ended and mark.named]
-        ends = cache(lambda: ends_of_batches(ended[0].session.decode(), max(mark.time_us for mark in ended)))
+        times = [mark.time_us for mark in ended]
+        ends = cache(lambda: ends_of_batches(ended[0].session.decode(), min(times), max(times)))
         for mark in ended:
             mirror, until = self.mirror(os.fsdecode(mark.root)), next_beginning(mark, marks)
             with suppress(Unavailable), mirror.current(END_SECONDS, self.keep_alive) as file:

@@ -117,7 +117,7 @@ def between_turns(context: Context) -> None:
     with suppress(CacheError):
         if marks and (ends_of_batches := context.assistant.wire.HABITS.ends_of_batches):
             context.allow_seconds(END_SECONDS + MAX_SECONDS)
-            observer.follow_up_late(marks, ends_of_batches)
+            observer.follow_up_late(marks, partial(ends_of_batches, context.env))
         if call.moment != "stop" and any(not mark.has_ended for mark in marks):
             context.allow_seconds(END_SECONDS + MAX_SECONDS)
             observer.settle_all(marks, lambda mark: _may_have_run(context, mark))

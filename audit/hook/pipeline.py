@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from audit.assistants.registry import ASSISTANTS, DEFAULT
 from audit.config.loading import load_for_hooks
-from audit.hook import gaps
+from audit.hook import pairing, stand_ins
 from audit.hook.judge import judge, run
 from audit.hook.launcher import MAX_PAYLOAD_BYTES
 from audit.hook.oversight import oversee
@@ -57,15 +57,15 @@ def handle(
         allow_seconds=allow_seconds,
     )
     learn_surroundings(context.redactor, context.call.project, context.env)
-    context = gaps.completed(context, payload, rulebook.steps)
+    context = pairing.completed(context, payload, rulebook.steps)
     try:
         oversee(context)
     except Exception as error:
         context.fault("recording the rules", error)
     verdicts = _on_oversized(context) if request.size > MAX_PAYLOAD_BYTES else _judge_and_act(context, rulebook)
-    overdue = gaps.overdue_warnings(context)
+    overdue = stand_ins.overdue_warnings(context)
     try:
-        record(gaps.after_rewrite(context, verdicts), payload, verdicts)
+        record(pairing.after_rewrite(context, verdicts), payload, verdicts)
     except Exception as error:
         log_error(home, error)
         context.tell(f"this call could not be recorded ({type(error).__name__}); see {home.error_log}")
@@ -93,11 +93,11 @@ def _payload(request: Request, assistant: Assistant, outbox: Outbox) -> Payload:
 
 def _on_oversized(context: Context) -> list[Verdict]:
     question = context.policy.apply(Verdict("ask", "oversized", _OVERSIZED))
-    return gaps.obeyable(context, [question]) if question and context.call.moment == "before" else []
+    return stand_ins.obeyable(context, [question]) if question and context.call.moment == "before" else []
 
 
 def _judge_and_act(context: Context, rulebook: Rulebook) -> list[Verdict]:
     verdicts, to_run = judge(context, rulebook.checks)
-    if is_denied(verdicts := gaps.obeyable(context, gaps.on_hidden_patch(context) + verdicts)):
+    if is_denied(verdicts := stand_ins.obeyable(context, verdicts)):
         return verdicts
-    return gaps.obeyable(context, strictest_first(verdicts + run(rulebook.steps, to_run, earlier=verdicts)))
+    return stand_ins.obeyable(context, strictest_first(verdicts + run(rulebook.steps, to_run, earlier=verdicts)))

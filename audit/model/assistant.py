@@ -1,4 +1,4 @@
-"""What an adapter provides for its client. A module can be each of the four parts."""
+"""What an adapter provides for its client. A module can be each of the five parts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -56,7 +56,7 @@ class Habits(NamedTuple):
     warns_before: bool = True  # what is said before a call reaches the assistant
     remembers_holds: bool = True  # `Call.was_held` can be trusted
     reports_batches: bool = False
-    ends_of_batches: Callable[[str, int], list[int]] | None = None  # of a session, where no hook reports them
+    ends_of_batches: Callable[[Env, str, int, int], list[int]] | None = None  # where no hook reports them
     hides_a_patch: Callable[[Call, Sequence[str]], bool] | None = None  # given the programs of a command line
     await_closing_message: Callable[[Call], str | None] | None = None  # where a stop does not bring it
 
@@ -71,6 +71,9 @@ class Wire(Protocol):
 
     @property
     def HABITS(self) -> Habits: ...  # noqa: N802
+
+    @property
+    def SHELL(self) -> str: ...  # noqa: N802
 
     def read(self, payload: Payload, event: str | None, env: Env) -> Call:
         """`event` is the one that the hook is registered for. With none either, it is the moment before a tool runs."""
@@ -95,9 +98,6 @@ class Wire(Protocol):
 
     def outcome_of(self, call: Call, id: str, agent: str | None) -> Outcome | None:
         """What has become of an earlier call of the session that no hook has answered. None while it may run."""
-
-    def shell_call(self, command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
-        """As if the client were about to run this."""
 
     def reported_patch(self, response: Any) -> Patch | None:
         """The diff in an editing tool's response."""
@@ -181,7 +181,7 @@ class Transcripts(Protocol):
         """Where the assistant may keep its notes on the project, the likeliest first."""
 
 
-Parts = tuple[Wire, Setup, Protection, Transcripts]  # each adapter has mypy check its modules against this
+Parts = tuple[Wire, Setup, Managed, Protection, Transcripts]  # each adapter has mypy check its modules against this
 
 
 class Assistant:
@@ -209,6 +209,11 @@ class Assistant:
     @cached_property
     def transcripts(self) -> Transcripts:
         return cast(Transcripts, import_module(f"{self._package}.transcripts"))
+
+    def shell_call(self, command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
+        """As if the client were about to run this."""
+        payload = {"tool_name": tool or self.wire.SHELL, "tool_input": {"command": command}, "cwd": cwd}
+        return self.wire.read(payload, None, env)
 
     def preload(self) -> tuple[Wire, Protection, Transcripts]:
         return self.wire, self.protection, self.transcripts

@@ -114,3 +114,13 @@ def test_a_file_that_codex_refuses_is_reported(new_machine, saved, cause):
     path.write_text(saved)
     assert cause in machine.audit("install", "--no-import", "--assistant", "codex").stdout
     assert cause in problems(machine)[0]
+
+
+def test_the_mirrors_go_only_with_the_last_hooks(machine):
+    Hooks(machine, "gemini").install()
+    machine.write_by_tool("a.txt", "one")
+    machine.call("Bash", {"command": "python3 build.py"})
+    machine.audit("uninstall", "--assistant", "gemini")
+    assert list(machine.data.glob("mirrors/*.db"))
+    machine.audit("uninstall")
+    assert not list(machine.data.glob("mirrors/*.db"))

@@ -10,10 +10,14 @@ from contextlib import closing
 import pytest
 
 from audit.assistants.copilot import tools as copilot
+from audit.assistants.copilot.batches import ends_of_batches
+from audit.assistants.gemini import protection as gemini_protection
 from audit.assistants.gemini.process import PID_VARIABLE, is_attended
 from audit.assistants.gemini.switches import switches_in
 from audit.assistants.gemini.tools import SHELL, has_failed
+from audit.assistants.lines import time_in
 from audit.assistants.patches import edit_of
+from audit.assistants.registry import ASSISTANTS
 from audit.guard.lockouts import locks_out
 from audit.shell.reader import read
 from tests.support.clients import Codex
@@ -115,6 +119,31 @@ def test_no_client_can_switch_off_any_clients_hooks(hooks):
         assert "remove-hooks" in (hooks.denial(hooks.before(*editing(hooks.name, home / path, old, new))) or new)
     harmless = editing(hooks.name, home / ".codex/config.toml", 'model = "a"', 'model = "b"')
     assert not hooks.denial(hooks.before(*harmless))
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"), [("codex", "CODEX_HOME"), ("gemini", "GEMINI_CLI_HOME"), ("copilot", "COPILOT_HOME")]
+)
+def test_a_moved_folder_is_protected_where_the_installer_finds_it(name, variable):
+    files = ASSISTANTS[name].protection.hook_files("/shop", {variable: f"~/{name}", "HOME": os.environ["HOME"]})
+    assert files.users[0].startswith(f"{os.environ['HOME']}/{name}/")
+
+
+def test_geminis_system_settings_are_protected_on_macos(monkeypatch):
+    monkeypatch.setattr(gemini_protection, "SYSTEM_FOLDER", "/Library/Application Support/GeminiCli")
+    assert gemini_protection.is_hook_file("/library/application support/geminicli/settings.json")
+
+
+def test_copilots_batches_are_read_from_the_end_of_its_own_folders_file(tmp_path):
+    path = tmp_path / "session-state/s1/events.jsonl"
+    path.parent.mkdir(parents=True)
+    times = [f"2027-01-02T07:30:{second:02}Z" for second in range(60)]
+    lines = ({"type": "assistant.turn_end", "timestamp": time, "data": "x" * 30_000} for time in times)
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    ends = list(map(time_in, times))
+    found = ends_of_batches({"COPILOT_HOME": str(tmp_path)}, "s1", ends[50], ends[-1])
+    assert 10 <= len(found) < 60
+    assert found == ends[-len(found) :]
 
 
 def test_no_detour_hides_a_switch_or_a_patch(everywhere):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from audit.assistants.claude import protection, setup, transcripts, wire
+    from audit.assistants.claude import managed, protection, setup, transcripts, wire
     from audit.model.assistant import Parts
 
-    _CHECKED: Parts = wire, setup, protection, transcripts
+    _CHECKED: Parts = wire, setup, managed, protection, transcripts

@@ -72,7 +72,6 @@ def replace_old_hooks(home: Home, config: Config, scope: InstallScope, *, dry_ru
             write_atomically(copy, path.read_bytes())
             settings = Settings(path)
             settings.remove_handlers(lambda each: bool(_scripts(_command(each))) and not _reason_to_stay(each, config))
-            settings.save()
     return Replacement(removed, [hook for hook in found if hook.stays_because], groups, list(copies.values()))
 
 

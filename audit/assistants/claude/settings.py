@@ -2,14 +2,13 @@
 
 import json
 import os
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from audit.assistants import json_text
 from audit.assistants.claude.folder import PROJECT_VARIABLE, claude_folder
 from audit.model.assistant import InstallScope
 from storage.disk import rewrite
@@ -36,7 +35,7 @@ def settings_paths() -> dict[InstallScope, Path]:
 
 
 class Settings:
-    """One settings file. Saving keeps its indentation and line ends, and does nothing where nothing changed."""
+    """One settings file, as strictly as the client reads it."""
 
     def __init__(self, path: Path, data: bytes | None = None) -> None:
         self.path = path
@@ -51,11 +50,6 @@ class Settings:
             raise Failure(
                 f"{path} does not hold settings with a list of groups for each hook; correct it and try again"
             )
-        self._original = deepcopy(self.values)
-
-    @property
-    def is_changed(self) -> bool:
-        return bool(self.values != self._original)
 
     def handlers(self) -> Iterator[tuple[str, str, Handler]]:
         """Each handler, after its event and matcher."""
@@ -65,24 +59,21 @@ class Settings:
                     yield event, group.get("matcher") or "", handler
 
     def remove_handlers(self, unwanted: Callable[[Handler], bool]) -> None:
-        """Groups, events and the `hooks` table go too, if they held nothing else."""
-        hooks = self.values.get("hooks", {})
-        affected = {event for event, _, handler in self.handlers() if unwanted(handler)}
-        for event in affected:
-            hooks[event] = _without(hooks[event], unwanted)
-            if not hooks[event]:
-                del hooks[event]
-        if affected and not hooks:
-            del self.values["hooks"]
-
-    def save(self) -> None:
-        if not self.is_changed:
-            return
+        """From the file, where every other byte stays. A group goes with its last handler."""
         self.refuse_twins()
-        indent = re.search(r"^[ \t]+(?=\")", self._text, re.MULTILINE)
-        text = json.dumps(self.values, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-        text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
-        rewrite(self.path, text.encode(errors="backslashreplace"))
+        text = self.path.read_bytes().decode()
+        for place in reversed(list(self._places_of(unwanted))):
+            text = json_text.without(text, place)
+        rewrite(self.path, (text or "{}\n").encode())
+
+    def _places_of(self, unwanted: Callable[[Handler], bool]) -> Iterator[json_text.Place]:
+        for event, groups in self.values.get("hooks", {}).items():
+            for index, group in enumerate(groups):
+                found = [at for at, handler in enumerate(group.get("hooks", ())) if unwanted(handler)]
+                if found and len(found) == len(group["hooks"]):
+                    yield "hooks", event, index
+                else:
+                    yield from (("hooks", event, index, "hooks", at) for at in found)
 
     def refuse_twins(self) -> None:
         """Only the last of two equal keys counts."""
@@ -102,16 +93,6 @@ def _remedy(error: Exception) -> str:
         return "remove the comment there"
     is_last_comma = rest.startswith(("}", "]")) and error.doc.removesuffix(rest).rstrip().endswith(",")
     return "remove the comma before the closing bracket" if is_last_comma else "correct it and try again"
-
-
-def _without(groups: list[dict[str, Any]], unwanted: Callable[[Handler], bool]) -> list[dict[str, Any]]:
-    kept = []
-    for group in groups:
-        if not any(map(unwanted, group.get("hooks", ()))):
-            kept.append(group)
-        elif others := [handler for handler in group["hooks"] if not unwanted(handler)]:
-            kept.append(group | {"hooks": others})
-    return kept
 
 
 def _is_well_formed(values: Any) -> bool:

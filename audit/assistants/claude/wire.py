@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from audit.assistants.answers import answer_to, in_claudes_format
 from audit.assistants.claude.folder import NAME, PROJECT_VARIABLE
-from audit.assistants.claude.tools import SHELL
+from audit.assistants.claude.tools import SHELL as SHELL
 from audit.assistants.claude.tools import action_of as action_of
 from audit.assistants.claude.tools import reported_patch as reported_patch
 from audit.assistants.hook_payloads import ID_FIELDS, ends_session, identifier, taken, transcripts_in
@@ -74,10 +74,6 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts_in(payload),
     )
-
-
-def shell_call(command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
-    return read({"tool_name": tool or SHELL, "tool_input": {"command": command}, "cwd": cwd}, None, env)
 
 
 def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:

@@ -9,7 +9,7 @@ import msgspec
 
 from audit.assistants.codex.items import Item
 from audit.assistants.hook_payloads import fields_of
-from audit.assistants.lines import first_line, text_in
+from audit.assistants.lines import first_line, tail, text_in
 from audit.model.payloads import parse_payload, text_of
 from audit.model.record import Payload
 
@@ -69,9 +69,7 @@ class Latest:
 
     def _end(self, size: int) -> bytes:
         if self._path and size not in self._ends:
-            with suppress(OSError), open(self._path, "rb", buffering=0) as file:
-                file.seek(max(0, os.fstat(file.fileno()).st_size - size))
-                self._ends[size] = file.readall()
+            self._ends[size] = tail(self._path, size)
         return self._ends.get(size, b"")
 
 

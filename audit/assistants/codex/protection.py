@@ -2,7 +2,9 @@
 
 import os
 import re
+from functools import lru_cache
 
+from audit.assistants.codex.folder import FOLDER_VARIABLE, codex_folder
 from audit.model.assistant import OUR_MARK, Env, HookFiles
 
 _FILES = ("hooks.json", "config.toml")
@@ -10,8 +12,12 @@ _SWITCHING_OFF = r"""hooks[\s\\"']*=\s*false|allow_managed_hooks_only"""
 
 
 def hook_files(project: str, env: Env) -> HookFiles:
-    default = f"{env.get('HOME', '')}/.codex"
-    folders = dict.fromkeys((os.path.normpath(env.get("CODEX_HOME") or default), default))
+    return _hook_files(project, env.get(FOLDER_VARIABLE, ""), f"{env.get('HOME', '')}/.codex")
+
+
+@lru_cache(maxsize=8)
+def _hook_files(project: str, chosen: str, default: str) -> HookFiles:
+    folders = dict.fromkeys((os.path.normpath(codex_folder({FOLDER_VARIABLE: chosen or default})), default))
     users = tuple(f"{folder}/{name}" for folder in folders for name in _FILES)
     return HookFiles(users, (*users, f"{project}/.codex/config.toml"))
 

@@ -8,7 +8,8 @@ from audit.assistants.answers import answer_to, in_claudes_format
 from audit.assistants.codex.folder import NAME
 from audit.assistants.codex.items import Item, is_still_running, outcome_in
 from audit.assistants.codex.latest import Latest
-from audit.assistants.codex.tools import PATCH, SHELL, hides_a_patch
+from audit.assistants.codex.tools import PATCH, hides_a_patch
+from audit.assistants.codex.tools import SHELL as SHELL
 from audit.assistants.codex.tools import action_of as action_of
 from audit.assistants.codex.tools import guises_of as guises_of
 from audit.assistants.hook_payloads import fields_of, identifier, plain_payload, plain_record, transcripts_in
@@ -76,10 +77,6 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts,
     )
-
-
-def shell_call(command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
-    return read({"tool_name": tool or SHELL, "tool_input": {"command": command}, "cwd": cwd}, None, env)
 
 
 def record_of(payload: Payload, call: Call) -> Record:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from audit.assistants.hook_payloads import fields_of
-from audit.assistants.lines import decoded, text_in
+from audit.assistants.lines import decoded, tail, text_in
 from audit.model.call import Call
 from audit.model.record import Payload
 
@@ -25,8 +25,7 @@ def await_closing_message(call: Call) -> str | None:
 
 
 def _last_message(path: str) -> Payload:
-    with suppress(OSError, ValueError, RecursionError), open(path, "rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - _END_BYTES))
-        lines = (decoded(line) for line in reversed(file.readlines()) if b'.message"' in line[:40])
+    with suppress(ValueError, RecursionError):
+        lines = (decoded(line) for line in reversed(tail(path, _END_BYTES).split(b"\n")) if b'.message"' in line[:40])
         return next((line for line in lines if "agentId" not in line and line.get("type") != "system.message"), {})
     return {}

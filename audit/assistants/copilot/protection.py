@@ -1,8 +1,10 @@
 """Whether a change to one of Copilot CLI's files switches our hooks off. It also obeys a project's `.claude`."""
 
 import os
+from functools import lru_cache
 from typing import Any
 
+from audit.assistants.copilot.folder import FOLDER_VARIABLE, copilot_folder
 from audit.model.assistant import OUR_MARK, Env, HookFiles
 
 OUR_FILE, SWITCH = "hooks/hook-audit.json", "disableAllHooks"
@@ -14,8 +16,12 @@ _ENDINGS = tuple(f"/{name}" for name in (*_PROJECTS, *(f".copilot/{name}" for na
 
 
 def hook_files(project: str, env: Env) -> HookFiles:
-    default = f"{env.get('HOME', '')}/.copilot"
-    folders = dict.fromkeys((os.path.normpath(env.get("COPILOT_HOME") or default), default))
+    return _hook_files(project, env.get(FOLDER_VARIABLE, ""), f"{env.get('HOME', '')}/.copilot")
+
+
+@lru_cache(maxsize=8)
+def _hook_files(project: str, chosen: str, default: str) -> HookFiles:
+    folders = dict.fromkeys((os.path.normpath(copilot_folder({FOLDER_VARIABLE: chosen or default})), default))
     users = tuple(f"{folder}/{OUR_FILE}" for folder in folders)
     others = (f"{folder}/{name}" for folder in folders for name in _USERS)
     return HookFiles(users, (*users, *others, *(f"{project}/{name}" for name in _PROJECTS)))

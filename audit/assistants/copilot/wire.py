@@ -7,9 +7,10 @@ from audit.assistants.answers import answer_to, encoded
 from audit.assistants.copilot.batches import ends_of_batches
 from audit.assistants.copilot.closing import await_closing_message
 from audit.assistants.copilot.folder import NAME
-from audit.assistants.copilot.tools import SHELL, has_failed, patch_in
+from audit.assistants.copilot.tools import SHELL as SHELL
 from audit.assistants.copilot.tools import action_of as action_of
 from audit.assistants.copilot.tools import guises_of as guises_of
+from audit.assistants.copilot.tools import has_failed, patch_in
 from audit.assistants.hook_payloads import fields_of, identifier, plain_payload, plain_record, transcripts_in
 from audit.assistants.hook_payloads import salvage as salvage
 from audit.assistants.patches import edit_of
@@ -67,10 +68,6 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts_in(payload),
     )
-
-
-def shell_call(command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
-    return read({"tool_name": tool or SHELL, "tool_input": {"command": command}, "cwd": cwd}, None, env)
 
 
 def record_of(payload: Payload, call: Call) -> Record:

@@ -1,18 +1,16 @@
 """Our hooks in Gemini CLI's system settings, which also keep a user or project from switching all hooks off."""
 
-import sys
 from pathlib import Path
 
 from audit.assistants import json_text
-from audit.assistants.gemini.folder import NAME
+from audit.assistants.gemini.folder import NAME, SYSTEM_FOLDER
 from audit.assistants.gemini.setup import EVENTS, entry
 from audit.assistants.hook_file import HookFile, settings_in, text_in
 from audit.assistants.managed_files import install_as_guest, remove_empty_folders
 from audit.model.assistant import HookCommand, Registration
 from storage.disk import rewrite
 
-_FOLDER = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
-PATH = Path(_FOLDER, "settings.json")
+PATH = Path(SYSTEM_FOLDER, "settings.json")
 
 _FILE = HookFile(NAME, lambda: PATH, EVENTS, entry)
 _SWITCHES, _PINNED = "hooksConfig", {"enabled": True}

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from audit.assistants.gemini.folder import HOME_VARIABLE, NAME, gemini_folder
+from audit.assistants.gemini.folder import HOME_VARIABLE, NAME, SYSTEM_FOLDER, gemini_folder
 from audit.assistants.gemini.process import PID_VARIABLE
 from audit.assistants.gemini.switches import HANDLER_NAME, switches_in
 from audit.assistants.hook_file import Entry, HookFile, readable_settings, shell_line
@@ -31,7 +31,9 @@ def is_present() -> bool:
 
 def examine_settings(command: HookCommand) -> Findings:
     yield from _FILE.examine(command)
-    for path in dict.fromkeys((_FILE.path(), Path.cwd() / ".gemini/settings.json", "/etc/gemini-cli/settings.json")):
+    for path in dict.fromkeys(
+        (_FILE.path(), Path.cwd() / ".gemini/settings.json", Path(SYSTEM_FOLDER, "settings.json"))
+    ):
         for switch in switches_in(readable_settings(read_text(str(path))) or {}):
             yield "problem", f"{switch} in {path} switches the hooks off; remove it"
     if not _is_trusted(Path.cwd()):

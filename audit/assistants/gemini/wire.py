@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from audit.assistants.answers import answer_to, encoded, filled
 from audit.assistants.gemini.folder import NAME
 from audit.assistants.gemini.process import is_attended
-from audit.assistants.gemini.tools import SHELL, folder_of, has_failed, with_found_files
+from audit.assistants.gemini.tools import SHELL as SHELL
 from audit.assistants.gemini.tools import action_of as action_of
+from audit.assistants.gemini.tools import folder_of, has_failed, with_found_files
 from audit.assistants.gemini.tools import guises_of as guises_of
 from audit.assistants.gemini.tools import reported_patch as reported_patch
 from audit.assistants.hook_payloads import fields_of, identifier, plain_payload, plain_record, transcripts_in
@@ -60,10 +61,6 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts_in(payload),
     )
-
-
-def shell_call(command: str, cwd: str, env: Env, tool: str | None = None) -> Call:
-    return read({"tool_name": tool or SHELL, "tool_input": {"command": command}, "cwd": cwd}, None, env)
 
 
 def record_of(payload: Payload, call: Call) -> Record:
