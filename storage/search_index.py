@@ -11,7 +11,8 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from itertools import chain
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,9 @@ import msgspec
 from storage import fold
 from storage.disk import file_lock, open_private
 from storage.errors import JournalError, journal_errors
+from storage.event import ERASURE
 from storage.filters import ANY_ROW, Condition
+from storage.parallel import in_parallel
 from storage.reader import Reader, connect
 from storage.search import Query, folded, text_of
 
@@ -46,6 +49,7 @@ _CHANGED_ROWS = """SELECT id, (SELECT data FROM contents WHERE digest = request_
     (SELECT data FROM contents WHERE digest = response_digest) FROM calls WHERE id IN (
     SELECT id FROM calls WHERE origin_seq > :after AND origin_seq <= :until AND changed_seq = origin_seq
     UNION ALL SELECT id FROM calls WHERE changed_seq > :after AND changed_seq <= :until AND changed_seq > origin_seq)"""
+_ERASURE_SINCE = "SELECT 1 FROM events WHERE seq > ? AND type = ?"
 _WITH_WORD = "SELECT rowid AS rowid FROM texts WHERE texts MATCH ?"
 _WITH_PART_OF_WORD = """SELECT texts.rowid AS rowid
     FROM spellings CROSS JOIN words ON id = spellings.rowid CROSS JOIN texts
@@ -54,7 +58,8 @@ _LAST_IDS = "SELECT (SELECT COALESCE(MAX(id), 0) FROM documents), (SELECT COALES
 _DOCUMENTS = "SELECT json_group_array(rowid), COUNT(*) FROM ({})"
 _CANDIDATES = "SELECT json_group_array(call_id) FROM json_each(?) CROSS JOIN documents ON documents.id = value"
 
-Progress = Callable[[Sequence[int]], Iterable[int]]
+Batch = tuple[int, int]  # after which event, and until which
+Progress = Callable[[Sequence[Batch]], Iterable[Batch]]
 
 
 class _Lookup(NamedTuple):
@@ -69,7 +74,7 @@ class Unavailable(Exception):
 
 
 class _Outdated(Exception):
-    """The index was made from another journal or by another version."""
+    """The index was made from another journal or by another version, or text was erased meanwhile."""
 
 
 def purge(journal: Path) -> None:
@@ -124,14 +129,15 @@ def _mending(reader: Reader, use: Callable[[], Condition]) -> Condition:
 
 def _look_up(reader: Reader, lookups: list[_Lookup], progress: Progress) -> Condition:
     """The lock is given up between batches, so that a purge need not wait for a long first run."""
-    last = fold.position(reader)
+    (head, _), last = reader.head(), fold.position(reader)
     with _opened(reader.path) as db:
-        batch_ends = range(_position(db, reader) + BATCH_EVENTS, last, BATCH_EVENTS)
-    for until in progress(batch_ends) if batch_ends else ():
-        with _opened(reader.path) as db:
-            _catch_up(db, reader, until)
+        batches = list(pairwise([*range(_position(db, reader), last, BATCH_EVENTS), last]))
+    with in_parallel(partial(_texts, reader.path), batches, dict[int, str]) as texts:
+        for after, until in progress(batches) if len(batches) > 1 else batches:
+            _catch_up(reader, next(texts.in_order), after, until, read_since=head)
     with _opened(reader.path) as db:
-        _catch_up(db, reader, last)
+        if _position(db, reader) < last:
+            raise _Outdated
         return _candidates(db, lookups)
 
 
@@ -157,20 +163,27 @@ def _position(db: sqlite3.Connection, reader: Reader) -> int:
     return int(seq)
 
 
-def _catch_up(db: sqlite3.Connection, reader: Reader, until: int) -> None:
-    after = _position(db, reader)
-    if after >= until:
-        return
-    with db:
-        db.execute("BEGIN")
+def _texts(journal: Path, batch: Batch) -> dict[int, str]:
+    """The words of the rows that these events changed, by the rows' ids."""
+    after, until = batch
+    with closing(Reader.open(journal)) as reader:
         rows = reader.tuples(_CHANGED_ROWS, {"after": after, "until": until})
-        _add(db, {id: _words_of(request, response) for id, request, response in rows})
-        hash = reader.value("SELECT hash FROM events WHERE seq = ?", (until,))
-        db.execute("REPLACE INTO position VALUES (1, ?, ?, ?)", (_VERSION, until, hash))
+        return {id: _words_of(request, response) for id, request, response in rows}
+
+
+def _catch_up(reader: Reader, texts: dict[int, str], after: int, until: int, read_since: int) -> None:
+    with _opened(reader.path) as db, db:
+        position = _position(db, reader)
+        if position < after or reader.first(_ERASURE_SINCE, (read_since, ERASURE)):
+            raise _Outdated
+        if position < until:
+            db.execute("BEGIN")
+            _add(db, texts)
+            hash = reader.value("SELECT hash FROM events WHERE seq = ?", (until,))
+            db.execute("REPLACE INTO position VALUES (1, ?, ?, ?)", (_VERSION, until, hash))
 
 
 def _add(db: sqlite3.Connection, texts: dict[int, str]) -> None:
-    """They are given by the ids of their rows."""
     last_document, last_word = db.execute(_LAST_IDS).fetchone()
     db.execute("INSERT INTO documents (call_id) SELECT value FROM json_each(?)", (_as_json(list(texts)),))
     db.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", enumerate(texts.values(), last_document + 1))

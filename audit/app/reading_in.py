@@ -10,15 +10,17 @@ from audit.model.record import Piece
 from audit.recording.fingerprints import key_of_machine
 from audit.recording.redactors import redactor_for
 from audit.system.home import Home
-from audit.system.parallel import Results, in_parallel
 from audit.usage.harvest import harvest
 from audit.usage.imported import Harvest, Summary, Track
 from audit.usage.unread import batches
 from audit.usage.unrecorded import Sieve
 from storage.event import NewEvent
 from storage.journal import Journal
+from storage.parallel import Results, in_parallel
 from storage.reads import imports
 from storage.usage_facts import Extent
+
+_BATCHES_DURING_A_COMMIT = 18
 
 
 def read_in(
@@ -48,8 +50,8 @@ def read_in(
 
     first_seq, _ = journal.reader().head()
     job, work = partial(_harvest, home, config, extent, since_us), batches(pieces)
-    harvests = nullcontext(Results(map(job, work))) if extent == "usage" else in_parallel(job, work, list[Harvest])
-    with harvests as found:
+    on_all_cores = in_parallel(job, work, list[Harvest], _BATCHES_DURING_A_COMMIT)
+    with nullcontext(Results(map(job, work))) if extent == "usage" else on_all_cores as found:
         remaining = iter(track(found.in_order, "Importing", len(work)) if track else found.in_order)
         for batch in remaining:
             if any(each.readings or each.problem for each in batch):

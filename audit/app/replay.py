@@ -14,9 +14,9 @@ from audit.config.schema import Config
 from audit.model.call import Call
 from audit.redact.truncation import was_cut
 from audit.system.home import Home
-from audit.system.parallel import in_parallel
 from storage.clock import microseconds, parse_timestamp
 from storage.journal import Journal
+from storage.parallel import in_parallel
 from storage.reader import Reader, Row
 from storage.reads import calls, verdicts
 from storage.reads.calls import RecordedCall
@@ -42,7 +42,6 @@ Track = Callable[[Iterable[Replay], str, int], Iterable[Replay]]
 
 
 def replay(home: Home, config: Config, last_id: int, track: Track) -> Replay:
-    """It forks, so the journal must not be open."""
     batches = [range(first, first + _BATCH_IDS) for first in range(1, last_id + 1, _BATCH_IDS)]
     whole, journal = Replay(), Journal(home.journal)
     job = partial(_replayed, journal, Trial(config, home, journal, dict(os.environ)))

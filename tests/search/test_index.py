@@ -10,7 +10,9 @@ from audit.app.looking import Listing
 from audit.recording.facts import attach
 from storage import schema, search_index
 from storage.call_facts import prompt_request
-from storage.event import NewEvent
+from storage.erasure import erase
+from storage.erasure_facts import Erasure
+from storage.event import NewEvent, origin
 from storage.filters import Filters
 from storage.journal import Journal
 from storage.reader import Reader
@@ -140,6 +142,19 @@ def test_an_interrupted_first_run_goes_on(journal, monkeypatch):
     assert [found(journal, text) for text in ("größe", "byte")] == [[1], [6]]
     with closing(sqlite3.connect(journal.path.with_name("search.db"))) as index:
         assert index.execute("SELECT COUNT(*) FROM documents").fetchone() == (len(TEXTS),)
+
+
+def test_text_that_is_erased_while_it_is_being_read_stays_out(journal, monkeypatch):
+    def erasing_after_reading(path, batch):
+        monkeypatch.undo()
+        texts = search_index._texts(path, batch)
+        digest = journal.reader().value("SELECT request_digest FROM calls WHERE id = 4")
+        erase(journal, Erasure("forget", [], **origin()), [digest])
+        return texts
+
+    monkeypatch.setattr(search_index, "_texts", erasing_after_reading)
+    assert found(journal, "größe") == [1]
+    assert b"ordercontroller" not in journal.path.with_name("search.db").read_bytes()
 
 
 def test_a_purge_leaves_nothing(journal):

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,6 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 _MAX_PROCESSES = 8  # more than these only wait for the taker
-_BATCHES_AHEAD = 20  # what they have to do while it is held up, as by a commit
 
 
 class Results(NamedTuple, Generic[Result]):
@@ -27,10 +27,13 @@ class Results(NamedTuple, Generic[Result]):
 
 @contextmanager
 def in_parallel(
-    job: Callable[[Batch], Result], batches: Sequence[Batch], kind: type[Result]
+    job: Callable[[Batch], Result], batches: Sequence[Batch], kind: type[Result], spare: int = 1
 ) -> Iterator[Results[Result]]:
-    """The processes are forked on entry. Enter before starting any thread, and before opening what the job opens."""
-    if len(batches) <= 1:
+    """The processes are forked on entry, and may use no connection that is open then.
+
+    They go on for `spare` more batches while this process is held up.
+    """
+    if len(batches) <= 1 or _has_threads():
         yield Results(map(job, batches))
         return
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -40,7 +43,7 @@ def in_parallel(
     processes = min(os.cpu_count() or 1, len(batches), _MAX_PROCESSES)
     pool = ProcessPoolExecutor(processes, get_context("fork"), _serve_parent, (job,))
     futures = (pool.submit(_packed_result, batch) for batch in batches)
-    ahead = deque(islice(futures, _BATCHES_AHEAD))
+    ahead = deque(islice(futures, processes + spare))
 
     def in_order() -> Iterator[Result]:
         while ahead:
@@ -55,6 +58,11 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
+def _has_threads() -> bool:
+    """A fork would copy the locks that they hold."""
+    return threading.active_count() > 1
+
+
 _job: Callable[[Any], Any]  # of a forked process, which inherits it, so that it need not be pickled
 
 
@@ -66,7 +74,6 @@ def _packed_result(batch: object) -> bytes:
 def _serve_parent(job: Callable[[Any], Any]) -> None:
     """Give way to hooks, leave Ctrl-C to the parent, and end with it however it ends."""
     from multiprocessing import parent_process
-    from threading import Thread
 
     def end_with_parent() -> None:
         if parent := parent_process():
@@ -77,4 +84,4 @@ def _serve_parent(job: Callable[[Any], Any]) -> None:
     _job = job
     os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
