@@ -7,6 +7,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_QUIET_SECONDS = 1
+
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
@@ -20,6 +22,33 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(description, total=None, visible=False)
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+
+@contextmanager
+def spinner(description: str) -> Iterator[None]:
+    """For work of unknown length that prints nothing. It appears only where that takes a while."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from threading import Event, Thread
+
+    def spin() -> None:
+        if not is_done.wait(_QUIET_SECONDS):
+            from rich.console import Console
+            from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+            columns = SpinnerColumn(), description, TimeElapsedColumn()
+            with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as line:
+                line.add_task(description)
+                is_done.wait()
+
+    is_done, thread = Event(), Thread(target=spin)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        thread.join()
 
 
 class LateBar:

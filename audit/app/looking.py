@@ -10,7 +10,7 @@ from storage import search_index
 from storage.filters import ANY_ROW, Condition, Filters, both, either
 from storage.reader import Row
 from storage.reads.history import History
-from storage.reads.targets import matches
+from storage.reads.targets import matches, may_name
 from storage.search import Query
 
 Keep = Callable[[Row], bool]
@@ -53,9 +53,6 @@ class Listing(NamedTuple):
 
         return iter(look, None)
 
-    def search(self, history: History, query: Query, progress: search_index.Progress, warn: Warn) -> list[Row]:
-        return self.latest(history, where=candidates_for(history, query, progress, warn), keep=query.matches)
-
     def _narrowed(self, history: History) -> tuple[Condition, Keep | None]:
         where = history.with_full_session(self.filters).where()
         if self.rule or self.verdict:
@@ -69,9 +66,10 @@ class Listing(NamedTuple):
             return both(where, reaching), None
         from audit.app.targets import targets_in_request  # with the shell reader
 
+        older = both(unrecorded, may_name(target)) if history.journal else unrecorded
         recorded = history.ids(both(where, reaching))
         return (
-            both(where, either(reaching, unrecorded)),
+            both(where, either(reaching, older)),
             lambda row: row["id"] in recorded or matches(targets_in_request(row), target),
         )
 

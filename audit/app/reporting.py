@@ -5,8 +5,10 @@ from datetime import tzinfo
 from audit.app.looking import older_targets
 from audit.reports import statistics
 from audit.usage.prices import Prices
-from storage.filters import Filters
+from storage.filters import Filters, both
 from storage.reads.history import History
+
+_MOST_OLDER_COMMANDS = 1000
 
 
 def grouped(
@@ -15,3 +17,9 @@ def grouped(
     if by == "target":
         return statistics.by_target(history, filters, older_targets)
     return statistics.report(history, by, filters, zone, prices)
+
+
+def is_quick(history: History, by: statistics.Grouping, filters: Filters) -> bool:
+    """False where many commands would have to be read again for their targets."""
+    unrecorded = by == "target" and history.without_targets()
+    return not unrecorded or history.count(both(filters.where(), unrecorded)) <= _MOST_OLDER_COMMANDS

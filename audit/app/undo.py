@@ -14,7 +14,6 @@ from audit.config.remote import RemoteSettings
 from audit.files.holding_back import spare_busy_files, spare_last_copies
 from audit.files.leftovers import Leftover, leftovers
 from audit.files.mirror.shelf import Shelf
-from audit.files.observation import Observer
 from audit.files.operation import Operation
 from audit.files.plan import Step, chains_of
 from audit.files.remote.machines import Machines
@@ -73,6 +72,8 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
     """A call that was interrupted reports no end, and only the mirror knows what it has changed."""
     with suppress(CacheError):
         if (shelf := Shelf(home)).has_marks():
+            from audit.files.observation import Observer  # with all that saves files
+
             config = opening.configuration(home)
             observer = Observer(home, config.backup, redactor_for(home, config), journal)
             marks = shelf.marks().all()

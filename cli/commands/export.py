@@ -1,6 +1,7 @@
 """`audit export`."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from audit.system.home import Home
 from cli import options
 from cli.columns import Column
 from cli.output import emit
+from cli.progress import spinner
 from storage.clock import microseconds
 
 app = options.new_app()
@@ -46,4 +48,5 @@ def export(
     rows = feed(
         Home.locate(), Cursor(cursor), since_us=since_us, from_server=server, follow=follow, flush=sys.stdout.flush
     )
-    emit(rows, format, _COLUMNS)
+    with nullcontext() if follow or sys.stdout.isatty() else spinner("Exporting"):
+        emit(rows, format, _COLUMNS)

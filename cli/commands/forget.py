@@ -12,7 +12,7 @@ from cli import opening, options
 from cli.asking import confirm
 from cli.calls import call_columns
 from cli.output import emit
-from cli.progress import progress
+from cli.progress import progress, spinner
 from cli.text import count, printable
 from storage.errors import Failure
 
@@ -56,7 +56,8 @@ def _forget_rows(ids: list[int], yes: bool) -> None:
         for path, version in plan.versions:
             print(f"  also version {version} of {printable(path)}")
         _require_consent(yes)
-        erasing.forget_rows(Home.locate(), journal, plan)
+        with spinner("Erasing"):
+            erasing.forget_rows(Home.locate(), journal, plan)
     erased = {digest for digests in plan.digests.values() for digest in digests}
     print(f"Erased {count(len(erased), 'content')}. {_SERVER}")
 
@@ -89,7 +90,8 @@ def _forget_secret(value: str, yes: bool) -> None:
         if plan.in_paths:
             print(f"  it stays in a path or id of {count(plan.in_paths, 'event')}, which the chain covers")
         _require_consent(yes)
-        was_found = erasing.forget_secret(home, journal, plan)
+        with spinner("Erasing"):
+            was_found = erasing.forget_secret(home, journal, plan)
     if was_found:
         print(f"Erased. {_SERVER}")
     else:

@@ -12,6 +12,7 @@ from cli import opening, options
 from cli.calls import call_columns
 from cli.filters import Selection, filtered
 from cli.output import Format, emit, say
+from cli.progress import spinner
 from storage.reader import Row
 from storage.reads.history import History
 
@@ -36,7 +37,8 @@ def log(
     with opening.history(selection.server) as past:
         if follow:
             _follow(past, selection, format)
-        rows = selection.listing.latest(past)
+        with spinner("Reading"):
+            rows = selection.listing.latest(past)
         rows = past.with_verdicts(rows) if format == "table" else rows
     emit(rows, format, call_columns(selection.zone, with_origin=selection.server))
     if not rows and format == "table":

@@ -11,7 +11,7 @@ from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.files import size
-from cli.progress import progress
+from cli.progress import progress, spinner
 from cli.text import count, local_time, printable
 from storage.clock import microseconds, timestamp
 from storage.errors import Failure
@@ -68,7 +68,7 @@ def _prune_server(home: Home, before_us: int, when: str, yes: bool) -> None:
 
 def _prune_journal(home: Home, before_us: int, when: str, yes: bool) -> None:
     with opening.writing() as journal, closing(Reader.open(home.journal)) as reader:
-        with own_server(home) as server:
+        with own_server(home) as server, spinner("Looking for old contents"):
             pruning = Pruning(reader, before_us, server)
         address, texts, files = pruning.address, pruning.texts, pruning.files
         if pruning.unshipped:

@@ -1,5 +1,6 @@
 """`audit query`."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from audit.app.query import result_of, statement_of
 from audit.system.home import Home
 from cli import opening, options
 from cli.output import emit, warn
+from cli.progress import spinner
 from queries import named_queries
 
 app = options.new_app()
@@ -38,7 +40,10 @@ def query(
     if not all("=" in each for each in param or ()):
         raise typer.BadParameter("write NAME=VALUE", param_hint="--param")
     values = dict(each.split("=", 1) for each in param or ())
-    with result_of(Home.locate(), statement, values, server, warn, opening.CATCHING_UP) as (names, rows):
+    with ExitStack() as stack:
+        with spinner("Asking"):
+            result = result_of(Home.locate(), statement, values, server, warn, opening.CATCHING_UP)
+            names, rows = stack.enter_context(result)
         emit(rows, format, names=names)
 
 

@@ -15,6 +15,7 @@ from audit.system.home import Home
 from audit.usage.prices import Prices
 from cli import opening, options
 from cli.output import Format, emit, emit_json, say
+from cli.progress import spinner
 from cli.reports.descriptions import DESCRIPTIONS, described
 from storage.filters import Filters
 from storage.reads.history import History
@@ -59,10 +60,13 @@ def report(
             from cli.web.reading import Reading
             from cli.web.report import write_page  # with Jinja
 
-            write_page(html, Reading(past, redactor_for(home, opening.config()), prices, zone), filters)
+            with spinner("Writing"):
+                write_page(html, Reading(past, redactor_for(home, opening.config()), prices, zone), filters)
             say(f"Wrote {html}.")
         elif by:
-            _print_grouped(described(grouped(past, by, filters, zone, prices), past, by, zone), by, format)
+            with spinner("Summing up"):
+                figures = described(grouped(past, by, filters, zone, prices), past, by, zone)
+            _print_grouped(figures, by, format)
         else:
             _print_overview(
                 past, filters, zone, prices, format, f"The last {_DAYS} days" if filters.since != asked.since else ""
@@ -92,7 +96,8 @@ def _print_grouped(report: statistics.Report, by: str, format: Format, **more: A
 def _print_overview(
     past: History, filters: Filters, zone: tzinfo | None, prices: Prices, format: Format, title: str
 ) -> None:
-    figures = overview(past, filters, zone, prices)
+    with spinner("Summing up"):
+        figures = overview(past, filters, zone, prices)
     if format != "table":
         more = {name: value for name, value in figures._asdict().items() if name != "days"}
         _print_grouped(figures.days, "day", format, **more | {"tools": figures.tools.rows})

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from audit.app.looking import candidates_for
 from cli import opening, options
 from cli.calls import call_columns, summary
 from cli.columns import Column
 from cli.filters import Selection, filtered
 from cli.output import emit, say, warn
-from cli.progress import progress
+from cli.progress import progress, spinner
 from storage.reader import Row
 from storage.search import Query
 
@@ -42,7 +43,9 @@ def search(
     """
     query = Query(" ".join(text))
     with opening.history(selection.server) as past:
-        rows = selection.listing.search(past, query, lambda batches: progress(batches, "Indexing", len(batches)), warn)
+        candidates = candidates_for(past, query, lambda batches: progress(batches, "Indexing"), warn)
+        with spinner("Searching"):
+            rows = selection.listing.latest(past, where=candidates, keep=query.matches)
     columns = [each for each in call_columns(selection.zone, with_origin=selection.server) if each.title != "took"]
     found = Column("found", lambda row: _found(row, query), style=lambda _: "dim", overflow="cut")
     emit(rows, format, [*columns, found])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from audit.app.looking import Listing
-from audit.app.reporting import grouped
+from audit.app.reporting import grouped, is_quick
 from audit.reports.overview import overview
 from audit.reports.sessions import Session
 from audit.reports.statistics import Grouping
@@ -55,7 +55,7 @@ def write_page(path: Path, reading: Reading, filters: Filters) -> None:
     history, _, prices, zone = reading
     figures, found = overview(history, filters, zone, prices), history.sessions(filters)
     reports = {"tool": figures.tools, "day": figures.days}
-    for by in _GROUPINGS:
+    for by in (each for each in _GROUPINGS if is_quick(history, each, filters)):
         report = grouped(history, by, filters, zone, prices)
         if by not in _ONLY_IF_SEVERAL or len(report.rows) > 1:
             reports[by] = described(report, history, by, zone, reading.redacted)

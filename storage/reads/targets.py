@@ -1,5 +1,6 @@
 """Calls by the hosts and guests that they reach. `calls.targets` holds their names with a blank between them."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -15,6 +16,13 @@ def matches(names: Iterable[str], pattern: str) -> bool:
     """`pattern` is a glob. A short name also stands for the full one."""
     pattern = pattern.lower()
     return any(fnmatchcase(name, pattern) or name.startswith(f"{pattern}.") for name in names)
+
+
+def may_name(pattern: str) -> Condition:
+    """For the journal: the request has the glob's letters, or signs with which a shell puts a name together."""
+    letters = max(re.split(r"\[.*\]|[*?]", pattern), key=len)
+    sql = "request GLOB :joining OR request GLOB '*{*{*{*' OR request LIKE :letters"  # its JSON has two braces
+    return sql, {"joining": "*[$`|<(\\']*", "letters": f"%{letters[:200]}%"}
 
 
 def reaching(source: Source, pattern: str) -> Condition:

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -11,7 +13,7 @@ import pytest
 
 from audit.app.targets import targets_in_request
 from audit.system.times import parse_time
-from storage.reads.targets import matches
+from storage.reads.targets import matches, may_name
 
 HOSTILE = "\x1b]0;title\x07 \x9b31m \u202e [red]plain"
 
@@ -85,6 +87,10 @@ def test_a_target_is_found_behind_every_tool_that_runs_commands(machine):
 def test_a_target_is_found_however_its_name_is_put_together(command, is_found):
     row = {"assistant": "claude", "tool_name": "Bash", "request": json.dumps({"tool_input": {"command": command}})}
     assert matches(targets_in_request(row), "pve1") is is_found
+    for pattern in ("pve1", "p[uv]e1", "PV?1") if is_found else ():
+        sql, values = may_name(pattern)
+        with closing(sqlite3.connect(":memory:")) as db:
+            assert db.execute(f"SELECT {sql} FROM (SELECT :request AS request)", row | values).fetchone() == (1,)
 
 
 def test_follow_shows_a_call_again_when_it_ends(machine):

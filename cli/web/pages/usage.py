@@ -5,7 +5,7 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from audit.app.reporting import grouped
+from audit.app.reporting import grouped, is_quick
 from audit.reports.overview import cache_hit_rate
 from audit.reports.statistics import Grouping
 from audit.system.times import parse_time
@@ -14,12 +14,10 @@ from cli.web import tables
 from cli.web.charts import charts
 from cli.web.pages.view import View, Visit
 from cli.web.parameters import WHO_AND_WHEN
-from storage.filters import Filters, both
-from storage.reads.history import History
 
 ROWS = 100
 _AT_A_GLANCE: tuple[Grouping, ...] = ("model", "project", "assistant", "tool", "target")
-_ROWS_AT_A_GLANCE, _MOST_OLDER_COMMANDS = 8, 1000
+_ROWS_AT_A_GLANCE = 8
 _PERIODS, _USUAL_DAYS = {"Today": 1, "7 days": 7, "30 days": 30, "90 days": 90}, 30
 
 
@@ -31,7 +29,7 @@ def figures(visit: Visit) -> View:
         selection["since"] = _start(today, _USUAL_DAYS)
         filters = replace(filters, since=parse_time(selection["since"], zone))
     by = cast(Grouping | None, parameters.choice("by", get_args(Grouping)))
-    groupings = [by] if by else [each for each in _AT_A_GLANCE if each != "target" or _is_quick(history, filters)]
+    groupings = [by] if by else [each for each in _AT_A_GLANCE if is_quick(history, each, filters)]
     which = parameters.span(ROWS) if by else slice(_ROWS_AT_A_GLANCE)
     days, listed = grouped(history, "day", filters, zone, prices), []
     for each in groupings:
@@ -60,9 +58,3 @@ def figures(visit: Visit) -> View:
 
 def _start(today: date, days: int) -> str:
     return str(today - timedelta(days - 1))
-
-
-def _is_quick(history: History, filters: Filters) -> bool:
-    """Whether few commands have to be read again for their targets."""
-    unrecorded = history.without_targets()
-    return not unrecorded or history.count(both(filters.where(), unrecorded)) <= _MOST_OLDER_COMMANDS

@@ -1,0 +1,38 @@
+"""Work of unknown length shows on a terminal once it takes a while."""
+
+import io
+import time
+
+import pytest
+
+from cli import progress
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    return Terminal()
+
+
+def test_quick_work_shows_nothing(terminal, monkeypatch):
+    monkeypatch.setattr("sys.stderr", terminal)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 3600)
+    with progress.spinner("Reading"):
+        pass
+    assert terminal.getvalue() == ""
+
+
+def test_slow_work_shows_its_name_and_leaves_stdout_alone(terminal, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr", terminal)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    deadline = time.monotonic() + 60
+    with progress.spinner("Reading"):
+        while "Reading" not in terminal.getvalue() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        print("data")
+    assert ("Reading" in terminal.getvalue(), capsys.readouterr().out) == (True, "data\n")
