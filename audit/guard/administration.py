@@ -15,6 +15,8 @@ _RUNNING_SYSTEM = (
     r"(?i)/(private/)?(|bin|boot|dev|etc|lib|lib32|lib64|sbin|usr|var|usr/(s?bin|lib|lib64)|System|Library)"
 )
 _SHARED = r"(?i)/(home|Users|opt|srv|root|var/(lib|log|spool)|usr/share|etc/(ssh|pve|ssl|sudoers\.d|pam\.d|systemd))"
+_PRIVATE = r"/(var/lib/[^/]+(/.*)?|(root|home/[^/]+)(/\.ssh|/\.gnupg)?|etc/.+|srv/[^/]+|data|mnt/[^/]+)"
+_WIDE_MODES = ("777", "0777", "000", "0000", "666", "a+rwx")
 
 
 def _trees(command: Command, pattern: str) -> Iterator[str]:
@@ -35,7 +37,8 @@ def system_trees(command: Command, _home: str) -> Iterator[str]:
 
 
 def _shared_trees(command: Command, _home: str) -> Iterator[str]:
-    return _trees(command, _SHARED)
+    is_blunt = command.program == "chmod" and not set(_WIDE_MODES).isdisjoint(command.args)
+    return _trees(command, f"{_SHARED}|{_PRIVATE}" if is_blunt else _SHARED)
 
 
 def _new_table(command: Command, _home: str) -> list[str]:
@@ -65,8 +68,11 @@ RULES = (
             call("deluser", "", "--remove-home|--remove-all-files"),
             call("pw", "userdel", "-r"),
             call("homectl", "remove"),
+            call("rmuser|remove-localuser|remove-aduser|remove-mailbox"),
+            call("dscl", "", "-delete|delete", "/Users/*"),
             call("sysadminctl", "", "-deleteUser", unless="-keepHome"),
             call("occ|php|php[0-9]*", "", "user:delete"),
+            call("ipa", "user-del", unless="--preserve"),
             call("zmprov", "da|deleteAccount|dd|deleteDomain"),
         ],
     ),

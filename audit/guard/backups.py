@@ -13,12 +13,12 @@ from audit.shell.hosts import remote_path
 from audit.shell.options import arguments_of, operand_readings
 
 _BACKUP_STORE = (
-    r"(?i)/((var|srv|opt|data|tank|rpool|(mnt|media)(/[^/]+){0,2})/)?([\w-]*backups?|dumps?|borg|restic|pbs)/.+"
+    r"(?i)/((?!home/|Users/|root/)([^/]+/){1,4})?([\w-]*backups?|dumps?|borg|restic|pbs|\.?snapshots|wal[_-]archive)/.+"
     r"|/var/lib/vz/(dump|images)/.+|/var/lib/libvirt/images/.+|/mnt/(datastore/|pve/[^/]+/images/).+"
 )
-_BESIDE_BACKUPS = r".*\.(log|tmp|part|partial|lock|pid|notes|dat)"
+_BESIDE_BACKUPS = r".*\.(log|tmp|part|partial|lock|pid|notes|dat|sha256|md5)|/var/backups/(dpkg|apt|alternatives)\..*"
 _TYPED_LOSS = r"(?m)^(?:purge|delete|prune|truncate) "
-_SERVED = ("/srv/", "/mnt/", "/data", "/tank", "/var/lib/")
+_SERVED = ("/srv/", "/mnt/", "/data", "/tank", "/var/lib/", "/etc/")
 _DEPLOYED = rf"{elsewhere.BUILD_OUTPUT}|public|site|html|static|staticfiles|release"
 
 
@@ -45,9 +45,9 @@ def _mirrored(command: Command, home: str) -> Iterator[str]:
 
 def _matters(there: Command, folder: str, home: str) -> bool:
     if there.is_local:
-        return re.fullmatch(_BACKUP_STORE, f"{folder[:4096]}/*") is not None or (
-            folder.startswith(_SERVED) and removal.holds_data(there, folder, home)
-        )
+        is_backup = re.fullmatch(_BACKUP_STORE, f"{folder[:4096]}/*") is not None
+        is_data = folder.startswith(_SERVED) and removal.holds_data(there, folder, home)
+        return (is_backup or is_data or elsewhere.is_served(folder, home)) and not elsewhere.is_replaceable(folder)
     return not elsewhere.is_replaceable(folder)
 
 
@@ -57,7 +57,7 @@ def _synced(command: Command, _home: str) -> Iterator[str]:
         verb = next((at for at, word in enumerate(operands) if word in ("sync", "rsync", "mirror")), len(operands))
         if len(folders := operands[verb + 1 :]) == 2:
             source, destination = folders
-            is_remote = ":" in destination or command.program == "mc" or not command.is_local
+            is_remote = ":" in destination or command.program in ("mc", "mcli") or not command.is_local
             if is_remote and not _is_a_build(source) and not elsewhere.is_replaceable(destination):
                 yield destination
 
@@ -104,10 +104,19 @@ RULES = (
             call("pvesm", "prune-backups"),
             call("clickhouse-backup|pbm|medusa|pg_probackup", "delete|delete-*"),
             call("mt", "erase|weof"),
+            call("restic|rustic", "restore", "--delete", unless="-n"),
+            call("restic", "repair index|packs|snapshots", "--forget"),
+            call("bup", "rm|prune-older"),
+            call("bpexpdate|amrmtape|nsrmm", "", "-d|--erase"),
+            call("kopia", "maintenance run", "--safety=none"),
+            call("mariabackup|xtrabackup|mariadb-backup", "", "--force-non-empty-directories"),
+            call("pg_archivecleanup", unless="-n"),
+            call("sanoid", "", "--force-prune"),
         ],
     ),
     Rule("backup-delete", _BACKUP, [call("bconsole")], lambda command, _: re.findall(_TYPED_LOSS, command.stdin)[:1]),
     Rule("backup-delete", _BACKUP, [call(removal.REMOVERS)], _stored_backups),
+    Rule("mirror-delete", _MIRROR, [call("robocopy", "", "/MIR|/mir|/PURGE|/purge", unless="/L|/l")]),
     Rule("mirror-delete", _MIRROR, [call("rsync", "", "--del|--delete*", unless="-n")], _mirrored),
     Rule(
         "mirror-delete",
@@ -119,7 +128,9 @@ RULES = (
             call("gcloud", "storage rsync", "--delete-unmatched-destination-objects"),
             call("s3cmd|s5cmd|b2", "sync", "--delete|--delete-removed"),
             call("azcopy", "sync", "--delete-destination", unless="false|*=false"),
-            call("mc", "mirror", "--remove"),
+            call("mc|mcli", "mirror", "--remove"),
+            call("ossutil*|coscli|obsutil|oci", "", "sync", "--delete"),
+            call("rclone", "bisync", "--force|--resync", unless="-n"),
         ],
         _synced,
     ),

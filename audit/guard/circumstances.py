@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from audit.config.guard import RuleException, each
 from audit.config.section import covers
+from audit.files.mirror.trees import is_too_wide
 from audit.guard.matching import fits, has_arguments
 from audit.guard.saved_elsewhere import is_needless
 from audit.model.command import Command
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
+from audit.shell.effects import effects_of
 from audit.system.text_files import read_text
 from storage.errors import JournalError
 from storage.file_state import path_text
@@ -26,7 +28,7 @@ def weighed(verdict: Verdict, context: Context) -> Verdict | None:
         return None
     if not verdict.command:
         return verdict
-    if is_needless(verdict, context):
+    if is_needless(verdict, context) or (verdict.rule == "server-data" and _is_in_project(verdict.command, context)):
         return None
     place = verdict.command.place
     if place.script and not place.script_is_new:
@@ -37,6 +39,13 @@ def weighed(verdict: Verdict, context: Context) -> Verdict | None:
             verdict = replace(verdict, decision="ask", reason=f"{note}\n{verdict.reason}")
     # The command is shown with its variables expanded, and one may hold a secret that the assistant has never seen.
     return replace(verdict, reason=context.redactor.text(verdict.reason))
+
+
+def _is_in_project(command: Command, context: Context) -> bool:
+    """Undo watches all of that."""
+    project = context.call.project
+    paths = (command.path(effect.word) for effect in effects_of(command).changes if effect.kind == "remove")
+    return not is_too_wide(project) and all(path.startswith(f"{project}/") for path in paths)
 
 
 def _lifts(exception: RuleException, verdict: Verdict, context: Context) -> bool:

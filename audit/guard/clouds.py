@@ -10,9 +10,12 @@ from audit.shell.options import arguments_of, operand_readings
 
 _KUBERNETES_DATA = (
     r"(?i)ns|namespaces?|pvc?|persistentvolume(claim)?s?"
-    r"|crds?|customresourcedefinitions?|\w*clusters?(\..*)?|volumesnapshots?|volumes(\..*)?"
+    r"|crds?|customresourcedefinitions?|\w*clusters?(\..*)?|volumesnapshot\w*|volumes(\..*)?"
+    r"|(\w*(database|postgres(ql)?|mysql|mariadb|mongodb|redis|elasticsearch|kafka|topic|backup|bucket|tenant|pool"
+    r"|filesystem|objectstore|datavolume|virtualmachine|helmrelease|kustomization)(e?s)?|vms?|pxc|psmdb)(\..*)?"
 )
-_KUBERNETES_IN_BULK = r"(?i)all|secrets?|statefulsets?|sts|deploy(ments?)?|nodes?|.+\..+"
+_KUBERNETES_IN_BULK = r"(?i)all|secrets?|configmaps?|cm|statefulsets?|sts|deploy(ments?)?|nodes?|.+\..+"
+_MANIFEST_OF_DATA = r"(?i)\b(namespaces?|pvc?s?|volumes?|crds?|prod|production)\b"
 _AWS_DELETING = (
     "delete-*snapshot|delete-*backup*|delete-recovery-point|delete-db-instance|delete-*cluster|delete-table"
     "|delete-volume|delete-file-system|delete-stack|delete-bucket|delete-repository|delete-*domain|delete-hosted-zone"
@@ -38,6 +41,7 @@ def _kubernetes_data(command: Command, _home: str) -> Iterator[str]:
         operands = list(dropwhile(lambda word: word != "delete", reading))[1:]
         named = [word.partition("/")[0] for word in operands if "/" in word]
         kinds = [*"".join(operands[:1]).split(","), *named, *re.findall(r"(?m)^kind: *(\w+)", command.stdin)]
+        yield from (name for name in given.values("-f -k --filename") if re.search(_MANIFEST_OF_DATA, name))
         yield from (kind for kind in kinds if re.fullmatch(_KUBERNETES_DATA, kind))
         yield from (kind for kind in kinds if given.has("--all") and re.fullmatch(_KUBERNETES_IN_BULK, kind))
 
@@ -55,20 +59,27 @@ RULES = (
             call("terraform|tofu", "workspace delete", "-force"),
             call("pulumi", "stack rm", "-f|--force"),
             call("terraform|tofu", "state push", "-force"),
+            call("terraform|tofu", "apply", "-replace*", "-auto-approve"),
             call("pulumi", "down"),
             call("serverless|sls|sst", "remove"),
             call("sam", "delete"),
             call("eksctl|kops", "delete cluster"),
         ],
     ),
-    Rule("kubernetes-delete", _KUBERNETES, [call("kubectl|oc", "delete", unless="-h")], _kubernetes_data),
+    Rule(
+        "kubernetes-delete", _KUBERNETES, [call("kubectl|oc|microk8s.kubectl", "delete", unless="-h")], _kubernetes_data
+    ),
     Rule(
         "kubernetes-delete",
         _KUBERNETES,
         [
             call("oc", "delete project"),
             call("helm", "uninstall|delete|del|un", unless="-h"),
+            call("kubectl", "cnpg|minio|directpv|rook-ceph destroy*|uninstall|purge"),
+            call("helmfile", "delete"),
+            call("kapp", "delete"),
             call("flux", "uninstall"),
+            call("flux", "delete kustomization|ks|helmrelease|hr"),
             call("argocd", "app delete", unless="--cascade=false"),
         ],
     ),
@@ -85,6 +96,15 @@ RULES = (
             call("gcloud", "", _GOOGLE_DATA, "delete", unless="help"),
             call("gcloud", "", "kms", "destroy"),
             call("gcloud", "sql backups restore"),
+            call("aws", "s3api put-bucket-lifecycle*", '*Expiration*Days"*:*[01][!0-9]*'),
+            call("aws", "ecr batch-delete-image"),
+            call("aws", "cloudtrail delete-trail"),
+            call("aws", "ssm delete-parameters"),
+            call("aws", "rds backtrack-db-cluster"),
+            call("aws", "ec2 create-replace-root-volume-task"),
+            call("rclone", "dedupe", "newest|oldest|first|largest|smallest", unless="-n"),
+            call("gh|glab", "release delete", "--cleanup-tag|--with-tag"),
+            call("gh", "repo sync", "--force"),
             call("az", "", _AZURE_DATA, "delete|purge", unless="-h|rule|extension|tag|lock|blob|secret|firewall-rule"),
             call("az", "storage blob|file delete-batch"),
             call("az", "backup protection disable", "--delete-backup-data"),

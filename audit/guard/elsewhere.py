@@ -30,18 +30,33 @@ _VITAL_FILE = (
     r"|letsencrypt/(archive|live)/.*)|/boot/.*|/(usr/)?lib(64)?/(.*/)?(libc|ld-linux)[.-].*|/(usr/)?s?bin/[^/]+"
     r"|/var/spool/cron/.*|/var/lib/(dpkg/status|pve-cluster/.*)|.*/\.ssh/(authorized_keys|id_[^.]+)"
 )
+_ACCOUNTS_AND_MOUNTS = r"/etc/(passwd|shadow|group|sudoers|fstab)|.*/\.ssh/authorized_keys"
 _DATA_FILE = (
-    r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|dbf|mdf|ldf|kdbx|tfstate)"
-    r"(\.(gz|xz|zst|bz2|lzo))?|/vzdump-[^/]*(?<!\.log))"
+    r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|dbf|mdf|ldf|kdbx|tfstate"
+    r"|ova|vbk|bkf|fdb|rrd|pst|mbox|luks|jks|keystore|p12|pfx|key|bson|pgdump|backup)(\.(gz|xz|zst|bz2|lzo|gpg|age|enc))?"
+    r"|/vzdump-[^/]*(?<!\.log)|/wallet\.dat|/\.env(\.prod\w*)?|/acme\.json"
+    r"|(backup|dump|archive)[^.]{0,100}\.(tar|tgz|zip|7z)(\.\w+){0,2})"
 )
 # A copy of these files, made while their server runs, would not bring them back.
 _LIVE_STORE = (
     r"/var/(lib/(mysql|mariadb|postgresql|pgsql|mongo(db)?|etcd|redis|influxdb2?|elasticsearch|clickhouse|cassandra|kafka"
-    r"|rabbitmq|prometheus|ldap|ceph|rancher|longhorn|pve-cluster|docker/(volumes|overlay2)|vz/images|libvirt/images)"
+    r"|rabbitmq|prometheus|ldap|neo4j|couchdb|scylla|cockroach|zookeeper|samba|krb5kdc|vault|consul|gitea|grafana|lxd|incus"
+    r"|containers/storage/volumes|kubelet|ceph|rancher|longhorn|pve-cluster|docker/(volumes|overlay2)|vz/images|libvirt/images)"
     r"|opt/[^/]+|v?mail|spool/(mail|postfix|cron))(/.*)?(?<!\.pid)(?<!\.sock)(?<!\.lock)(?<!\.log)(?<!\.err)"
 )
 _SERVICES_FOLDER = r"/var/lib/(?!dpkg/(info|updates|lock)|apt/|cloud/|snapd/)[^/]+/[^/.]+(/\*)?|/u\d\d/.+"
 _PEOPLES_FILES = r".*/(v?mail|Maildir|uploads|media|photos|documents|customers|attachments|invoices|data|storage)(/.*)?"
+# Where a server keeps what its users have given it.
+_ON_A_DATA_DISK = (
+    r"/(mnt|media|data\w*|tank|\w*pool\d*|exports?|nfs|nas|shares?|storage|vol(ume)?s?\d*|bricks?|gluster\w*|ceph\w*"
+    r"|archives?|zfs|raid\d*|vault|vmfs|vms|hana|oradata|lustre|gpfs|Volumes)/.+"
+)
+_NAMED_AS_DATA = (
+    r"(?i)/(srv|opt|var|home|usr/local|root|etc)/(.*[/._-])?(\w*data|db|databases?|uploads?|media|storage|files|shared?"
+    r"|repos|repositories|git|svn|attachments|v?mail|maildir|mailboxes|backups?|archives?|volumes|content|documents|photos"
+    r"|recordings|voicemail|keys|private|pki|secrets|ca|gnupg|ssh|wallets?|letsencrypt|invoices|customers|home|vms"
+    r"|store|minio|registry|pgsql|postgres(ql)?|mysql|public_html|httpdocs|htdocs|vhosts)(/.*)?"
+)
 _LOGS = r".*/(logs?|sessions?|spool/(?!mail).*|sites-enabled)/.*"
 _LEFT_OVER = (
     r".*(\.(log|tmp|temp|bak|old|orig|rej|swp|pyc|pid|lock|sock|part|o|dpkg-\w+|rpm(new|save)|DS_Store)[.*\w]{0,5}|~)"
@@ -57,6 +72,11 @@ def is_replaceable(path: str) -> bool:
     names = re.split(r"[/\\]", path[:_MAX_PATH_CHARS])
     by_name = any(re.fullmatch(_REPLACEABLE_FOLDER, name[-255:]) for name in names)
     return by_name or re.fullmatch(_REPLACEABLE_PATH, path[:_MAX_PATH_CHARS]) is not None
+
+
+def is_served(path: str, home: str) -> bool:
+    """Whether it is where a server keeps data."""
+    return not path.startswith(f"{home}/") and (_is(_ON_A_DATA_DISK, path) or _is(_NAMED_AS_DATA, path))
 
 
 def is_overwritten_for_good(command: Command, path: str, *, is_emptied: bool) -> bool:
@@ -114,6 +134,21 @@ def _removed_here(command: Command, home: str) -> list[str]:
     return _removed(command, home, is_lost) if command.is_local else []
 
 
+def _served_here(command: Command, home: str) -> list[str]:
+    """Other programs go on using these files, so a copy from before the call does not put things right."""
+
+    def is_lost(effect: Effect) -> bool:
+        path = command.path(effect.word)
+        if _is(_LEFT_OVER, path) or _is(_LOGS, path):
+            return False
+        is_a_services = path.startswith(("/var/lib/", "/srv/", "/opt/")) and _is(_DATA_FILE, path)
+        return is_a_services or (is_served(path, home) and _matters(command, effect))
+
+    lost = _removed(command, home, is_lost) if command.is_local else []
+    judged = set(_removed_here(command, home) if lost else ())
+    return [word for word in lost if word not in judged]
+
+
 def _first_folder(command: Command) -> str:
     while command.place.parent:
         command = command.place.parent
@@ -139,6 +174,16 @@ def _is_wide(name: str, path: str) -> bool:
     """Whether the pattern takes files of any name, or of a kind that is no setting and no code."""
     takes_any = name == "*" or not is_known(name[-1:]) or (name[:2] == "*." and not re.fullmatch(_REWRITTEN, name))
     return (takes_any and is_known(path[:2])) or name == "*" or _is(_PEOPLES_FILES, path)
+
+
+def _uploaded_over(command: Command, _home: str) -> Iterator[str]:
+    for copy in filter(None, (effect.copy for effect in effects_of(command).changes)):
+        if copy.machine and (_is(_ACCOUNTS_AND_MOUNTS, copy.destination) or _is_a_live_file(copy.destination)):
+            yield copy.destination
+
+
+def _is_a_live_file(path: str) -> bool:
+    return path.endswith((".db", ".sqlite", ".sqlite3", ".rdb", ".ibd", "ibdata1")) and _is(r"/(srv|opt|var)/.*", path)
 
 
 def _overwritten(command: Command, _home: str) -> Iterator[str]:
@@ -197,7 +242,9 @@ RULES = (
         _removed_elsewhere,
     ),
     Rule("unsaved-remove", "removes data that undo cannot bring back", [call(removal.REMOVERS)], _removed_here),
+    Rule("server-data", "removes a server's data outside the project", [call(removal.REMOVERS)], _served_here),
     Rule("volume-delete", "replaces a guest's disk with an empty one", [call("qemu-img", "create")], _created_over),
     OVERWRITE,
+    Rule(OVERWRITE.id, OVERWRITE.does, [call("scp|rsync")], _uploaded_over),
     Rule("remote-git-discard", "discards uncommitted work on another machine", [call("git")], _discarded),
 )

@@ -1,61 +1,148 @@
 """A program without a rule of its own may still say what it does, as in `drop-site` or `pool.dataset.delete`."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
+from audit.guard import disks, vocabulary
+from audit.guard.phrases import option_says_loss, says_loss
 from audit.guard.rule import Rule
-from audit.model.command import Command, is_known
+from audit.guard.vocabulary import parts_of
+from audit.model.command import Command
 from audit.shell import sql
 from audit.shell.inference import TAKING_TEXT, is_a_guess
 from audit.shell.interpreters import language_of_program
-from audit.shell.options import arguments_of, only_informs
+from audit.shell.options import Arguments, arguments_of, only_informs
+from audit.shell.unwrapping import is_wrapper
+from audit.shell.wrappers import SHELLS
 from audit.shell.writers import WRITERS
 
-_VERBS = r"delete|del|destroy|drop|purge|wipe|erase|remove|rm|reset|truncate|terminate|nuke|obliterate|expunge|flush"
-_STORES = (
-    r"(db|database|datastore|dataset|keyspace|schema|table|collection|bucket|volume|disk|lun|pool|array|filesystem"
-    r"|snapshot|backup|archive|repo|vault|keyring|realm|tenant|org|organization|project|site|domain|zone|mailbox|topic"
-    r"|stream|queue|cluster|vm|instance|server|droplet|stack|storage|store|data|app|namespace|account|team|workspace|subscription)s?|repositor(y|ies)|registry"
-    r"|index|indexes|indices|mailboxes|everything"
-)
-_FLEETING = r"(?i)(\b|_)(tmp|temp|test|tests|testing|scratch|cache|preview|demo|ci|pr-\d+|help)(\b|_)"
-# What belongs to a store, and goes without taking it along.
-_PARTS = frozenset(
-    "member members user role rule tag tags label alias key keys record policy lock acl permission password token hook "
-    "webhook config setting settings env port ip access stats entry item row object message "
-    "cors website lifecycle encryption tagging parameter subnet firewall connection".split()
-)
 # Their own rules are complete, or their stores are made anew at will.
 _KNOWN = frozenset(
-    "docker podman nerdctl docker-compose kubectl oc helm kind k3d minikube terraform tofu pvesh qm pct virsh zfs "
-    "zpool ip nft ufw firewall-cmd nmcli npm pnpm yarn bun cargo go conda uv poetry composer make just jest vitest "
-    "tmux screen redis-cli".split()
+    """docker podman nerdctl docker-compose podman-compose crictl kubectl oc helm kind k3d minikube terraform tofu pvesh
+    qm pct virsh xl zfs zpool ip tc nft ufw iptables ip6tables ebtables ipset conntrack firewall-cmd nmcli cargo go
+    conda mamba micromamba uv pipx poetry gem rustup nvm pyenv asdf mise flatpak helm jest vitest tox ruff black tmux
+    screen pm2 launchctl defaults tar zip unzip wipefs sgdisk sfdisk parted mdadm cryptsetup crontab deluser audit http
+    https xh keytool nix-store nix-env dkms dotnet mvn gradle ha-manager ansible certbot pvesr argocd vault bao kopia
+    ansible-playbook update-alternatives update-rc.d sysctl export unalias""".split()
 )
-_JUDGED_ELSEWHERE = _KNOWN | TAKING_TEXT | WRITERS.keys() | sql.PROGRAMS | {""}
-_LOOKING = frozenset("search list ls get show describe explain grep find query docs man log logs".split())
-_LEADING_WORDS = 4
+_JUDGED_ELSEWHERE = _KNOWN | TAKING_TEXT | SHELLS | WRITERS.keys() | sql.PROGRAMS | {""}
+_READING_TASKS = frozenset("make gmake just npm pnpm yarn bun composer".split())  # on this machine
+_SIMULATING = "--noop --no-op --pretend --simulate --check --preview --plan --what-if --dry --dryRun --list --no-act"
+_TYPING = "-c -e -E -x --command --cmd --execute --exec --eval"
+_NAMING_THE_ACTION = ("action", "op", "operation", "task", "mode", "cmd", "command", "method")
+_SUBCOMMAND = r"\w[\w:.=-]{0,79}(/(?=[A-Za-z]+\.?[a-z]*$)(?:[A-Z]|des|del|snap).*)?"  # or a method, behind a slash
+_FILES = (".py", ".js", ".ts", ".md", ".txt", ".yml", ".yaml", ".json", ".php", ".jar", ".log", ".conf")
+_LEADING_WORDS, _MAX_WORDS, _MAX_CHARS, _MAX_LINES = 6, 40, 1000, 50
 
-RULE = Rule("says-delete", "says that it deletes or resets a store of data", [])
+RULE = Rule("says-delete", "says that it deletes, resets or overwrites a store of data", [])
 
 
 def says_delete(command: Command) -> bool:
-    if command.program in _JUDGED_ELSEWHERE or is_a_guess(command):
+    if command.program in _JUDGED_ELSEWHERE or _is_read_or_packaging(command):
         return False
-    if not re.search(_VERBS, " ".join(command.words[:12]).lower()[:1000]):
+    if "".join(command.args[-1:]).startswith("/dev/") and _writes_an_image(command):
+        return True
+    is_interpreter = language_of_program(command.program) is not None
+    words = [word for word in command.words[:_MAX_WORDS] if len(word) < _MAX_CHARS]
+    typed = [] if is_interpreter else _typed_lines(command)
+    text = " ".join(word for word in words if not (is_interpreter and " " in word))
+    if not vocabulary.may_say_loss(f"{text} {' '.join(typed)}") or _is_no_command(command):
         return False
-    if only_informs(command):
+    given = arguments_of(command)
+    if only_informs(command) or _is_simulated(given) or _names_something_fleeting(words):
         return False
-    operands = arguments_of(command).operands[:_LEADING_WORDS]
-    operands = operands[1:] if language_of_program(command.program) else operands  # its script is read instead
-    words = [word for word in operands if len(word) < 60 and is_known(word) and re.fullmatch(r"\w[\w:./-]*", word)]
-    if re.fullmatch(_STORES, command.program):  # as in the shell of an appliance
-        words.insert(0, command.program)
-    elif re.search(_VERBS, command.program) and not (command.is_local and "/" in command.words[0]):  # which is read too
-        words = [command.words[0].rpartition("/")[2][:60]]
-    parts = [part.lower() for word in words for part in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", word.partition("/")[0])]
-    at = next((at for at, part in enumerate(parts) if re.fullmatch(_VERBS, part)), None)
-    if at is None or not _PARTS.isdisjoint(parts[: at + 3]) or re.search(_FLEETING, " ".join(command.words)[:1000]):
+    return _said_by_words(command, given) or any(map(_said_by_line, typed))
+
+
+def _is_read_or_packaging(command: Command) -> bool:
+    """A task on another machine cannot be read, so there its name counts."""
+    if command.program not in _READING_TASKS:
         return False
-    if not _LOOKING.isdisjoint(parts[:at]):
+    return command.is_local or not {"remove", "rm", "uninstall", "prune"}.isdisjoint(command.args)
+
+
+def _writes_an_image(command: Command) -> bool:
+    return disks.is_disk(command.args[-1]) and not vocabulary.IMAGING.isdisjoint(command.args[:2])
+
+
+def _is_no_command(command: Command) -> bool:
+    """A wrapper's words are another command's, and a mere guess's words have been judged with their program."""
+    parent = command.place.parent
+    return is_wrapper(command) or (is_a_guess(command) and parent is not None and "--" not in parent.args)
+
+
+def _is_simulated(given: Arguments) -> bool:
+    return given.has(_SIMULATING) or (given.options.get("-n") == [] and "-n" not in given.doubtful.values())
+
+
+def _names_something_fleeting(words: list[str]) -> bool:
+    return vocabulary.is_fleeting(parts_of(" ".join(word for word in words if not word.startswith("--no"))))
+
+
+def _typed_lines(command: Command) -> list[str]:
+    """For a program with a shell of its own."""
+    texts = [text for option, text in zip(command.words, command.args[:_MAX_WORDS], strict=False) if _types(option)]
+    if len(command.stdin) > 1:
+        texts.append(command.stdin)
+    return [line for text in texts for line in re.split(r"[;\n]", text[:_MAX_CHARS])[:_MAX_LINES]]
+
+
+def _types(option: str) -> bool:
+    return option in _TYPING.split()
+
+
+def _said_by_line(line: str) -> bool:
+    words = line.split()
+    options = set(parts_of(" ".join(word for word in words if word[0] == "-")))
+    return says_loss(words[:3], options) and not _names_something_fleeting(words)
+
+
+def _said_by_words(command: Command, given: Arguments) -> bool:
+    switched_on = [word for word, after in pairwise([*command.args[:_MAX_WORDS], ""]) if _is_switched_on(word, after)]
+    names = [word.partition("=")[0][:80] for word in switched_on]
+    options = {*parts_of(" ".join(names)), *(["force"] * given.has("-f")), *(["recursive"] * given.has("-r -R"))}
+    phrase = list(_phrase(command, given))
+    if says_loss(phrase, options):
+        return True
+    if not vocabulary.HARMLESS.isdisjoint(parts_of(" ".join(phrase[:4]))):
         return False
-    beside = [part for part in parts[max(0, at - 1) : at + 2] if part != parts[at]]
-    return any(re.fullmatch(_STORES, part) for part in beside)
+    return any(map(option_says_loss, names)) or _has_a_verb_as_option(command, phrase, names, options)
+
+
+def _is_switched_on(word: str, after: str) -> bool:
+    name, equals, value = word.partition("=")
+    return value.lower() in ("true", "yes", "1") if equals else name[:1] == "-" and after not in ("0", "false", "no")
+
+
+def _phrase(command: Command, given: Arguments) -> Iterator[str]:
+    """The program's name, unless its text is read, and its subcommands."""
+    leading = enumerate(given.operands[:_LEADING_WORDS])
+    operands = [word for at, word in leading if not _takes_a_value(given.doubtful.get(at, ""))]
+    if language_of_program(command.program):
+        script, operands = "".join(operands[:1]), operands[1:]
+        if not command.is_local and " " not in script:
+            yield script.rpartition("/")[2][:80]
+    elif not (command.is_local and "/" in command.words[0][1:] and command.words[0][0] != "/"):
+        name = command.words[0].rpartition("/")[2][:80].replace("Remove-", "Delete-")  # PowerShell's word for it
+        yield name if vocabulary.may_say_loss(name) or command.program in vocabulary.STORES else ""
+    named = (re.match(_SUBCOMMAND, word) for word in operands if not word.endswith(_FILES) and " " not in word)
+    yield from (found[0] for found in named if found)
+    yield from (value[:80] for name in _NAMING_THE_ACTION for value in given.values(f"--{name}")[:1])
+
+
+def _takes_a_value(option: str) -> bool:
+    return option.startswith("--") and vocabulary.SWITCHES.isdisjoint(parts_of(option[:80]))
+
+
+def _has_a_verb_as_option(command: Command, phrase: list[str], names: list[str], options: set[str]) -> bool:
+    """As in `topics.sh --delete --topic x`: the noun is then in the program's name, an operand or another option."""
+    verb = next((name for name in names if name.lstrip("-").lower() in vocabulary.OPTION_VERBS), None)
+    if verb is None:
+        return False
+    if any(disks.is_disk(word) for word in command.args):
+        return True
+    nouns = [command.program, *phrase[:3], *names]
+    if not vocabulary.PARTS.isdisjoint(parts_of(" ".join(nouns[: -len(names)]))):
+        return False
+    return any(says_loss([noun, verb], options) for noun in nouns if noun != verb)

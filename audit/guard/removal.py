@@ -28,7 +28,8 @@ _DATA_PARENTS = ("/etc", "/srv", "/mnt", "/data", "/tank", "/var/www", "/var/lib
 _STORES = (  # deeper down, and known for what they hold
     r"/var/lib/(docker/volumes(/[^/]+(/_data)?)?|postgresql/[^/]+(/[^/]+)?|(mysql|mariadb)/[^/.]+"
     r"|vz/(dump|images(/[^/]+)?)|libvirt/images)|/etc/pve/(nodes(/[^/]+)?|priv|qemu-server|lxc)|/mnt/pve/[^/]+"
-    r"|/(srv|mnt|media|data|opt|tank)/([^/]+/)?(data|uploads|media|photos|customers|documents|backups?)(/[^/.]+)?|/(usr/share|lib/modules)"
+    r"|/(srv|mnt|media|data|opt|tank)/([^/]+/)?(data|uploads|media|photos|customers|documents|backups?)(/[^/.]+)?"
+    r"|/(usr/share|usr/local|lib/modules|nix(/store)?|var/(?!(tmp|run|lock|crash)$)[^/]+)"
 )
 _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*+(windows([\\/]*+system32)?|users([\\/]++[^\\/]++)?|program ?(files.{0,6}|data))?[\\/*.]*+"

@@ -12,15 +12,22 @@ from audit.shell.find import read_find
 from audit.shell.options import arguments_of
 
 _NEEDED_TO_START = (
-    r"/etc/(passwd|g?shadow|group|sudoers|ssh/ssh_host_.*|pam\.d/\*|ld\.so\..*)|/proc/sysrq-trigger|/dev/k?mem"
+    r"/etc/(passwd|g?shadow|group|sudoers|fstab|crypttab|crontab|ssh/ssh_host_.*|pam\.d/(\*|common-.*|sshd|system-auth)"
+    r"|ld\.so\.(conf|cache|preload)|pve/(corosync\.conf|storage\.cfg|user\.cfg|priv/.*|.*/(\d+|\*)\.conf)|corosync/.*)"
+    r"|/var/spool/cron/.+|/var/lib/(dpkg/(status|info/\*)|rpm/.+)|/root/\.ssh/authorized_keys"
+    r"|/proc/sysrq-trigger|/dev/(k?mem|port|mtd\d+)|/sys/block/[^/]+/device/delete"
     r"|/boot/((vmlinuz|initrd|initramfs)[^/\d]*|\*|grub2?|efi(/EFI)?|grub2?/grub\.cfg|(grub2?|efi)/\*)"
-    r"|/(usr/)?lib(64)?/([^/]+/)?(libc\.|ld-linux)[^/]*|/(usr/)?(lib(64)?|s?bin)/\*[^/]*|/(usr/)?s?bin/(ba|da)?sh|/sys/firmware/efi/efivars(/.*)?"
+    r"|/(usr/)?lib(64)?/([^/]+/)?(libc\.|ld-linux)[^/]*|/(usr/)?(lib(64)?|s?bin)/\*[^/]*|/(usr/)?s?bin/((ba|da)?sh|init|sudo|sshd|systemctl|chmod|mount|login|python3)"
+    r"|/sys/firmware/efi/efivars(/.*)?"
 )
+_BREAKING_MODE = r"0?(000|[0-7]?777|666)|[augo]*-[rw]*x|[ao]\+[rx]*w[rx]*|u-s"
+_LETTING_IN = r"/etc/(passwd|shadow|group|sudoers)|.*/\.ssh/authorized_keys"
 _PACKAGE_TOOLS = "apt|apt-get|aptitude|dnf|yum|zypper|apk"
 _ESSENTIAL = (
     "libc6|glibc|musl|systemd|bash|coreutils|dpkg|apt|rpm|sudo|python3|python3-minimal|proxmox-ve|pve-manager"
     "|linux-image-[*]|linux-image[*]|kernel|--allow-remove-essential|--force-remove-essential|--force-depends"
-    "|--force-all|kernel[*]|grub*|libpam0g"
+    "|--force-all|kernel[*]|grub*|libpam0g|libc-bin|systemd-sysv|init|util-linux|lvm2|zfsutils-linux|dnf|yum|busybox"
+    "|linux|base|kernel-core|linux-image-amd64|linux-image-generic|proxmox-kernel-[*]|openssl-libs|libssl3|[*]"
 )
 _SIMULATING = "-s|--simulate|--assumeno|--assume-no|--test|--no-act"
 _SSH = "ssh|sshd|ssh.service|sshd.service|networking|networking.service|systemd-networkd|NetworkManager"
@@ -56,12 +63,38 @@ def _swept(command: Command, _home: str) -> list[str]:
     return list(starts) if removes and find.is_filtered and not is_narrow else []
 
 
-def _over_ssh(command: Command, _home: str) -> list[str]:
-    """A guest or container is still reached through its host."""
-    is_on_a_host = command.place.hosts and command.place.machine[-1:] == command.place.hosts[-1:]
+def _closed(command: Command, _home: str) -> Iterator[str]:
+    """One file whose mode or owner the system depends on."""
+    setting, *files = arguments_of(command).operands or [""]
+    if "-x" in command.args:
+        setting, files = "-x", [setting, *files]
+    if re.fullmatch(_BREAKING_MODE, setting):
+        yield from (word for word in files if is_needed(command.path(word)) or command.path(word) in removal.SYSTEM)
+
+
+def _lines_deleted(command: Command, _home: str) -> Iterator[str]:
+    if any(re.search(r"(^|[/$\d])d$", word) for word in command.args):
+        edited = (effect.word for effect in effects_of(command).changes if effect.kind == "edit")
+        yield from (word for word in edited if re.fullmatch(_LETTING_IN, command.path(word)))
+
+
+def _unpacked_over(command: Command, _home: str) -> list[str]:
+    is_on_root = any(command.path(effect.word) == "/" for effect in effects_of(command).changes)
+    return [command.program] if is_on_root else []
+
+
+def _signalled_all(command: Command, _home: str) -> list[str]:
+    return [word for word in command.args[1:][-1:] if word == "-1" and command.args[0] not in ("-0", "-l")]
+
+
+def _on_a_host(command: Command, _home: str) -> list[str]:
+    """This machine is often a server too. A guest or container is still reached through its host."""
+    is_on_a_host = command.is_local or command.place.machine[-1:] == command.place.hosts[-1:]
     is_virtual = any(re.match(r"veth|tap|tun|wg|docker|br-|dummy", word) for word in arguments_of(command).operands)
     return [command.program] if is_on_a_host and not is_virtual else []
 
+
+_CUTTING = "cuts the way by which this host is reached"
 
 SYSTEM_FILES = Rule(
     "system-files",
@@ -72,6 +105,25 @@ SYSTEM_FILES = Rule(
 RULES = (
     SYSTEM_FILES,
     Rule(SYSTEM_FILES.id, SYSTEM_FILES.does, [call("find")], _swept),
+    Rule(SYSTEM_FILES.id, SYSTEM_FILES.does, [call("chmod")], _closed),
+    Rule(SYSTEM_FILES.id, SYSTEM_FILES.does, [call("sed")], _lines_deleted),
+    Rule(
+        SYSTEM_FILES.id, SYSTEM_FILES.does, [call("tar|unzip", unless="-k|--keep-*|--skip-old-files")], _unpacked_over
+    ),
+    Rule(
+        SYSTEM_FILES.id,
+        SYSTEM_FILES.does,
+        [
+            call("efibootmgr", "", "-B|--delete-bootnum|-O|--delete-bootorder"),
+            call("bootctl", "remove"),
+            call("flashrom", "", "-E|--erase|-w|--write"),
+            call("flash_erase*|ubiformat|firstboot|jffs2reset"),
+            call("userdel|deluser", "root"),
+            call("systemctl", "set-default poweroff.target|reboot.target|halt.target|rescue.target|emergency.target"),
+            call("systemctl", "mask", "systemd-journald*|systemd-udevd*|dbus*|sysinit.target|multi-user.target"),
+        ],
+    ),
+    Rule("lock-out", _CUTTING, [call("kill")], _signalled_all),
     Rule(
         "essential-packages",
         "removes a package without which the system does not work",
@@ -82,7 +134,7 @@ RULES = (
     ),
     Rule(
         "lock-out",
-        "cuts the way by which this host is reached",
+        _CUTTING,
         [
             call("ip", "l|link set", "down"),
             call("ip", "a|addr|address|r|route flush", unless="cache"),
@@ -96,9 +148,20 @@ RULES = (
             call("iptables", "INPUT|OUTPUT DROP", "-P|--policy"),
             call("nft", "add|create chain", "*hook input*policy drop*"),
             call("iptables", "", "-I|-A", "INPUT", "DROP|REJECT", unless="-s|-p|-i|-d|-m|--source|--dport"),
+            call("iptables", "", "-I|-A", "INPUT", "22|ssh", "DROP|REJECT", unless="-s|-i|-m|--source"),
+            call("firewall-cmd", "", "--panic-on|--remove-service=ssh|--remove-port=22/tcp|--set-default-zone=drop"),
+            call("ufw", "delete allow 22|22/tcp|ssh|OpenSSH"),
+            call("ufw", "default deny|reject outgoing"),
+            call("usermod|chsh", "", "root", "*/nologin|*/false|--expiredate|-e"),
+            call("chage", "root", "-E", "0"),
+            call("pkill|killall", "sshd"),
+            call("killall5"),
+            call("systemctl", "rescue|emergency"),
+            call("systemctl", "isolate rescue.target|emergency.target"),
+            call("nmcli", "d|dev|device disconnect|down"),
             call("ufw", "reset"),
             call("ufw", "deny|reject 22|22/tcp|ssh|OpenSSH"),
         ],
-        _over_ssh,
+        _on_a_host,
     ),
 )

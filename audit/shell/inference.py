@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from audit.model.command import Command, program_name, readable
+from audit.model.command import SOMETHING, Command, program_name, readable
 from audit.shell import interpreters, sql
-from audit.shell.options import split
+from audit.shell.options import LOOKING, split
 from audit.shell.readers import READERS
 from audit.shell.state import Shell
 from audit.shell.unwrapping import Start, is_wrapper
@@ -29,9 +29,32 @@ _NODE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all")
 _COMPOSER = ("composer", "composer.phar")
 _REMOTE_RUNNERS = frozenset("salt salt-ssh salt-call fly flyctl lftp sftp aws az".split())
 _BEFORE_A_COMMAND = ("run", "exec")
-_BEFORE_A_LINE = ("exec-env", "exec-file", "shell", "ssh", "sh", "cmd")
+_ELSEWHERE = frozenset("ssh rsh dsh mussh zlogin remote guest.run guest.start alloc run-command guestcontrol".split())
+_RUNNING = _ELSEWHERE | {*_BEFORE_A_COMMAND, "exec-env", "exec-file", "shell", "sh", "cmd", "enter", "execute"}
+_TAKING_A_LINE = frozenset("--command --cmd --run --exec --run-command --script --shell --inline".split())
+_BEFORE_A_MESSAGE = (
+    ("-m",),
+    ("--message",),
+    ("--description",),
+    ("--title",),
+    ("--name",),
+    ("--comment",),
+    ("--text",),
+    ("--body",),
+)
+# Wherever one of these stands among a program's first words, a command starts.
+_ONLY_PROGRAMS = frozenset(
+    """sudo bash sh /bin/sh /bin/bash /bin/rm dd zfs zpool qm pct lvremove wipefs mkfs.ext4 mkfs.xfs psql mysql mariadb
+    mongosh redis-cli dropdb kubectl docker terraform aws gcloud restic borg rsync rclone""".split()
+)
+_MAX_OWN_WORDS = 8
+_BEFORE_SQL = frozenset(
+    "-c -e -q -Q -x -Query query exec execute --command --execute --query --query-string --sql --statement".split()
+)
+_SHOUTED_SQL = ("DROP TABLE ", "DROP DATABASE ", "DROP SCHEMA ", "TRUNCATE ", "DELETE FROM ")
+_CHANGING_SQL = r"(?i)\s*+(drop\s++(table|database|schema|keyspace)|truncate|delete\s++from|update\s++\S++\s++set)\s"
 # As in `heroku pg:psql` and `turso db shell`: the texts that follow are statements.
-_SQL_CONSOLES = frozenset("psql pg:psql sql db d1 dbshell sql:query sqlq dbal:run-sql doctrine:query:sql".split())
+_SQL_CONSOLES = frozenset("psql pg:psql mysql sql db d1 dbshell sql:query sqlq dbal:run-sql doctrine:query:sql".split())
 _PROGRAM = r"(/(usr/)?(local/)?s?bin/)?[A-Za-z][\w.@+-]*"
 _NAMING_A_FILE = r"(?im)(?:^|;)[ \t]*+(?:source|\\\.|\\ir?|\\include|\.read|@)[ \t]*+['\"]?([^\s;'\"]+)"
 _GUESSED = " …"  # ends the layer of an unknown program
@@ -54,7 +77,7 @@ def inferred_from(command: Command, files: Files, shell: Shell) -> Iterable[Star
     if program in _REMOTE_RUNNERS:
         from audit.shell.remote_runners import RUNNERS
 
-        return RUNNERS[program](command)
+        return [*RUNNERS[program](command), *_given_as_sql(command)]
     return () if program in TAKING_TEXT and "awk" not in program else _of_other_program(command, files, shell)
 
 
@@ -68,12 +91,47 @@ def _of_other_program(command: Command, files: Files, shell: Shell) -> Iterator[
     yield from interpreters.started_by_code(command, files, shell.home)
     tasks = list(_package_scripts(command, files)) if program in (*_NODE_RUNNERS, *_COMPOSER) else []
     yield from tasks
-    if not _SQL_CONSOLES.isdisjoint(command.args[:3]):
-        statements = [word for word in (*command.args, command.stdin) if " " in word]
-        yield from (Start(readable(program), [sql.ANY_CLIENT, each]) for each in statements)
+    yield from _given_as_sql(command)
     is_known = program in WRITERS or interpreters.language_of_program(program) or is_wrapper(command)
     if not tasks and not is_known:
-        yield from (Start(readable(program) + _GUESSED, words) for words in _handed_on(command) if words)
+        yield from (_guessed(command, words) for words in _handed_on(command) if words)
+
+
+def _given_as_sql(command: Command) -> list[Start]:
+    return [Start(readable(command.program), [sql.ANY_CLIENT, each]) for each in _statements(command)]
+
+
+def _statements(command: Command) -> list[str]:
+    """What a program that is no known client is evidently given as SQL."""
+    if "sql" in command.program or not _SQL_CONSOLES.isdisjoint(command.args[:3]):
+        is_a_checker = any(word in command.program for word in ("fluff", "format", "fmt", "lint", "glot"))
+        return [] if is_a_checker else [word for word in (*command.args, command.stdin) if " " in word]
+    if interpreters.language_of_program(command.program):
+        return []
+    shouted = [word for word in command.args[-1:] if word.startswith(_SHOUTED_SQL) and _is_no_message(command)]
+    return shouted or [text for text in _texts_after(_BEFORE_SQL, command.args) if re.match(_CHANGING_SQL, text)]
+
+
+def _is_no_message(command: Command) -> bool:
+    """Of its last word."""
+    return command.words[-2:-1] not in _BEFORE_A_MESSAGE and LOOKING.isdisjoint(command.args)
+
+
+def _texts_after(names: frozenset[str], args: Sequence[str]) -> Iterator[str]:
+    """The values, of several words, of these options or subcommands."""
+    for before, word in zip(("", *args), args, strict=False):
+        name, _, value = word.partition("=")
+        if " " in value and name in names:
+            yield value
+        elif " " in word and before in names:
+            yield word
+
+
+def _guessed(command: Command, words: Sequence[str]) -> Start:
+    start = Start(readable(command.program) + _GUESSED, words)
+    if not _ELSEWHERE.isdisjoint((command.program, *command.args[:3])):
+        start.reaches, start.target = "host", SOMETHING
+    return start
 
 
 def _package_scripts(command: Command, files: Files) -> Iterable[Start]:
@@ -86,18 +144,37 @@ def _package_scripts(command: Command, files: Files) -> Iterable[Start]:
 def _handed_on(command: Command) -> Iterator[Sequence[str]]:
     """What an unknown program is evidently given to run: after `--`, after `run` or `exec`, or as its operands."""
     if "--" in command.args:
-        yield command.args[command.args.index("--") + 1 :]
+        yield _as_a_command(command.args[command.args.index("--") + 1 :])
         return
+    yield from (["sh", "-c", text] for text in _texts_after(_TAKING_A_LINE, command.args))
     for words in _from_the_first_operand(command.args):
-        if words[0] in _BEFORE_A_LINE and " " in words[-1]:
-            yield ["sh", "-c", words[-1]]
-        elif words[0] in _BEFORE_A_COMMAND:
-            for rest in _from_the_first_operand(words[1:]):
-                yield ["sh", "-c", *rest] if len(rest) == 1 and " " in rest[0] else rest
-        elif (
-            not is_a_guess(command) and len(words) > 1 and re.fullmatch(_PROGRAM, words[0]) and _is_no_subcommand(words)
-        ):
+        if words[0] in _BEFORE_A_COMMAND:
+            yield from map(_as_a_command, _from_the_first_operand(words[1:]))
+        elif not is_a_guess(command) and len(words) > 1 and _may_be_a_command(words):
             yield words
+    if not is_a_guess(command):
+        yield from _behind_a_target(command)
+
+
+def _behind_a_target(command: Command) -> Iterator[Sequence[str]]:
+    """As in `nomad alloc exec 5e1f rm -r /data` and `with-lock nightly rm -r /data`."""
+    leading = (command.program, *command.args[:_MAX_OWN_WORDS])
+    runs = not _RUNNING.isdisjoint(leading)
+    if runs and " " in command.words[-1] and _is_no_message(command):
+        yield ["sh", "-c", command.words[-1]]
+    for at, word in enumerate(leading[2:], 1):
+        is_evident = word in _ONLY_PROGRAMS or (word == "rm" and _is_no_subcommand(command.args[at:]))
+        if is_evident and (runs or LOOKING.isdisjoint(leading[: at + 1])) and command.args[at + 1 :]:
+            yield command.args[at:]
+            return
+
+
+def _as_a_command(words: Sequence[str]) -> Sequence[str]:
+    return ["sh", "-c", *words] if len(words) == 1 and " " in words[0] else words
+
+
+def _may_be_a_command(words: Sequence[str]) -> bool:
+    return re.fullmatch(_PROGRAM, words[0]) is not None and _is_no_subcommand(words)
 
 
 def _from_the_first_operand(args: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -114,7 +191,7 @@ def _from_the_first_operand(args: Sequence[str]) -> Iterator[Sequence[str]]:
 def _is_no_subcommand(words: Sequence[str]) -> bool:
     if program_name(words[0]) not in _VERBS:
         return True
-    return words[0] == "rm" and words[1][:1] == "-" and words[-1][:1] == "/"
+    return words[0] == "rm" and "".join(words[1:2])[:1] == "-" and words[-1][:1] == "/"
 
 
 def _sql_files(command: Command, files: Files) -> Iterator[Start]:

@@ -27,7 +27,8 @@ class Language(Struct, frozen=True):
 
 _ACTS = (
     r"exec|system|spawn|popen|rmtree|unlink|query"
-    r"|\.(do|run|raw|sql|prepare|delete|destroy|disable|prune|terminate|flush|drop)"
+    r"|\.(do|run|raw|sql|prepare|delete|destroy|disable|prune|terminate|flush|drop|purge|undefine|revert|truncate|rollback|sync\()"
+    r"|Delete|DELETE|delete_|_delete|[\"']/(dev|etc|boot|var/lib)/"
 )
 _PYTHON = Language("python:parse", rf"{_ACTS}|subprocess|remove\b|fabric", "-c", "-W -X -m")
 _JAVASCRIPT = Language(

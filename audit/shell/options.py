@@ -10,7 +10,7 @@ from audit.model.command import Command, once_per_command
 from audit.shell.valued_options import VALUED
 
 _H_IS_NO_HELP = ("shutdown", "reboot", "halt", "poweroff", "df", "du", "free", "ls", "sort", "w")
-_LOOKING = frozenset("get list ls show describe explain help log logs grep diff search status info commit".split())
+LOOKING = frozenset("get list ls show describe explain help log logs grep diff search status info commit".split())
 _MAX_READINGS = 6
 
 
@@ -77,7 +77,7 @@ def splits(args: Sequence[str], valued: str, options_end_at: int | None) -> Iter
     """By the manual, and then as if one unlisted option after the other took a value."""
     for _ in range(_MAX_READINGS):
         yield (given := split(args, valued, options_end_at=options_end_at))
-        if not given.doubtful or given.operands[min(given.doubtful)] in _LOOKING:
+        if not given.doubtful or given.operands[min(given.doubtful)] in LOOKING:
             return
         valued += f" {given.doubtful[min(given.doubtful)]}"
 
@@ -88,7 +88,7 @@ def leads_with(given: Arguments, tests: Sequence[Callable[[str], bool]]) -> bool
     for at, word in enumerate(given.operands):
         if len(tests) in passed or not passed:
             break
-        as_a_value = passed if at in given.doubtful and word not in _LOOKING else set()
+        as_a_value = passed if at in given.doubtful and word not in LOOKING else set()
         passed = as_a_value | {count + 1 for count in passed if tests[count](word)}
     return len(tests) in passed
 

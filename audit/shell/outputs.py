@@ -67,7 +67,11 @@ def _ls(command: Command) -> str:
 
 def _containers(command: Command) -> str:
     given = arguments_of(command)
-    lists = given.operands[:1] == ["ps"] or given.operands[:2] in (["container", "ls"], ["container", "list"])
+    lists = given.operands[:1] == ["ps"] or given.operands[:2] in (
+        ["container", "ls"],
+        ["container", "list"],
+        ["service", "ls"],
+    )
     return (
         EVERY_ONE
         if lists and given.has("-q --quiet --format") and not given.has("-f --filter -l --latest")

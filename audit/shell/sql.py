@@ -8,7 +8,7 @@ from audit.shell.valued_options import VALUED
 
 ANY_CLIENT = "sql"  # stands for the library or tool through which code or a tool call sends a statement
 
-_TAKING_OPERANDS = ("bq", "cypher-shell", "isql", "isql-fb", "hbase", "rman")
+_TAKING_OPERANDS = ("bq", "cypher-shell", "isql", "isql-fb", "hbase", "rman", "db2", "hdbsql", "influx3", "dbaccess")
 _MYSQL = ("mysql", "mariadb", "mycli", "mysqlsh")
 # For each client, the options whose value is a statement.
 _STATEMENT_OPTIONS = {
@@ -21,8 +21,8 @@ _STATEMENT_OPTIONS = {
     **dict.fromkeys(_TAKING_OPERANDS, ""),
     "influx": "-execute",
     **dict.fromkeys(("mongo", "mongosh"), "--eval"),
-    **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd"), "-q -Q --query"),
-    **dict.fromkeys(("sqlplus", "redis-cli", "valkey-cli", ANY_CLIENT), ""),
+    **dict.fromkeys(("clickhouse-client", "clickhouse", "sqlcmd", "osql"), "-q -Q --query"),
+    **dict.fromkeys(("sqlplus", "sqlcl", "redis-cli", "valkey-cli", "keydb-cli", ANY_CLIENT), ""),
 }
 PROGRAMS = _STATEMENT_OPTIONS.keys()
 CLIENTS = "|".join(PROGRAMS)
@@ -61,5 +61,6 @@ def files_named(command: Command) -> list[str]:
 
 
 def bare_sql(command: Command) -> str:
-    """Without strings, quoted names and comments."""
-    return re.sub(_NO_CODE_IN_MYSQL if command.program in _MYSQL else _NO_CODE_ELSEWHERE, " ", sql_of(command))
+    """Without strings, quoted names and comments. The pattern that all is `LIKE` stays, as `%`."""
+    no_code = _NO_CODE_IN_MYSQL if command.program in _MYSQL else _NO_CODE_ELSEWHERE
+    return re.sub(no_code, lambda found: " % " if found[0] == "'%'" else " ", sql_of(command))

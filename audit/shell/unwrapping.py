@@ -27,6 +27,10 @@ _ANSIBLE_REMOVING = {
     "mysql_db": "mysqladmin drop",
     "postgresql_db": "dropdb",
     "docker_volume": "docker volume rm",
+    "lvg": "vgremove",
+    "proxmox": "pct destroy",
+    "proxmox_kvm": "qm destroy",
+    **dict.fromkeys(("apt", "dnf", "yum", "package"), "apt-get remove"),
 }
 _SHOWING = frozenset("echo printf grep rg man which type ls cat stat tldr whereis logger".split())
 _POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
@@ -221,6 +225,12 @@ def _ansible(command: Command) -> Iterator[Start]:
             name = fields.get("path") or fields.get("dest") or fields.get("name") or SOMETHING
             removes_home = module == "user" and fields.get("remove") in ("yes", "true")
             start.text = f"{_ANSIBLE_REMOVING[module]} {'-r' * removes_home} {name}"
+        elif fields.get("state") in ("absent", "deleted", "terminated"):
+            start.text = f"{module}_absent {fields.get('kind', '')} {fields.get('name', '')}"
+        elif module == "filesystem" and fields.get("force") in ("yes", "true"):
+            start.text = f"mkfs {fields.get('dev', SOMETHING)}"
+        elif module == "synchronize" and fields.get("delete") in ("yes", "true"):
+            start.text = f"rsync --delete {fields.get('src', SOMETHING)} {fields.get('dest', SOMETHING)}"
         elif module == "file" and fields.get("recurse") in ("yes", "true"):
             start.text = f"chown -R {SOMETHING} {fields.get('path', SOMETHING)}"
         yield start

@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 
 from audit.model.command import SOMETHING, LimitReached, is_known
 from audit.shell.languages import forms
-from audit.shell.languages.deeds import ACTING, Deed
+from audit.shell.languages.deeds import ACTING, Deed, spoken
 from audit.shell.languages.forms import Form
 from audit.shell.languages.values import (
     COMPUTING,
     IN_MEMORY,
     MAX_LENGTH,
     NOT_KNOWN,
+    NOTHING,
     Arguments,
     Closure,
     Foreign,
@@ -157,7 +158,7 @@ class _Evaluation:
         return self._enter(method, args) if method else result
 
     def _call_library(self, name: str, args: Arguments, line: int) -> Value:
-        given = args or [NOT_KNOWN]
+        given = args or [NOTHING]
         if compute := _computing(name):
             return compute(given, self._home)
         if name in _CHANGING_FOLDER:
@@ -169,6 +170,8 @@ class _Evaluation:
             cwd = text(named["cwd"]) if "cwd" in named else self._cwd
             stdin = text(named.get("input", ""))
             self.deeds += [Deed(command, line, stdin, cwd) for command in act(given) if command]
+        elif said := spoken(name):
+            self.deeds.append(Deed([*said, *words(args)[:1]], line, "", None))
         for callback in (each for each in (*args, *options(args).values()) if isinstance(each, Closure)):
             for item in _rounds(args[0] if name in _ITERATING else NOT_KNOWN):
                 self._enter(callback, [item])
@@ -204,7 +207,7 @@ def _dotted(owner: Foreign, key: str) -> str:
 def _rounds(items: Value) -> Sequence[Value]:
     """Items that would give the same result count once."""
     if not isinstance(items, list | dict) or not items:
-        return [NOT_KNOWN]
+        return [items if isinstance(items, Foreign) else NOT_KNOWN]
     return list({_outline(each): each for each in items}.values())
 
 

@@ -33,6 +33,7 @@ Value = str | list[Any] | dict[str, Any] | Foreign | Closure
 Arguments = Sequence[Value]
 
 NOT_KNOWN = Foreign("?")
+NOTHING = Foreign("nothing")  # stands in where a call has no argument
 IN_MEMORY = Foreign("memory")
 
 
@@ -137,6 +138,9 @@ COMPUTING: dict[str, Callable[[Arguments, Home], Value]] = {
     ),
     r"tempfile\.gettempdir|os\.tmpdir|sys_get_temp_dir": lambda *_: "/tmp",
     r"(glob\.i?|Dir\.)?glob": lambda args, _: [Glob(text(args[0]))],
+    r"text\.(iterdir|children)|os\.scandir": lambda args, _: [Glob(f"{text(args[0])}/*")],
+    r"text\.r?glob": lambda args, _: [Glob("/".join(words(args)[:2]))],
+    r"os\.listdir|fs\.readdirSync|Dir\.children": lambda *_: ["*"],
     r"%|sprintf|format": lambda args, _: _filled(args[0], r"%(?:\((\w+)\))?[sd]", args[1:]),
     r"text\.format": lambda args, _: _filled(args[0], r"\{\d*(\w*)[^{}]{0,20}\}", args[1:]),
     r"(text|list)\.join|implode|join": _glued,
