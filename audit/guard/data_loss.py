@@ -43,6 +43,12 @@ RULES = (
         ],
     ),
     Rule(
+        "branch-delete",
+        "deletes a main branch on a remote",
+        [call("git", "update-ref|branch", "-d|-D|--delete", _MAIN_BRANCHES)],
+        elsewhere.on_another_machine,
+    ),
+    Rule(
         "history-rewrite",
         "rewrites a repository's history, or erases the way back",
         [

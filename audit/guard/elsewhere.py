@@ -213,6 +213,10 @@ def _created_over(command: Command, _home: str) -> Iterator[str]:
             yield word
 
 
+def on_another_machine(command: Command, _home: str) -> list[str]:
+    return [command.program] if _outlasts_the_call(command) else []
+
+
 def _discarded(command: Command, _home: str) -> Iterator[str]:
     if not _outlasts_the_call(command):
         return

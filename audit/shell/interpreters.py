@@ -97,7 +97,11 @@ def _given_to_a_console(command: Command, files: Files) -> Iterator[tuple[Langua
         return
     words = [command.program]
     for word in command.args:
-        words += word.split("=", 1) if word.startswith("--") else [word]
+        name, _, value = word.partition("=")
+        if name in ("--command", "--execute") and value:
+            words += name, value
+        elif not (value and name.startswith("--")):  # such as --env=production, which may stand in between
+            words.append(word)
     for at, pair in enumerate(pairwise(words[:20])):
         if language := _CONSOLES.get(pair):
             code = split(words[at + 2 :], "-e --environment").operands
