@@ -8,7 +8,6 @@ from audit.model.call import Call
 from audit.model.command import Command, Glob, Reading, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.git import GitCall
-from audit.shell.options import split
 from audit.shell.readers import only_reads
 
 _PLAIN_WRAPPERS = frozenset("sudo env time timeout nice nohup command builtin exec eval bash sh dash zsh ssh".split())
@@ -16,8 +15,7 @@ _RUN_MORE = frozenset(
     "source . eval trap xargs alias shopt patch gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd".split()
 )
 _OUTPUT_OPTIONS = r"-f(print|ls)|-o$|--output|--backup|-[a-z]*b[a-z]*$|--pre"
-_WITH_OUTPUT_OPTIONS = frozenset("find tree base64 git less rg cp mv ln install".split())
-_SECOND_IS_OUTPUT = ("uniq", "xxd")
+_WITH_OUTPUT_OPTIONS = frozenset("find git less rg cp mv ln install".split())
 _RUN_GIT_HOOKS = ("commit", "push")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
 _SCRIPTED_EDITORS = ("perl", "ruby", "awk", "gawk")
@@ -81,8 +79,6 @@ def _tells_all(command: Command, is_wrapper: bool) -> bool:
 
 def _writes_more(command: Command) -> bool:
     program = command.program
-    if program in _SECOND_IS_OUTPUT:
-        return len(split(command.args).operands) > 1
     if program in _SCRIPTED_EDITORS and not only_reads(command):
         return True
     if program in ("sed", "gsed"):

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from audit.guard import elsewhere, removal
+from audit.guard import removal
+from audit.guard.path_kinds import BUILD_OUTPUT, is_replaceable, is_served
 from audit.guard.rule import Rule, call
 from audit.model.command import Command, is_known
+from audit.model.paths import MAX_PATH_CHARS
 from audit.shell.effects import effects_of
 from audit.shell.hosts import remote_path
 from audit.shell.options import arguments_of, operand_readings
@@ -19,14 +21,14 @@ _BACKUP_STORE = (
 _BESIDE_BACKUPS = r".*\.(log|tmp|part|partial|lock|pid|notes|dat|sha256|md5)|/var/backups/(dpkg|apt|alternatives)\..*"
 _TYPED_LOSS = r"(?m)^(?:purge|delete|prune|truncate) "
 _SERVED = ("/srv/", "/mnt/", "/data", "/tank", "/var/lib/", "/etc/")
-_DEPLOYED = rf"{elsewhere.BUILD_OUTPUT}|public|site|html|static|staticfiles|release"
+_DEPLOYED = BUILD_OUTPUT | {"public", "site", "html", "static", "staticfiles", "release"}
 
 
 def _stored_backups(command: Command, _home: str) -> Iterator[str]:
     for effect in effects_of(command).changes:
-        path = command.path(effect.word)[:4096]
+        path = command.path(effect.word)[:MAX_PATH_CHARS]
         is_stored = effect.kind == "remove" and re.fullmatch(_BACKUP_STORE, path)
-        if is_stored and not re.fullmatch(_BESIDE_BACKUPS, path) and not elsewhere.is_replaceable(path):
+        if is_stored and not re.fullmatch(_BESIDE_BACKUPS, path) and not is_replaceable(path):
             yield effect.word
 
 
@@ -45,10 +47,10 @@ def _mirrored(command: Command, home: str) -> Iterator[str]:
 
 def _matters(there: Command, folder: str, home: str) -> bool:
     if there.is_local:
-        is_backup = re.fullmatch(_BACKUP_STORE, f"{folder[:4096]}/*") is not None
+        is_backup = re.fullmatch(_BACKUP_STORE, f"{folder[:MAX_PATH_CHARS]}/*") is not None
         is_data = folder.startswith(_SERVED) and removal.holds_data(there, folder, home)
-        return (is_backup or is_data or elsewhere.is_served(folder, home)) and not elsewhere.is_replaceable(folder)
-    return not elsewhere.is_replaceable(folder)
+        return (is_backup or is_data or is_served(folder, home)) and not is_replaceable(folder)
+    return not is_replaceable(folder)
 
 
 def _synced(command: Command, _home: str) -> Iterator[str]:
@@ -58,13 +60,13 @@ def _synced(command: Command, _home: str) -> Iterator[str]:
         if len(folders := operands[verb + 1 :]) == 2:
             source, destination = folders
             is_remote = ":" in destination or command.program in ("mc", "mcli") or not command.is_local
-            if is_remote and not _is_a_build(source) and not elsewhere.is_replaceable(destination):
+            if is_remote and not _is_a_build(source) and not is_replaceable(destination):
                 yield destination
 
 
 def _is_a_build(source: str) -> bool:
     names = [name for name in source.split("/") if is_known(name) and name not in ("", ".", "*")]
-    return not remote_path(source) and any(re.fullmatch(_DEPLOYED, name) for name in names[-2:])
+    return not remote_path(source) and not _DEPLOYED.isdisjoint(names[-2:])
 
 
 _BACKUP = "deletes backups or snapshots"

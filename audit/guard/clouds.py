@@ -97,6 +97,7 @@ RULES = (
             call("gcloud", "", "kms", "destroy"),
             call("gcloud", "sql backups restore"),
             call("aws", "s3api put-bucket-lifecycle*", '*Expiration*Days"*:*[01][!0-9]*'),
+            call("aws", "s3api delete-object", "--version-id"),
             call("aws", "ecr batch-delete-image"),
             call("aws", "cloudtrail delete-trail"),
             call("aws", "ssm delete-parameters"),

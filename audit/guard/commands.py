@@ -52,8 +52,8 @@ def _verdict(context: Context, offence: "Offence") -> Iterator[Verdict]:
         if end is None:
             return
         advice = f"The backup window is open until {end}; after that the command passes. If it cannot wait:\n{advice}"
-    elif rule.id == "remove-if-empty":
-        advice = f'Write the path out, or write "${{name:?}}", which stops the shell where the value is empty. {advice}'
+    elif rule.advice:
+        advice = f"{rule.advice} {advice}"
     reason = f"{messages.finding(rule.id, offence.command, rule.does)}\n{advice}"
     yield Verdict(decision, rule.id, reason, offence.group, command=offence.command)
 

@@ -5,12 +5,12 @@ from audit.guard import (
     backups,
     clouds,
     databases,
-    elsewhere,
     hypervisors,
     plain_words,
     removal,
     running_system,
     services,
+    unsaved_data,
     web_apis,
 )
 from audit.guard.rule import Rule, call
@@ -46,7 +46,7 @@ RULES = (
         "branch-delete",
         "deletes a main branch on a remote",
         [call("git", "update-ref|branch", "-d|-D|--delete", _MAIN_BRANCHES)],
-        elsewhere.on_another_machine,
+        unsaved_data.on_another_machine,
     ),
     Rule(
         "history-rewrite",
@@ -160,7 +160,7 @@ RULES = (
     *administration.RULES,
     *backups.RULES,
     *clouds.RULES,
-    *elsewhere.RULES,
+    *unsaved_data.RULES,
     *hypervisors.RULES,
     plain_words.RULE,
     *running_system.RULES,

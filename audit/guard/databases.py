@@ -91,8 +91,10 @@ def _outside_parentheses(text: str) -> str:
     """A subquery's WHERE narrows only the subquery."""
     depth, kept = 0, []
     for piece in re.split(r"([()])", text):
-        depth = max(0, depth - (piece == ")"))
+        if piece == ")" and depth:
+            depth -= 1
         if not depth:
             kept.append(piece)
-        depth += piece == "("
+        if piece == "(":
+            depth += 1
     return "".join(kept)

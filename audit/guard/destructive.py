@@ -132,5 +132,6 @@ RULES = (
         [call(removal.REMOVERS)],
         removal.system_folders_if_empty,
         "ask",
+        'Write the path out, or write "${name:?}", which stops the shell where the value is empty.',
     ),
 )

@@ -57,8 +57,10 @@ def _is_about_the_verb(beside: list[str], following: list[str]) -> bool:
 
 
 def _noun_among(beside: list[str], previous: list[str], following: list[str]) -> str:
-    """Of a compound, the last word counts: a `bucket-policy` is a policy. A name that follows counts only if whole."""
-    candidates = (*reversed(beside), *previous[-1:], *(following if len(following) <= 2 else [])[-1:])
+    """Of a compound, the last word counts: a `bucket-policy` is a policy. A longer word that follows is a name."""
+    candidates = [*reversed(beside), *previous[-1:]]
+    if len(following) <= 2:
+        candidates += following[-1:]
     return next((part for part in candidates if part in words.NOUNS), "")
 
 

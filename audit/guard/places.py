@@ -14,12 +14,12 @@ from audit.guard.own_rules import PROJECT_FILE
 from audit.model import paths
 from audit.model.assistant import HookFiles
 from audit.model.command import Glob
-from audit.model.paths import comparable
+from audit.model.paths import MAX_PATH_CHARS, comparable
 from audit.rules.context import Context
 from audit.system import machine
 
 _PACKAGES = ("audit", "cli", "storage", "queries", "audit_migrations")
-_MAX_PATH_CHARS, _MAX_DEPTH = 4096, 50
+_MAX_DEPTH = 50
 _SHARED_FOLDERS = ("/tmp", "/var/tmp")  # clearing them out is housekeeping, whatever lies there
 
 
@@ -113,7 +113,7 @@ def _program_files() -> tuple[str, ...]:
 
 
 def _may_exist(path: str) -> bool:
-    return len(path) <= _MAX_PATH_CHARS and path.isprintable()
+    return len(path) <= MAX_PATH_CHARS and path.isprintable()
 
 
 def touched(names: Iterable[str], places: tuple[str, ...], *, is_tree: bool = False) -> list[str]:

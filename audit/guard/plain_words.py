@@ -29,7 +29,8 @@ _KNOWN = frozenset(
 _JUDGED_ELSEWHERE = _KNOWN | TAKING_TEXT | SHELLS | WRITERS.keys() | sql.PROGRAMS | {""}
 _READING_TASKS = frozenset("make gmake just npm pnpm yarn bun composer".split())  # on this machine
 _SIMULATING = "--noop --no-op --pretend --simulate --check --preview --plan --what-if --dry --dryRun --list --no-act"
-_TYPING = "-c -e -E -x --command --cmd --execute --exec --eval"
+_LETTERS = {"-f": "force", "-r -R": "recursive"}
+_TYPING = frozenset("-c -e -E -x --command --cmd --execute --exec --eval".split())
 _NAMING_THE_ACTION = ("action", "op", "operation", "task", "mode", "cmd", "command", "method")
 _SUBCOMMAND = r"\w[\w:.=-]{0,79}(/(?=[A-Za-z]+\.?[a-z]*$)(?:[A-Z]|des|del|snap).*)?"  # or a method, behind a slash
 _FILES = (".py", ".js", ".ts", ".md", ".txt", ".yml", ".yaml", ".json", ".php", ".jar", ".log", ".conf")
@@ -82,14 +83,10 @@ def _names_something_fleeting(words: list[str]) -> bool:
 
 def _typed_lines(command: Command) -> list[str]:
     """For a program with a shell of its own."""
-    texts = [text for option, text in zip(command.words, command.args[:_MAX_WORDS], strict=False) if _types(option)]
+    texts = [text for option, text in pairwise(command.args[:_MAX_WORDS]) if option in _TYPING]
     if len(command.stdin) > 1:
         texts.append(command.stdin)
     return [line for text in texts for line in re.split(r"[;\n]", text[:_MAX_CHARS])[:_MAX_LINES]]
-
-
-def _types(option: str) -> bool:
-    return option in _TYPING.split()
 
 
 def _said_by_line(line: str) -> bool:
@@ -101,7 +98,7 @@ def _said_by_line(line: str) -> bool:
 def _said_by_words(command: Command, given: Arguments) -> bool:
     switched_on = [word for word, after in pairwise([*command.args[:_MAX_WORDS], ""]) if _is_switched_on(word, after)]
     names = [word.partition("=")[0][:80] for word in switched_on]
-    options = {*parts_of(" ".join(names)), *(["force"] * given.has("-f")), *(["recursive"] * given.has("-r -R"))}
+    options = {*parts_of(" ".join(names)), *(word for letters, word in _LETTERS.items() if given.has(letters))}
     phrase = list(_phrase(command, given))
     if says_loss(phrase, options):
         return True

@@ -18,6 +18,7 @@ from audit.model.paths import comparable
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.shell.effects import Effect, Effects, effects_of
+from audit.shell.interpreters import language_of_program
 from audit.shell.options import arguments_of
 from audit.system.background import worker_pid
 from audit.system.text_files import read_text
@@ -30,7 +31,6 @@ RULES = {
 
 _MAX_SETTINGS_BYTES = 1 << 20
 _READ_FOLDERS = frozenset({"grep", "egrep", "rg", "ag", "tar", "zip", "cp", "rsync", "scp"})
-_INTERPRETERS = frozenset({"python", "perl", "ruby", "node", "php"})
 _ASK_THE_USER = "Only the user may do that. Report BLOCKED, and say exactly what you would change and why."
 _ADVICE = {
     "change-guard": _ASK_THE_USER,
@@ -64,7 +64,7 @@ def check_protected_files(context: Context) -> Iterator[Verdict]:
                 yield _verdict("read-credentials", command, f"reads {context.home.env_file}")
             if command.program == "kill" and _names_the_worker(context, command):
                 yield _verdict("weaken-guard", command, "ends this guard's worker")
-            elif command.args and command.program.rstrip("0123456789.") in _INTERPRETERS:
+            elif command.args and language_of_program(command.program):
                 yield from _of_script(context, command.path(command.args[0]), command)
     for path, command in reading.scripts:
         yield from _of_script(context, path, command)

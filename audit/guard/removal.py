@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from audit.guard.path_kinds import DISPOSABLE, FILE_NAME
 from audit.model.command import SOMETHING, Command, Glob, absolute, emptied, is_known
-from audit.model.paths import comparable
+from audit.model.paths import MAX_PATH_CHARS, comparable
 from audit.shell.effects import effects_of
 
 REMOVERS = "rm|rimraf|del-cli|srm|wipe|shred|unlink|find|remove-item|ri|rd|rmdir|del"
@@ -20,7 +21,6 @@ _TOP_LEVEL = (
 )
 SYSTEM = ("/", *(f"/{name}" for name in _TOP_LEVEL.split()))
 EVERYTHING = r"\.?(\[[!^]\.\]|\?*)\*+|!\(.*\)"  # or all but a few
-_MAX_PATH_CHARS = 4096
 _HOMES = ("/home", "/Users", "/users", "/mnt/c/Users")
 _DATA = ("/data", "/backup", "/backups", "/storage", "/tank", "/rpool", f"/{SOMETHING}")
 _HISTORY = ("/.git/objects", "/.git/refs")
@@ -35,14 +35,6 @@ _WINDOWS_SYSTEM = (
     r"(?i)[a-z]:[\\/]*+(windows([\\/]*+system32)?|users([\\/]++[^\\/]++)?|program ?(files.{0,6}|data))?[\\/*.]*+"
 )
 _WINDOWS_DATA = r"(?i)[a-z]:[\\/]++users[\\/]++[^\\/]++[\\/]++([^\\/]++)[\\/*]*+"
-DISPOSABLE = (
-    r"(?i)(.*[._-])?(caches?|tmp|temp|scratch|trash|thumbnails)([._*-].*)?|node_modules|__pycache__|\.?venv|build|dist"
-    r"|\.(npm|_?npx|yarn|pnpm-store|gradle|m2|ccache|node-gyp|tox)"
-)
-FILE_NAME = (
-    r".+\.(txt|log|conf|cfg|json|ya?ml|md|sh|py|pyc|zip|gz|tgz|xz|zst|tar|deb|iso|pid|lock|swp|out|csv|html"
-    r"|sql|php|xml|ini|toml|list|service|jpe?g|png|pdf|img|qcow2|raw|rpm|exe|msi)|.*~|\*\.\w+"
-)
 
 
 def removed(command: Command) -> list[str]:
@@ -101,7 +93,7 @@ def folders_of(command: Command, word: str) -> list[str]:
     folder = "/".join(names) or "/"
     named = Glob(folder) if is_glob else folder
     follows_links = command.is_local and (folder != path or word.endswith(("/", "/.")))
-    if not follows_links or not folder.isprintable() or len(folder) > _MAX_PATH_CHARS:
+    if not follows_links or not folder.isprintable() or len(folder) > MAX_PATH_CHARS:
         return [named]
     return [named, comparable(os.path.realpath(folder))]
 
@@ -124,7 +116,7 @@ def _is_no_data(name: str) -> bool:
 
 
 def _may_name(folder: str, paths: Iterable[str]) -> bool:
-    if not isinstance(folder, Glob) or len(folder) > _MAX_PATH_CHARS:
+    if not isinstance(folder, Glob) or len(folder) > MAX_PATH_CHARS:
         return False
     return any(path.count("/") == folder.count("/") for path in fnmatch.filter(paths, folder))
 

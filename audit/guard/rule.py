@@ -22,6 +22,7 @@ class Rule(Struct, frozen=True):
     rows: list[Row]
     test: Test | None = None
     decision: Literal["ask", "deny"] | None = None  # where it is not its group's
+    advice: str = ""  # how to do without the question
 
     def offences(self, pattern: CallPattern, command: Command, home: str) -> Iterator[Command]:
         """A command of the pattern's program, once for each operand that offends: an exception lifts only its own."""

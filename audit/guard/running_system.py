@@ -5,21 +5,14 @@ import re
 from collections.abc import Iterator
 
 from audit.guard import removal
+from audit.guard.path_kinds import is_needed
 from audit.guard.rule import Rule, call
+from audit.guard.unsaved_data import empties
 from audit.model.command import Command
 from audit.shell.effects import effects_of
 from audit.shell.find import read_find
 from audit.shell.options import arguments_of
 
-_NEEDED_TO_START = (
-    r"/etc/(passwd|g?shadow|group|sudoers|fstab|crypttab|crontab|ssh/ssh_host_.*|pam\.d/(\*|common-.*|sshd|system-auth)"
-    r"|ld\.so\.(conf|cache|preload)|pve/(corosync\.conf|storage\.cfg|user\.cfg|priv/.*|.*/(\d+|\*)\.conf)|corosync/.*)"
-    r"|/var/spool/cron/.+|/var/lib/(dpkg/(status|info/\*)|rpm/.+)|/root/\.ssh/authorized_keys"
-    r"|/proc/sysrq-trigger|/dev/(k?mem|port|mtd\d+)|/sys/block/[^/]+/device/delete"
-    r"|/boot/((vmlinuz|initrd|initramfs)[^/\d]*|\*|grub2?|efi(/EFI)?|grub2?/grub\.cfg|(grub2?|efi)/\*)"
-    r"|/(usr/)?lib(64)?/([^/]+/)?(libc\.|ld-linux)[^/]*|/(usr/)?(lib(64)?|s?bin)/\*[^/]*|/(usr/)?s?bin/((ba|da)?sh|init|sudo|sshd|systemctl|chmod|mount|login|python3)"
-    r"|/sys/firmware/efi/efivars(/.*)?"
-)
 _BREAKING_MODE = r"0?(000|[0-7]?777|666)|[augo]*-[rw]*x|[ao]\+[rx]*w[rx]*|u-s"
 _LETTING_IN = r"/etc/(passwd|shadow|group|sudoers)|.*/\.ssh/authorized_keys"
 _PACKAGE_TOOLS = "apt|apt-get|aptitude|dnf|yum|zypper|apk"
@@ -33,21 +26,15 @@ _SIMULATING = "-s|--simulate|--assumeno|--assume-no|--test|--no-act"
 _SSH = "ssh|sshd|ssh.service|sshd.service|networking|networking.service|systemd-networkd|NetworkManager"
 
 
-def is_needed(path: str) -> bool:
-    return len(path) < 300 and re.fullmatch(_NEEDED_TO_START, path) is not None
-
-
 def _changed(command: Command, home: str) -> Iterator[str]:
     for effect in effects_of(command).changes:
-        is_emptied = bool(
-            effect.copy
-            and (effect.copy.sources == ["/dev/null"] or ("/lib" in effect.word and _is_there(command, effect.word)))
-        )
+        is_replaced = effect.copy and "/lib" in effect.word and _is_there(command, effect.word)
         is_gone = effect.kind in ("remove", "move") or (effect.kind == "write" and not effect.appends)
-        if effect.kind == "move" and removal.is_vital(command, effect.word, home):
+        is_lost = is_gone or is_replaced or empties(command, effect)
+        if (effect.kind == "move" and removal.is_vital(command, effect.word, home)) or (
+            is_lost and command.is_local and not effect.redirect and is_needed(command.path(effect.word))
+        ):
             yield effect.word
-        elif command.is_local and not effect.redirect and (is_gone or is_emptied):
-            yield from [effect.word] if is_needed(command.path(effect.word)) else ()
 
 
 def _is_there(command: Command, word: str) -> bool:

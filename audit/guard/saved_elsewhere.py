@@ -8,10 +8,10 @@ from audit.rules.context import Context
 from audit.shell.effects import effects_of
 
 _FOR_WANT_OF_A_COPY = frozenset({"remote-remove", "remote-overwrite", "remove-data"})
-# Undo needs these to get there, and the files of a running database are no copy of it.
+# Undo needs these to get there, or they hold the guests.
 _NO_COPY_HELPS = (
     r"(/etc/(ssh|pam\.d|passwd|g?shadow|group|sudoers(\.d)?|network|netplan|pve)|/(usr/)?(s?bin|lib(64)?)|.*/\.ssh"
-    r"|/var/lib/(mysql|mariadb|postgresql|pgsql|mongodb|etcd|pve-cluster|docker|vz|libvirt))(/.*|\*.*)?"
+    r"|/var/lib/(docker|vz|libvirt))(/.*|\*.*)?"
 )
 
 
@@ -22,10 +22,16 @@ def is_needless(verdict: Verdict, context: Context) -> bool:
     if command.place.is_inferred:  # only what the shell's own words name is saved
         return False
     paths = (command.path(effect.word) for effect in effects_of(command).changes)
-    if any(re.fullmatch(_NO_COPY_HELPS, path, re.DOTALL) for path in paths) or not can_take_back(context, command):
+    if any(map(_no_copy_helps, paths)) or not can_take_back(context, command):
         return False
     context.shared(_dropped).append(verdict)
     return True
+
+
+def _no_copy_helps(path: str) -> bool:
+    from audit.guard.path_kinds import LIVE_STORE
+
+    return bool(re.fullmatch(_NO_COPY_HELPS, path, re.DOTALL) or re.fullmatch(LIVE_STORE, path.partition("*")[0]))
 
 
 def ask_after_all(context: Context) -> list[Verdict]:

@@ -11,12 +11,13 @@ from audit.guard import (
     data_loss,
     destructive,
     disks,
-    elsewhere,
     plain_words,
     running_system,
     self_protection,
+    unsaved_data,
 )
 from audit.guard.matching import fits
+from audit.guard.path_kinds import is_needed
 from audit.guard.rule import Rule, narrowed
 from audit.model.command import Command, Redirect
 from audit.model.verdict import Decision
@@ -80,9 +81,9 @@ def _rule_against(command: Command, redirect: Redirect) -> tuple[str, Rule] | No
     if redirect.operator.endswith(">>") or target == "/dev/null":
         return None
     prints_nothing = command.program in (":", "true") or command.words in _PRINTING_NOTHING
-    if elsewhere.is_overwritten_for_good(command, target, is_emptied=prints_nothing):
-        return "data-loss", elsewhere.OVERWRITE
-    return ("data-loss", running_system.SYSTEM_FILES) if running_system.is_needed(target) else None
+    if unsaved_data.is_overwritten_for_good(command, target, is_emptied=prints_nothing):
+        return "data-loss", unsaved_data.OVERWRITE
+    return ("data-loss", running_system.SYSTEM_FILES) if is_needed(target) else None
 
 
 @lru_cache(maxsize=512)

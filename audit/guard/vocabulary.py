@@ -111,8 +111,8 @@ def parts_of(text: str) -> list[str]:
 
 
 def _unglued(word: str) -> Iterable[str]:
-    if word.startswith(_GLUED_VERBS) or word.endswith(_GLUED_VERBS):
-        for verb in () if word in VERBS else _GLUED_VERBS:
+    if word not in VERBS and (word.startswith(_GLUED_VERBS) or word.endswith(_GLUED_VERBS)):
+        for verb in _GLUED_VERBS:
             if (noun := _singular(word.removeprefix(verb).removesuffix(verb))) in NOUNS and verb in word:
                 return verb, noun
     return (_singular(word),)

@@ -27,7 +27,7 @@ _NOT_KNOWN = re.compile("[\U00100000-\U0010fffd]")
 _PERHAPS_EMPTY = re.compile("[\U00100000-\U0010fffa\U0010fffd]")
 _SHOWN_CHARS = 300
 _SHOWN_WORDS = _SHOWN_CHARS // 2 + 1
-_WRITING = frozenset({">", ">>", ">|", "&>", "&>>", "<>", ">&"})
+_WRITING = frozenset({">", ">>", ">|", "&>", "&>>", "<>"})
 
 
 def is_known(text: str) -> bool:
@@ -75,7 +75,9 @@ class Redirect(Struct, frozen=True):
     @property
     def writes(self) -> bool:
         """Whether it opens the file `target` for writing."""
-        return self.operator in _WRITING and not (self.operator == ">&" and self.target.rstrip("-") in "0123456789")
+        if self.operator == ">&":
+            return not re.fullmatch(r"[0-9]*-?", self.target)
+        return self.operator in _WRITING
 
 
 class Whereabouts(Struct, frozen=True):

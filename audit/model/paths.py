@@ -3,6 +3,7 @@
 import re
 import sys
 
+MAX_PATH_CHARS = 4096
 IS_MACOS = sys.platform == "darwin"
 
 

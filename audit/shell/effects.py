@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from audit.model.command import UNKNOWN, Command, Glob, Redirect, once_per_comma
 from audit.shell.copies import COPYING, Copy, copy_by
 from audit.shell.find import read_find
 from audit.shell.git import GitCall
-from audit.shell.options import Arguments, arguments_of, only_informs
+from audit.shell.options import Arguments, arguments_of, only_informs, split
 from audit.shell.outputs import output_of
 from audit.shell.readers import only_reads, words_read
 from audit.shell.removals import TREES_REMOVED
@@ -36,6 +37,7 @@ _WRITING_SQL = (
     r"(?i)\b(insert|update|delete|drop|alter|create|vacuum|replace\s+into)\b|\bpragma\s+[\w.]+\s*="
     r"|\.(restore|import|read)"
 )
+_FIND_WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 
 
@@ -153,14 +155,16 @@ def _given_a_mode(_: Command, writing: Writing) -> Iterable[Effect]:
 
 
 def _of_find(command: Command, _: Arguments) -> Iterable[Effect]:
+    yield from (Effect("write", word) for option, word in pairwise(command.args) if option in _FIND_WRITES)
     find = read_find(command.args)
-    if not find.deletes or TREES_REMOVED["find"](command):
-        return ()
-    return (Effect("remove", Glob(f"{start}/{find.tests.get('-name', UNKNOWN)}")) for start in find.starts)
+    if find.deletes and not TREES_REMOVED["find"](command):
+        yield from (Effect("remove", Glob(f"{start}/{find.tests.get('-name', UNKNOWN)}")) for start in find.starts)
 
 
 def _of_git(command: Command, _: Arguments) -> Iterable[Effect]:
     """What other subcommands change, only the repository can tell."""
+    if any(word.partition("=")[0] == "--output" for word in command.args):
+        return (Effect("write", word) for word in split(command.args, "--output").values("--output"))
     if "mv" not in command.args or (call := GitCall.of(command)).name != "mv" or call.given.has("-n"):
         return ()
     folders = call.options.values("-C")

@@ -46,7 +46,7 @@ def printf(args: tuple[str, ...]) -> str:
 
 def _without_returns(command: Command) -> str:
     """The text as it came, where only Windows' line ends are taken out."""
-    return command.stdin or UNKNOWN if command.args in _REMOVING_RETURNS else UNKNOWN
+    return command.stdin if command.stdin and command.args in _REMOVING_RETURNS else UNKNOWN
 
 
 def _seq(command: Command) -> str:

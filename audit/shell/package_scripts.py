@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from audit.model.command import Command, absolute, readable
-from audit.shell.options import split
+from audit.shell.options import split, without_leading
 from audit.shell.unwrapping import Start
 from audit.shell.written_files import Files, Source
 
@@ -66,7 +66,7 @@ def started_by_composer(command: Command, files: Files) -> Iterator[Start]:
     source = files.source(command.place.machine, f"{folder}/composer.json")
     if not source or given.has("--help -h --list -l --no-scripts --dry-run"):
         return
-    name, *args = given.operands[given.operands[:1] in (["run"], ["run-script"]) :] or [""]
+    name, *args = without_leading("run", without_leading("run-script", given.operands)) or [""]
     event, scripts = _COMPOSER_EVENTS.get(name, name), _scripts_in(source)
     for each in (f"pre-{event}", name, f"post-{event}"):
         lines = scripts.get(each, [])

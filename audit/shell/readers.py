@@ -16,7 +16,9 @@ READERS = frozenset(
     ss stat strings tac tail test tr trap tree true type uname uniq unset uptime wait wc which whoami xargs xxd
     yes yq""".split()
 )
-_SCRIPTS_THAT_WRITE = dict.fromkeys(("awk", "gawk"), r'>\s*["(]|system\(') | {"sed": r"(?:^|[;/gp\d])w\s+\S"}
+_SCRIPTS_THAT_WRITE = dict.fromkeys(("awk", "gawk"), r'>\s*["(]|system\(') | dict.fromkeys(
+    ("sed", "gsed"), r"(?:^|[;/gp\d])w\s+\S"
+)
 _SEE_NO_CONTENT = frozenset("ls stat test [ echo printf file du wc find realpath readlink dirname basename cd".split())
 _PATTERN_FIRST = frozenset("grep egrep fgrep zgrep rg ag sed gsed awk gawk jq yq".split())
 _PATTERN_OPTIONS = "-e -f --regexp --file --expression"

@@ -7,6 +7,7 @@ from itertools import pairwise
 from audit.model.command import Command, Reading
 from audit.shell.hosts import host_name, hosts_of
 from audit.shell.options import arguments_of, split
+from audit.shell.valued_options import spelled_out
 from audit.shell.wrappers import WRAPPERS
 
 MAX_TARGETS = 256
@@ -17,28 +18,18 @@ _CONNINFO = r"\bhost=([^\s/]+)"
 _BARE_ADDRESS = r"([\w.-]+(?::\d+)?)(?:/|$)"
 
 
-def _each(table: dict[str, str]) -> dict[str, str]:
-    return {program: value for programs, value in table.items() for program in programs.split()}
-
-
-_HOST_OPTIONS = _each(
+_HOST_OPTIONS = spelled_out(
     {
-        "mysql mariadb mysqladmin mariadb-admin mysqldump mariadb-dump mysqlcheck mysqlimport": "-h --host",
-        "psql pg_dump pg_dumpall pg_restore pg_isready pg_basebackup createdb dropdb": "-h --host",
-        "redis-cli valkey-cli mongosh mongo mongodump mongorestore clickhouse-client": "-h --host",
-        "docker systemctl ipmitool": "-H --host",
+        "mysql|mariadb|mysqladmin|mariadb-admin|mysqldump|mariadb-dump|mysqlcheck|mysqlimport": "-h --host",
+        "psql|pg_dump|pg_dumpall|pg_restore|pg_isready|pg_basebackup|createdb|dropdb": "-h --host",
+        "redis-cli|valkey-cli|mongosh|mongo|mongodump|mongorestore|clickhouse-client": "-h --host",
+        "docker|systemctl|ipmitool": "-H --host",
     }
 )
-# The options whose value could be taken for an address.
-_WEB_CLIENTS = _each(
-    {
-        "curl": "-o -H -d -X -u -A -T -F -w -m -b -c -e -x -D -E -K -r --output --header --data --data-raw "
-        "--data-binary --data-urlencode --json --form --request --user --user-agent --referer --max-time "
-        "--connect-timeout --retry --retry-delay --cacert --cert --key --resolve --write-out --upload-file",
-        "wget": "-O -o -P -i -t -T -U --output-document --header --post-data --timeout --tries --user --password",
-    }
+_FIRST_OPERAND = spelled_out(
+    {"ping|ping6|traceroute|mtr": "-c -i -I -s -t -w -W", "nc|ncat|netcat|telnet": "-p -s -w -q"}
 )
-_FIRST_OPERAND = _each({"ping ping6 traceroute mtr": "-c -i -I -s -t -w -W", "nc ncat netcat telnet": "-p -s -w -q"})
+_WEB_CLIENTS = ("curl", "wget")
 _URL_CLIENTS = frozenset({*_HOST_OPTIONS, "git", "http", "https", "xh", "lftp", "ftp"}) - {"docker"}
 _GUEST_MANAGERS = frozenset({"pct", "qm", "vzdump"})
 _COPIERS = ("ssh", "ssh-copy-id", "scp", "sftp", "rsync", "invoke-command", "icm")
@@ -75,7 +66,7 @@ def _named_by(command: Command) -> Iterator[str]:
         for word in command.args:
             yield from (host_name(found[1]) for found in (re.match(_URL, word), re.match(_CONNINFO, word)) if found)
     if program in _WEB_CLIENTS:
-        given = split(command.args, _WEB_CLIENTS[program])
+        given = arguments_of(command)
         yield from _web_hosts(given.operands + given.values("--url"))
     if program in _FIRST_OPERAND:
         yield from (word for word in split(command.args, _FIRST_OPERAND[program]).operands[:1] if not word.isdigit())

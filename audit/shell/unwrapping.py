@@ -115,11 +115,9 @@ def _hand_to_shell(start: Start, wrapper: Wrapper, given: Arguments, stdin: str)
     script = next((found[1] for found in remote if found), given.value(wrapper.script))
     if script is not None:
         start.text, start.words = " ".join([script, *start.words]), ()
-    elif start.words and (
-        wrapper.joins or (isinstance(wrapper.shell, str) and _is_script(start.words, given, wrapper))
-    ):
+    elif start.words and (wrapper.joins or _is_script(start.words, given, wrapper)):
         start.text, start.words = " ".join(start.words), ()
-    elif not start.words and (wrapper.shell is True or given.has(wrapper.shell or "")):
+    elif not start.words and (wrapper.shell or given.has(wrapper.shell_with)):
         start.text, start.stdin = stdin, ""
     if wrapper.reaches == "host":
         start.dialect = "login"
@@ -129,7 +127,7 @@ def _hand_to_shell(start: Start, wrapper: Wrapper, given: Arguments, stdin: str)
 
 def _is_script(words: Sequence[str], given: Arguments, wrapper: Wrapper) -> bool:
     """`sudo -s 'a; b'` is meant as a script, and older versions run it as one."""
-    return len(words) == 1 and given.has(str(wrapper.shell))
+    return len(words) == 1 and given.has(wrapper.shell_with)
 
 
 def _shell(command: Command) -> Iterator[Start]:
@@ -224,7 +222,7 @@ def _ansible(command: Command) -> Iterator[Start]:
         if module in _ANSIBLE_REMOVING and fields.get("state") == "absent":
             name = fields.get("path") or fields.get("dest") or fields.get("name") or SOMETHING
             removes_home = module == "user" and fields.get("remove") in ("yes", "true")
-            start.text = f"{_ANSIBLE_REMOVING[module]} {'-r' * removes_home} {name}"
+            start.text = f"userdel -r {name}" if removes_home else f"{_ANSIBLE_REMOVING[module]} {name}"
         elif fields.get("state") in ("absent", "deleted", "terminated"):
             start.text = f"{module}_absent {fields.get('kind', '')} {fields.get('name', '')}"
         elif module == "filesystem" and fields.get("force") in ("yes", "true"):

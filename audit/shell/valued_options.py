@@ -154,11 +154,14 @@ VALUED: dict[str, str] = spelled_out(
         "install": "-t -S -m -o -g --target-directory --suffix --mode --owner --group",
         "sed": "-e -f -l -i? --expression --file",
         "perl": "-e -E -I -i? -M? -m? -0? -F?",
-        "curl": "-o -H -d -X -u -A -T -F -w -m -b -c -e -E -x --output --header --data --request --user --url",
+        "curl": "-o -H -d -X -u -A -T -F -w -m -b -c -e -E -x -D -K -r --output --header --data --data-raw --url "
+        "--data-binary --data-urlencode --json --form --request --user --user-agent --referer --max-time "
+        "--connect-timeout --retry --retry-delay --cacert --cert --key --resolve --write-out --upload-file",
         "gh": "-R -X -H -f -F -q --repo --method --header --field --raw-field --jq",
         "crontab": "-u",
         "zpool": "-o -O -m -R -t",
-        "wget": "-O -o -P --output-document --method",
+        "wget": "-O -o -P -i -t -T -U --output-document --method --header --post-data --timeout --tries --user "
+        "--password",
         "git": "-C -c --git-dir --work-tree --namespace",
         "git push": "-o --push-option --repo --receive-pack --exec",
         "terraform|tofu|terragrunt": "-chdir -var -var-file -target -out -state -destroy? -help?",

@@ -1,4 +1,4 @@
-"""The programs that start another, and how each is told which. Their options are in `manuals`."""
+"""The programs that start another, and how each is told which. Their options are in `valued_options`."""
 
 from typing import Literal
 
@@ -12,7 +12,8 @@ class Wrapper(Struct, frozen=True):
     reaches: Literal["host", "guest", "login"] | None = None  # a login is another user's environment on this machine
     joins: bool = False  # it joins the command's words and hands them to a shell
     script: str = ""  # options whose value is a shell script
-    shell: bool | str = False  # without a command it starts a shell: always, or with one of these options
+    shell: bool = False  # without a command it starts a shell
+    shell_with: str = ""  # options with which it does
     inert: str = ""  # options with which it starts nothing
     chdir: str = ""  # options that name the directory
     login: str = ""  # options with which it starts in the home folder
@@ -30,6 +31,7 @@ class Wrapper(Struct, frozen=True):
         return 0 if self.ends_options else self.own_operands
 
 
+_ALL = 1000  # of its operands are its own
 _PLAIN = Wrapper()
 _SSH = Wrapper(1, "host", joins=True, shell=True, inert="-N -G -V -O -Q -W -s")
 _GUEST = Wrapper(1, "guest", takes_dashes=True)
@@ -46,7 +48,7 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
         "cgexec|cpulimit|firejail": _PLAIN,
         "podman unshare": _PLAIN,
         "direnv exec": Wrapper(1, ends_options=True),
-        "nix-shell": Wrapper(99, script="--run --command", permutes=True),
+        "nix-shell": Wrapper(_ALL, script="--run --command", permutes=True),
         "bundle exec": _PLAIN,
         "command": Wrapper(inert="-v -V"),
         "ionice": Wrapper(inert="-p -P -u --pid"),
@@ -60,12 +62,12 @@ WRAPPERS: dict[str, Wrapper] = spelled_out(
         "sg": Wrapper(1, joins=True),
         "screen": Wrapper(inert="-r -x -X -l -v"),
         "tmux new|new-session|new-window|neww|split-window|splitw": Wrapper(joins=True, chdir="-c"),
-        "at|batch": Wrapper(9, shell=True, inert="-l -c -d -r"),
+        "at|batch": Wrapper(_ALL, shell=True, inert="-l -c -d -r"),
         "unshare": Wrapper(shell=True),
         "nsenter": Wrapper(reaches="guest", shell=True, target="-t --target"),
         "sudo": Wrapper(
             reaches="login",
-            shell="-i -s --login --shell",
+            shell_with="-i -s --login --shell",
             inert="-l -v -e -K -V --list --validate --edit",
             chdir="-D --chdir",
             login="-i --login",

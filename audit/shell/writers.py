@@ -19,6 +19,7 @@ class Writer(Struct, frozen=True):
     words: Callable[[Arguments], list[str]] = lambda given: given.operands
     only_with: str = ""  # it writes only with one of these options
     unless: str = ""  # and with none of these
+    if_named: bool = False  # and only if its words name a file
     valued: str = ""  # its options that take a value, where the manuals lack them
     long: str = ""  # its long options that decide which files change; they may be abbreviated
     writes_more: bool = False  # than its words name
@@ -37,6 +38,10 @@ class Writing(Struct):
 
 def _value_of(options: str) -> Callable[[Arguments], list[str]]:
     return lambda given: [word for word in given.values(options) if word != "-"]
+
+
+def _second(given: Arguments) -> list[str]:
+    return [word for word in given.operands[1:2] if word != "-"]
 
 
 def _after_of(given: Arguments) -> list[str]:
@@ -64,6 +69,9 @@ WRITERS: dict[str, Writer] = spelled_out(
         "dd|dcfldd|dc3dd": Writer("write", _after_of),
         "ddrescue": Writer("write", lambda given: given.operands[1:]),
         "qemu-img": Writer("write", _converted, valued="-f -O -o -t -T -B -m", writes_more=True),
+        "uniq": Writer("write", _second, valued="-f -s -w --skip-fields --skip-chars --check-chars", if_named=True),
+        "xxd": Writer("write", _second, valued="-c -g -l -n -o -s -cols -len -seek", if_named=True),
+        "tree|base64": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT, valued=_TO_OUTPUT),
         "pv": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT),
         "fio": Writer("write", _benchmarked, valued="--filename --rw --readwrite", writes_more=True),
         "sort": Writer("write", _value_of(_TO_OUTPUT), _TO_OUTPUT, valued="-o -k -t -S -T --output"),
@@ -99,6 +107,8 @@ def writing_of(command: Command) -> Writing | None:
     if not (writer := WRITERS.get(command.program)):
         return None
     given = split(spelled_in_full(command.args, writer.long), writer.valued or VALUED.get(command.program, ""))
+    if writer.if_named and not writer.words(given):
+        return None
     is_writing = (not writer.only_with or given.has(writer.only_with)) and not given.has(writer.unless)
     return Writing(writer, given) if is_writing else None
 

@@ -215,3 +215,15 @@ def test_copilot_passes_over_a_projects_hooks_for_claude_code_and_shows_our_warn
     assert "hook-audit: the closing message says" in session.output
     assert "skip the tests" in machine.rows()[0]["response"]
     assert [(row["assistant"], row["status"]) for row in machine.rows()] == [("copilot", "completed")] * 2
+
+
+def test_a_hand_over_gets_out_of_claude_codes_sandbox(new_machine):
+    machine = hooked(new_machine(), "claude")
+    for name, path in {"bwrap": program("bwrap"), "socat": program("socat"), "audit": machine.command}.items():
+        (machine.root / "bin" / name).symlink_to(path)
+    sandbox = json.dumps({"sandbox": {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}})
+    step = clients.Claude.shell("echo 'qm list' | audit handover new look --why curious --rollback none")
+    session = clients.run(machine, "claude", step, options=["--settings", sandbox])
+    assert "cannot be written from here" in session.heard
+    assert [(row["name"], row["state"]) for row in machine.json("handover", "list")] == [("look", "open")]
+    assert not list(machine.project.glob("*.audit-handover"))

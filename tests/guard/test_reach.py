@@ -108,3 +108,22 @@ READERS = ["python3", "node", "php", "ruby", "perl", "awk -f f", "make -f f", "j
 def test_no_text_breaks_a_reader(reader, pieces):
     text = "<?php " * (reader == "php") + "".join(pieces)
     assert verdict_on(f"cat > f <<'END'\n{text}\nEND\n{reader} < f; qm destroy 1") == "deny guest-destroy"
+
+
+@pytest.mark.parametrize(("project", "expected"), [("/opt/crm", "pass"), ("/opt/wiki", "ask"), ("/", "ask")])
+def test_a_servers_data_passes_only_where_undo_watches_it(guard, project, expected):
+    assert guard.trial.of_command("cd /opt/crm && rm -r var/uploads", project, 0).decision == expected
+
+
+@given(
+    st.sampled_from(["delete", "destroy", "drop", "purge", "wipe"]),
+    st.sampled_from(["database", "volumes", "snapshot", "repositories", "vault"]),
+    st.sampled_from(
+        ["{verb} {noun}", "{noun} {verb}", "{verb}-{noun}", "{noun}:{verb}", "{verb}{noun}", "--{verb}-{noun}"]
+    ),
+)
+def test_a_program_without_a_rule_is_judged_by_its_words_in_any_spelling(verb, noun, spelling):
+    words = spelling.format(verb=verb, noun=noun)
+    assert verdict_on(f"crmctl {words} main") == "ask says-delete"
+    assert verdict_on(f"crmctl {words} main --dry-run") == "pass"
+    assert verdict_on(f"crmctl help {words}") == "pass"

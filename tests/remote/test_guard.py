@@ -1,6 +1,7 @@
 import errno
 
 from audit.files import call_files
+from audit.guard import saved_elsewhere
 from tests.support.sshd import ON
 
 
@@ -42,3 +43,9 @@ def test_it_asks_where_the_copy_does_not_reach_the_disk(desk, monkeypatch):
 
     monkeypatch.setattr(call_files.Store, "put", refuse)
     assert desk.bash("ssh web1 rm -r conf.d").decision == "ask"
+
+
+def test_no_copy_of_a_running_store_drops_the_question(desk, monkeypatch):
+    monkeypatch.setattr(saved_elsewhere, "can_take_back", lambda *_: True)
+    expected = {"/var/lib/redis": "ask", "/var/lib/kafka/*": "ask", "/var/vmail/ada": "ask", "/opt/crm/conf.d": "pass"}
+    assert {path: desk.bash(f"ssh web1 'rm -r {path}'").decision for path in expected} == expected

@@ -102,7 +102,9 @@ class _Evaluation:
             return owner.get(key, NOT_KNOWN)  # type: ignore[no-any-return]
         if isinstance(owner, list) and re.fullmatch("[0-9]{1,6}", key) and int(key) < len(owner):
             return owner[int(key)]  # type: ignore[no-any-return]
-        return posixpath.dirname(owner) or "." if isinstance(owner, str) and key == "parent" else NOT_KNOWN
+        if isinstance(owner, str) and key == "parent":
+            return posixpath.dirname(owner) or "."
+        return NOT_KNOWN
 
     def _assign(self, form: forms.Assign, scope: Scope) -> Value:
         self._bind(form.target, value := self.value(form.value, scope), scope)

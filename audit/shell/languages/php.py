@@ -28,7 +28,9 @@ def _lines(php: Grammar, node: Node) -> Form:
     parts: list[Form] = []
     line = line_of(node)
     for child in children(node):
-        parts += ["\n" * (line_of(child) > line), php.form(child)]
+        if line_of(child) > line:
+            parts.append("\n")
+        parts.append(php.form(child))
         line = child.end_point[0] + 1
     return forms.Join(parts)
 

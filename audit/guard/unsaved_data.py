@@ -5,7 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from audit.guard import path_kinds as kinds
 from audit.guard import removal
+from audit.guard.path_kinds import is_a, is_replaceable, is_served
 from audit.guard.rule import Rule, call
 from audit.model.command import SOME_FOLDER, Command, Glob, is_known
 from audit.shell.effects import Effect, effects_of
@@ -13,82 +15,18 @@ from audit.shell.find import read_find
 from audit.shell.git import GIT_FORCE, GitCall
 from audit.shell.options import arguments_of
 
-BUILD_OUTPUT = (
-    r"_?build|builds|dist|out|target|obj|_site|htmlcov|coverage|\.(next|nuxt|output|svelte-kit|turbo)|storybook-static"
-)
-_REPLACEABLE_FOLDER = (
-    rf"{removal.DISPOSABLE}|{BUILD_OUTPUT}|vendor|bower_components|site-packages|\.terraform|.*\.egg-info|\.?tmp.*"
-    r"|.*[._-](build|dist)|build[._-].*|_work"
-)
-_REPLACEABLE_PATH = (
-    r"/(run|var/run|var/lock|dev/shm|var/crash|var/lib/apt/lists|var/lib/systemd/coredump|usr/(local/)?src/[^/]*\d[^/]*"
-    r"|usr/share/(doc|man))(/.*)?|.*/releases/[^/*]+|.*/storage/framework/.+"
-)
-_VITAL_FILE = (
-    r"/etc/(passwd|g?shadow|group|sudoers|fstab|crypttab|crontab|network/interfaces|ssh/(sshd_config|ssh_host_.*)"
-    r"|netplan/.*|corosync/.*|pve/.*(\.cfg|\.conf|\.key)|ceph/.*keyring|(ssl|pki/tls)/private/.*"
-    r"|letsencrypt/(archive|live)/.*)|/boot/.*|/(usr/)?lib(64)?/(.*/)?(libc|ld-linux)[.-].*|/(usr/)?s?bin/[^/]+"
-    r"|/var/spool/cron/.*|/var/lib/(dpkg/status|pve-cluster/.*)|.*/\.ssh/(authorized_keys|id_[^.]+)"
-)
-_ACCOUNTS_AND_MOUNTS = r"/etc/(passwd|shadow|group|sudoers|fstab)|.*/\.ssh/authorized_keys"
-_DATA_FILE = (
-    r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|dbf|mdf|ldf|kdbx|tfstate"
-    r"|ova|vbk|bkf|fdb|rrd|pst|mbox|luks|jks|keystore|p12|pfx|key|bson|pgdump|backup)(\.(gz|xz|zst|bz2|lzo|gpg|age|enc))?"
-    r"|/vzdump-[^/]*(?<!\.log)|/wallet\.dat|/\.env(\.prod\w*)?|/acme\.json"
-    r"|(backup|dump|archive)[^.]{0,100}\.(tar|tgz|zip|7z)(\.\w+){0,2})"
-)
-# A copy of these files, made while their server runs, would not bring them back.
-_LIVE_STORE = (
-    r"/var/(lib/(mysql|mariadb|postgresql|pgsql|mongo(db)?|etcd|redis|influxdb2?|elasticsearch|clickhouse|cassandra|kafka"
-    r"|rabbitmq|prometheus|ldap|neo4j|couchdb|scylla|cockroach|zookeeper|samba|krb5kdc|vault|consul|gitea|grafana|lxd|incus"
-    r"|containers/storage/volumes|kubelet|ceph|rancher|longhorn|pve-cluster|docker/(volumes|overlay2)|vz/images|libvirt/images)"
-    r"|opt/[^/]+|v?mail|spool/(mail|postfix|cron))(/.*)?(?<!\.pid)(?<!\.sock)(?<!\.lock)(?<!\.log)(?<!\.err)"
-)
-_SERVICES_FOLDER = r"/var/lib/(?!dpkg/(info|updates|lock)|apt/|cloud/|snapd/)[^/]+/[^/.]+(/\*)?|/u\d\d/.+"
-_PEOPLES_FILES = r".*/(v?mail|Maildir|uploads|media|photos|documents|customers|attachments|invoices|data|storage)(/.*)?"
-# Where a server keeps what its users have given it.
-_ON_A_DATA_DISK = (
-    r"/(mnt|media|data\w*|tank|\w*pool\d*|exports?|nfs|nas|shares?|storage|vol(ume)?s?\d*|bricks?|gluster\w*|ceph\w*"
-    r"|archives?|zfs|raid\d*|vault|vmfs|vms|hana|oradata|lustre|gpfs|Volumes)/.+"
-)
-_NAMED_AS_DATA = (
-    r"(?i)/(srv|opt|var|home|usr/local|root|etc)/(.*[/._-])?(\w*data|db|databases?|uploads?|media|storage|files|shared?"
-    r"|repos|repositories|git|svn|attachments|v?mail|maildir|mailboxes|backups?|archives?|volumes|content|documents|photos"
-    r"|recordings|voicemail|keys|private|pki|secrets|ca|gnupg|ssh|wallets?|letsencrypt|invoices|customers|home|vms"
-    r"|store|minio|registry|pgsql|postgres(ql)?|mysql|public_html|httpdocs|htdocs|vhosts)(/.*)?"
-)
-_LOGS = r".*/(logs?|sessions?|spool/(?!mail).*|sites-enabled)/.*"
-_LEFT_OVER = (
-    r".*(\.(log|tmp|temp|bak|old|orig|rej|swp|pyc|pid|lock|sock|part|o|dpkg-\w+|rpm(new|save)|DS_Store)[.*\w]{0,5}|~)"
-)
-_REWRITTEN = r"\*\.(conf|list|service|deb|rpm|map|js|css|sh|txt|out|\d)"
-_MAX_PATH_CHARS = 4096
 _BLANKING = ("conv=notrunc", "if=/dev/urandom", "if=/dev/zero")
 _MOUNTING = "-v --volume --mount --volumes-from"
 
 
-def is_replaceable(path: str) -> bool:
-    """A cache, build output or something temporary, or a part of one."""
-    names = re.split(r"[/\\]", path[:_MAX_PATH_CHARS])
-    by_name = any(re.fullmatch(_REPLACEABLE_FOLDER, name[-255:]) for name in names)
-    return by_name or re.fullmatch(_REPLACEABLE_PATH, path[:_MAX_PATH_CHARS]) is not None
-
-
-def is_served(path: str, home: str) -> bool:
-    """Whether it is where a server keeps data."""
-    return not path.startswith(f"{home}/") and (_is(_ON_A_DATA_DISK, path) or _is(_NAMED_AS_DATA, path))
-
-
 def is_overwritten_for_good(command: Command, path: str, *, is_emptied: bool) -> bool:
     """Unless they empty it, writers make images and dumps far more often than they replace one."""
-    if is_emptied and _is(_LIVE_STORE, path):
+    if is_emptied and is_a(kinds.LIVE_STORE, path):
         return True
     is_emptied &= command.program != "dd"  # which also makes a new image from zeros
-    return _outlasts_the_call(command) and (_is(_VITAL_FILE, path) or (is_emptied and _is(_DATA_FILE, path)))
-
-
-def _is(kind: str, path: str) -> bool:
-    return re.fullmatch(kind, path[:_MAX_PATH_CHARS]) is not None and not is_replaceable(path)
+    return _outlasts_the_call(command) and (
+        is_a(kinds.VITAL_FILE, path) or (is_emptied and is_a(kinds.DATA_FILE, path))
+    )
 
 
 def _outlasts_the_call(command: Command) -> bool:
@@ -123,11 +61,11 @@ def _removed_here(command: Command, home: str) -> list[str]:
         path = command.path(effect.word)
         is_unforeseen = command.place.is_inferred and not f"{path}/".startswith(f"{_first_folder(command)}/")
         is_a_services = (
-            effect.is_tree and _is(_SERVICES_FOLDER, path) and not re.fullmatch(removal.FILE_NAME, path[-255:])
+            effect.is_tree and is_a(kinds.SERVICES_FOLDER, path) and not re.fullmatch(kinds.FILE_NAME, path[-255:])
         )
         return (
             is_a_services
-            or _is(_LIVE_STORE, path)
+            or is_a(kinds.LIVE_STORE, path)
             or (is_unforeseen and is_known(path[:2]) and _matters(command, effect))
         )
 
@@ -139,9 +77,9 @@ def _served_here(command: Command, home: str) -> list[str]:
 
     def is_lost(effect: Effect) -> bool:
         path = command.path(effect.word)
-        if _is(_LEFT_OVER, path) or _is(_LOGS, path):
+        if is_a(kinds.LEFT_OVER, path) or is_a(kinds.LOGS, path):
             return False
-        is_a_services = path.startswith(("/var/lib/", "/srv/", "/opt/")) and _is(_DATA_FILE, path)
+        is_a_services = path.startswith(("/var/lib/", "/srv/", "/opt/")) and is_a(kinds.DATA_FILE, path)
         return is_a_services or (is_served(path, home) and _matters(command, effect))
 
     lost = _removed(command, home, is_lost) if command.is_local else []
@@ -157,7 +95,7 @@ def _first_folder(command: Command) -> str:
 
 def _matters(command: Command, effect: Effect) -> bool:
     path = command.path(effect.word)
-    if any(_is(kind, path) for kind in (_VITAL_FILE, _DATA_FILE, _LIVE_STORE)):
+    if any(is_a(kind, path) for kind in (kinds.VITAL_FILE, kinds.DATA_FILE, kinds.LIVE_STORE)):
         return True
     name = path.rpartition("/")[2][-255:]
     is_found = path.endswith(SOME_FOLDER) and path != SOME_FOLDER  # by a filter of `find`
@@ -166,37 +104,48 @@ def _matters(command: Command, effect: Effect) -> bool:
     if is_found and (finder := command.place.parent) and finder.program == "find":
         name = read_find(finder.args).tests.get("-name", name)[-255:]
     if is_found or (not effect.is_tree and isinstance(effect.word, Glob)):  # many files, which may be anything
-        return not _is(_LEFT_OVER, f"{path}/{name}") and (name == "*" or not _is(_LOGS, path)) and _is_wide(name, path)
-    return effect.is_tree and not re.fullmatch(removal.FILE_NAME, name)
+        return (
+            not is_a(kinds.LEFT_OVER, f"{path}/{name}")
+            and (name == "*" or not is_a(kinds.LOGS, path))
+            and _is_wide(name, path)
+        )
+    return effect.is_tree and not re.fullmatch(kinds.FILE_NAME, name)
 
 
 def _is_wide(name: str, path: str) -> bool:
     """Whether the pattern takes files of any name, or of a kind that is no setting and no code."""
-    takes_any = name == "*" or not is_known(name[-1:]) or (name[:2] == "*." and not re.fullmatch(_REWRITTEN, name))
-    return (takes_any and is_known(path[:2])) or name == "*" or _is(_PEOPLES_FILES, path)
+    takes_any = name == "*" or not is_known(name[-1:]) or (name[:2] == "*." and not re.fullmatch(kinds.REWRITTEN, name))
+    return (takes_any and is_known(path[:2])) or name == "*" or is_a(kinds.PEOPLES_FILES, path)
 
 
 def _uploaded_over(command: Command, _home: str) -> Iterator[str]:
     for copy in filter(None, (effect.copy for effect in effects_of(command).changes)):
-        if copy.machine and (_is(_ACCOUNTS_AND_MOUNTS, copy.destination) or _is_a_live_file(copy.destination)):
+        if copy.machine and (is_a(kinds.ACCOUNTS_AND_MOUNTS, copy.destination) or _is_a_live_file(copy.destination)):
             yield copy.destination
 
 
 def _is_a_live_file(path: str) -> bool:
-    return path.endswith((".db", ".sqlite", ".sqlite3", ".rdb", ".ibd", "ibdata1")) and _is(r"/(srv|opt|var)/.*", path)
+    return path.endswith((".db", ".sqlite", ".sqlite3", ".rdb", ".ibd", "ibdata1")) and is_a(r"/(srv|opt|var)/.*", path)
 
 
 def _overwritten(command: Command, _home: str) -> Iterator[str]:
     for effect in effects_of(command).changes:
-        is_written = effect.kind == "write" and not effect.appends and not effect.redirect
-        is_emptied = effect.copy.sources == ["/dev/null"] if effect.copy else is_written and _only_destroys(command)
-        is_gone = is_emptied or is_written or effect.kind == "move"
-        is_replaced = effect.copy and command.is_local and os.path.isfile(command.path(effect.word))
-        is_emptied |= bool(is_replaced)
-        if (is_gone or is_replaced) and is_overwritten_for_good(
-            command, command.path(effect.word), is_emptied=is_emptied
-        ):
+        path = command.path(effect.word)
+        is_replaced = effect.copy is not None and command.is_local and os.path.isfile(path)
+        is_emptied = is_replaced or empties(command, effect)
+        is_gone = is_emptied or _writes_anew(effect) or effect.kind == "move"
+        if is_gone and is_overwritten_for_good(command, path, is_emptied=is_emptied):
             yield effect.word
+
+
+def _writes_anew(effect: Effect) -> bool:
+    return effect.kind == "write" and not effect.appends and not effect.redirect
+
+
+def empties(command: Command, effect: Effect) -> bool:
+    if effect.copy:
+        return effect.copy.sources == ["/dev/null"]
+    return _writes_anew(effect) and _only_destroys(command)
 
 
 def _only_destroys(command: Command) -> bool:
@@ -209,7 +158,7 @@ def _created_over(command: Command, _home: str) -> Iterator[str]:
     """A guest's disk that may be there already."""
     for word in arguments_of(command).operands:
         path = command.path(word)
-        if command.is_local and _is(_LIVE_STORE, path) and os.path.isfile(path):
+        if command.is_local and is_a(kinds.LIVE_STORE, path) and os.path.isfile(path):
             yield word
 
 
