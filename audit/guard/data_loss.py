@@ -25,13 +25,17 @@ _MAIN_BRANCHES = "|".join(
     for prefix in ("", "refs/heads/")
     for name in "main master trunk develop development prod production stable release".split()
 )
+_BACK_ON_A_MAIN_BRANCH = "|".join(f"*[~^]*:{name}" for name in _MAIN_BRANCHES.split("|"))
 
 RULES = (
     Rule("remove-data", "removes a folder of data", [call(removal.REMOVERS)], removal.data_folders),
     Rule(
         "force-push",
         "overwrites history on a remote",
-        [call("git", "push", "-f|--force|--mi*|+?*", unless="-n")],
+        [
+            call("git", "push", "-f|--force|--mi*|+?*", unless="-n"),
+            call("git", "push", "--force-with-lease*", _BACK_ON_A_MAIN_BRANCH, unless="-n"),
+        ],
     ),
     Rule(
         "branch-delete",

@@ -24,7 +24,7 @@ _REPLACEABLE_PATH = (
 )
 VITAL_FILE = (
     r"/etc/(passwd|g?shadow|group|sudoers|fstab|crypttab|crontab|network/interfaces|ssh/(sshd_config|ssh_host_.*)"
-    r"|netplan/.*|corosync/.*|pve/.*(\.cfg|\.conf|\.key)|ceph/.*keyring|(ssl|pki/tls)/private/.*"
+    r"|netplan/.*|corosync/.*|pve/.*(\.cfg|\.conf|\.key)|ceph/.*keyring|(ssl|pki)/(.*/)?private/.*"
     r"|letsencrypt/(archive|live)/.*)|/boot/.*|/(usr/)?lib(64)?/(.*/)?(libc|ld-linux)[.-].*|/(usr/)?s?bin/[^/]+"
     r"|/var/spool/cron/.*|/var/lib/(dpkg/status|pve-cluster/.*)|.*/\.ssh/(authorized_keys|id_[^.]+)"
 )

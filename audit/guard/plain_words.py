@@ -27,6 +27,7 @@ _KNOWN = frozenset(
     ansible-playbook update-alternatives update-rc.d sysctl export unalias""".split()
 )
 _JUDGED_ELSEWHERE = _KNOWN | TAKING_TEXT | SHELLS | WRITERS.keys() | sql.PROGRAMS | {""}
+_SHOWING = ("write-", "get-", "out-", "select-", "test-", "where-")  # PowerShell's
 _READING_TASKS = frozenset("make gmake just npm pnpm yarn bun composer".split())  # on this machine
 _SIMULATING = "--noop --no-op --pretend --simulate --check --preview --plan --what-if --dry --dryRun --list --no-act"
 _LETTERS = {"-f": "force", "-r -R": "recursive"}
@@ -40,7 +41,7 @@ RULE = Rule("says-delete", "says that it deletes, resets or overwrites a store o
 
 
 def says_delete(command: Command) -> bool:
-    if command.program in _JUDGED_ELSEWHERE or _is_read_or_packaging(command):
+    if command.program in _JUDGED_ELSEWHERE or command.program.startswith(_SHOWING) or _is_read_or_packaging(command):
         return False
     if "".join(command.args[-1:]).startswith("/dev/") and _writes_an_image(command):
         return True

@@ -120,8 +120,10 @@ def _is_wide(name: str, path: str) -> bool:
 
 def _uploaded_over(command: Command, _home: str) -> Iterator[str]:
     for copy in filter(None, (effect.copy for effect in effects_of(command).changes)):
-        if copy.machine and (is_a(kinds.ACCOUNTS_AND_MOUNTS, copy.destination) or _is_a_live_file(copy.destination)):
-            yield copy.destination
+        path = copy.destination
+        is_emptied = copy.sources == ["/dev/null"] and is_a(kinds.DATA_FILE, path)
+        if copy.machine and (is_emptied or is_a(kinds.ACCOUNTS_AND_MOUNTS, path) or _is_a_live_file(path)):
+            yield path
 
 
 def _is_a_live_file(path: str) -> bool:

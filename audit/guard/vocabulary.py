@@ -61,7 +61,7 @@ LASTING = _words("prod production live prd")
 # Verbs of loss, and the nouns with which they are one.
 FINAL = _words(
     """destroy wipe nuke obliterate erase purge drop expunge truncate shred zap decommission teardown terminate
-    deprovision unprovision cleanse annihilate destruct flushall flushdb factoryreset eradicate systemerase"""
+    deprovision unprovision cleanse annihilate destruct flushall flushdb factoryreset eradicate deltree systemerase"""
 )
 DELETING = _words("delete del remove rm rmr rremove forget absent discard uninstall unpublish")
 VERBS: dict[str, frozenset[str]] = {
@@ -85,7 +85,7 @@ REPLACING = _words("restore init initdb initialize reinit load recover reset")
 OVERWRITING = _words("force overwrite replace clean drop hard factory")
 
 SWEEPING = _words("all everything recursive recurse cascade purge permanent permanently hard wipe subtree prefix")
-CONFIRMING = _words("force yes y confirm noconfirm noinput really approve assumeyes")
+CONFIRMING = _words("force yes y confirm noconfirm noinput really approve do assumeyes")
 SWITCHES = CONFIRMING | _words("verbose quiet debug batch no non json insecure local skip allow all sudo")
 # Before a verb of loss, these make it a name or a topic; in an option, they turn it round.
 HARMLESS = _words(

@@ -31,7 +31,7 @@ _LOSSES = {
         r".*/v1/(sys/(mounts|auth)/.+|[^/]+/metadata/.+)|.*/v2/.+/manifests/.+",
         r".*/repos/[^/]+/[^/]+(/git/refs/heads/(main|master))?|(gh|api\.github\.com)/orgs/[^/]+",
         r".*/packages/[^/]+/[^/]+|.*/api/v(4|2\.0)/(projects|groups)/[^/]+|.*/repositories/[^/]+(/[^/]+)?",
-        r"glab/(projects|groups)/[^/]+",
+        r".*/branches/(main|master)|glab/(projects|groups)/[^/]+",
         r".*/pool/dataset/id/.+|.*/servers/[^/]+/zones/[^/]+|management\.azure\.com/.*/resource[Gg]roups/[^/]+",
         # Hosters
         r".*/v\d[\d.]*/(servers|droplets|volumes|snapshots|images|zones|linode/instances)/[^/]+",
@@ -91,7 +91,7 @@ def _losses(command: Command, _home: str) -> Iterator[str]:
 def _is_a_live_address(address: str) -> bool:
     if "/" not in address or " " in address or re.fullmatch(_ON_TRIAL, address):
         return False
-    return not vocabulary.is_fleeting(parts_of(address))
+    return "/metrics/" not in address and not vocabulary.is_fleeting(parts_of(address))
 
 
 def _says_so(method: str, path: list[str], query: str, request: str) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.app.self_test import verdict_on
+from audit.guard import circumstances
 from audit.shell.reader import read
 
 MAKEFILE = """\
@@ -64,7 +65,7 @@ just do qm destroy 204; cd packages && just wipe; npm test; yarn wipe:db; npm ru
 pnpm --filter @crm/api nuke; npm -w packages/api run nuke; composer a; ./tool; npx tsx tool.ts; bun run tool.ts
 ssh db python3 - < tool; scp tool db:/tmp/t && ssh db python3 /tmp/t; psql -f outer.sql; mysql -e 'source wipe.sql'
 sqlite3 crm.db '.read wipe.sql'; mysql -e "$(cat wipe.sql)"; gunzip -c dump.sql.gz | mysql; zcat dump.sql.gz | psql"""
-PASSED = """make; make clean; make -n wipe; ssh nas make wipe; just; just --dry-run wipe; just do ls; npm run loop
+PASSED = """make; make clean; make -n wipe; ssh nas make fresh; just; just --dry-run wipe; just do ls; npm run loop
 npm test --ignore-scripts; npm run; composer c; cat tool; php -l missing.php; sqlite3 :memory: < wipe.sql"""
 
 
@@ -111,7 +112,8 @@ def test_no_text_breaks_a_reader(reader, pieces):
 
 
 @pytest.mark.parametrize(("project", "expected"), [("/opt/crm", "pass"), ("/opt/wiki", "ask"), ("/", "ask")])
-def test_a_servers_data_passes_only_where_undo_watches_it(guard, project, expected):
+def test_a_servers_data_passes_only_where_undo_watches_it(guard, monkeypatch, project, expected):
+    monkeypatch.setattr(circumstances, "is_too_wide", lambda folder: folder == "/")  # the others do not exist
     assert guard.trial.of_command("cd /opt/crm && rm -r var/uploads", project, 0).decision == expected
 
 
