@@ -2,9 +2,11 @@
 
 import random
 from contextlib import closing
+from typing import get_args
 
 import pymysql
 
+from audit.reports.statistics import Grouping
 from benchmarks.timing import command, medians, seconds, show
 from storage.journal import Journal
 from storage.schema import create
@@ -14,21 +16,37 @@ from tests.support.servers import Database, running
 from tests.support.transcripts import make_history
 
 MACHINES, CALLS_EACH, ROWS = 30, 500, 1_000_000
-FILL = f"""INSERT INTO protokoll (timestamp, request, response, duration_ms, tokens_input, tokens_output, tokens_total,
-    status, session_id, tool_name, project, host, user, source)
-    SELECT NOW() - INTERVAL ({ROWS} - seq) * 10 SECOND,
-    JSON_OBJECT('tool_input', JSON_OBJECT('command', IF(seq % 50, 'make test', CONCAT('ssh pve', seq % 7, ' uptime')))),
-    JSON_OBJECT('tool_response', REPEAT(MD5(seq), 10)), CRC32(seq) % 5000, 20, 80, 100, 'completed', MD5(seq DIV 100),
-    ELT(1 + seq % 3, 'Bash', 'Read', 'Edit'), '/srv/shop', CONCAT('web', seq % 30), 'root', 'hook'
-    FROM seq_1_to_{ROWS}"""
+SESSION = 400  # rows, 20 seconds apart; a session starts each hour, on one of the machines in turn
+_TIME = f"NOW() - INTERVAL ({ROWS} - seq) DIV {SESSION} + 3 HOUR + INTERVAL seq % {SESSION} * 20 SECOND"
+_WHO = f"""MD5(seq DIV {SESSION}), CONCAT('/srv/app', seq DIV {SESSION} % 7), CONCAT('web', seq DIV {SESSION} % {MACHINES}),
+    'root', 1 + seq DIV {SESSION} % {MACHINES}, 2 * (seq DIV {SESSION * MACHINES} * {SESSION} + seq % {SESSION}), 0"""
+_WHO_COLUMNS = "session_id, project, host, user, stream_id, origin_seq, origin_item"
+FILL = [
+    f"""INSERT INTO audit_streams (id, journal_id, first_seq, first_hash, seq, hash, goal_seq)
+    SELECT seq, MD5(seq), 1, MD5(seq), {2 * ROWS // MACHINES + 2 * SESSION}, '', 0 FROM seq_1_to_{MACHINES}""",
+    f"""INSERT INTO protokoll (timestamp, request, response, duration_ms, tokens_input, tokens_output, tokens_total,
+    status, tool_use_id, tool_name, edited_path, targets, needed_permission, source, {_WHO_COLUMNS})
+    SELECT {_TIME},
+    JSON_OBJECT('tool_input', JSON_OBJECT('command', IF(seq % 60, 'make test', CONCAT('ssh pve', seq % 7, ' uptime')))),
+    JSON_OBJECT('tool_response', REPEAT(MD5(seq), 10)), CRC32(seq) % 5000, 20, 80, 100,
+    IF(seq % 201, 'completed', 'blocked'), MD5(seq), IF(seq % 25 = 1, NULL, ELT(1 + seq % 3, 'Bash', 'Read', 'Edit')),
+    IF(seq % 3 = 2, CONCAT('/srv/app/', (seq DIV {SESSION} + CRC32(seq) % 20) % 2000), NULL),
+    IF(seq % 60, '', CONCAT('pve', seq % 7)), seq % 30 = 0, 'hook', {_WHO} FROM seq_1_to_{ROWS}""",
+    f"""INSERT INTO token_usage (timestamp, response_id, kind, model, speed, input_tokens, output_tokens,
+    cache_write_tokens, cache_write_1h_tokens, cache_read_tokens, web_searches, is_partial, {_WHO_COLUMNS})
+    SELECT {_TIME}, MD5(seq), 'response', IF(seq % 10, 'claude-opus-4-5', 'claude-haiku-4-5'), 'standard', 10, 300,
+    900, 0, seq % {SESSION} * 400, 0, 0, {_WHO} FROM seq_1_to_{ROWS}""",
+]
 QUESTIONS = [
     ["log"],
     ["log", "--host", "web7"],
     ["log", "--target", "pve1", "--since", "1d"],
     ["log", "--target", "nowhere"],
     ["report"],
-    ["report", "--by", "host"],
-    ["report", "--by", "day"],
+    *(["report", "--by", by] for by in get_args(Grouping)),
+    ["report", "--by", "tool", "--since", "20d", "--host", "web7"],
+    ["report", "--by", "day", "--tz", "Asia/Kathmandu", "--project", "/srv/app3"],
+    ["report", "--session", "c4ca4238"],
 ]
 
 
@@ -49,7 +67,7 @@ def backlog(machine, database):
     took, megabytes = command(machine, "sync")
     direct = len(sample) / seconds(write_directly, database, sample)
     note = f"{calls / took:,.0f} calls a second against {direct:,.0f}"
-    show(f"sync of {calls:,} calls / writing each directly", calls / took / direct, "x", at_least=3, note=note)
+    show(f"sync of {calls:,} calls / writing each directly", calls / took / direct, "x", at_least=5, note=note)
     show("  its memory", megabytes, "MB", at_most=150)
     show("sync with nothing new", medians(5, lambda _: command(machine, "sync")[0])[0], "s")
     show("verify --server --all", command(machine, "verify", "--server", "--all")[0], "s")
@@ -88,6 +106,8 @@ def fleet(machine, database):
 
 def reading(machine, database):
     machine.audit("server", "upgrade")
-    database.sql(FILL)
+    for statement in FILL:
+        database.sql(statement)
+    show("a million rows: summing them up", command(machine, "server", "upgrade", "--recount")[0], "s")
     for question in QUESTIONS:
         show(f"a million rows: {' '.join(question)} --server", command(machine, *question, "--server")[0], "s")

@@ -20,7 +20,7 @@ _REMEDY = "install it as root, with umask 022, into a place such as /opt/hook-au
 
 def require_sound() -> Iterator[str]:
     """Yields a warning where the one obstacle is a Python that nobody needs yet."""
-    ours, python = list(_installation()), list(_ways_to([Path(sys.executable).resolve(), Path(os.__file__)]))
+    ours, python = list(_installation()), list(_python())
     policy = _ways_to([machine.FOLDER] if machine.FOLDER.exists() else [])
     if path := next(filter(_can_be_altered, (*ours, *python, *policy)), None):
         raise Failure(f"others than root can alter {path}, and so what every user's hooks run; {_REMEDY}")
@@ -28,9 +28,18 @@ def require_sound() -> Iterator[str]:
         raise Failure(f"other users cannot read {path}, so their hooks could not start; {_REMEDY}")
     if path := next(filter(_is_closed, python), None):
         problem = f"other users cannot reach the Python below {path}"
-        if users := _users_of_assistants():
+        if users := shut_out_users():
             raise Failure(f"{problem}, so the hooks of {', '.join(users)} could not start; {_REMEDY}")
         yield f"this covers ROOT ALONE, because {problem}; before anyone else starts an assistant, {_REMEDY}"
+
+
+def shut_out_users() -> list[str]:
+    """Those who have begun to use an assistant, and cannot reach the Python of their hooks."""
+    return _users_of_assistants() if any(map(_is_closed, _python())) else []
+
+
+def _python() -> Iterator[Path]:
+    return _ways_to([Path(sys.executable).resolve(), Path(os.__file__)])
 
 
 def _installation() -> Iterator[Path]:

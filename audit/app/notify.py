@@ -1,7 +1,8 @@
 """Sending alerts: each receiver has a cursor into the journal, which moves only once a message has gone out."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from storage.reads import oversight
 _QUIET_US, _LONGEST_HOLD_US = 2_000_000, 15_000_000  # a burst is over once nothing has come for so long
 _MOST_LINES, _MOST_CHARS = 20, 300
 _LOCK_PATIENCE = 30
+_ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class Channel(NamedTuple):
@@ -64,8 +66,9 @@ def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False) -
                 continue
             try:
                 if alerts:
-                    send(channel, *_message(alerts, redactor))
-                cursors.move(channel, head, durable=bool(alerts))
+                    with cursors.sending(channel, head) as may_repeat:
+                        send(channel, *_message(alerts, redactor, may_repeat))
+                cursors.move(channel, head, durable=False)
             except Failure as failure:
                 failures.append(failure)
     if failures:
@@ -107,7 +110,28 @@ class _Cursors:
     def move(self, channel: Channel, seq: int, *, durable: bool) -> None:
         if self._seqs.get(self._key(channel)) != seq:
             self._seqs[self._key(channel)] = seq
-            write_atomically(self._path, msgspec.json.encode(self._seqs), durable=durable)
+            self._save(durable=durable)
+
+    @contextmanager
+    def sending(self, channel: Channel, seq: int) -> Iterator[bool]:
+        """Moves on afterwards, even if told to end. Yields whether a process was killed outright at this point."""
+        mark = f"{self._key(channel)} sending"
+        was_killed, self._seqs[mark] = mark in self._seqs, seq
+        allowed = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
+        try:
+            self._save(durable=True)
+            try:
+                yield was_killed
+                self._seqs[self._key(channel)], was_killed = seq, False
+            finally:
+                if not was_killed:
+                    del self._seqs[mark]
+                self._save(durable=True)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, allowed)
+
+    def _save(self, *, durable: bool) -> None:
+        write_atomically(self._path, msgspec.json.encode(self._seqs), durable=durable)
 
     def _key(self, channel: Channel) -> str:
         return sha256(f"{self._reader.journal_id()} {channel.written_in} {channel.receiver.url}".encode()).hexdigest()
@@ -122,7 +146,7 @@ def _is_going_on(alerts: list[Alert]) -> bool:
     return 0 <= now - alerts[-1].time_us < _QUIET_US and now - alerts[0].time_us < _LONGEST_HOLD_US
 
 
-def _message(alerts: list[Alert], redactor: Redactor) -> tuple[str, str]:
+def _message(alerts: list[Alert], redactor: Redactor, may_repeat: bool) -> tuple[str, str]:
     def line(alert: Alert) -> str:
         detail = redactor.text(alert.detail)
         text = f"{alert.headline} {detail[:_MOST_CHARS]}{'…' * (len(detail) > _MOST_CHARS)}"
@@ -131,4 +155,6 @@ def _message(alerts: list[Alert], redactor: Redactor) -> tuple[str, str]:
     lines = list(map(line, alerts[:_MOST_LINES]))
     if rest := len(alerts) - len(lines):
         lines.append(f"and {rest:,} more; `audit log` there shows them")
+    if may_repeat:
+        lines.append("The last attempt to send was killed, so this may repeat a message.")
     return f"hook-audit: {len(alerts):,} alert{'s' * (len(alerts) > 1)}", "\n".join(lines)

@@ -87,6 +87,8 @@ def history(
             yield History(reader)
         return
     from storage.server.fleet import Fleet  # with SQLAlchemy
+    from storage.server.sums.history import history_of
 
     with server(home) as connection:
-        yield History(Fleet(connection, configuration(home).server.timezone))
+        timezone = configuration(home).server.timezone
+        yield history_of(Fleet(connection, timezone), timezone)

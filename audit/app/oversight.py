@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from audit.app import opening
+from audit.app import installation_check, opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
 from audit.hook.oversight import new_event, rule_changes
@@ -100,6 +100,10 @@ def _places(name: str, scope: str) -> Iterable[str | Path]:
 def _as_it_is(file: HookFile) -> HookFile:
     text, assistant = _text(file.path), ASSISTANTS.get(file.assistant)
     is_switched_off = bool(assistant and assistant.protection.weakens(file.path, None, text))
+    if assistant and file.scope == "system":
+        own_settings = map(_text, _places(file.assistant, "user"))
+        is_switched_off |= any(map(assistant.managed.is_switched_off_by, own_settings))
+        is_switched_off |= not os.geteuid() and bool(installation_check.shut_out_users())
     return replace(file, is_on=text.count(OUR_MARK) >= file.handlers and not is_switched_off)
 
 

@@ -17,6 +17,7 @@ from storage.server.address import Address, MysqlAddress
 from storage.server.connection import Server
 from storage.server.proof import Finding
 from storage.server.streams import Family, Position, Stream
+from storage.server.sums import keeping
 
 Examine = Callable[[Server, Family, Stream], Finding]  # `proof.examine`, with the front end's progress
 
@@ -71,19 +72,23 @@ def status(home: Home, stale_after: timedelta) -> Status:
     return Status(rows, sorted(set(enrolled) - {stream.machine for stream in refusals}))
 
 
-def upgrade(home: Home) -> tuple[Address, list[str]]:
+def upgrade(home: Home, *, recount: bool, track: keeping.Track) -> tuple[Address, list[str]]:
     """Returns the statements that changed the tables."""
     with opening.server(home, "write") as server:
         statements = schema.upgrade(server)
         if not server.is_enrolled:
-            machines.renew_isolation(server, opening.configuration(home).server.timezone)
+            timezone = opening.configuration(home).server.timezone
+            machines.renew_isolation(server, timezone)
+            keeping.catch_up(server, timezone, anew=recount, track=track)
     return server.address, statements
 
 
 def enroll(home: Home, name: str, journals: list[str]) -> MysqlAddress:
     with opening.server(home, "write") as server:
         schema.upgrade(server)
-        return machines.enroll(server, name, journals, opening.configuration(home).server.timezone)
+        timezone = opening.configuration(home).server.timezone
+        keeping.complete(server, timezone)
+        return machines.enroll(server, name, journals, timezone)
 
 
 def revoke(home: Home, name: str) -> None:
@@ -124,6 +129,7 @@ def verify_fleet(home: Home, heads_file: Path | None, examine: Examine) -> Fleet
         with server.transaction():
             members = [(family, stream) for family in streams.families(server) for stream in family.streams]
             findings = [examine(server, *member) for member in members]
+            proof.examine_sums(server, findings)
             erasures = [list(proof.listed_erasures(server, *member)) for member in members]
             flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
             unchained = proof.unchained_rows(server)

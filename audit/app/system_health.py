@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from audit.app import notify
+from audit.app import installation_check, notify
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import ignored_keys
 from audit.config.server_address import machines_variables
@@ -25,7 +25,10 @@ def examine_managed_hooks() -> Findings:
         else:
             yield "ok", f"system install: {assistant.title}'s hooks are in {managed.PATH}"
         for path in assistant.protection.hook_files(os.getcwd(), os.environ).users:
-            if OUR_MARK in (read_text(path) or ""):
+            text = read_text(path) or ""
+            if managed.is_switched_off_by(text):
+                yield "problem", f"{path} disables the hooks, which the server is told; remove that"
+            if OUR_MARK in text:
                 yield "problem", f"hooks in {path} record each call a second time; run `audit uninstall`"
                 break
 
@@ -38,6 +41,8 @@ def examine_policy(home: Home) -> Findings:
         from audit.app import system_job  # with SQLAlchemy
         from storage.disk import is_locked
 
+        if users := ", ".join(installation_check.shut_out_users()):
+            yield "problem", f"the hooks of {users} cannot start; `audit install --system` says why"
         if is_locked(system_job.LOCK, 0.1):
             yield "ok", "root's job is running"
         elif system_job.is_live():

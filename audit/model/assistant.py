@@ -138,6 +138,9 @@ class Managed(Protocol):
 
     def install(self, command: HookCommand, *, dry_run: bool) -> Registration: ...
 
+    def is_switched_off_by(self, users_settings: str) -> bool:
+        """Where the client lets a user do so after all."""
+
     def uninstall(self) -> list[Path]:
         """Returns the files that held our hooks."""
 

@@ -1,5 +1,6 @@
 """`audit server`."""
 
+from functools import partial
 from operator import itemgetter
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from audit.system.times import parse_span
 from cli import options
 from cli.columns import Column
 from cli.output import emit, say
-from cli.progress import progress_bar
+from cli.progress import progress, progress_bar
 from cli.text import count, local_time, printable
 from storage.errors import Failure
 from storage.server import schema
@@ -36,10 +37,14 @@ def server_commands() -> None:
 @app.command()
 def upgrade(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print every change, and make none.")] = False,
+    recount: Annotated[
+        bool, typer.Option("--recount", help="Renew the sums for reports, after rows were changed by hand.")
+    ] = False,
 ) -> None:
     """Create or migrate the server's tables, and adopt those of the old scripts."""
     if not dry_run:
-        address, statements = fleet.upgrade(Home.locate())
+        track = partial(progress, description="Summing up")
+        address, statements = fleet.upgrade(Home.locate(), recount=recount, track=track)
     else:
         with open_server(Home.locate()) as server:
             address, statements = server.address, schema.plan(server)

@@ -14,7 +14,7 @@ from storage.projections.rollups import change_row
 from storage.projections.sessions import project_of
 
 # A row only moves up: what the tool itself reported beats what was concluded from its silence.
-_CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "failed": 4, "completed": 4}
+CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "failed": 4, "completed": 4}
 _CHARS_PER_TOKEN, _MILLISECOND = 4, timedelta(milliseconds=1)
 
 
@@ -170,7 +170,7 @@ def _news(entry: Entry, call: CallFact, known: _Known) -> dict[str, Any]:
         news |= _request(call, timestamp(entry.time_us))
         if known.response_timestamp:
             news["duration_ms"] = _duration_ms(news["timestamp"], known.response_timestamp)
-    if _CERTAINTY[call["status"]] > _CERTAINTY[known.status]:
+    if CERTAINTY[call["status"]] > CERTAINTY[known.status]:
         news |= _answer(entry, call, known.timestamp)
     return news
 

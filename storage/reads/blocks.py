@@ -1,13 +1,13 @@
 """How often each rule has denied a call or held a Stop."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import orjson
 from msgspec.structs import replace
 
 from storage.clock import timestamp
-from storage.filters import Filters
+from storage.filters import ANY_ROW, Condition, Filters
 from storage.format1 import assistant_of, moment_of
 from storage.reader import Reader, Row, Source
 
@@ -15,22 +15,27 @@ _CALLS = "SELECT rule, COUNT(*) AS blocks FROM calls WHERE status = 'blocked' AN
 # A Stop has no row of its own, and the server has no table of verdicts: so these are read from their events.
 _RECORDED_STOPS = """SELECT time_us, type, facts FROM events
     WHERE seq IN (SELECT seq FROM verdicts WHERE decision = 'deny' AND moment = 'stop')"""
-_SHIPPED_STOPS = """SELECT time_us, type, facts FROM audit_events WHERE INSTR(facts, '"deny"')"""
+_SHIPPED_STOPS = """SELECT time_us, type, facts FROM audit_events WHERE INSTR(facts, '"deny"') AND ({})"""
 
 
 def blocks(source: Source, filters: Filters) -> list[Row]:
     """Rows of `rule` and `blocks`, the most first."""
     where, parameters = filters.where()
-    counts = Counter({row["rule"]: row["blocks"] for row in source.rows(_CALLS.format(where), parameters)})
-    counts.update(verdict["rule"] for stop in held_stops(source, filters) for verdict in stop["verdicts"])
-    return [{"rule": rule, "blocks": counts[rule]} for rule in sorted(counts, key=lambda it: (-counts[it], it or ""))]
+    return tallied(source.rows(_CALLS.format(where), parameters), held_stops(source, filters))
 
 
-def held_stops(source: Source, filters: Filters) -> Iterator[Row]:
+def tallied(denials: Iterable[Row], stops: Iterable[Row]) -> list[Row]:
+    counts = Counter(verdict["rule"] for stop in stops for verdict in stop["verdicts"])
+    for row in denials:
+        counts[row["rule"]] += row["blocks"]
+    return [{"rule": rule, "blocks": counts[rule]} for rule in sorted(+counts, key=lambda it: (-counts[it], it or ""))]
+
+
+def held_stops(source: Source, filters: Filters, shipped_in: Condition = ANY_ROW) -> Iterator[Row]:
     """The facts of each, with its `timestamp` and only the verdicts that held it."""
     _, wanted = replace(filters, sessions=None).where()
     since, until = wanted.pop("since", ""), wanted.pop("until", "9999")
-    for stop in source.rows(_RECORDED_STOPS if isinstance(source, Reader) else _SHIPPED_STOPS):
+    for stop in source.rows(_RECORDED_STOPS if isinstance(source, Reader) else _SHIPPED_STOPS.format(shipped_in[0])):
         facts, time = orjson.loads(stop["facts"]), timestamp(stop["time_us"])
         facts["assistant"] = assistant_of(facts)
         if moment_of(stop["type"], facts) == "stop" and since <= time < until and wanted.items() <= facts.items():

@@ -18,9 +18,10 @@ from storage.reads.sums import row_by_row, sums
 VERSION_COLUMNS = """id file_path content_hash version file_size changed_at reason host session_id tool_use_id
     file_mode""".split()
 
-_PERMISSIONS = """SELECT COUNT(*) AS requests, COALESCE(SUM(CASE
-    WHEN status = 'rejected' THEN duration_ms WHEN duration_ms > tool_ms THEN duration_ms - tool_ms END), 0) AS wait_ms
-    FROM calls WHERE needed_permission = 1 AND {where}"""
+WAIT_MS = "CASE WHEN status = 'rejected' THEN duration_ms WHEN duration_ms > tool_ms THEN duration_ms - tool_ms END"
+
+_PERMISSIONS = f"""SELECT COUNT(*) AS requests, COALESCE(SUM({WAIT_MS}), 0) AS wait_ms
+    FROM calls WHERE needed_permission = 1 AND {{where}}"""
 _IMPORTED_EDITS = """SELECT edited_path AS path, COUNT(*) AS edits FROM calls
     WHERE edited_path IS NOT NULL AND status = 'completed' AND {where} GROUP BY 1"""
 _RECORDED_EDITS = """SELECT file_path AS path, COUNT(*) AS edits FROM file_changes
@@ -88,7 +89,7 @@ class History:
                 "session_id": stop.get("session"),
                 "verdicts": list(spoken.said(self._source, stop)),
             }
-            for stop in held_stops(self._source, filters)
+            for stop in self._held_stops(filters)
         ]
 
     def targets(self, id: int) -> list[str] | None:
@@ -178,6 +179,9 @@ class History:
         (row,) = self._source.rows("SELECT file_content FROM file_backup_history WHERE id = :id", {"id": version_id})
         data = row["file_content"] or b""
         return data.encode() if isinstance(data, str) else bytes(data)
+
+    def _held_stops(self, filters: Filters) -> Iterator[Row]:
+        return held_stops(self._source, filters)
 
     def _rows(self, sql: str, filters: Filters, **more: object) -> list[Row]:
         where, parameters = filters.where()

@@ -35,6 +35,10 @@ def full_id(source: Source, start: str) -> str:
         for table in ("calls", "token_usage")
         for row in source.rows(_STARTING.format(table, by_index), {"start": start, "length": len(start)})
     }
+    return only_id(start, found)
+
+
+def only_id(start: str, found: set[str]) -> str:
     if start in found or not found:
         return start
     if len(found) > 1:
@@ -55,6 +59,11 @@ def beginnings(source: Source, sessions: Sequence[str]) -> dict[str, tuple[Row, 
     """For each, its first row and the row that gives it its title: the first prompt, if it has one."""
     sql, parameters = among("session_id", sessions)
     firsts = list(source.rows(_FIRST.format(f"SELECT DISTINCT session_id FROM calls WHERE {sql}"), parameters))
+    return beginning_rows(source, firsts)
+
+
+def beginning_rows(source: Source, firsts: list[Row]) -> dict[str, tuple[Row, Row]]:
+    """From rows of `session_id` and the ids `step` and `prompt`."""
     ids = {first[name] for first in firsts for name in ("step", "prompt")} - {None}
     rows = {row["id"]: row for row in by_ids(source, list(ids))}
     return {each["session_id"]: (rows[each["step"]], rows[each["prompt"] or each["step"]]) for each in firsts}

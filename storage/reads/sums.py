@@ -24,7 +24,7 @@ def sums(
     """
     rollup = _fitting(table, keys, filters, cuts) if isinstance(source, Reader) else None
     if rollup:
-        since, until = _rounded(filters.since, rollup, up=True), _rounded(filters.until, rollup, up=False)
+        since, until = rounded(filters.since, rollup.seconds, up=True), rounded(filters.until, rollup.seconds, up=False)
         if not (since and until and since >= until):
             yield from _rolled_up(source, rollup, keys, replace(filters, since=since, until=until), cuts)
             if since != filters.since:
@@ -36,19 +36,24 @@ def sums(
 
 
 def _fitting(table: str, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> Rollup | None:
+    fitting = (each for each in ROLLUPS if each.table == table and fits(each.keys, each.seconds, keys, filters, cuts))
+    return next(fitting, None)
+
+
+def fits(held: Sequence[str], seconds: int, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None) -> bool:
+    """Whether sums by the keys `held`, over spans of `seconds`, answer the question."""
     used = {COLUMNS.get(name, name) for name in filters.given()} - {"since", "until"} | set(keys)
     minutes = [int(cut[:2]) * 60 + int(cut[3:]) for cut in cuts or ()]
-    fitting = (each for each in ROLLUPS if each.table == table and used <= set(each.keys))
-    return next((each for each in fitting if not any(minute * 60 % each.seconds for minute in minutes)), None)
+    return used <= set(held) and not any(minute * 60 % seconds for minute in minutes)
 
 
-def _rounded(moment: datetime | None, rollup: Rollup, *, up: bool) -> datetime | None:
+def rounded(moment: datetime | None, seconds: int, *, up: bool) -> datetime | None:
     if moment is None:
         return None
-    spans, rest = divmod(moment.timestamp(), rollup.seconds)
+    spans, rest = divmod(moment.timestamp(), seconds)
     if up and rest:
         spans += 1
-    return datetime.fromtimestamp(spans * rollup.seconds, UTC)
+    return datetime.fromtimestamp(spans * seconds, UTC)
 
 
 def _rolled_up(

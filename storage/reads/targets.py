@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from storage.filters import NO_ROW, Condition, among
+from storage.filters import ANY_ROW, NO_ROW, Condition, among
 from storage.format1 import SHELL_TOOLS
 from storage.reader import Reader, Source
 
 _UNRECORDED = "targets IS NULL AND kind = 'run'"
-_UNRECORDED_ON_SERVER = f"targets IS NULL AND tool_name IN {SHELL_TOOLS}"
+UNRECORDED_ON_SERVER = f"targets IS NULL AND tool_name IN {SHELL_TOOLS}"
 
 
 def matches(names: Iterable[str], pattern: str) -> bool:
@@ -34,7 +34,8 @@ def reaching(source: Source, pattern: str) -> Condition:
     return f"id IN (SELECT id FROM calls WHERE targets != '' AND {sql})", parameters
 
 
-def unrecorded(source: Source) -> Condition | None:
+def unrecorded(source: Source, within: Condition = ANY_ROW) -> Condition | None:
     """The commands that lack the fact, if there are any."""
-    ids = f"SELECT id FROM calls WHERE {_UNRECORDED if isinstance(source, Reader) else _UNRECORDED_ON_SERVER}"
+    lacking = _UNRECORDED if isinstance(source, Reader) else f"{UNRECORDED_ON_SERVER} AND ({within[0]})"
+    ids = f"SELECT id FROM calls WHERE {lacking}"
     return (f"id IN ({ids})", {}) if list(source.rows(f"{ids} LIMIT 1")) else None

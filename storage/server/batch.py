@@ -15,6 +15,8 @@ from storage.server.layout import Layout
 from storage.server.rows import RowShipper
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Stream
+from storage.server.sums.keeping import Block, block_of
+from storage.server.sums.rollups import DENIAL
 
 MAX_EVENTS, _MAX_BYTES = 4000, 12 << 20
 
@@ -32,6 +34,7 @@ class Batch:
         self._reader, self._server, self._family, self._stream = reader, server, family, stream
         self._layouts, self._ships_secrets = layouts, ships_secrets
         self.refused: dict[int, Refused] = {}
+        self.touched: set[Block] = set()
         self._refuse = self.refused.setdefault
         self._events = Inserter(server, "audit_events", ("stream_id", *Event._fields), self._refuse)
         self._contents = Inserter(server, "audit_contents", contents.COLUMNS, self._refuse)
@@ -68,6 +71,8 @@ class Batch:
     def _add_event(self, event: Event) -> None:
         self._events.add(event.seq, (self._stream.id, *event), len(event.facts))
         self._size += len(event.facts)
+        if DENIAL in event.facts:
+            self.touched.add(block_of("audit_events", self._stream.id, event.seq))
 
     def _add_parts(self, event: Event, may_be_there: bool) -> None:
         for digest in event.digests():
@@ -124,7 +129,9 @@ class Batch:
     def _row_shippers(self) -> Iterator[RowShipper]:
         """They point back here. If they were kept, the cycle would hold this batch's texts long after its end."""
         for layout in self._layouts:
-            yield RowShipper(self._server, self._family, self._stream, layout, self._text_of, self._refuse)
+            yield RowShipper(
+                self._server, self._family, self._stream, layout, self._text_of, self._refuse, self.touched
+            )
 
     def _flush(self) -> None:
         self._events.flush()

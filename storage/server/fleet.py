@@ -11,22 +11,28 @@ from storage.server.connection import NO_VALUES, Server, Values
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED
 
-_VIEWS = {table.name: (table, table.public) for table in SHIPPED} | {"calls": (CALLS, (*CALLS.columns, "stream_id"))}
+_VIEWS = {table.name: (table, (*table.columns, "stream_id")) for table in SHIPPED}
+_VIEWS |= {"calls": _VIEWS[CALLS.name], CALLS.name: (CALLS, CALLS.public)}
+
+
+class Views:
+    def __init__(self, server: Server, timezone: str | None) -> None:
+        self._view = cache(lambda name: Layout(server, _VIEWS[name][0], timezone).view(_VIEWS[name][1]))
+
+    def around(self, sql: str) -> str:
+        """A WITH clause puts a view in the place of each table, which needs no right beyond SELECT."""
+        views = [f"{name} AS ({self._view(name)})" for name in _VIEWS if re.search(rf"(FROM|JOIN)\s+{name}\b", sql)]
+        rest = re.sub(r"^\s*WITH\b", ",", sql)
+        return f"WITH {', '.join(views)} {rest}" if views else sql
 
 
 class Fleet:
     def __init__(self, server: Server, timezone: str | None) -> None:
         schema.require_current(server)
-        self.server = server
-        self._view = cache(lambda name: Layout(server, _VIEWS[name][0], timezone).view(_VIEWS[name][1]))
+        self.server, self._views = server, Views(server, timezone)
 
     def rows(self, sql: str, parameters: Values = NO_VALUES, /) -> Iterator[Row]:
-        """A WITH clause puts a view in the place of each table, which needs no right beyond SELECT."""
-        views = [f"{name} AS ({self._view(name)})" for name in _VIEWS if re.search(rf"(FROM|JOIN)\s+{name}\b", sql)]
-        if views:
-            rest = re.sub(r"^\s*WITH\b", ",", sql)
-            sql = f"WITH {', '.join(views)} {rest}"
-        return self.server.rows(sql, parameters)
+        return self.server.rows(self._views.around(sql), parameters)
 
     def text(self, digest: str) -> Content | None:
         content = next(contents.fetch(self.server, None, [digest]), None)

@@ -7,12 +7,15 @@ with it, `INSERT … ON DUPLICATE KEY UPDATE` takes over another account's row.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from storage.projections.calls import CERTAINTY
 from storage.server.connection import Server
+from storage.server.fleet import Views
 from storage.server.layout import Layout
 from storage.server.mysql import FORBIDDEN
 from storage.server.own_views import OWNED, to_insert, to_read
-from storage.server.shipped import SHIPPED, VERSIONS
+from storage.server.shipped import CALLS, SHIPPED, USAGE, VERSIONS
 from storage.server.streams import MOVED, OPENED
+from storage.server.sums import keeping, rollups
 
 _ME = "CONVERT(SUBSTRING_INDEX(USER(), '@', 1) USING utf8mb4) COLLATE utf8mb4_bin"
 _IS_MINE = f"machine = (SELECT name FROM audit_machines WHERE name = {_ME} AND revoked_at IS NULL)"
@@ -20,9 +23,28 @@ _MY_STREAMS = f"SELECT id FROM audit_streams WHERE {_IS_MINE}"
 _IS_ANOTHERS_NAME = f"""EXISTS (SELECT 1 FROM audit_machines
     WHERE LOWER(name) = LOWER({{}}) COLLATE utf8mb4_bin AND name != {_ME} AND revoked_at IS NULL)"""
 _IMPOSTOR = "another machine is enrolled under the name of this host; use its account, or revoke it"
-_NO_INSERT = ("audit_streams", "audit_prunings")
+_NO_INSERT = ("audit_streams", "audit_prunings", "audit_sums")
 _SHARED = ("audit_settings", "audit_schema_version")  # they say nothing about any machine
 _TEXT = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+
+# A row may change only as the fold changes it. First, for each column of a call, when it stays as it is.
+_HAS_ENDED = "tool_name IS NOT NULL AND status IN ('completed', 'failed')"
+_IS_TIMED = f"{_HAS_ENDED} AND duration_ms > 0"  # an answer that has come before its request has no duration yet
+_KEPT = {
+    **dict.fromkeys(("tool_ms", "tokens_output", "response_timestamp"), _HAS_ENDED),
+    **dict.fromkeys(("timestamp", "request_timestamp", "time_utc", "tokens_input", "tokens_total"), _IS_TIMED),
+    "duration_ms": _IS_TIMED,
+    "rule": f"rule IS NOT NULL AND (p_rule IS NULL OR {_HAS_ENDED})",
+    "needed_permission": "needed_permission = 1",
+    "targets": "TRUE",
+    "status": _HAS_ENDED,
+}
+_RANK = "CASE {} " + " ".join(f"WHEN '{status}' THEN {rank}" for status, rank in CERTAINTY.items()) + " END"
+_SIZE = "{0}input_tokens + {0}output_tokens + {0}cache_write_tokens + {0}cache_read_tokens + {0}web_searches"
+_ONWARDS = {
+    CALLS.name: f"{_RANK.format('p_status')} >= {_RANK.format('status')}",
+    USAGE.name: f"(kind = 'remainder' OR {_SIZE.format('p_')} >= {_SIZE.format('')})",
+}
 
 
 class Part(NamedTuple):
@@ -39,6 +61,7 @@ def parts(server: Server, timezone: str | None) -> list[Part]:
         *(view for table in OWNED for view in _views(server, table)),
         *_stream_procedures(),
         *(_row_procedure(layout) for layout in layouts if layout.table is not VERSIONS),
+        *_sum_procedures(Views(server, timezone)),
         _procedure("newest_old_time", (), layouts[0].newest_old_time_sql() or "SELECT NULL"),
         _procedure("take_turn", ("value",), "UPDATE audit_settings SET value = p_value WHERE name = 'numbering'"),
         _procedure("latest_version", ("path",), f"SELECT MAX(version) FROM {VERSIONS.name} WHERE file_path = p_path"),
@@ -92,14 +115,22 @@ def _stream_procedures() -> Iterator[Part]:
     )
 
 
+def _sum_procedures(views: Views) -> Iterator[Part]:
+    only_own = _refusal(f"p_stream_id NOT IN ({_MY_STREAMS})", "this journal belongs to another account")
+    for table in rollups.TABLES:
+        summing = keeping.statements(views, table, "p_stream_id", "p_block")
+        yield _procedure(f"sum_{table}", ("stream_id", "block"), only_own, *summing)
+
+
 def _row_procedure(layout: Layout) -> Part:
-    """A text is written once. The assignments run in order, so each text comes before its digest."""
+    """A text is written once. The assignments run in order, so a column comes after those that it keeps."""
     table, columns = layout.table, layout.changing
-    once = {text: f"IF({digest} IS NULL, p_{text}, {text})" for text, digest in table.texts.items()}
-    once |= {digest: f"COALESCE({digest}, p_{digest})" for digest in table.texts.values()}
-    values = once | {name: f"p_{name}" for name in columns if name not in once}
+    kept = {name: f"{digest} IS NOT NULL" for text, digest in table.texts.items() for name in (text, digest)}
+    kept |= _KEPT if table is CALLS else {}
+    values = {name: f"IF({condition}, {name}, p_{name})" for name, condition in kept.items() if name in columns}
+    values |= {name: f"p_{name}" for name in columns if name not in kept}
     changes = ", ".join(f"{name} = {value}" for name, value in values.items())
-    row = f"id = p_id AND changed_seq <= p_changed_seq AND stream_id IN ({_MY_STREAMS})"
+    row = f"id = p_id AND changed_seq <= p_changed_seq AND stream_id IN ({_MY_STREAMS}) AND {_ONWARDS[table.name]}"
     return _procedure(f"change_{table.name}", (*columns, "id"), f"UPDATE {table.name} SET {changes} WHERE {row}")
 
 
@@ -117,4 +148,4 @@ def _procedure(name: str, parameters: Sequence[str], *body: str) -> Part:
 
 def _is_key(parameter: str) -> bool:
     """All other values travel as text, which the column converts."""
-    return parameter in ("id", "stream_id", "seq", "changed_seq")
+    return parameter in ("id", "stream_id", "seq", "changed_seq", "block")

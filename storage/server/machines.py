@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from storage.clock import now_us, timestamp
 from storage.errors import Failure
-from storage.server import isolation, zones
+from storage.server import isolation, settings, zones
 from storage.server.address import MysqlAddress
 from storage.server.connection import Server
 from storage.server.errors import Denied
@@ -69,13 +69,12 @@ def renew_isolation(server: Server, timezone: str | None, *, always: bool = Fals
     parts = isolation.parts(server, timezone)
     shapes = [server.columns(table) for table in OWNED]
     edition = sha256(repr((parts, shapes, server.value("SELECT CURRENT_USER()"))).encode()).hexdigest()
-    if server.value("SELECT value FROM audit_settings WHERE name = 'isolation'") != edition:
+    if settings.get(server, "isolation") != edition:
         for statement in (statement for part in parts for statement in part.statements):
             server.run(statement)
         if names:
             _grant(server, parts, *names)
-        if not server.update("audit_settings", {"value": edition}, {"name": "isolation"}):
-            server.insert("audit_settings", ("name", "value"), [("isolation", edition)])
+        settings.put(server, "isolation", edition)
     return parts
 
 

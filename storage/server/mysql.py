@@ -76,7 +76,7 @@ def connect(address: MysqlAddress, purpose: Purpose) -> "pymysql.Connection[Any]
         connect_timeout=min(10, address.timeout),
         read_timeout=address.timeout,
         write_timeout=address.timeout,
-        init_command=f"SET time_zone = '+00:00', {session}",
+        init_command=f"SET time_zone = '+00:00', group_concat_max_len = {1 << 30}, {session}",
         **_encryption(address),
     )
     isolation = "REPEATABLE READ, READ ONLY" if purpose == "read" else "READ COMMITTED"

@@ -16,10 +16,12 @@ from storage.reader import Reader, Row
 from storage.reads.files import is_secret
 from storage.server import pruning, schema, streams
 from storage.server.connection import Server
+from storage.server.fleet import Views
 from storage.server.replay import Advance, replay, scratch_journal
 from storage.server.row_check import RowCheck
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Position, Stream
+from storage.server.sums import keeping
 from storage.verify import Chain
 
 ACCEPTED = "LossAccepted"
@@ -75,6 +77,16 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
             finding.rows += check.checked
             finding.unproved += check.in_flight
     return finding
+
+
+def examine_sums(server: Server, findings: list[Finding]) -> None:
+    """A row that was changed has made its sum wrong too, which needs no second word."""
+    if not (server.is_mysql and keeping.state(server, None)):
+        return
+    views = Views(server, None)
+    for finding in findings:
+        if not (finding.flaws or keeping.are_true(server, views, finding.stream)):
+            finding.flaws.append("the sums for reports were changed (`audit server upgrade --recount` renews them)")
 
 
 def orphans(server: Server) -> Iterator[str]:

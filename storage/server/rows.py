@@ -12,10 +12,13 @@ from storage.server.layout import Layout
 from storage.server.shipped import CALLS, VERSIONS
 from storage.server.siblings import Siblings
 from storage.server.streams import Family, Stream
+from storage.server.sums.keeping import Block, block_of
 
 _NEW = "origin_seq > :after AND origin_seq <= :until ORDER BY origin_seq, origin_item"
 _CHANGED = "changed_seq > origin_seq AND changed_seq > :after AND changed_seq <= :until AND +origin_seq <= :after"
 _LATEST_VERSIONS = "SELECT file_path, MAX(version) FROM file_backup_history WHERE file_path IN :paths GROUP BY 1"
+_SAVING_CALLS = """SELECT origin_seq FROM calls WHERE origin_seq <= :until
+    AND tool_use_id IN (SELECT tool_use_id FROM file_versions WHERE origin_seq > :after AND origin_seq <= :until)"""
 _AT_ONCE = 2000
 
 
@@ -33,7 +36,10 @@ class RowShipper:
         layout: Layout,
         text_of: Callable[[str], bytes | None],
         on_refusal: Callable[[int, Refused], object],
+        touched: set[Block],
     ) -> None:
+        """`touched` gains the blocks whose sums are no longer true."""
+        self._touched = touched
         self._server, self._family, self._stream, self._layout = server, family, stream, layout
         self._table, self._text_of, self._on_refusal = layout.table, text_of, on_refusal
 
@@ -43,9 +49,11 @@ class RowShipper:
         if self._table is not VERSIONS:
             self.renew(reader.rows(f"{self._table.selection} WHERE {_CHANGED}", span))
         self._add(reader.rows(f"{self._table.selection} WHERE {_NEW}", span))
+        self._touch_saving_calls(reader, span)
 
     def ship_again(self, reader: Reader, seq: int) -> None:
         self.renew(reader.rows(f"{self._table.selection} WHERE origin_seq = ? ORDER BY origin_item", (seq,)))
+        self._touch_saving_calls(reader, {"after": seq - 1, "until": seq})
 
     def renew(self, rows: Iterable[Row]) -> None:
         """Update the rows, and add those that this stream does not have."""
@@ -55,8 +63,19 @@ class RowShipper:
             row for row in rows if not self._update(row, dict(zip(keys, (self._stream.id, *origin(row)), strict=True)))
         )
 
+    def _touch_saving_calls(self, reader: Reader, span: Row) -> None:
+        """A version counts as an edit by its call."""
+        if self._table is VERSIONS:
+            calls = reader.tuples(_SAVING_CALLS, span)
+            self._touched.update(block_of(CALLS.name, self._stream.id, seq) for (seq,) in calls)
+
+    def _touch(self, row: Row, stream_id: int) -> None:
+        if self._table is not VERSIONS:
+            self._touched.add(block_of(self._table.name, stream_id, row["origin_seq"]))
+
     def _update(self, row: Row, where: Row) -> bool:
         stored, _ = self._stored(row)
+        self._touch(row, where["stream_id"])
         changes = {name: stored[name] for name in self._layout.written if name != "version"}
         try:
             if self._server.is_enrolled:
@@ -85,6 +104,7 @@ class RowShipper:
                 self._number(some)
             for row in some:
                 stored, size = self._stored(row)
+                self._touch(row, self._stream.id)
                 inserter.add(row["origin_seq"], values(stored), size)
             inserter.flush()
 
@@ -93,7 +113,7 @@ class RowShipper:
         for row in rows:
             twin = siblings.twin_of(row)
             if twin and siblings.is_outdated_by(twin, row):
-                self._update(row, {"id": twin["id"]})
+                self._update(row, {"id": twin["id"], "stream_id": twin["stream_id"]})
             elif not siblings.stand_in_for(row):
                 yield row
 

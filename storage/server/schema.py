@@ -12,7 +12,7 @@ from storage.server.background import started
 from storage.server.connection import Server, connected
 from storage.server.errors import NoSuchTable
 
-REVISIONS = ("s001", "s002", "s003", "s004")
+REVISIONS = ("s001", "s002", "s003", "s004", "s005")
 
 _LOCK = "CONCAT('hook-audit ', LEFT(DATABASE(), 50))"
 _ALTER_SECONDS = 3600  # widening a column copies its table

@@ -13,9 +13,11 @@ from storage.server import schema, streams, zones
 from storage.server.batch import Batch
 from storage.server.connection import Server
 from storage.server.errors import Deadlock, Refused
+from storage.server.fleet import Views
 from storage.server.layout import Layout
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Position, Stream
+from storage.server.sums import keeping
 
 _TRIES, _LONGEST_PAUSE_SECONDS = 20, 0.5  # on a cluster, of two that write one row at once, one must start again
 _RETRIES_AT_ONCE = 500
@@ -26,12 +28,14 @@ class Sync:
         self, reader: Reader, server: Server, timezone: str | None = None, ships_secrets: bool = False
     ) -> None:
         self._reader, self._server, self._timezone, self._ships_secrets = reader, server, timezone, ships_secrets
+        self._views = Views(server, timezone)
         self.departure: Position | None = None  # where the journal has left the stream that it was in
         self.refused: dict[int, Refused] = {}  # by event
 
     def run(self, advance: Callable[[int, int], None] = lambda seq, goal: None) -> None:
         """`advance` is told after each transaction how far the server is."""
         schema.upgrade(self._server)
+        keeping.complete(self._server, self._timezone)
         stream = None
         while not (stream and stream.is_finished):
             if not stream and not self._find_stream():
@@ -79,6 +83,7 @@ class Sync:
             news["old_until"] = max(filter(None, (stream.old_until, self._layouts[0].newest_old_time())), default=None)
             batch = self._batch(family, stream._replace(old_until=news["old_until"]))
             last = batch.ship(goal)
+            keeping.renew(self._server, self._views, batch.touched)
             for seq in batch.refused:
                 streams.mark_refusal(self._server, stream, seq, is_open=True)
             news |= {"seq": last.seq, "hash": last.hash}
@@ -89,6 +94,7 @@ class Sync:
     def _ship_again(self, seqs: list[int], family: Family, stream: Stream) -> Stream:
         batch = self._batch(family, stream)
         batch.ship_again(filter(None, map(self._reader.event, seqs)))
+        keeping.renew(self._server, self._views, batch.touched)
         for seq in set(seqs) - batch.refused.keys():
             streams.mark_refusal(self._server, stream, seq, is_open=False)
         self.refused |= batch.refused

@@ -63,6 +63,7 @@ def test_a_machine_sees_and_adds_only_its_own(enrolled, machine, database, new_m
             "INSERT INTO audit_add_contents (root_id, digest, piece, size, codec, salt, data)"
             " SELECT root_id, digest, -1, size, codec, salt, '{}' FROM audit_own_contents",
             add_row.format(theirs, "web"),
+            f"CALL audit_sum_protokoll({theirs}, 0)",
             add_row.format(ours, f"{name}-omega"),
             add_row.format(ours, "web") + " ON DUPLICATE KEY UPDATE request = '{}'",
             f"INSERT INTO audit_add_events VALUES ({theirs}, 99, 'x', 2, 0, 'x', '{{}}', 'x')",
@@ -92,6 +93,31 @@ def test_a_machine_sees_and_adds_only_its_own(enrolled, machine, database, new_m
     machine.audit("prune", "--server", "--before", "2025-01-01", "--yes")
     assert "ancient" not in all_text(database)
     assert machine.json("report", "--server", "--by", "tool") == tools
+
+
+@only("mariadb", "mysql")
+def test_a_machine_cannot_change_what_has_ended(enrolled, database):
+    web = enrolled("web")
+    web.bash("qm destroy 105")
+    web.call("Bash", {"command": "false"}, error="exit 1")
+    web.after("Bash", {"command": "true"}, "answered-first")
+    web.audit("sync")
+    web.before("Bash", {"command": "true"}, "answered-first")
+    web.audit("sync")
+    rows = database.sql("SELECT * FROM protokoll ORDER BY id")
+    sql = """SELECT parameter_name AS name FROM information_schema.parameters
+        WHERE specific_schema = DATABASE() AND specific_name = 'audit_change_protokoll' ORDER BY ordinal_position"""
+    names = [row["name"].removeprefix("p_") for row in database.sql(sql)]
+    forgeries = [
+        rows[0] | {"status": "abandoned", "rule": None},
+        rows[0] | {"rule": None},
+        rows[1] | {"status": "completed", "duration_ms": 1, "tokens_total": 0, "timestamp": "2020-01-01"},
+    ]
+    with connection_of(web) as connection, connection.cursor() as cursor:
+        for row in forgeries:
+            cursor.callproc("audit_change_protokoll", [row[name] for name in names])
+    assert database.sql("SELECT * FROM protokoll ORDER BY id") == rows
+    web.audit("verify", "--server")
 
 
 @only("mariadb", "mysql")

@@ -1,6 +1,8 @@
 """Changes leave a trace, and blocks are told."""
 
 import json
+import os
+import signal
 from datetime import UTC, datetime
 
 import pytest
@@ -84,6 +86,20 @@ def test_a_burst_is_one_message_that_waits_for_its_receiver(machine, database, r
     ]
     assert "took a trial" in machine.audit("doctor", "--notify", "--format", "json").stdout
     assert len(receiver.messages) == 2
+
+
+@only("sqlite")
+@pytest.mark.parametrize(("ending", "repeats"), [(signal.SIGTERM, []), (signal.SIGKILL, [True])])
+def test_a_message_is_repeated_only_after_a_kill_and_says_so(machine, database, receiver, ending, repeats):
+    machine.bash("qm destroy 105")
+    machine.close()
+    machine.configure(f'[[notify]]\nurl = "{receiver.url}"')
+    os.utime(machine.home.config_file, (0, 0))
+    with machine.start("sync") as job:
+        receiver.on_message = lambda: job.send_signal(ending)
+        assert job.wait() == -ending
+    machine.audit("sync")
+    assert ["may repeat" in message for message in receiver.messages] == [False, *repeats]
 
 
 @only("sqlite")

@@ -16,5 +16,9 @@ def install(command: HookCommand, *, dry_run: bool) -> Registration:
     return Registration(PATH, len(EVENTS), write_own_file(PATH, json.dumps({"hooks": hooks}, indent=2), dry_run))
 
 
+def is_switched_off_by(users_settings: str) -> bool:
+    return False
+
+
 def uninstall() -> list[Path]:
     return remove_own_file(PATH)

@@ -28,6 +28,10 @@ def install(command: HookCommand, *, dry_run: bool) -> Registration:
     return done
 
 
+def is_switched_off_by(users_settings: str) -> bool:
+    return False
+
+
 def uninstall() -> list[Path]:
     if _REQUIREMENTS.exists() and OUR_MARK.encode() in _REQUIREMENTS.read_bytes():
         requirements = _requirements()

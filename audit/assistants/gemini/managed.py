@@ -5,7 +5,8 @@ from pathlib import Path
 from audit.assistants import json_text
 from audit.assistants.gemini.folder import NAME, SYSTEM_FOLDER
 from audit.assistants.gemini.setup import EVENTS, entry
-from audit.assistants.hook_file import HookFile, settings_in, text_in
+from audit.assistants.gemini.switches import switches_in
+from audit.assistants.hook_file import HookFile, readable_settings, settings_in, text_in
 from audit.assistants.managed_files import install_as_guest, remove_empty_folders
 from audit.model.assistant import HookCommand, Registration
 from storage.disk import rewrite
@@ -21,6 +22,11 @@ def install(command: HookCommand, *, dry_run: bool) -> Registration:
     if not dry_run and _SWITCHES not in settings_in(text := text_in(PATH)):
         rewrite(PATH, json_text.with_item(text, [], _SWITCHES, _PINNED).encode())
     return done
+
+
+def is_switched_off_by(users_settings: str) -> bool:
+    """The lists of disabled hooks are joined, so the system's settings cannot overrule a user's."""
+    return f"{_SWITCHES}.disabled" in switches_in(readable_settings(users_settings) or {})
 
 
 def uninstall() -> list[Path]:

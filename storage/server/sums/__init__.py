@@ -1,0 +1,1 @@
+"""Sums on MariaDB and MySQL, so that a report need not read the rows."""
