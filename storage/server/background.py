@@ -1,4 +1,4 @@
-"""Work that may be given up on: a name lookup has no timeout, and altering a table has no known length."""
+"""Work beside the caller's. It may be given up on: a name lookup has no timeout, and an ALTER no known length."""
 
 from collections.abc import Callable
 from concurrent.futures import Future

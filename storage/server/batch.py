@@ -16,7 +16,7 @@ from storage.server.rows import RowShipper
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Stream
 from storage.server.sums.keeping import Block, block_of
-from storage.server.sums.rollups import DENIAL
+from storage.server.sums.rollups import BLOCK, DENIAL
 
 MAX_EVENTS, _MAX_BYTES = 4000, 12 << 20
 
@@ -48,13 +48,14 @@ class Batch:
         for event in self._reader.events(after, min(goal, after + MAX_EVENTS)):
             self._add_event(event)
             self._add_parts(event, may_be_there=False)
-            if self._size > _MAX_BYTES:
+            if self._size > _MAX_BYTES or self._is_good_end(event.seq):
                 break
         if not event:
             raise Failure(f"event {after + 1} is missing from the journal; `audit verify` tells more")
         self._flush()
         for rows in self._row_shippers():
             rows.ship(self._reader, after, event.seq)
+        self._server.settle()
         return event
 
     def ship_again(self, events: Iterable[Event]) -> None:
@@ -67,6 +68,12 @@ class Batch:
             for rows in self._row_shippers():
                 rows.ship_again(self._reader, event.seq)
             self._texts.clear()
+        self._server.settle()
+
+    def _is_good_end(self, seq: int) -> bool:
+        """A block that two batches share is summed up twice."""
+        is_half_full = self._size > _MAX_BYTES // 2 or seq - self._stream.seq > MAX_EVENTS // 2
+        return is_half_full and seq % BLOCK == BLOCK - 1
 
     def _add_event(self, event: Event) -> None:
         self._events.add(event.seq, (self._stream.id, *event), len(event.facts))

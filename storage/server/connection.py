@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property, lru_cache, partial
+from threading import get_ident
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,6 +14,7 @@ from storage.errors import Failure
 from storage.reader import Row
 from storage.server import mysql, sqlite
 from storage.server.address import Address, MysqlAddress, Purpose
+from storage.server.background import started
 from storage.server.errors import Refused
 from storage.server.own_views import through_views, to_insert, to_read
 
@@ -41,6 +44,8 @@ class Server:
         self.address, self.is_mysql = address, isinstance(address, MysqlAddress)
         # SQLite has no locks on rows, so there a writer takes the whole file from the start.
         self._begin = "BEGIN" if self.is_mysql or purpose == "read" else "BEGIN IMMEDIATE"
+        self._sending: Future[None] | None = None
+        self._thread = get_ident()
         with self.errors():
             self.connection = _engine(address, purpose).connect()
         self.is_enrolled = self.is_mysql and self.tuples(_VISIBLE) == [(to_read("audit_streams"),)]
@@ -49,13 +54,28 @@ class Server:
 
     @contextmanager
     def errors(self) -> Iterator[None]:
-        """Turns what the driver raises into a `Failure`."""
+        """Turns what the driver raises into a `Failure`. Every use of the connection stands inside this."""
+        self.settle()
         try:
             yield
         except sa.exc.DBAPIError as error:
             if isinstance(self.address, MysqlAddress):
                 raise mysql.failure_of(error.orig, self.address) from error
             raise sqlite.failure_of(error.orig, self.address) from error
+
+    def meanwhile(self, work: Callable[[], None]) -> None:
+        """The caller prepares the next statement while the server runs this one. The next use waits for it."""
+        self.settle()
+        if self.is_mysql:
+            self._sending = started(work)
+        else:
+            work()
+
+    def settle(self) -> None:
+        if self._sending and get_ident() == self._thread:
+            wait([self._sending])  # after an interrupt, the connection is still in use
+            sending, self._sending = self._sending, None
+            sending.result()
 
     def close(self) -> None:
         with suppress(Failure), self.errors():
@@ -103,12 +123,26 @@ class Server:
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         """All of the rows or, on `Refused`, none."""
+        self.insertion(table, columns, rows)()
+
+    def insertion(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Callable[[], object]:
+        """Prepares an `insert`, without the connection."""
         statement = table_of(table, *columns).insert()
         if len(rows) == 1:
-            self.execute(statement.values(self._sendable(dict(zip(columns, rows[0], strict=True)))))
-            return
+            return lambda: self.execute(statement.values(self._sendable(dict(zip(columns, rows[0], strict=True)))))
+        if not self.is_mysql:
+            return partial(self._insert_each, statement, rows)
+        quoted, places = self._quoter.mogrify, f"({','.join(['%s'] * len(columns))})"
+        values = ",".join([quoted(places, row) for row in rows])
+        return partial(self.run, f"INSERT INTO {table} (`{'`, `'.join(columns)}`) VALUES {values}")
+
+    @cached_property
+    def _quoter(self) -> Any:
+        return self.connection.connection.cursor()
+
+    def _insert_each(self, statement: sa.Insert, rows: Sequence[Sequence[Any]]) -> None:
         with self.errors():
-            savepoint = self.connection.begin_nested()  # the driver may make several statements of them
+            savepoint = self.connection.begin_nested()
         try:
             with self.errors():
                 self.connection.exec_driver_sql(str(statement.compile(self.connection)), list(map(tuple, rows)))
@@ -158,6 +192,8 @@ class Server:
             with self.errors():
                 self.connection.commit()  # where a cluster reports a conflict
         except BaseException:
+            with suppress(Failure):
+                self.settle()
             with suppress(Failure), self.errors():
                 self.connection.rollback()
             raise
@@ -212,17 +248,22 @@ class Inserter:
         seqs, rows = self._seqs, self._rows
         self._seqs, self._rows, self._size = [], [], 0
         if rows:
-            self._insert(seqs, rows)
+            self._server.meanwhile(self._insertion(seqs, rows))
 
-    def _insert(self, seqs: list[int], rows: list[Sequence[Any]]) -> None:
-        try:
-            self._server.insert(self._table, self._columns, rows)
-        except Refused as refusal:
-            if half := len(rows) // 2:
-                self._insert(seqs[:half], rows[:half])
-                self._insert(seqs[half:], rows[half:])
-            else:
-                self._on_refusal(seqs[0], refusal)
+    def _insertion(self, seqs: list[int], rows: list[Sequence[Any]]) -> Callable[[], None]:
+        insert_all = self._server.insertion(self._table, self._columns, rows)
+
+        def insert() -> None:
+            try:
+                insert_all()
+            except Refused as refusal:
+                if half := len(rows) // 2:
+                    self._insertion(seqs[:half], rows[:half])()
+                    self._insertion(seqs[half:], rows[half:])()
+                else:
+                    self._on_refusal(seqs[0], refusal)
+
+        return insert
 
 
 def connected(address: Address, purpose: Purpose = "read") -> AbstractContextManager[Server]:
@@ -230,7 +271,8 @@ def connected(address: Address, purpose: Purpose = "read") -> AbstractContextMan
 
 
 def _through_views(_connection: object, _cursor: object, sql: str, values: object, *_: object) -> tuple[str, object]:
-    return through_views(sql), values
+    head, word, rows = sql.partition(" VALUES ") if sql.startswith("INSERT") else (sql, "", "")
+    return through_views(head) + word + rows, values
 
 
 def table_of(name: str, *columns: str) -> sa.TableClause:

@@ -72,7 +72,7 @@ def test_sums_follow_what_is_shipped(machine, database, is_adopted):
     machine.write_by_tool("a.txt", "one")
     machine.call("Bash", {"command": "echo two > a.txt"}, effect=lambda: machine.write("a.txt", "two"))
     assert machine.stop().decision == "deny"
-    add_calls(machine, 1100, random.Random(1), chars=10)
+    add_calls(machine, 600, random.Random(1), chars=10)
     machine.audit("sync", env=own)
     machine.after("Bash", {"command": "ssh pve1 uptime"}, "open")
     machine.audit("sync", env=own)

@@ -65,7 +65,7 @@ def renew(server: Server, views: Views, blocks: Iterable[Block]) -> None:
 
 def statements(views: Views, table: str, stream_id: str, block: str) -> Iterator[str]:
     """`stream_id` and `block` are SQL."""
-    rollups = [rollup for rollup in ROLLUPS if rollup.subject.table == table]
+    rollups = [rollup for rollup in ROLLUPS if rollup.table == table]
     names = ", ".join(f"'{rollup.name}'" for rollup in rollups)
     yield f"""UPDATE audit_sums SET timestamp = NULL
         WHERE roll_up IN ({names}) AND stream_id = {stream_id} AND block = {block}"""

@@ -84,7 +84,7 @@ class Sums:
 
 
 def _of(subject: Subject, *keys: str) -> list[Rollup]:
-    return [rollup for rollup in ROLLUPS if rollup.subject is subject and set(keys) <= set(rollup.keys)]
+    return [rollup for rollup in ROLLUPS if subject in rollup.subjects and set(keys) <= set(rollup.keys)]
 
 
 def _divided(filters: Filters, rollup: Rollup) -> tuple[Filters | None, list[Filters]]:

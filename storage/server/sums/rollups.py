@@ -10,7 +10,7 @@ from zlib import crc32
 from storage.projections.rollups import COMPUTED_KEYS, DAY, DURATION, DURATION_CLASS, PRICED_BY, QUARTER_HOUR, SUMS
 from storage.reads.history import WAIT_MS
 
-BLOCK, OLD = 2048, 0
+BLOCK, OLD = 1024, 0
 IS_OLD = "stream_id IS NULL AND origin_seq IS NULL AND origin_item IS NULL"  # all three, for the index
 DENIAL = '"deny"'  # in the facts of an event
 MINUTE = "(HOUR(timestamp) * 60 + MINUTE(timestamp))"
@@ -33,20 +33,29 @@ class Rollup(NamedTuple):
     """`timestamp` is the start of a span of `seconds`."""
 
     name: str
-    subject: Subject
+    subjects: tuple[Subject, ...]  # with the same rows
     seconds: int
     keys: tuple[str, ...]
 
     @property
+    def table(self) -> str:
+        return self.subjects[0].table
+
+    @property
+    def figures(self) -> dict[str, str]:
+        return {name: figure.of_rows for subject in self.subjects for name, figure in subject.figures.items()}
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        return "timestamp", *self.keys, *self.subject.figures, "first_at", "last_at"
+        return "timestamp", *self.keys, *self.figures, "first_at", "last_at"
 
     def selection(self, where: str, position: str) -> str:
         minutes = self.seconds // 60
         start = f"TIMESTAMP(DATE(timestamp)) + INTERVAL {MINUTE} DIV {minutes} * {minutes} MINUTE"
         groups = [start, *(COMPUTED_KEYS.get(key, key) for key in self.keys)]
-        figures = [*(each.of_rows for each in self.subject.figures.values()), f"MIN({position})", f"MAX({position})"]
-        return grouped(self.subject.rows, dict(zip(self.columns, groups + figures, strict=True)), len(groups), where)
+        figures = [*self.figures.values(), f"MIN({position})", f"MAX({position})"]
+        columns = dict(zip(self.columns, groups + figures, strict=True))
+        return grouped(self.subjects[0].rows, columns, len(groups), where)
 
 
 def grouped(rows: str, columns: Mapping[str, str], groups: int, where: str) -> str:
@@ -87,7 +96,7 @@ BEGINNINGS = Subject(
 )
 HINDRANCES = Subject(
     "protokoll",
-    "(SELECT * FROM calls WHERE status = 'blocked' OR needed_permission = 1) AS hindered",
+    "calls",
     _sums(
         {
             "blocks": "status = 'blocked'",
@@ -115,14 +124,11 @@ _WHERE = ("project", "host", "user", "assistant")
 _WHO = ("session_id", *_WHERE)
 # A report takes the first that fits.
 ROLLUPS = (
-    Rollup("tools", CALLS, DAY, ("tool_name", "targets", *_WHERE)),
-    Rollup("sessions", CALLS, QUARTER_HOUR, _WHO),
-    Rollup("daily usage", USAGE, DAY, (*_WHO, *PRICED_BY)),
-    Rollup("usage", USAGE, QUARTER_HOUR, (*_WHO, *PRICED_BY)),
-    Rollup("beginnings", BEGINNINGS, DAY, ("session_id",)),
-    Rollup("hindrances", HINDRANCES, QUARTER_HOUR, ("rule", *_WHO)),
-    Rollup("edits", EDITS, DAY, ("path", *_WHO)),
-    Rollup("denials", DENIALS, QUARTER_HOUR, ()),
+    Rollup("tools", (CALLS,), DAY, ("tool_name", "targets", *_WHERE)),
+    Rollup("sessions", (CALLS, BEGINNINGS, HINDRANCES), QUARTER_HOUR, (*_WHO, "rule")),
+    Rollup("usage", (USAGE,), QUARTER_HOUR, (*_WHO, *PRICED_BY)),
+    Rollup("edits", (EDITS,), DAY, ("path", *_WHO)),
+    Rollup("denials", (DENIALS,), QUARTER_HOUR, ()),
 )
-TABLES = tuple(dict.fromkeys(rollup.subject.table for rollup in ROLLUPS))
+TABLES = tuple(dict.fromkeys(rollup.table for rollup in ROLLUPS))
 EDITION = f"{crc32(repr((BLOCK, ROLLUPS)).encode()):08x}"
