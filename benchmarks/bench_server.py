@@ -18,8 +18,9 @@ from tests.support.transcripts import make_history
 MACHINES, CALLS_EACH, ROWS = 30, 500, 1_000_000
 SESSION = 400  # rows, 20 seconds apart; a session starts each hour, on one of the machines in turn
 _TIME = f"NOW() - INTERVAL ({ROWS} - seq) DIV {SESSION} + 3 HOUR + INTERVAL seq % {SESSION} * 20 SECOND"
-_WHO = f"""MD5(seq DIV {SESSION}), CONCAT('/srv/app', seq DIV {SESSION} % 7), CONCAT('web', seq DIV {SESSION} % {MACHINES}),
-    'root', 1 + seq DIV {SESSION} % {MACHINES}, 2 * (seq DIV {SESSION * MACHINES} * {SESSION} + seq % {SESSION}), 0"""
+_MACHINE = f"seq DIV {SESSION} % {MACHINES}"
+_WHO = f"""MD5(seq DIV {SESSION}), CONCAT('/srv/app', seq DIV {SESSION} % 7), CONCAT('web', {_MACHINE}), 'root',
+    1 + {_MACHINE}, 2 * (seq DIV {SESSION * MACHINES} * {SESSION} + seq % {SESSION}), 0"""
 _WHO_COLUMNS = "session_id, project, host, user, stream_id, origin_seq, origin_item"
 FILL = [
     f"""INSERT INTO audit_streams (id, journal_id, first_seq, first_hash, seq, hash, goal_seq)
