@@ -1,14 +1,17 @@
 """What `audit verify --server` shows."""
 
+from collections.abc import Callable
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 
 from audit.app import server as fleet
 from audit.system.home import Home
 from cli.columns import Column
 from cli.output import Format, emit, say
-from cli.progress import progress_bar
+from cli.progress import progress, progress_bar
 from cli.text import count, local_time, printable
+from storage.beside import Helper, beside
 from storage.errors import Failure
 from storage.reader import Row
 from storage.server import proof
@@ -20,8 +23,15 @@ _TAMPERED = "find out who can write to the server, and compare it with its backu
 _RESULT_STYLES = {"intact": "green", "flawed": "red"}
 
 
-def verify_shipped(accept: bool) -> None:
-    at, findings, flaws, losses, waiting = fleet.verify_shipped(Home.locate(), _examine)
+def verify_shipped(accept: bool, verify_journal: Callable[[], str]) -> None:
+    """The journal is checked meanwhile, and what is wrong with it goes before all else."""
+    with beside(lambda _: verify_journal()) as journals_own:
+        try:
+            at, findings, flaws, losses, waiting = fleet.verify_shipped(Home.locate(), _examine)
+        except Exception:
+            print(_awaited(journals_own))
+            raise
+        print(_awaited(journals_own))
     if losses and accept:
         fleet.accept_losses(Home.locate(), losses)
         print(f"Recorded that the journal has left {', '.join(stream.name for stream in losses)}.")
@@ -40,7 +50,9 @@ def verify_shipped(accept: bool) -> None:
 
 
 def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -> None:
-    findings, erasures, flaws, unchained = fleet.verify_fleet(Home.locate(), heads_file, _examine)
+    findings, erasures, flaws, unchained = fleet.verify_fleet(
+        Home.locate(), heads_file, _examine, partial(progress, description="Verifying the sums")
+    )
     emit(map(_row, findings, erasures), format, _COLUMNS)
     if format == "table" and any(erasures):
         print("\nErasures")
@@ -54,6 +66,12 @@ def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -
     if not findings:
         say("No journal has been shipped to this server yet.")
     _fail_on([f"{_called(each.stream)}: {flaw}" for each in findings for flaw in each.flaws] + flaws, findings)
+
+
+def _awaited(verdict: Helper[str]) -> str:
+    with progress_bar("Verifying the journal") as advance:
+        advance(0, None)
+        return verdict.result()
 
 
 def _examine(server: Server, family: Family, stream: Stream) -> Finding:

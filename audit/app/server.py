@@ -1,6 +1,6 @@
 """Who ships to the server, getting a journal back from it, and proving what it holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from audit.app import opening
 from audit.system.home import Home
 from storage.clock import microseconds, parse_timestamp
 from storage.errors import Failure
+from storage.progress import Advance
 from storage.reader import Row
 from storage.server import machines, oversight, proof, pruning, replay, schema, streams
 from storage.server.address import Address, MysqlAddress
@@ -97,7 +98,7 @@ def revoke(home: Home, name: str) -> None:
         machines.revoke(server, name)
 
 
-def restore(home: Home, name: str | None, advance: replay.Advance) -> tuple[Stream, replay.Restored]:
+def restore(home: Home, name: str | None, advance: Advance) -> tuple[Stream, replay.Restored]:
     replay.require_no_journal(home.journal)
     with opening.server(home) as server, server.transaction():
         schema.require_current(server)
@@ -122,14 +123,16 @@ def accept_losses(home: Home, losses: dict[Stream, str]) -> None:
         journal.append(*map(proof.acceptance, losses))
 
 
-def verify_fleet(home: Home, heads_file: Path | None, examine: Examine) -> FleetProof:
+def verify_fleet(
+    home: Home, heads_file: Path | None, examine: Examine, track: Callable[[list[Finding]], Iterable[Finding]]
+) -> FleetProof:
     heads = proof.read_heads(heads_file) if heads_file else {}
     with opening.server(home) as server:
         schema.require_current(server)
         with server.transaction():
             members = [(family, stream) for family in streams.families(server) for stream in family.streams]
             findings = [examine(server, *member) for member in members]
-            proof.examine_sums(server, findings)
+            proof.examine_sums(server, track(findings))
             erasures = [list(proof.listed_erasures(server, *member)) for member in members]
             flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
             unchained = proof.unchained_rows(server)

@@ -11,11 +11,11 @@ from audit.system.home import Home
 from storage import erasure
 from storage.errors import Failure, JournalError
 from storage.event import Content
+from storage.progress import Advance
 from storage.reader import Reader
 from storage.reads import files
 from storage.server import schema, streams
 from storage.server.connection import Server
-from storage.server.replay import Advance
 from storage.server.sync import Sync
 
 

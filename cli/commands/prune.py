@@ -11,7 +11,7 @@ from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.files import size
-from cli.progress import progress, spinner
+from cli.progress import progress, progress_bar, spinner
 from cli.text import count, local_time, printable
 from storage.clock import microseconds, timestamp
 from storage.errors import Failure
@@ -49,8 +49,8 @@ def _prune_server(home: Home, before_us: int, when: str, yes: bool) -> None:
     from audit.app.server_prune import ServerPruning  # with SQLAlchemy
 
     timezone = opening.config().server.timezone
-    with open_server(home, "write") as server:
-        pruning = ServerPruning(server, before_us, timezone)
+    with open_server(home, "write") as server, progress_bar("Looking") as advance:
+        pruning = ServerPruning(server, before_us, timezone, advance)
     for stream, erasures in pruning.asked:
         print(printable(f"{stream.user} on {stream.machine} has asked for {count(erasures, 'erasure')}."))
     if pruning.old or pruning.old_rows:
@@ -61,8 +61,8 @@ def _prune_server(home: Home, before_us: int, when: str, yes: bool) -> None:
         return
     if not yes and not confirm("Erase them from the server?"):
         raise Failure("nothing was erased; answer y, or run this with --yes")
-    with open_server(home, "write") as server:
-        pruning.run(server, lambda journals: progress(journals, "Erasing", len(pruning.journals)))
+    with open_server(home, "write") as server, progress_bar("Erasing") as advance:
+        pruning.run(server, advance)
     print("Erased. The server's binary log and backups keep their copies until they expire.")
 
 

@@ -1,5 +1,6 @@
 """`audit verify`."""
 
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from cli import opening, options
 from cli.progress import progress
 from cli.text import count
 from storage.errors import Failure
+from storage.event import Event
 from storage.verify import verify as verify_journal
 
 app = options.new_app()
@@ -39,20 +41,20 @@ def verify(
     ):
         if is_wrong:
             raise typer.BadParameter(f"it goes with {needs}", param_hint=option)
-    if not all:
-        _verify_journal()
-    if server:
-        from cli.proof import verify_fleet, verify_shipped  # with SQLAlchemy
+    if not server:
+        print(_verify_journal(lambda events, total: progress(events, "Verifying", total)))
+        return
+    from cli.proof import verify_fleet, verify_shipped  # with SQLAlchemy
 
-        if all:
-            verify_fleet(heads, options.zone_of(tz), format)
-        else:
-            verify_shipped(accept)
+    if all:
+        verify_fleet(heads, options.zone_of(tz), format)
+    else:
+        verify_shipped(accept, lambda: _verify_journal(lambda events, _: events))
 
 
-def _verify_journal() -> None:
+def _verify_journal(track: Callable[[Iterator[Event], int], Iterable[Event]]) -> str:
     with opening.reading() as reader:
         seq, hash_ = reader.head()
-        if flaw := verify_journal(reader, lambda events: progress(events, "Verifying", seq)):
+        if flaw := verify_journal(reader, lambda events: track(events, seq)):
             raise Failure(f"{flaw}; trust the journal only up to there, and compare it with a copy")
-    print(f"The journal is intact: {count(seq, 'event')}, ending in {hash_}.")
+    return f"The journal is intact: {count(seq, 'event')}, ending in {hash_}."

@@ -1,7 +1,9 @@
 """Contents on the server: in pieces, and apart for each journal, so that an erasure touches no other machine's."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 from storage.event import Content
@@ -33,13 +35,27 @@ def fetch(server: Server, root_id: int | None, digests: Iterable[str]) -> Iterat
     while some := tuple(islice(remaining, _AT_ONCE)):
         limit = _SMALL_BYTES if len(some) > 1 else 2**62
         found = server.tuples(sql, {"digests": some, "root": root_id, "limit": limit})
-        for digest, group in groupby(sorted(found, key=lambda row: (row[0], row[4], -row[6])), lambda row: row[0]):
+        pieces_of = Counter(map(itemgetter(0), found))
+        in_pieces = []
+        for row in found:
+            if pieces_of[row[0]] == 1 and row[5] is not None:
+                yield Content(*row[:4], row[5])
+            else:
+                in_pieces.append(row)
+        for digest, group in groupby(sorted(in_pieces, key=lambda row: (row[0], row[4], -row[6])), lambda row: row[0]):
             rows = list({row[4]: row for row in group}.values())  # of a piece that was shipped twice, the first
             _, salt, size, codec, *_ = rows[0]
             if size > limit:
                 yield from fetch(server, root_id, [digest])
             else:
                 yield _assembled(Content(digest, salt, size, codec, b""), [row[5] or b"" for row in rows])
+
+
+def holds_sql(server: Server, digest: str, text: str) -> str:
+    """A condition: a content of the journal `:root` is stored in one plain piece, and that equals the text."""
+    as_bytes = f"CAST({text} AS {'BINARY' if server.is_mysql else 'BLOB'})"
+    return f"""(SELECT MIN(piece = 0 AND codec = 'raw' AND data = {as_bytes}) FROM audit_contents
+        WHERE digest = {digest} AND root_id = :root AND salt IS NOT NULL)"""
 
 
 def _assembled(head: Content, pieces: list[bytes]) -> Content:

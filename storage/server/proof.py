@@ -1,6 +1,6 @@
 """Proof that the server holds what was shipped, and that a journal still holds what it shipped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, pairwise
 from pathlib import Path
 
@@ -11,13 +11,13 @@ from storage.clock import timestamp
 from storage.disk import rewrite
 from storage.erasure_facts import erasures_in
 from storage.errors import Failure
-from storage.event import NewEvent
+from storage.event import ERASURE, Event, NewEvent
+from storage.progress import Advance, shares
 from storage.reader import Reader, Row
 from storage.reads.files import is_secret
-from storage.server import pruning, schema, streams
+from storage.server import pruning, replay, schema, streams
 from storage.server.connection import Server
 from storage.server.fleet import Views
-from storage.server.replay import Advance, replay, scratch_journal
 from storage.server.row_check import RowCheck
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Position, Stream
@@ -27,6 +27,7 @@ from storage.verify import Chain
 ACCEPTED = "LossAccepted"
 
 _MAX_FLAWS = 20  # of one table of one stream
+_ERASURES = f"SELECT * FROM events WHERE type = '{ERASURE}' ORDER BY seq"
 _UNKNOWN_STREAMS = """SELECT stream_id FROM (SELECT DISTINCT stream_id FROM {} WHERE stream_id IS NOT NULL) AS named
     WHERE stream_id NOT IN (SELECT id FROM audit_streams)"""
 
@@ -52,13 +53,14 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
     server_id, finding = schema.server_id(server), Finding(stream, streams.open_refusals(server, stream))
     refused = set(finding.refused)
     chain = Chain(server_id)
-    with scratch_journal() as scratch:
-        if flaw := replay(server, family, stream, chain, scratch, advance, whole=False):
+    steps = shares(advance, 1 + len(SHIPPED))
+    with replay.derived(server, family, stream, chain, next(steps)) as (derived, flaw):
+        if flaw:
             if flaw.seq not in refused:
                 finding.flaws.append(str(flaw))
             return finding
-        derived, erased = scratch.reader(), pruning.excused(server, family)
-        for _, erasure in erasures_in(derived.events()):
+        erased = pruning.excused(server, family)
+        for _, erasure in erasures_in(map(Event._make, derived.tuples(_ERASURES))):
             erased.update(erasure.erased if erasure.excuses_on(server_id) else ())
 
         def is_excused(digest: str) -> bool:
@@ -73,13 +75,13 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
             finding.flaws.append(str(flaw))
         for table in SHIPPED:
             check = RowCheck(server, family, stream, table, is_excused, refused)
-            finding.flaws += islice(check.flaws(derived), _MAX_FLAWS)
+            finding.flaws += islice(check.flaws(derived, next(steps)), _MAX_FLAWS)
             finding.rows += check.checked
             finding.unproved += check.in_flight
     return finding
 
 
-def examine_sums(server: Server, findings: list[Finding]) -> None:
+def examine_sums(server: Server, findings: Iterable[Finding]) -> None:
     """A row that was changed has made its sum wrong too, which needs no second word."""
     if not (server.is_mysql and keeping.state(server, None)):
         return

@@ -4,18 +4,22 @@ Nobody can add to a machine's chain, so a row of `audit_prunings` is the record.
 stream's erasures are carried out, and before which time the contents of those events may be missing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import TypeVar
 
 from storage.clock import now_us, timestamp
 from storage.erasure_facts import Erasure
 from storage.event import Event, origin
+from storage.progress import Advance, shares
 from storage.server import contents, streams
 from storage.server.connection import Server
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED, Shipped
 from storage.server.streams import Family, Stream
+
+_Item = TypeVar("_Item")
 
 _AT_ONCE = 500
 _FROM_THE_TEXT = ("tool_name", "session_id", "file_size")  # what reports read out of an old script's row
@@ -48,27 +52,29 @@ def excused(server: Server, family: Family) -> set[str]:
     return digests
 
 
-def old_digests(server: Server, family: Family, before_us: int) -> set[str]:
+def old_digests(server: Server, family: Family, before_us: int, advance: Advance) -> set[str]:
     """Of the contents that only events from before that time point at, and that are still there."""
     old, needed = set[str](), set[str]()
+    steps = shares(advance, len(family.streams) + 1)
     for stream in family.streams if before_us else ():
-        for event in streams.own_events(server, stream):
+        for event in _tracked(streams.own_events(server, stream), stream.seq, next(steps)):
             (old if event.time_us < before_us else needed).update(event.digests())
-    candidates, held = iter(old - needed), set[str]()
+    candidates, held = _tracked(old - needed, len(old), next(steps)), set[str]()
     while some := tuple(islice(candidates, _AT_ONCE)):
         held.update(digest for digest, _ in contents.held_pieces(server, family.root_id, some))
     return held
 
 
-def prune(server: Server, journal_id: str, before_us: int) -> None:
+def prune(server: Server, journal_id: str, before_us: int, advance: Advance) -> None:
     """One journal in one transaction, during which it cannot ship."""
     with server.transaction():
         family = streams.family_of(server, journal_id, lock=True)
         asked = [erasure for stream in family.streams for _, erasure in waiting(server, stream)]
-        old = old_digests(server, family, before_us)
+        finding, erasing = shares(advance, 2)
+        old = old_digests(server, family, before_us, finding)
         if not (asked or old):
             return
-        _erase(server, family, old.union(*(erasure.digests for erasure in asked)))
+        _erase(server, family, old.union(*(erasure.digests for erasure in asked)), erasing)
         for erasure in asked:
             for replacement in erasure.replaced:
                 _repoint(server, family, replacement.was, replacement.digest)
@@ -87,22 +93,23 @@ def old_scripts_rows(server: Server, before_us: int, timezone: str | None) -> It
             yield table, [id for (id,) in found]
 
 
-def erase_old_scripts_rows(server: Server, table: Shipped, ids: list[int]) -> None:
+def erase_old_scripts_rows(server: Server, table: Shipped, ids: list[int], advance: Advance) -> None:
     types = server.columns(table.name)
     kept = [name for name in _FROM_THE_TEXT if name in table.of_old_rows and not types[name].is_generated]
     changes = [*(f"{name} = {table.of_old_rows[name]}" for name in kept), *(f"{text} = NULL" for text in table.texts)]
-    _update(server, table, ", ".join(changes), ids)
+    _update(server, table, ", ".join(changes), ids, advance)
 
 
-def _erase(server: Server, family: Family, digests: set[str]) -> None:
-    remaining = iter(digests)
+def _erase(server: Server, family: Family, digests: set[str], advance: Advance) -> None:
+    steps = shares(advance, 1 + sum(len(table.texts) for table in SHIPPED))
+    remaining = _tracked(digests, len(digests), next(steps))
     while some := tuple(islice(remaining, _AT_ONCE)):
         contents.erase(server, family.root_id, some)
     for table in SHIPPED:
         for text, digest in table.texts.items():
             sql = f"SELECT id, {digest} FROM {table.name} WHERE stream_id IN :ids AND {text} IS NOT NULL"
             ids = [id for id, named in server.tuples(sql, {"ids": family.ids}) if named in digests]
-            _update(server, table, f"{text} = NULL", ids)
+            _update(server, table, f"{text} = NULL", ids, next(steps))
 
 
 def _repoint(server: Server, family: Family, was: str, digest: str) -> None:
@@ -116,10 +123,18 @@ def _repoint(server: Server, family: Family, was: str, digest: str) -> None:
         server.execute(sql, {"text": plain, "digest": digest, "ids": family.ids, "was": was})
 
 
-def _update(server: Server, table: Shipped, changes: str, ids: list[int]) -> None:
+def _update(server: Server, table: Shipped, changes: str, ids: list[int], advance: Advance) -> None:
     for start in range(0, len(ids), _AT_ONCE):
+        advance(start, len(ids))
         sql = f"UPDATE {table.name} SET {changes}, {table.same_times} WHERE id IN :ids"
         server.execute(sql, {"ids": tuple(ids[start : start + _AT_ONCE])})
+
+
+def _tracked(items: Iterable[_Item], total: int, advance: Advance) -> Iterator[_Item]:
+    for done, item in enumerate(items):
+        if not done % _AT_ONCE:
+            advance(done, total)
+        yield item
 
 
 def _has_text(table: Shipped) -> str:

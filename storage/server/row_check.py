@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 
+from storage.progress import Advance
 from storage.reader import Reader, Row
 from storage.server import contents, zones
 from storage.server.connection import Server
@@ -14,6 +17,7 @@ from storage.server.siblings import Siblings
 from storage.server.streams import Family, Stream
 
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 500, 8 << 20
+_origin = itemgetter("origin_seq", "origin_item")
 _BETWEEN = """stream_id = :id AND origin_seq BETWEEN :first_seq AND :last_seq
     AND (origin_seq > :first_seq OR origin_item >= :first_item)
     AND (origin_seq < :last_seq OR origin_item <= :last_item)"""
@@ -36,26 +40,24 @@ class RowCheck:
         self._compared = [
             name for name in self._layouts[0].written if name not in {*table.texts, "version", "stream_id"}
         ]
+        self._values = itemgetter(*self._compared)
         self._latest: dict[str, tuple[int, int]] = {}  # by path, the id and the version
         self.checked = 0
         self.in_flight = 0  # rows whose latest events are not shipped yet
 
-    def flaws(self, derived: Reader) -> Iterator[str]:
+    def flaws(self, derived: Reader, advance: Advance) -> Iterator[str]:
+        """The stream's contents have been found intact."""
         name = self._table.name
         for page in _pages(derived.rows(f"{self._table.selection} ORDER BY origin_seq, origin_item")):
             held = self._held(page[0], page[-1])
-            digests = {row[digest] for row in held.values() for digest in self._table.texts.values()} - {None}
-            found = contents.fetch(self._server, self._family.root_id, digests)
-            texts = {content.digest: content.plain() for content in found if content.is_intact()}
             due = [row for row in page if row["origin_seq"] not in self._refused]
-            for row in due:
-                if not (theirs := held.get(_origin(row))):
-                    continue
-                if column := self._difference(row | self._first_texts(row, theirs, derived), theirs, texts):
-                    yield f"row {theirs['id']} of {name} was changed ({column})"
+            pairs = ((row, held.get(_origin(row))) for row in due)
+            if doubtful := [(row, theirs) for row, theirs in pairs if theirs and not self._is_equal(row, theirs)]:
+                yield from self._changed(doubtful, derived)
             for row in self._missed([row for row in due if _origin(row) not in held]):
                 yield f"the row of {name} from event {row['origin_seq']} ({row[self._table.times[0]]} UTC) was deleted"
             self.checked += sum(_origin(row) in held for row in page)
+            advance(page[-1]["origin_seq"], self._stream.seq)
         count = self._server.value(f"SELECT COUNT(*) FROM {name} WHERE stream_id = :id", {"id": self._stream.id})
         if count != self.checked:
             yield f"{name} has rows that no event made ({count - self.checked:,})"
@@ -63,8 +65,35 @@ class RowCheck:
     def _held(self, first: Row, last: Row) -> dict[tuple[int, int], Row]:
         names = ("first_seq", "first_item", "last_seq", "last_item", "id")
         values = dict(zip(names, (*_origin(first), *_origin(last), self._stream.id), strict=True))
-        sql = f"SELECT id, {', '.join(self._layouts[0].written)} FROM {self._table.name} WHERE {_BETWEEN}"
-        return {_origin(row): row for row in self._server.rows(sql, values)}
+        return {
+            _origin(row): row for row in self._server.rows(self._selection, values | {"root": self._family.root_id})
+        }
+
+    @cached_property
+    def _selection(self) -> str:
+        """The server compares the texts with their contents, so that few need to travel."""
+        each_text = (
+            f"({text} IS NULL AND {digest} IS NULL OR {contents.holds_sql(self._server, digest, text)})"
+            for text, digest in self._table.texts.items()
+        )
+        is_sound = "0" if self._table is VERSIONS else " AND ".join(("1", *each_text))
+        columns = ", ".join(name for name in self._layouts[0].written if name not in self._table.texts)
+        return f"SELECT id, {columns}, {is_sound} AS is_sound FROM {self._table.name} WHERE {_BETWEEN}"
+
+    def _is_equal(self, ours: Row, theirs: Row) -> bool:
+        return bool(theirs["is_sound"]) and self._values(self._layouts[-1].stored(ours)) == self._values(theirs)
+
+    def _changed(self, pairs: list[tuple[Row, Row]], derived: Reader) -> Iterator[str]:
+        name, ids = self._table.name, tuple(theirs["id"] for _, theirs in pairs)
+        sql = f"SELECT {', '.join(('id', *self._table.texts))} FROM {name} WHERE id IN :ids"
+        their_texts = {row["id"]: row for row in self._server.rows(sql, {"ids": ids})}
+        digests = {theirs[digest] for _, theirs in pairs for digest in self._table.texts.values()} - {None}
+        found = contents.fetch(self._server, self._family.root_id, digests)
+        texts = {content.digest: content.plain() for content in found if content.is_intact()}
+        for ours, theirs in pairs:
+            expected = ours | self._first_texts(ours, theirs, derived)
+            if column := self._difference(expected, theirs | their_texts[theirs["id"]], texts):
+                yield f"row {theirs['id']} of {name} was changed ({column})"
 
     def _missed(self, absent: list[Row]) -> list[Row]:
         """A row from before the stream began is its parent's business, unless it has changed since."""
@@ -116,10 +145,6 @@ class RowCheck:
             return theirs == texts[digest]
         is_reformatted = self._layouts[0].types[name].name == "json"
         return _meaning(theirs) == _meaning(texts[digest]) if is_reformatted else theirs.encode() == texts[digest]
-
-
-def _origin(row: Row) -> tuple[int, int]:
-    return row["origin_seq"], row["origin_item"]
 
 
 def _pages(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -17,7 +17,7 @@ from storage.server.sums.keeping import Block, block_of
 _NEW = "origin_seq > :after AND origin_seq <= :until ORDER BY origin_seq, origin_item"
 _CHANGED = "changed_seq > origin_seq AND changed_seq > :after AND changed_seq <= :until AND +origin_seq <= :after"
 _LATEST_VERSIONS = "SELECT file_path, MAX(version) FROM file_backup_history WHERE file_path IN :paths GROUP BY 1"
-_SAVING_CALLS = """SELECT origin_seq FROM calls WHERE origin_seq <= :until
+_SAVING_CALLS = """SELECT origin_seq FROM calls WHERE +origin_seq <= :until
     AND tool_use_id IN (SELECT tool_use_id FROM file_versions WHERE origin_seq > :after AND origin_seq <= :until)"""
 _AT_ONCE = 2000
 

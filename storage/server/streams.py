@@ -16,7 +16,7 @@ from storage.reader import Reader, Row
 from storage.server.connection import Server, Statement, table_of
 from storage.server.errors import Refused
 
-_PAGE = 200
+_PAGE = 1000
 _EVENT_COLUMNS = ", ".join(Event._fields)
 
 # The columns that a stream begins with, and those that shipping moves.
@@ -184,7 +184,7 @@ def event_at(server: Server, stream_id: int | None, seq: int) -> list[Event]:
 def own_events(server: Server, stream: Stream, after: int = 0) -> Iterator[Event]:
     """Without those that it shares with its parent."""
     sql = f"""SELECT {_EVENT_COLUMNS} FROM audit_events
-        WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE * 10}"""
+        WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE}"""
     while page := server.tuples(sql, {"id": stream.id, "after": after, "until": stream.seq}):
         yield from map(Event._make, page)
         after = page[-1][0]
