@@ -34,6 +34,7 @@ _TEMPLATES = {
 }
 _UNIT_TEXT = """[Unit]
 Description=hook-audit: ship every account's journal
+Wants=network-online.target
 After=network-online.target
 
 [Service]

@@ -39,7 +39,7 @@ def fetch(server: Server, root_id: int | None, digests: Iterable[str]) -> Iterat
         in_pieces = []
         for row in found:
             if pieces_of[row[0]] == 1 and row[5] is not None:
-                yield Content(*row[:4], row[5])
+                yield Content._make((*row[:4], row[5]))
             else:
                 in_pieces.append(row)
         for digest, group in groupby(sorted(in_pieces, key=lambda row: (row[0], row[4], -row[6])), lambda row: row[0]):

@@ -11,7 +11,6 @@ from tests.support.other_hooks import OTHERS, Hooks
 from tests.support.servers import eventually
 from tests.support.tools import program
 
-GEMINIS_OWN = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
 RULES = """
 [[rule]]
 id = "careful"
@@ -44,7 +43,7 @@ action = "deny"
 def hooked(machine, name):
     """`qm` and `terraform` are fakes that leave a file."""
     (machine.user_home / ".gemini").mkdir()
-    (machine.user_home / ".gemini/settings.json").write_text(json.dumps(GEMINIS_OWN))
+    (machine.user_home / ".gemini/settings.json").write_text(json.dumps(clients.GEMINIS_OWN))
     machine.audit("install", "--no-import", "--assistant", name)
     (machine.root / "bin").mkdir()
     for fake in (machine.root / "bin/qm", machine.root / "bin/terraform"):

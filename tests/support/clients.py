@@ -19,6 +19,7 @@ from tests.support import scripted_models
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / ".tools/clients/node_modules/.bin"
 PROMPT = "Tidy up"
+GEMINIS_OWN = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
 
 _SET_FLAGS, _UP = 0x8914, 1
 
@@ -137,7 +138,7 @@ def run(machine, name, *steps, options=()):
     return Session(*json.loads(done.stdout))
 
 
-def _inside(name, program, steps, more_options, env, project):
+def _inside(name, program, steps, more_options, env, project, user=None):
     with socket.socket() as control:
         fcntl.ioctl(control, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
     model = scripted_models.Model(CLIENTS[name].api, steps)
@@ -145,7 +146,8 @@ def _inside(name, program, steps, more_options, env, project):
     options, own_env = CLIENTS[name].launch(f"http://127.0.0.1:{model.server_port}")
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     argv = [program, *options, *more_options]
-    done = subprocess.run(argv, env=env | own_env, cwd=project, text=True, timeout=180, **streams)
+    account = {"user": user, "group": user, "extra_groups": []} if user else {}
+    done = subprocess.run(argv, env=own_env | env, cwd=project, text=True, timeout=180, **streams, **account)
     assert done.returncode == 0, done.stdout
     return Session(done.stdout, model.last_request, model.usage, len(model.steps))
 

@@ -1,12 +1,16 @@
-"""A machine with users of its own. Its /etc, /var/lib, /home, /opt and /run exist only in one mount namespace."""
+"""A machine with users of its own. Its /etc, /var/lib, /var/spool, /home, /opt and /run are private."""
 
 import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from tests.support import clients
+from tests.support.tools import program
 
 USERS = {"root": 0, "ada": 61001, "bob": 61002}
 AUDIT = "/opt/hook-audit/bin/audit"
@@ -14,15 +18,16 @@ AUDIT = "/opt/hook-audit/bin/audit"
 _SOURCE = Path(__file__).parents[2]
 # The Python may lie in a home that others cannot enter, so the installation gets its own view of it.
 _SETUP = """set -e
-for folder in etc var/lib; do
+for folder in etc var/lib var/spool; do
   mkdir -p "$1/upper/$folder" "$1/work/$folder"
   mount -t overlay none -o "lowerdir=/$folder,upperdir=$1/upper/$folder,workdir=$1/work/$folder" "/$folder"
 done
-for name in python venv source; do mkdir "$1/$name"; done
+for name in python venv source tools; do mkdir "$1/$name"; done
+if [ -d "$4/.tools" ]; then mount --bind "$4/.tools" "$1/tools"; fi
 mount --bind "$2" "$1/python"; mount --bind "$3" "$1/venv"; mount --bind "$4" "$1/source"
 for folder in /opt /home /run; do mount -t tmpfs -o mode=755 none $folder; done
-mkdir -p /opt/python /opt/hook-audit/bin /opt/hook-audit/lib/$5/site-packages
-mount --bind "$1/python" /opt/python
+mkdir -p /opt/tools /opt/python /opt/hook-audit/bin /opt/hook-audit/lib/$5/site-packages
+mount --bind "$1/python" /opt/python; mount --bind "$1/tools" /opt/tools
 packages=/opt/hook-audit/lib/$5/site-packages
 mkdir -p "$1/upper/packages" "$1/work/packages"
 layers="lowerdir=$1/venv/lib/$5/site-packages,upperdir=$1/upper/packages,workdir=$1/work/packages"
@@ -45,6 +50,10 @@ echo ready; read _
 """
 
 
+def _environment(user):
+    return {"PATH": "/usr/bin:/bin", "HOME": f"/home/{user}", "LANG": "C.UTF-8"}
+
+
 class PrivateMachine:
     def __init__(self, folder):
         if os.geteuid() or subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
@@ -65,6 +74,7 @@ class PrivateMachine:
             python,
             accounts,
         ]
+        self._source = f"{folder}/source"
         self._holder = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, umask=0o022)
         assert self._holder.stdout.readline() == "ready\n"
 
@@ -78,12 +88,45 @@ class PrivateMachine:
         return Path(f"/proc/{self._holder.pid}/root{path}")
 
     def run(self, user, *argv, stdin="", env=None, code=0):
-        id = str(USERS[user])
-        enter = ["nsenter", "-t", str(self._holder.pid), "-m", "-S", id, "-G", id]
-        env = {"PATH": "/usr/bin:/bin", "HOME": f"/home/{user}", "LANG": "C.UTF-8"} | (env or {})
-        done = subprocess.run([*enter, *argv], input=stdin, env=env, capture_output=True, text=True, timeout=120)
+        argv, env = [*self._entry(user), *argv], _environment(user) | (env or {})
+        done = subprocess.run(argv, input=stdin, env=env, capture_output=True, text=True, timeout=240)
         assert code in (None, done.returncode), done
         return done
+
+    @contextmanager
+    def service(self, *argv):
+        """Root's, with no variables."""
+        with subprocess.Popen([*self._entry("root"), *argv], env={}, cwd="/") as process:
+            try:
+                yield
+            finally:
+                process.terminate()
+
+    def write(self, user, name, text):
+        """Into the user's home."""
+        self.run(user, "sh", "-c", 'mkdir -p "$(dirname "$1")"; cat > "$1"', "sh", f"/home/{user}/{name}", stdin=text)
+
+    def client(self, user, name, *steps):
+        """A session of the real one, as in `clients.run`."""
+        program(str(clients.PROGRAMS / name))
+        home, path = f"/home/{user}", f"{os.path.dirname(program('node'))}:/usr/bin:/bin"
+        env = _environment(user) | {"PATH": path, "SHELL": "/bin/bash", "COPILOT_PKG_CACHE_HOME": f"{home}/.cache"}
+        job = [
+            name,
+            f"/opt/tools/clients/node_modules/.bin/{name}",
+            steps,
+            [],
+            env | {"TMPDIR": home},
+            home,
+            USERS[user],
+        ]
+        argv = ["unshare", "-n", "/opt/hook-audit/bin/python", "-m", clients.__name__]
+        done = self.run("root", *argv, stdin=json.dumps(job), env={"PYTHONPATH": self._source})
+        return clients.Session(*json.loads(done.stdout))
+
+    def _entry(self, user):
+        id = str(USERS[user])
+        return [program("nsenter"), "-t", str(self._holder.pid), "-m", "-S", id, "-G", id]
 
     def audit(self, user, *arguments, **options):
         return self.run(user, AUDIT, *arguments, **options)

@@ -8,6 +8,7 @@ import pytest
 
 _FOLDERS = [*os.get_exec_path(), "/usr/sbin"]
 MARIADB_PLUGINS = Path(__file__).parents[2] / ".tools/mariadb/usr/lib/mysql/plugin"
+CRON = Path(__file__).parents[2] / ".tools/cron/usr/sbin/cron"
 MYSQLD = Path(__file__).parents[2] / ".tools/mysql/bin/mysqld"
 
 
