@@ -91,11 +91,11 @@ def catch_up(server: Server, timezone: str | None, *, anew: bool = False, track:
     done = None if anew else state(server, timezone)
     first = done.old_end if done else 0
     now.old_end = max(first, (server.value(views.around(_LAST_SETTLED)) or 0) // BLOCK * BLOCK)
-    everyone = {stream.id: stream for family in streams.families(server) for stream in family.streams}
-    blocks = [] if done else [block for stream in everyone.values() for block in _blocks(stream)]
     if not first:
         settings.put(server, "sums", msgspec.json.encode(done or State()).decode())
-        server.execute("UPDATE audit_sums SET timestamp = NULL WHERE stream_id = :old", {"old": OLD})
+        server.execute(f"UPDATE audit_sums SET timestamp = NULL WHERE {f'stream_id = {OLD}' if done else 'TRUE'}")
+    everyone = {stream.id: stream for family in streams.families(server) for stream in family.streams}
+    blocks = [] if done else [block for stream in everyone.values() for block in _blocks(stream)]
     old = server.tuples(_OLD_BLOCKS, {"first": first, "end": now.old_end})
     for block in track(blocks + [Block("protokoll", OLD, number) for (number,) in old]):
         with server.transaction():
