@@ -73,22 +73,22 @@ def status(home: Home, stale_after: timedelta) -> Status:
     return Status(rows, sorted(set(enrolled) - {stream.machine for stream in refusals}))
 
 
-def upgrade(home: Home, *, recount: bool, track: keeping.Track) -> tuple[Address, list[str]]:
+def upgrade(home: Home, advance: Advance, *, recount: bool) -> tuple[Address, list[str]]:
     """Returns the statements that changed the tables."""
     with opening.server(home, "write") as server:
         statements = schema.upgrade(server)
         if not server.is_enrolled:
             timezone = opening.configuration(home).server.timezone
             machines.renew_isolation(server, timezone)
-            keeping.catch_up(server, timezone, anew=recount, track=track)
+            keeping.catch_up(server, timezone, advance, anew=recount)
     return server.address, statements
 
 
-def enroll(home: Home, name: str, journals: list[str]) -> MysqlAddress:
+def enroll(home: Home, name: str, journals: list[str], advance: Advance) -> MysqlAddress:
     with opening.server(home, "write") as server:
         schema.upgrade(server)
         timezone = opening.configuration(home).server.timezone
-        keeping.complete(server, timezone)
+        keeping.complete(server, timezone, advance)
         return machines.enroll(server, name, journals, timezone)
 
 

@@ -1,6 +1,5 @@
 """`audit server`."""
 
-from functools import partial
 from operator import itemgetter
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from audit.system.times import parse_span
 from cli import options
 from cli.columns import Column
 from cli.output import emit, say
-from cli.progress import progress, progress_bar
+from cli.progress import progress_bar
 from cli.text import count, local_time, printable
 from storage.errors import Failure
 from storage.server import schema
@@ -43,8 +42,8 @@ def upgrade(
 ) -> None:
     """Create or migrate the server's tables, and adopt those of the old scripts."""
     if not dry_run:
-        track = partial(progress, description="Summing up")
-        address, statements = fleet.upgrade(Home.locate(), recount=recount, track=track)
+        with progress_bar("Summing up") as advance:
+            address, statements = fleet.upgrade(Home.locate(), advance, recount=recount)
     else:
         with open_server(Home.locate()) as server:
             address, statements = server.address, schema.plan(server)
@@ -70,7 +69,9 @@ def enroll(
         fleet.revoke(Home.locate(), name)
         say(f"{name} can no longer reach the server. What it has shipped stays.")
         return
-    print(fleet.enroll(Home.locate(), name, journal or []).url(with_password=True), flush=True)
+    with progress_bar("Summing up") as advance:
+        address = fleet.enroll(Home.locate(), name, journal or [], advance)
+    print(address.url(with_password=True), flush=True)
     say(f"On {name}, set AUDIT_SERVER_URL to this in {machine.ENV_FILE}. It is not shown again.")
 
 

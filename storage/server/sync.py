@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from storage import fold
 from storage.clock import now_us, timestamp
 from storage.errors import Failure, JournalBehind
+from storage.progress import Advance
 from storage.reader import Reader, Row
 from storage.server import schema, streams, zones
 from storage.server.batch import Batch
@@ -32,10 +33,15 @@ class Sync:
         self.departure: Position | None = None  # where the journal has left the stream that it was in
         self.refused: dict[int, Refused] = {}  # by event
 
-    def run(self, advance: Callable[[int, int], None] = lambda seq, goal: None) -> None:
+    def run(self, advance: Advance = lambda seq, goal: None) -> None:
         """`advance` is told after each transaction how far the server is."""
         schema.upgrade(self._server)
-        keeping.complete(self._server, self._timezone)
+        if not self._server.value("SELECT 1 FROM audit_streams LIMIT 1"):
+            keeping.complete(self._server, self._timezone, advance)
+        self._ship(advance)
+        keeping.complete(self._server, self._timezone, advance)  # on a large server, it must not hold up shipping
+
+    def _ship(self, advance: Advance) -> None:
         stream = None
         while not (stream and stream.is_finished):
             if not stream and not self._find_stream():

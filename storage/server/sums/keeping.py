@@ -3,11 +3,14 @@
 Triggers would need rights that a shipping account lacks. So would DELETE: a sum that is gone has no `timestamp`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from storage.progress import Advance, shares
 from storage.reader import Row
 from storage.server import settings, streams, zones
 from storage.server.connection import Server
@@ -16,6 +19,8 @@ from storage.server.streams import Stream
 from storage.server.sums.rollups import BLOCK, EDITION, IS_OLD, OLD, ROLLUPS, TABLES, Rollup
 
 _LOCK = "CONCAT('hook-audit sums ', LEFT(DATABASE(), 45))"
+_DROP = "UPDATE audit_sums SET timestamp = NULL WHERE"
+_NAMES = tuple(rollup.name for rollup in ROLLUPS)
 _FIRST_OLD = f"SELECT MIN(id) FROM protokoll WHERE {IS_OLD}"
 # An old script may still answer the rows of its last day.
 _LAST_SETTLED = f"SELECT id FROM calls WHERE {IS_OLD} AND timestamp < NOW() - INTERVAL 1 DAY ORDER BY id DESC LIMIT 1"
@@ -26,9 +31,6 @@ class Block(NamedTuple):
     table: str
     stream_id: int
     number: int
-
-
-Track = Callable[[list[Block]], Iterable[Block]]
 
 
 class State(msgspec.Struct):
@@ -67,8 +69,7 @@ def statements(views: Views, table: str, stream_id: str, block: str) -> Iterator
     """`stream_id` and `block` are SQL."""
     rollups = [rollup for rollup in ROLLUPS if rollup.table == table]
     names = ", ".join(f"'{rollup.name}'" for rollup in rollups)
-    yield f"""UPDATE audit_sums SET timestamp = NULL
-        WHERE roll_up IN ({names}) AND stream_id = {stream_id} AND block = {block}"""
+    yield f"{_DROP} roll_up IN ({names}) AND stream_id = {stream_id} AND block = {block}"
     for rollup in rollups:
         key = f"'{rollup.name}', {stream_id}, {block}, ROW_NUMBER() OVER ()"
         selection = views.around(f"SELECT {key}, part.* FROM ({_selection(rollup, stream_id, block)}) AS part")
@@ -77,41 +78,62 @@ def statements(views: Views, table: str, stream_id: str, block: str) -> Iterator
             {selection} ON DUPLICATE KEY UPDATE {changes}"""
 
 
-def complete(server: Server, timezone: str | None) -> None:
+def complete(server: Server, timezone: str | None, advance: Advance) -> None:
     """After a migration, the first to come sums up what is there."""
     if server.is_mysql and not server.is_enrolled and _stored_state(server).edition != EDITION:
-        catch_up(server, timezone)
+        catch_up(server, timezone, advance)
 
 
-def catch_up(server: Server, timezone: str | None, *, anew: bool = False, track: Track = iter) -> None:
+def catch_up(server: Server, timezone: str | None, advance: Advance, *, anew: bool = False) -> None:
     """Sums up what no sync has, unless somebody else is at it."""
     if not server.is_mysql or not server.value(f"SELECT GET_LOCK({_LOCK}, 0)"):
         return
-    views, now = Views(server, timezone), _fresh_state(server, timezone)
-    done = None if anew else state(server, timezone)
-    first = done.old_end if done else 0
-    now.old_end = max(first, (server.value(views.around(_LAST_SETTLED)) or 0) // BLOCK * BLOCK)
-    if not first:
-        settings.put(server, "sums", msgspec.json.encode(done or State()).decode())
-        server.execute(f"UPDATE audit_sums SET timestamp = NULL WHERE {f'stream_id = {OLD}' if done else 'TRUE'}")
-    everyone = {stream.id: stream for family in streams.families(server) for stream in family.streams}
-    blocks = [] if done else [block for stream in everyone.values() for block in _blocks(stream)]
-    old = server.tuples(_OLD_BLOCKS, {"first": first, "end": now.old_end})
-    for block in track(blocks + [Block("protokoll", OLD, number) for (number,) in old]):
-        with server.transaction():
-            if block.stream_id != OLD:
-                streams.family_of(server, everyone[block.stream_id].journal_id, lock=True)
-            renew(server, views, [block])
-    settings.put(server, "sums", msgspec.json.encode(now).decode())
+    views, (of_streams, of_old_rows) = Views(server, timezone), shares(advance, 2)
+    if anew or not (done := state(server, timezone)):
+        _store(server, State())
+        _sum_streams(server, views, of_streams)
+        done = _fresh_state(server, timezone)
+    if not done.old_end:
+        _store(server, done)
+        server.execute(f"{_DROP} stream_id NOT IN (SELECT id FROM audit_streams)")
+    end = max(done.old_end, (server.value(views.around(_LAST_SETTLED)) or 0) // BLOCK * BLOCK)
+    numbers = server.tuples(_OLD_BLOCKS, {"first": done.old_end, "end": end})
+    for at, (number,) in enumerate(numbers):
+        renew(server, views, [Block("protokoll", OLD, number)])
+        of_old_rows(at, len(numbers))
+    _store(server, replace(_fresh_state(server, timezone), old_end=end))
     server.execute(f"DO RELEASE_LOCK({_LOCK})")
+
+
+def _sum_streams(server: Server, views: Views, advance: Advance) -> None:
+    """In short transactions, between which a journal can ship."""
+    everyone = [stream for family in streams.families(server) for stream in family.streams]
+    for stream, advance_within in zip(everyone, shares(advance, len(everyone)), strict=True):
+        with _locked(server, stream):
+            server.execute(f"{_DROP} roll_up IN :names AND stream_id = :id", {"names": _NAMES, "id": stream.id})
+            numbers = _block_numbers(server, stream)
+        for number in numbers:
+            with _locked(server, stream):
+                renew(server, views, [Block(table, stream.id, number) for table in TABLES])
+            advance_within(number, len(numbers))
+
+
+@contextmanager
+def _locked(server: Server, stream: Stream) -> Iterator[None]:
+    with server.transaction():
+        streams.family_of(server, stream.journal_id, lock=True)
+        yield
 
 
 def are_true(server: Server, views: Views, stream: Stream) -> bool:
     """Whether a stream's sums are those of its rows."""
+    numbers = _block_numbers(server, stream)
     for rollup in ROLLUPS:
-        for number in {block.number for block in _blocks(stream)}:
-            where = f"roll_up = '{rollup.name}' AND stream_id = {stream.id} AND block = {number}"
-            held = f"SELECT {', '.join(rollup.columns)} FROM audit_sums WHERE {where} AND timestamp IS NOT NULL"
+        sums = f"FROM audit_sums WHERE roll_up = '{rollup.name}' AND stream_id = {stream.id} AND timestamp IS NOT NULL"
+        if server.value(f"SELECT 1 {sums} AND block NOT BETWEEN 0 AND {numbers[-1]} LIMIT 1"):
+            return False
+        for number in numbers:
+            held = f"SELECT {', '.join(rollup.columns)} {sums} AND block = {number}"
             due = views.around(_selection(rollup, str(stream.id), str(number)))
             if _comparable(server.rows(held)) != _comparable(server.rows(due)):
                 return False
@@ -124,9 +146,9 @@ def _selection(rollup: Rollup, stream_id: str, block: str) -> str:
     return rollup.selection(f"{whose} AND {within}", position)
 
 
-def _blocks(stream: Stream) -> list[Block]:
+def _block_numbers(server: Server, stream: Stream) -> range:
     """From the first event on, since a branch takes over the calls that were open when it began."""
-    return [Block(table, stream.id, number) for number in range(stream.seq // BLOCK + 1) for table in TABLES]
+    return range(server.value("SELECT seq FROM audit_streams WHERE id = :id", {"id": stream.id}) // BLOCK + 1)
 
 
 def _comparable(rows: Iterable[Row]) -> list[str]:
@@ -136,6 +158,10 @@ def _comparable(rows: Iterable[Row]) -> list[str]:
 
 def _stored_state(server: Server) -> State:
     return msgspec.json.decode(settings.get(server, "sums") or "{}", type=State)
+
+
+def _store(server: Server, state: State) -> None:
+    settings.put(server, "sums", msgspec.json.encode(state).decode())
 
 
 def _fresh_state(server: Server, timezone: str | None) -> State:
