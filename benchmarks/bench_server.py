@@ -12,7 +12,7 @@ from storage.journal import Journal
 from storage.schema import create
 from tests.support.machine import Machine
 from tests.support.outages import add_calls
-from tests.support.servers import Database, running
+from tests.support.servers import Database, enroll, running
 from tests.support.transcripts import make_history
 
 MACHINES, CALLS_EACH, ROWS = 30, 500, 1_000_000
@@ -38,6 +38,13 @@ FILL = [
     SELECT {_TIME}, MD5(seq), 'response', IF(seq % 10, 'claude-opus-4-5', 'claude-haiku-4-5'), 'standard', 10, 300,
     900, 0, seq % {SESSION} * 400, 0, 0, {_WHO} FROM seq_1_to_{ROWS}""",
 ]
+FILL_OLD = [
+    """CREATE TABLE protokoll (id INT AUTO_INCREMENT PRIMARY KEY, timestamp DATETIME, request JSON, response JSON,
+    duration_ms INT, status VARCHAR(20)) CHARSET utf8mb4""",
+    f"""INSERT INTO protokoll (timestamp, request, response, duration_ms, status) SELECT {_TIME},
+    JSON_OBJECT('tool_name', ELT(1 + seq % 3, 'Bash', 'Read', 'Edit'), 'session_id', MD5(seq DIV {SESSION})),
+    JSON_OBJECT('tool_response', REPEAT(MD5(seq), 10)), CRC32(seq) % 5000, 'completed' FROM seq_1_to_{ROWS}""",
+]
 QUESTIONS = [
     ["log"],
     ["log", "--host", "web7"],
@@ -53,7 +60,7 @@ QUESTIONS = [
 
 def run(machine):
     with running("mariadb") as server:
-        for part in (backlog, fleet, reading):
+        for part in (backlog, fleet, reading, reading_adopted):
             database = Database(server)
             machine.env["AUDIT_SERVER_URL"] = database.url
             part(machine, database)
@@ -110,5 +117,20 @@ def reading(machine, database):
     for statement in FILL:
         database.sql(statement)
     show("a million rows: summing them up", command(machine, "server", "upgrade", "--recount")[0], "s")
+    ask(machine, "a million rows")
+    machine.env["AUDIT_SERVER_URL"] = database.administrator()
+    machine.env["AUDIT_SERVER_URL"] = enroll(machine, "web")
+    database.sql("UPDATE audit_streams SET machine = 'web'")
+    ask(machine, "as an enrolled machine")
+
+
+def reading_adopted(machine, database):
+    for statement in FILL_OLD:
+        database.sql(statement)
+    machine.audit("server", "upgrade")
+    ask(machine, "a million adopted rows")
+
+
+def ask(machine, title):
     for question in QUESTIONS:
-        show(f"a million rows: {' '.join(question)} --server", command(machine, *question, "--server")[0], "s")
+        show(f"{title}: {' '.join(question)} --server", command(machine, *question, "--server")[0], "s")
