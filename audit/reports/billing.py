@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from storage.clock import parse_timestamp
 from storage.filters import Filters
-from storage.projections.rollups import PRICED_BY
 from storage.reads.history import History
 
 LENGTH = timedelta(hours=5)
@@ -17,7 +16,7 @@ class Windows:
     def __init__(self, history: History, filters: Filters) -> None:
         """They are an account's, whichever of its sessions or days is asked about."""
         account = Filters(host=filters.host, user=filters.user, assistant=filters.assistant)
-        usage = history.sums("token_usage", PRICED_BY, account, HOURS)
+        usage = history.sums("token_usage", [], account, HOURS)
         self._starts = _starts(_hour(row["earliest"]) for row in usage if row["responses"])
 
     def start_of(self, timestamp: str) -> datetime | None:

@@ -126,6 +126,7 @@ _WHO = ("session_id", *_WHERE)
 ROLLUPS = (
     Rollup("tools", (CALLS,), DAY, ("tool_name", "targets", *_WHERE)),
     Rollup("sessions", (CALLS, BEGINNINGS, HINDRANCES), QUARTER_HOUR, (*_WHO, "rule")),
+    Rollup("daily usage", (USAGE,), DAY, (*_WHO, *PRICED_BY)),
     Rollup("usage", (USAGE,), QUARTER_HOUR, (*_WHO, *PRICED_BY)),
     Rollup("edits", (EDITS,), DAY, ("path", *_WHO)),
     Rollup("denials", (DENIALS,), QUARTER_HOUR, ()),
