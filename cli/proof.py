@@ -9,7 +9,7 @@ from audit.app import server as fleet
 from audit.system.home import Home
 from cli.columns import Column
 from cli.output import Format, emit, say
-from cli.progress import progress, progress_bar
+from cli.progress import progress, progress_bar, spinner
 from cli.text import count, local_time, printable
 from storage.beside import Helper, beside
 from storage.errors import Failure
@@ -69,8 +69,7 @@ def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -
 
 
 def _awaited(verdict: Helper[str]) -> str:
-    with progress_bar("Verifying the journal") as advance:
-        advance(0, None)
+    with spinner("Verifying the journal"):
         return verdict.result()
 
 

@@ -53,7 +53,7 @@ def test_two_users_under_one_policy(host, machine, database):
 
     host.audit("root", "install", "--system", "--no-import", env={"AUDIT_SERVER_URL": url})
     host.path("/etc/hook-audit/config.toml").write_text(POLICY)
-    assert "hook-audit" not in host.path("/home/bob/.claude/settings.json").read_text()
+    assert not host.path("/home/bob/.claude/settings.json").exists()
     assert host.bash("ada", "echo by-ada", env={"HOME": "/tmp", "XDG_DATA_HOME": "/tmp"}) == ""
     host.path("/home/bob/.config/hook-audit/config.toml").write_text('[rules]\nmode = "observe"\ndisable = ["no-qm"]')
     assert "is ignored" in host.hook("bob", "SessionStart")
