@@ -1,13 +1,16 @@
 """Private files, atomic writes and file locks."""
 
 import fcntl
+import math
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _LOCK_POLL_SECONDS = 0.0005
+_COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well; events need room too
 
 
 def open_private(path: str | Path, flags: int = os.O_RDWR | os.O_CREAT) -> int:
@@ -15,11 +18,28 @@ def open_private(path: str | Path, flags: int = os.O_RDWR | os.O_CREAT) -> int:
     return os.open(path, flags, 0o600)
 
 
+def room_for_contents(folder: str, spare: int = _SPARE_BYTES) -> float:
+    """The bytes of files that a database there can take, with `spare` left free. Some file systems state no size."""
+    with suppress(OSError):
+        if (disk := os.statvfs(folder)).f_blocks:
+            free = disk.f_frsize * (disk.f_bavail if os.geteuid() else disk.f_bfree)
+            return (free - spare) / _COPIES_ON_DISK
+    return math.inf
+
+
+def draft_name() -> str:
+    return f".audit-{os.urandom(6).hex()}.tmp"
+
+
+def is_draft_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\.audit-[0-9a-f]{12}\.tmp", name))
+
+
 def write_atomically(
     path: Path, data: bytes, mode: int = 0o600, owner: tuple[int, int] | None = None, *, durable: bool = True
 ) -> None:
     """Readers see the old file or the whole new one, and if `durable`, the new one is on disk when this returns."""
-    draft = path.with_name(f".audit-{os.urandom(6).hex()}.tmp")
+    draft = path.with_name(draft_name())
     try:
         with open(draft, "xb", opener=open_private) as file:
             file.write(data)

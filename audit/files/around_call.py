@@ -14,7 +14,6 @@ from audit.model.command import Reading
 from audit.recording.secret_commands import Exposure
 from audit.redact.file_names import has_secret_name
 from audit.rules.context import Context
-from audit.shell.reader import read
 from storage.event import NewEvent
 from storage.file_state import State
 
@@ -36,8 +35,9 @@ def save_before(context: Context) -> None:
         files.leave_to([mirror for mirror in mirrors if mirror.fits_the_journal()])
         _learn_secrets(context, files)
     states, staged = list(files.saved_states()), list(files.saved_from_index())
-    for state in states if goes_on(call, context.reading) else ():
-        state.in_background = True
+    if goes_on(call, context.reading):
+        for state in states:
+            state.in_background = True
     if files.discards or files.destroyed:  # whether it may go on depends on whether they reach the disk
         files.saver.send_ahead()
     files.saver.finish(before=states, staged=staged)
@@ -110,9 +110,9 @@ def _learn_secrets(context: Context, files: CallFiles) -> None:
 
 def _reading_at(beginning: Beginning | None, context: Context) -> Reading:
     """The command may have left the folder in which it began."""
-    if not (command := context.call.command) or not beginning or beginning.cwd == context.call.cwd:
+    if not beginning or beginning.cwd == context.call.cwd:
         return context.reading
-    return read(command, beginning.cwd, context.env)
+    return context.read_again(beginning.cwd)
 
 
 def _secret_paths(context: Context, reading: Reading) -> set[str]:

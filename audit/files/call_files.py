@@ -85,7 +85,7 @@ def files_before(context: Context) -> CallFiles:
     if call.edits:
         files.aim_at(Target(edit.path) for edit in call.edits)
     elif call.command:
-        line = LineTargets(call.command, call.cwd, context.env, context.reading)
+        line = LineTargets(context)
         files.discards = discards_of(context.reading.commands, call.cwd, context.env, files.clock)
         files.aim_at(line.targets(files.discards, files.clock))
         files.destroyed = {path: command for each, command in line.destroyed.items() if (path := files.resolve(each))}

@@ -59,12 +59,12 @@ def repository_of(call: GitCall, cwd: str, env: Mapping[str, str]) -> Repository
 def _find(discard: Discard, clock: Clock) -> Discard:
     try:
         if clock.is_up():
-            raise GitFailed
+            raise GitFailed("the hook's time is up")
         if discard.repository.top:
             _FINDERS[discard.call.name](discard, discard.call.given)
             discard.recoverable += _exposed_earlier(discard)
-    except GitFailed:
-        discard.problem = "Git could not say in time what it would discard"
+    except GitFailed as failure:
+        discard.problem = f"Git could not say what it would discard ({failure})"
     return discard
 
 

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from audit.files.listers import names_in, output
+from audit.files.listers import NoAnswer, names_in, output
 from audit.shell.options import Arguments
 
 _SETTINGS = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.untrackedCache=false", "safe.directory=*")
@@ -14,7 +15,7 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_
 
 
 class GitFailed(Exception):
-    """It gave no answer in time."""
+    """Its text says why."""
 
 
 class Repository:
@@ -44,7 +45,7 @@ class Repository:
         """Git's two letters and the path. Comparing a file would run the filters that its attributes name."""
         keys = self._names("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
         if any("=" in key for key in keys):  # `-c` cannot name such a filter
-            raise GitFailed
+            raise GitFailed("the name of one of its filters has a `=`")
         self._settings += [f"{key.rpartition('.')[0]}.{setting}" for key in keys for setting in _NO_FILTER]
         options = "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "-uall" if untracked else "-uno"
         return [(entry[:2], self._path(entry[3:])) for entry in self._names("status", *options, "--", *pathspec)]
@@ -67,25 +68,32 @@ class Repository:
         return list(map(self._path, self._names("diff-index", *options, revision, "--", *pathspec)))
 
     def staged(self, path: str, max_bytes: int) -> bytes | None:
-        return self._ask("cat-file", "blob", f":0:{os.path.relpath(path, self.top)}", max_bytes=max_bytes)
+        with suppress(GitFailed):
+            return self._ask("cat-file", "blob", f":0:{os.path.relpath(path, self.top)}", max_bytes=max_bytes)
+        return None
 
     def ignored(self, paths: list[str]) -> list[str] | None:
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        found = self._ask("check-ignore", "-z", "--stdin", stdin=names, max_bytes=len(names))
-        return None if found is None else names_in(found)
+        with suppress(GitFailed):
+            found = self._ask("check-ignore", "-z", "--stdin", stdin=names, max_bytes=len(names))
+            return None if found is None else names_in(found)
+        return None
 
     def _path(self, name: str) -> str:
         return os.path.join(self.top or "", name)
 
     def _names(self, *arguments: str) -> list[str]:
         if (data := self._ask(*arguments)) is None:
-            raise GitFailed
+            raise GitFailed(f"`git {arguments[0]}` failed")
         return names_in(data)
 
     def _ask(self, *arguments: str, stdin: bytes = b"", **limits: int) -> bytes | None:
         settings = [word for setting in self._settings for word in ("-c", setting)]
         argv = ["git", "--no-pager", *self._places, *settings, *arguments]
-        return output(argv, self.folder, self._env, fine=(0, 1), stdin=stdin, **limits)
+        try:
+            return output(argv, self.folder, self._env, fine=(0, 1), stdin=stdin, **limits)
+        except NoAnswer as failure:
+            raise GitFailed(str(failure)) from None
 
 
 def _has_git(folder: Path) -> bool:

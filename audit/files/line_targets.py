@@ -1,33 +1,34 @@
 """The local files that a command line would change."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from audit.files.discards import Discard, repository_of
-from audit.files.names import found_by_find, matches_here, paths, with_real_names
+from audit.files.git import GitFailed
+from audit.files.names import found_by_find, loops_over_a_glob, matches_here, paths, with_real_names
 from audit.files.patches import patched
 from audit.files.survey import Clock, Target, lies_in
 from audit.files.targets import names_its_files, targets_of
-from audit.model.command import Command, Reading
+from audit.model.command import Command
+from audit.rules.context import Context
 from audit.shell.effects import Effect, effects_of
 from audit.shell.find import read_find
 from audit.shell.git import GitCall
 from audit.shell.options import split
-from audit.shell.reader import read
 from audit.shell.writers import STREAMS, WRITERS
 
 _MOST_MOVES = 20
 
 
 class LineTargets:
-    def __init__(self, line: str, cwd: str, env: Mapping[str, str], reading: Reading) -> None:
-        self._cwd, self._env = cwd, env
-        if re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
-            reading = read(line, cwd, env, match=matches_here)
+    def __init__(self, context: Context) -> None:
+        self._cwd, self._env, reading = context.call.cwd, context.env, context.reading
+        if loops_over_a_glob(context.call.command or ""):
+            reading = context.read_again(match=matches_here)
         self._commands = [each for each in reading.commands if each.is_local]
         self._moved: list[tuple[str, list[Target]]] = []  # where the line has taken files so far
         self.destroyed: dict[Target, Command] = {}  # of the targets so far, those that are removed or overwritten
@@ -62,7 +63,8 @@ class LineTargets:
         elif command.program == "git" and (call := GitCall.of(command)).name == "apply":
             repository = repository_of(call, self._cwd, self._env)
             inside = replace(command, cwd=repository.folder)
-            yield from patched(inside, split(call.words, WRITERS["patch"].valued), self._commands, repository.top)
+            with suppress(GitFailed):
+                yield from patched(inside, split(call.words, WRITERS["patch"].valued), self._commands, repository.top)
 
     def _follow(self, command: Command, effect: Effect, targets: list[Target]) -> None:
         """`mv a b && rm b` destroys `a`."""

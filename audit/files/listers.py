@@ -9,6 +9,10 @@ from audit.system.programs import MAX_BYTES, Program
 _SECONDS = 2.5
 
 
+class NoAnswer(Exception):
+    """It took too long, or said too much. That is not the same as finding nothing."""
+
+
 def output(
     argv: Sequence[str],
     cwd: str,
@@ -18,7 +22,7 @@ def output(
     max_bytes: int = MAX_BYTES,
     stdin: bytes = b"",
 ) -> bytes | None:
-    """None if the program is missing, fails, takes too long or says too much."""
+    """None if the program is missing or fails; or `NoAnswer`."""
     path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))  # never a program that the project brings
     if not (found := shutil.which(argv[0], path=path)):
         return None
@@ -29,7 +33,11 @@ def output(
     except (OSError, ValueError):
         return None
     outcome = program.outcome()
-    return outcome.stdout if outcome.code in fine and len(outcome.stdout) <= max_bytes else None
+    if len(outcome.stdout) > max_bytes:
+        raise NoAnswer("its answer is too large")
+    if outcome.code is None:
+        raise NoAnswer("it did not answer in time")
+    return outcome.stdout if outcome.code in fine else None
 
 
 def names_in(data: bytes) -> list[str]:

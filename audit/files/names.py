@@ -1,12 +1,14 @@
 """The real file names behind a command's words: what a glob matches, and what `find` or `grep -l` would print."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import takewhile
 
 from msgspec.structs import replace
 
-from audit.files.listers import names_in, output
+from audit.files.listers import NoAnswer, names_in, output
 from audit.files.place import HERE, Place
 from audit.model.command import SOMETHING, UNKNOWN, Command, Glob, Whereabouts, is_known
 from audit.shell.find import read_find
@@ -113,8 +115,10 @@ def _listed(argv: list[str], cwd: str, env: Mapping[str, str]) -> list[str] | No
     if not all(map(is_known, argv)):
         return None
     locale = {name: env[name] for name in ("LANG", "LC_ALL", "LC_CTYPE", "TZ") if name in env}
-    data = output(argv, cwd, locale, fine=(0, 1, 2))  # an unreadable folder is no reason to doubt the rest
-    return None if data is None else names_in(data)
+    with suppress(NoAnswer):
+        data = output(argv, cwd, locale, fine=(0, 1, 2))  # an unreadable folder is no reason to doubt the rest
+        return None if data is None else names_in(data)
+    return None
 
 
 def _holds(command: Command, stand_in: str) -> bool:
@@ -144,3 +148,8 @@ def _filled(command: Command, stand_in: str, name: str) -> Iterator[Command]:
         words = tuple(_fill(word, stand_in, name, part) for word in command.words)
         redirects = tuple(replace(each, target=_fill(each.target, stand_in, name, part)) for each in command.redirects)
         yield replace(command, words=words, redirects=redirects)
+
+
+def loops_over_a_glob(line: str) -> bool:
+    """Whether it may."""
+    return bool(re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line))

@@ -1,7 +1,6 @@
 """From what a mirror saw to the journal's states and contents."""
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -12,6 +11,7 @@ from audit.files.saving import Saver
 from audit.files.survey import lies_in
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
+from storage.disk import room_for_contents
 from storage.event import NewEvent
 from storage.file_state import CHANGES, Kind, State, path_text
 from storage.mirror.marks import Mark
@@ -22,7 +22,6 @@ PATHS_PER_EVENT = 500  # so that no event holds the journal's lock for long, or 
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 _LEFT_OUT = ("excluded", "outside")
-_FREE_BYTES = 1 << 20
 
 
 class Names:
@@ -138,7 +137,7 @@ class Recorder:
     def _saver(self, event: NewEvent) -> Saver:
         saver = Saver(event, self._redactor, self._store)
         saver.secret_paths = self.secret_paths
-        self._room = (shutil.disk_usage(self._coverage.own_folder).free - _FREE_BYTES) / 2
+        self._room = room_for_contents(self._coverage.own_folder)
         return saver
 
     def _pairs(

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,12 +13,12 @@ from audit.files.saving import Saver
 from audit.files.survey import look
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
+from storage.disk import is_draft_name
 from storage.errors import Failure
 from storage.event import Facts, NewEvent
 from storage.file_state import OPERATION, State
 from storage.journal import Journal
 
-_DRAFT = re.compile(r"\.audit-[0-9a-f]{12}\.tmp")
 _BYTECODE = "__pycache__"
 _FLUSHES_AT_ONCE, _STATES_PER_EVENT, _BATCH_BYTES = 32, 1000, 4 << 20
 
@@ -247,5 +246,5 @@ def _set_owner_and_mode(step: Step) -> None:
 def _remove_drafts(place: Place, folder: str) -> None:
     """A run that was killed may have left one."""
     with suppress(OSError):
-        for name in filter(_DRAFT.fullmatch, place.listdir(folder)):
+        for name in filter(is_draft_name, place.listdir(folder)):
             place.unlink(os.path.join(folder, name))

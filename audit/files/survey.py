@@ -4,18 +4,17 @@ import os
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from audit.config.files import MAX_FILES, MAX_MB, MEGABYTE
 from audit.files.coverage import Coverage
 from audit.files.place import HERE, Place
+from storage.disk import room_for_contents
 from storage.file_state import Kind, Skip, State
 
 MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
 MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
-_COPIES_ON_DISK, _SPARE_BYTES = 2, 1 << 20  # the WAL holds a content as well; events need room too
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
@@ -91,7 +90,7 @@ class Survey:
         self._coverage, self._clock = coverage, clock
         self._real_folder = cache(place.realpath)
         self._files = self._bytes = 0
-        self._room, self._disk_room = MAX_LISTED, _room_on_disk(coverage.own_folder)
+        self._room, self._disk_room = MAX_LISTED, room_for_contents(coverage.own_folder)
         self._walked: set[str] = set()
 
     def add(self, targets: Iterable[Target]) -> None:
@@ -182,12 +181,3 @@ class Survey:
         self._files += 1
         self._bytes += size
         return None
-
-
-def _room_on_disk(folder: str) -> float:
-    """For the contents of files. Some file systems state no size."""
-    with suppress(OSError):
-        if (disk := os.statvfs(folder)).f_blocks:
-            free = disk.f_frsize * (disk.f_bavail if os.geteuid() else disk.f_bfree)
-            return (free - _SPARE_BYTES) / _COPIES_ON_DISK
-    return float("inf")

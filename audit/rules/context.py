@@ -16,6 +16,7 @@ from audit.recording.facts import attach
 from audit.redact.redactor import Redactor
 from audit.rules.policy import Policy
 from audit.shell.reader import read, read_statement
+from audit.shell.walker import Matcher
 from audit.system.home import Home
 from storage import fold
 from storage.errors import JournalBehind, JournalError
@@ -65,6 +66,12 @@ class Context(Struct, frozen=True, kw_only=True):
     def reading(self) -> Reading:
         """The commands of the call; none for a tool that runs none."""
         return self.shared(_reading)
+
+    def read_again(self, cwd: str | None = None, match: Matcher | None = None) -> Reading:
+        """As from another folder, or with each `for` going over the names that its globs match."""
+        if not isinstance(run := self.call.action, Run):
+            return self.reading
+        return read(run.command, cwd or self.call.cwd, self.env, dialect=run.dialect, match=match)
 
     def with_input(self, given: dict[str, Any]) -> Self:
         """For the call as a rule has rewritten it."""

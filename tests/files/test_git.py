@@ -183,3 +183,10 @@ def test_nothing_that_the_repository_configures_is_run(repository):
     assert not (repository.root / "sprung").exists()
     assert (repository.project / ".git/index").read_bytes() == index
     assert len(repository.json("history", "lib/two")) == 1
+
+
+def test_a_git_that_does_not_answer_is_no_empty_answer(project, monkeypatch):
+    project.run("git init -q")
+    monkeypatch.setattr("audit.files.listers._SECONDS", 0)
+    reply = project.bash("git reset --hard")
+    assert (reply.decision, "did not answer in time" in reply.reason) == ("ask", True)

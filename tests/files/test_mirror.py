@@ -215,6 +215,14 @@ def test_a_prompt_with_a_call_that_was_not_covered_is_no_success(project):
     assert project.run("cat b.txt") == "alpha b.txt\n"
 
 
+def test_a_disk_that_states_no_size_has_room(project, monkeypatch):
+    monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result((4096, 4096, *[0] * 8)))
+    before = project.tree()
+    script(project, "rm a.txt")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
+
+
 def test_a_damaged_mirror_is_built_anew(project):
     [file] = shelf.Shelf(project.home).files()
     os.unlink(file)

@@ -148,3 +148,8 @@ def test_which_commands_have_unknown_effects(line, unknown):
 def test_a_glob_that_no_name_can_match_is_no_fault(desk):
     assert desk.bash("rm src\ud83dx/*").decision == "pass"
     assert not desk.home.error_log.exists()
+
+
+def test_a_line_keeps_its_dialect_when_it_is_read_again(project):
+    project.before("PowerShell", {"command": "echo for *; Remove-Item .\\a.txt"}, "one")
+    assert project.versions("a.txt") == [b"alpha a.txt\n"]

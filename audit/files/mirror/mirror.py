@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from audit.files.mirror.shelf import Shelf, lock_of
 from audit.redact.redactor import Redactor
 from audit.system.background import detach
 from audit.system.home import Home
-from storage.disk import file_lock, is_locked
+from storage.disk import file_lock, is_locked, room_for_contents
 from storage.mirror import cache
 from storage.mirror.tree import TreeFile
 
@@ -125,8 +124,8 @@ class Mirror:
         return is_open_folder(entry)
 
     def fits_the_journal(self) -> bool:
-        """Whether the disk could take all that it holds once more, and the WAL on the way."""
-        return shutil.disk_usage(self.shelf.folder).free > 2 * cache.size(self._path) + _SPARE_BYTES
+        """Whether the disk could take all that it holds once more."""
+        return room_for_contents(self.shelf.folder, _SPARE_BYTES) > cache.size(self._path)
 
     def watch(self, folder: bytes) -> None:
         if self._is_watching and self._watcher:
@@ -148,7 +147,9 @@ class Mirror:
 
     def pause(self) -> None:
         self.file.commit()
-        self._room, self._has_made_room = None, self._has_made_room and self._room_for_contents() < MEGABYTE
+        self._room = None
+        if self._has_made_room and self._room_for_contents() >= MEGABYTE:
+            self._has_made_room = False
         while self.shelf.room(self._budget) < 0:
             if not self.shelf.make_room():
                 raise _Overflow

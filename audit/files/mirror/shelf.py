@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from audit.system.home import Home
-from storage.disk import file_lock
+from storage.disk import file_lock, room_for_contents
 from storage.mirror import cache
 from storage.mirror.marks import MarkFile
 
@@ -16,7 +16,6 @@ UNUSED_DAYS = 14
 
 _IDLE_SECONDS = 3600  # a mirror that was not used for this long gives way to one that needs the room
 _FREE_SHARE, _LEAST_FREE, _MOST_FREE = 0.1, 100 << 20, 2 << 30  # of the disk, what stays free
-_COPIES_ON_DISK = 2  # the WAL holds a content as well
 _SUFFIX = ".tree"
 
 
@@ -42,9 +41,8 @@ class Shelf:
     def room(self, budget: int) -> int:
         """In bytes; negative where the mirrors take too much."""
         room = budget - sum(map(cache.size, self.files()))
-        disk = shutil.disk_usage(self.folder)
-        spare = (disk.free - min(max(int(disk.total * _FREE_SHARE), _LEAST_FREE), _MOST_FREE)) // _COPIES_ON_DISK
-        return min(room, spare) if disk.total else room
+        share = int(shutil.disk_usage(self.folder).total * _FREE_SHARE)
+        return int(min(room, room_for_contents(self.folder, min(max(share, _LEAST_FREE), _MOST_FREE))))
 
     def make_room(self) -> bool:
         """Removes the mirror that has been idle for longest; False if all are in use."""

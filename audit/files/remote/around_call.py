@@ -7,7 +7,6 @@ from audit.model.actions import Run
 from audit.model.command import Command
 from audit.rules.context import Context
 from audit.shell.hosts import hosts_of
-from audit.shell.reader import read
 
 if TYPE_CHECKING:
     from audit.files.remote.call_files import RemoteFiles
@@ -27,8 +26,7 @@ def save_after(context: Context) -> None:
     if (beginning := beginning_of(context)) and beginning.elsewhere:
         from audit.files.remote.call_files import RemoteFiles
 
-        reading = read(run.command, beginning.cwd, context.env, dialect=run.dialect)
-        RemoteFiles(context, reading).save_after(beginning.elsewhere)
+        RemoteFiles(context, context.read_again(beginning.cwd)).save_after(beginning.elsewhere)
 
 
 def can_take_back(context: Context, command: Command) -> bool:

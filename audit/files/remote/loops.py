@@ -1,16 +1,14 @@
 """A `for` over a glob on another machine goes over the names that it matches there."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from audit.files.names import matches, matches_here
+from audit.files.names import loops_over_a_glob, matches, matches_here
 from audit.files.remote.changes import Change
 from audit.files.remote.machines import Machines
 from audit.files.remote.routes import NoRoute, route_to
 from audit.model.command import Glob, Reading, Whereabouts
 from audit.rules.context import Context
-from audit.shell.reader import read
 from storage.route import Route
 
 
@@ -24,7 +22,6 @@ def with_loops_unrolled(context: Context, changes: Mapping[Route, Sequence[Chang
                     return matches(change.anchored(word, place), change.anchored(cwd, place), place) or [word]
         return matches_here(word, cwd, where)
 
-    line = context.call.command or ""
-    if changes and re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line):
-        return read(line, context.call.cwd, context.env, match=match)
+    if changes and loops_over_a_glob(context.call.command or ""):
+        return context.read_again(match=match)
     return context.reading

@@ -16,6 +16,7 @@ from audit.files.remote.picture import Entry, Picture, Unseen, for_the_shell, is
 from audit.files.remote.session import Session
 from audit.files.remote.shell import request
 from audit.files.survey import MAX_LISTED
+from storage.disk import draft_name
 from storage.route import Route
 
 T = TypeVar("T")
@@ -144,7 +145,7 @@ class OtherMachine(Place):
         return self._picture.user or 0
 
     def replace(self, path: str, data: bytes, mode: int, owner: Owner | None) -> None:
-        draft = posixpath.join(posixpath.dirname(path), f".audit-{os.urandom(6).hex()}.tmp")
+        draft = posixpath.join(posixpath.dirname(path), draft_name())
         self._change_soon(path, "replace", draft, path, _octal(mode), _ids(owner), *_formats(data))
 
     def overwrite(self, path: str, data: bytes) -> None:

@@ -49,7 +49,9 @@ class Shell:
                 raise Unreachable(last_line(bytes(heard[self._stderr])))
             left = latest() - time.monotonic()
             readable, writable, _ = select.select(listening, [self._stdin] if unsent else [], [], max(left, 0))
-            if left <= 0 or not (readable or writable) or sum(map(len, heard.values())) > _MAX_ANSWER_BYTES:
+            if sum(map(len, heard.values())) > _MAX_ANSWER_BYTES:
+                raise Unreachable(f"its answer is larger than {_MAX_ANSWER_BYTES // MEGABYTE} MB")
+            if left <= 0 or not (readable or writable):
                 raise TooSlow
             if writable:
                 unsent = unsent[self._send(unsent) :]
