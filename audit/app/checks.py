@@ -3,7 +3,7 @@
 from audit.app import handover_pickup
 from audit.code import groups as code
 from audit.code import hooks as code_checks
-from audit.files import around_call, watching
+from audit.files import around_call, moments
 from audit.files.remote import around_call as remote_files
 from audit.guard import (
     commands,
@@ -68,11 +68,11 @@ RULEBOOK = Rulebook(
         Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(remote_files.save_before, _BEFORE),
         Check(saved_elsewhere.ask_after_all, _BEFORE, (guard.DATA_LOSS,)),
-        Check(watching.at_question, ("permission",)),
+        Check(moments.at_question, ("permission",)),
         Check(around_call.save_after, _AFTER),
         Check(remote_files.save_after, _AFTER),
-        Check(watching.after_batch, ("batch",)),
-        Check(watching.between_turns, ("start", "prompt", "stop", "end")),
+        Check(moments.after_batch, ("batch",)),
+        Check(moments.between_turns, ("start", "prompt", "stop", "end")),
         Check(usage.read_usage, ("stop", "end")),
         Check(usage.read_usage_within_turn, ("batch", "after"), (workflow.BUDGET,)),  # one turn can spend it all
     ),

@@ -72,7 +72,7 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
     """A call that was interrupted reports no end, and only the mirror knows what it has changed."""
     with suppress(CacheError):
         if (shelf := Shelf(home)).has_marks():
-            from audit.files.observation import Observer  # with all that saves files
+            from audit.files.attribution import Observer  # with all that saves files
 
             config = opening.configuration(home)
             observer = Observer(home, config.backup, redactor_for(home, config), journal)
@@ -90,16 +90,9 @@ def machines(home: Home, seconds: float | None = None) -> Machines:
 
 
 def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:
-    left = "no saved change is left to undo" + " there" * bool(wanted.paths)
+    has_skipped_files = False
     for whole in _selections(reader, wanted):
-        if not _within(whole.changes, wanted):
-            continue
-        first = changes.first_call(reader, whole)
-        steps = plan_everywhere(reader, whole.changes, places)
-        steps = spare_last_copies(steps, lost_after(reader, first) if first else ())
-        if wanted.paths:
-            steps = [step for step in steps if _is_meant(step.name, wanted)]
-        steps = steps if wanted.force else spare_busy_files(steps)
+        steps = _steps_for(reader, whole, wanted, places)
         waiting = {step.wanted.path for step in steps if step.can_be_forced}
         is_done = len(waiting) == len(steps) and wanted.is_latest and changes.is_partly_undone(reader, whole)
         if steps and not is_done:
@@ -107,12 +100,25 @@ def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:
             selection = whole._replace(changes=[each for path in meant.keys() - waiting for each in meant[path]])
             prompt = History(reader).row(selection.prompt_id) if selection.prompt_id else None
             own = leftovers(reader, selection, ASSISTANTS, places.settings)
-            later = _passed_over(reader, selection, wanted, places.settings)
+            later = _later_leftovers(reader, selection, wanted, places.settings)
+            _refuse_if_grave(reader, later, selection)
             return UndoPlan(selection, steps, prompt, own, later, is_partial=bool(wanted.paths or waiting))
-        if waiting:
-            left = "only skipped files are left to undo, and --force takes them"
-    _passed_over(reader, None, wanted, places.settings)
-    raise Failure(f"{left}; `audit history PATH` shows the versions of a file")
+        has_skipped_files |= bool(waiting)
+    _refuse_if_grave(reader, _later_leftovers(reader, None, wanted, places.settings), None)
+    problem = "no saved change is left to undo there" if wanted.paths else "no saved change is left to undo"
+    if has_skipped_files:
+        problem = "only skipped files are left to undo, and --force takes them"
+    raise Failure(f"{problem}; `audit history PATH` shows the versions of a file")
+
+
+def _steps_for(reader: Reader, selection: Selection, wanted: Wanted, places: Machines) -> list[Step]:
+    if not _within(selection.changes, wanted):
+        return []
+    first = changes.first_call(reader, selection)
+    lost = lost_after(reader, first) if first else ()
+    steps = spare_last_copies(plan_everywhere(reader, selection.changes, places), lost)
+    meant = [step for step in steps if _is_meant(step.name, wanted)]
+    return meant if wanted.force else spare_busy_files(meant)
 
 
 def undo(home: Home, journal: Journal, planned: UndoPlan) -> Operation:
@@ -138,7 +144,7 @@ def restore(home: Home, step: Step, data: bytes) -> str | None:
     with opening.writing(home) if home.journal.exists() else nullcontext() as journal:
         operation = Operation("restore", journal, redactor_for(home, opening.configuration(home)), lambda _: data)
         operation.run([step])
-    for problem in operation.problems.values():
+    if problem := operation.problems.get(step.name):
         raise Failure(f"{step.name} was not restored ({problem}); check its folder's permissions and the free space")
     return operation.id if journal else None
 
@@ -164,14 +170,18 @@ def _projects_at(reader: Reader, folder: str) -> list[str]:
     return [project for project, main in mains.items() if main == max(around, key=len)]
 
 
-def _passed_over(reader: Reader, selection: Selection | None, wanted: Wanted, remote: RemoteSettings) -> list[Leftover]:
+def _later_leftovers(
+    reader: Reader, selection: Selection | None, wanted: Wanted, remote: RemoteSettings
+) -> list[Leftover]:
     """Whoever names paths means the prompt that changed them."""
     if not wanted.is_latest or wanted.paths:
         return []
-    later = leftovers(reader, changes.after(reader, selection, _projects_at(reader, wanted.folder)), ASSISTANTS, remote)
+    return leftovers(reader, changes.after(reader, selection, _projects_at(reader, wanted.folder)), ASSISTANTS, remote)
+
+
+def _refuse_if_grave(reader: Reader, later: list[Leftover], selection: Selection | None) -> None:
     if grave := [each for each in later if each.kind != "outside"]:
         raise LaterPromptActed(grave, selection and (selection.prompt_id or changes.first_call(reader, selection)))
-    return later
 
 
 def _within(found: list[Change], wanted: Wanted) -> list[Change]:

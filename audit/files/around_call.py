@@ -3,12 +3,13 @@
 import os
 from itertools import islice
 
-from audit.files import permissions, watching
+from audit.files import moments, permissions
 from audit.files.beginning import Beginning, beginning_of
 from audit.files.call_files import CallFiles, files_before
 from audit.files.foresight import goes_on, may_change_files
 from audit.files.saving import Saver
-from audit.files.survey import Target, look
+from audit.files.states import look
+from audit.files.survey import Target
 from audit.model.actions import Read, Run
 from audit.model.command import Reading
 from audit.recording.secret_commands import Exposure
@@ -25,7 +26,7 @@ def save_before(context: Context) -> None:
     if not may_change_files(call, context.reading):
         return
     files = context.shared(files_before)
-    mirrors = watching.begin(context, files.named)
+    mirrors = moments.begin(context, files.named)
     files.has_met_mirrors = True
     if not files.named:
         return
@@ -62,9 +63,9 @@ def save_after(context: Context) -> None:
         files.saver.finish(after=files.saved_states())
     if context.config.permissions:
         permissions.apply_to_saved(context, beginning)
-    observer = context.shared(watching.observer_of)
+    observer = context.shared(moments.observer_of)
     observer.secret_paths = lambda: _secret_paths(context, _reading_at(beginning, context))
-    mirrors = watching.end(context, saved)
+    mirrors = moments.end(context, saved)
     if is_running and mirrors and not saved:
         _save_what_is_still_to_come(context)
     if observer.has_failed:

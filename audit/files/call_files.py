@@ -8,7 +8,8 @@ from audit.files.discards import Discard, discards_of
 from audit.files.line_targets import LineTargets
 from audit.files.mirror.mirror import Mirror
 from audit.files.saving import Saver, read
-from audit.files.survey import Clock, Survey, Target, look
+from audit.files.states import look
+from audit.files.survey import Clock, Survey, Target
 from audit.model.command import Command
 from audit.rules.context import Context
 from storage.errors import FoldError, JournalError

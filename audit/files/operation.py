@@ -10,7 +10,7 @@ from itertools import islice
 from audit.files.place import Owner, Place
 from audit.files.plan import Step, read_now
 from audit.files.saving import Saver
-from audit.files.survey import look
+from audit.files.states import look
 from audit.files.wording import SKIP_REASONS
 from audit.redact.redactor import Redactor
 from storage.disk import is_draft_name

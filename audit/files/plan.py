@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from audit.config.files import MAX_MB, MEGABYTE
 from audit.files.place import HERE, Place
 from audit.files.saving import read
-from audit.files.survey import absent, lies_in, look_again
+from audit.files.states import absent, look_again
+from audit.files.survey import lies_in
 from audit.files.wording import SKIP_REASONS
 from storage.file_state import State
 from storage.reader import Reader

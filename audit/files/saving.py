@@ -9,7 +9,7 @@ from hashlib import sha256
 import msgspec
 
 from audit.files.place import HERE, Place
-from audit.files.survey import look, state_of
+from audit.files.states import look, state_of
 from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor

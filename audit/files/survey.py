@@ -1,7 +1,6 @@
 """What lies at the paths that a call names, and how much of it can be saved. No file is opened here."""
 
 import os
-import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
@@ -10,12 +9,12 @@ from typing import NamedTuple
 from audit.config.files import MAX_FILES, MAX_MB, MEGABYTE
 from audit.files.coverage import Coverage
 from audit.files.place import HERE, Place
+from audit.files.states import look_again
 from storage.disk import room_for_contents
-from storage.file_state import Kind, Skip, State
+from storage.file_state import Skip, State
 
 MAX_LISTED, _SPARE = 5000, 100  # beyond it, what is skipped is journaled by its folder
 MAX_SECONDS, _RENEWAL_SECONDS = 10, 1
-_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
 class Target(NamedTuple):
@@ -38,42 +37,6 @@ class Clock:
             self._renewal = now + _RENEWAL_SECONDS
             self._allow_seconds(MAX_SECONDS)
         return now > self._deadline
-
-
-def look(path: str, place: Place = HERE) -> State:
-    """The state of a path, short of its content."""
-    try:
-        return state_of(path, place.lstat(path), place)
-    except (FileNotFoundError, NotADirectoryError):
-        return absent(path, place)
-    except OSError:
-        return State(place.name(path), "unknown", skipped="unreadable", place=place.route)
-
-
-def absent(path: str, place: Place = HERE) -> State:
-    return State(place.name(path), "absent", place=place.route)
-
-
-def state_of(path: str, status: os.stat_result, place: Place = HERE) -> State:
-    kind = _KINDS.get(stat.S_IFMT(status.st_mode), "special")
-    return State(
-        place.name(path),
-        kind,
-        size=None if kind == "folder" else status.st_size,
-        mode=stat.S_IMODE(status.st_mode),
-        uid=status.st_uid,
-        gid=status.st_gid,
-        skipped="special" if kind == "special" else None,
-        inode=status.st_ino,
-        mtime_ns=status.st_mtime_ns,
-        place=place.route,
-    )
-
-
-def look_again(path: str, real_folder: Callable[[str], str] | None = None, place: Place = HERE) -> State:
-    """For a path that was real once. If a folder in it has become a symlink, what lies behind is another file."""
-    folder = os.path.dirname(path)
-    return look(path, place) if (real_folder or place.realpath)(folder) == folder else absent(path, place)
 
 
 def lies_in(roots: Collection[str], path: str) -> bool:

@@ -25,9 +25,16 @@ def whole_patch(reader: Reader, changes: list[Change], folder: str) -> Iterator[
         elif skipped := before.skipped or after.skipped:
             yield f"# {_quoted(name)}: it changed, but {SKIP_REASONS[skipped]}"
         else:
-            old, new = (state if state.digest else None for state in (before, after))
-            for pair in [(old, None), (None, new)] if old and new and old.kind != new.kind else [(old, new)]:
-                yield from _of_file(reader, name, *pair) if any(pair) else ()
+            yield from _of_path(reader, name, before, after)
+
+
+def _of_path(reader: Reader, name: str, before: State, after: State) -> Iterator[str]:
+    old, new = (state if state.digest else None for state in (before, after))
+    if old and new and old.kind != new.kind:
+        yield from _of_file(reader, name, old, None)
+        yield from _of_file(reader, name, None, new)
+    elif old or new:
+        yield from _of_file(reader, name, old, new)
 
 
 def _of_file(reader: Reader, name: str, old: State | None, new: State | None) -> Iterator[str]:
@@ -47,7 +54,8 @@ def _of_file(reader: Reader, name: str, old: State | None, new: State | None) ->
     if before != after and (is_binary(before) or is_binary(after)):
         yield f"Binary files {first} and {second} differ"
     elif before != after:
-        yield from (f"{mark} {side}" + "\t" * (" " in side) for mark, side in (("---", first), ("+++", second)))
+        for mark, side in (("---", first), ("+++", second)):
+            yield f"{mark} {side}\t" if " " in side else f"{mark} {side}"
         yield from hunks(os.fsdecode(before), os.fsdecode(after))
 
 

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 import msgspec
 
-from audit.files import waiting
+from audit.files import permission_wait
 from audit.hook import launcher
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
@@ -59,11 +59,11 @@ class Child:
 
     def _wait(self, seconds: float) -> list[int]:
         """Meanwhile it looks after the calls that wait for permission."""
-        end, pause = time.monotonic() + seconds, waiting.GLANCE_SECONDS
+        end, pause = time.monotonic() + seconds, permission_wait.GLANCE_SECONDS
         while (left := end - time.monotonic()) > 0:
             if ready := select.select([self._listener.fileno(), self._lifeline], [], [], min(pause, left))[0]:
                 return ready
-            pause = pause if waiting.glance(self._home) else math.inf
+            pause = pause if permission_wait.glance(self._home) else math.inf
         return []
 
     def _rest(self) -> list[int]:

@@ -189,4 +189,4 @@ def test_a_git_that_does_not_answer_is_no_empty_answer(project, monkeypatch):
     project.run("git init -q")
     monkeypatch.setattr("audit.files.listers._SECONDS", 0)
     reply = project.bash("git reset --hard")
-    assert (reply.decision, "did not answer in time" in reply.reason) == ("ask", True)
+    assert (reply.decision, "did not answer in time" in str(reply)) == ("ask", True)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from audit.app import mirrors
-from audit.files import observed, waiting, watching
+from audit.files import journaling, moments, permission_wait
 from audit.files.foresight import goes_on
 from audit.files.mirror import shelf
 from audit.model.actions import Run
@@ -138,7 +138,7 @@ def test_what_two_sessions_may_both_have_done_is_a_conflict(project):
 
 
 def test_only_what_changed_is_journaled_in_events_of_a_bounded_size(project, monkeypatch):
-    monkeypatch.setattr(observed, "PATHS_PER_EVENT", 2)
+    monkeypatch.setattr(journaling, "PATHS_PER_EVENT", 2)
     before = project.tree()
     project.shell("sed -i s/nothing/x/ *.txt; rm -r src")
     assert changed(project) == {"src", "src/run.sh", "src/deep", "src/deep/c.txt", "src/empty"}
@@ -177,7 +177,7 @@ def test_what_is_saved_while_permission_is_asked_for_stays(served, tool):
     mine, file = served.tree(), shelf.Shelf(served.home).file_of(str(served.project))
     while not TreeFile(file).entry(os.fsencode(served.project / "notes")):
         time.sleep(0.05)
-    time.sleep(waiting.SLACK_US / 1e6 + 0.1)
+    time.sleep(permission_wait.SLACK_US / 1e6 + 0.1)
     allowed = time.time()
     served.write("a.txt", "x")
     served.after(tool, given, tool, ms=(time.time() - allowed) * 1000)
@@ -197,7 +197,7 @@ def test_an_interrupted_call_is_taken_back_only_by_force(project):
 def test_a_call_that_cannot_wait_for_the_mirror_is_not_covered(project, monkeypatch):
     project.write_by_tool("good", "keep")
     project.prompt("next")
-    monkeypatch.setattr(watching, "WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(moments, "WAIT_SECONDS", 0.01)
     monkeypatch.setattr("audit.files.mirror.mirror.detach", lambda *_, **__: None)
     with file_lock(shelf.lock_of(shelf.Shelf(project.home).file_of(str(project.project))), 1):
         script(project, "rm a.txt")

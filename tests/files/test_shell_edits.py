@@ -151,5 +151,7 @@ def test_a_glob_that_no_name_can_match_is_no_fault(desk):
 
 
 def test_a_line_keeps_its_dialect_when_it_is_read_again(project):
-    project.before("PowerShell", {"command": "echo for *; Remove-Item .\\a.txt"}, "one")
-    assert project.versions("a.txt") == [b"alpha a.txt\n"]
+    project.configure("[backup]\nmirror_mb = 0")
+    project.write("back\\slash", "kept")
+    project.before("PowerShell", {"command": "echo for *; rm back\\slash"}, "one")
+    assert project.versions("back\\slash") == [b"kept"]

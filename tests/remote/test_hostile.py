@@ -15,7 +15,7 @@ from audit.files.remote.changes import changes_in
 from audit.files.remote.machines import Machines
 from audit.files.remote.routes import words_to_a_shell
 from audit.files.saving import read as read_file
-from audit.files.survey import look
+from audit.files.states import look
 from audit.shell.reader import read
 from storage.route import Hop
 

@@ -61,13 +61,14 @@ class Scan:
             self._paths = self._bytes = 0
             self._keeper.pause()
         try:
-            stamp = _stamp(os.lstat(path))
+            status = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             self._replace(path, old, None)
             return
         except OSError:
             return
-        if S_ISDIR(stamp[0]):
+        stamp = _stamp(status)
+        if S_ISDIR(status.st_mode):
             self._visit_folder(path, old, Entry(*stamp))
         elif not old or old.stamp != stamp:
             self._visit_file(path, old, Entry(*stamp))
@@ -75,14 +76,14 @@ class Scan:
     def _visit_folder(self, path: bytes, old: Entry | None, new: Entry) -> None:
         names, skipped = self._list(path)
         new = new._replace(size=0, links=0, ctime_ns=0, mtime_ns=new.mtime_ns if skipped else 0, skipped=skipped)
-        is_same = old is not None and S_ISDIR(old.mode) and old.inode == new.inode
-        if old and is_same and old.skipped != skipped:
+        is_same_folder = old is not None and S_ISDIR(old.mode) and old.inode == new.inode
+        if old and is_same_folder and old.skipped != skipped:
             self._change_cover(path, new, names)
             return
         if old and S_ISDIR(old.mode) and (old.rights, old.skipped) == (new.rights, skipped) and not skipped:
-            if not is_same:
+            if not is_same_folder:
                 self._file.put(path, new)
-        elif not (old and is_same and old.rights == new.rights):
+        elif not (old and is_same_folder and old.rights == new.rights):
             self._replace(path, old, new)
         if not skipped:
             self._visit_names(path, names)
@@ -124,24 +125,28 @@ class Scan:
         new, data = self._read(path, new)
         if new.links > 1 or (old and old.links > 1):
             self._linked |= {new.inode, (old or new).inode}
-        is_alike = old is not None and (old.rights, old.size) == (new.rights, new.size)
+        if old and self._is_unchanged(old, new, data):
+            self._file.put(path, new if data is None else Entry(*new.stamp, None, old.pack, old.start))
+        else:
+            self._replace(path, old, new if data is None else self._with_content(new, data))
+
+    def _is_unchanged(self, old: Entry, new: Entry, data: bytes | None) -> bool:
+        if (old.rights, old.size) != (new.rights, new.size):
+            return False
         if data is None:
-            is_same = old and is_alike and (old.inode, old.mtime_ns) == (new.inode, new.mtime_ns)
-        elif is_same := bool(old and is_alike and old.pack and self._file.content(old) == data):
-            new = Entry(*new.stamp, None, old.pack, old.start) if old else new
-        elif self._keeper.admits(len(data)):
-            self._bytes += len(data)
-            new = Entry(*new.stamp, None, *self._file.add_content(data))
-        else:
-            new = new._replace(skipped="room")
-        if is_same:
-            self._file.put(path, new)
-        else:
-            self._replace(path, old, new)
+            return (old.inode, old.mtime_ns) == (new.inode, new.mtime_ns)
+        return bool(old.pack) and self._file.content(old) == data
+
+    def _with_content(self, entry: Entry, data: bytes) -> Entry:
+        if not self._keeper.admits(len(data)):
+            return entry._replace(skipped="room")
+        self._bytes += len(data)
+        return Entry(*entry.stamp, None, *self._file.add_content(data))
 
     def _read(self, path: bytes, entry: Entry) -> tuple[Entry, bytes | None]:
-        skipped = self._coverage.refusal(os.fsdecode(path), is_folder=False) if self._coverage.has_patterns else None
-        for _ in range(0 if skipped else _ATTEMPTS):
+        if self._coverage.has_patterns and (skipped := self._coverage.refusal(os.fsdecode(path), is_folder=False)):
+            return entry._replace(skipped=skipped), None
+        for _ in range(_ATTEMPTS):
             read = _READERS.get(S_IFMT(entry.mode))
             if not read or (S_ISREG(entry.mode) and entry.size >= self._coverage.max_bytes):
                 return entry._replace(skipped="large" if read else "special"), None
@@ -152,7 +157,7 @@ class Scan:
             if (stamp := _stamp(status)) == entry.stamp and len(data) == entry.size:
                 return entry._replace(ctime_ns=0) if _is_recent(entry.ctime_ns) else entry, data
             entry = Entry(*stamp)
-        return entry._replace(skipped=skipped or "unsteady"), None
+        return entry._replace(skipped="unsteady"), None
 
     def _replace(self, path: bytes, old: Entry | None, new: Entry | None) -> None:
         if not (old or new):

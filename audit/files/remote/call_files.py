@@ -15,7 +15,8 @@ from audit.files.remote.loops import with_loops_unrolled
 from audit.files.remote.machine import Wish
 from audit.files.remote.machines import Machines
 from audit.files.saving import Saver, read
-from audit.files.survey import MAX_SECONDS, Clock, Survey, absent, lies_in
+from audit.files.states import absent
+from audit.files.survey import MAX_SECONDS, Clock, Survey, lies_in
 from audit.model.command import Command, Reading, is_known
 from audit.recording.secret_commands import Exposure
 from audit.rules.context import Context

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
-from audit.files import permissions, waiting
+from audit.files import permission_wait, permissions
+from audit.files.attribution import END_SECONDS, Observer, next_beginning
 from audit.files.foresight import goes_on, is_wholly_known, may_change_files
 from audit.files.mirror import watcher
 from audit.files.mirror.mirror import Mirror, Unavailable
 from audit.files.mirror.trees import is_too_wide, trees_for
-from audit.files.observation import END_SECONDS, Observer, next_beginning
 from audit.files.survey import MAX_SECONDS, lies_in
 from audit.model.command import is_known
 from audit.rules.context import Context
@@ -37,7 +37,7 @@ def observer_of(context: Context) -> Observer:
         nonlocal renewal
         if time.monotonic() > renewal:
             renewal = time.monotonic() + 1
-            context.allow_seconds(END_SECONDS + MAX_SECONDS)
+            _take_time(context)
 
     observer.keep_alive = keep_alive
     if context.config.permissions:
@@ -71,7 +71,7 @@ def begin(context: Context, named: Collection[str]) -> list[Mirror]:
 def at_question(context: Context) -> None:
     with suppress(CacheError, OSError):
         if (shelf := context.shared(observer_of).shelf).has_marks():
-            waiting.note_question(shelf, _session(context))
+            permission_wait.note_question(shelf, _session(context))
 
 
 def end(context: Context, saved: Collection[str]) -> list[Mirror]:
@@ -83,7 +83,7 @@ def end(context: Context, saved: Collection[str]) -> list[Mirror]:
     marks = [mark for mark in marks if mark.event_id == marks[-1].event_id]
     mirrors = []
     for mark in marks:
-        context.allow_seconds(END_SECONDS + MAX_SECONDS)
+        _take_time(context)
         try:
             mirror, aftermath = observer.end(mark, context.outbox.event, set(map(os.fsencode, saved)), call.ran_ms)
         except Unavailable:
@@ -101,7 +101,7 @@ def after_batch(context: Context) -> None:
     """The hooks of its calls have ended too. Of all but the last call, only their own files are surely theirs."""
     observer, marks = context.shared(observer_of), _marks(context)
     for mark in (mark for mark in marks if mark.has_ended):
-        context.allow_seconds(END_SECONDS + MAX_SECONDS)
+        _take_time(context)
         with suppress(Unavailable, CacheError):
             others = [each for each in observer.shelf.marks().of_root(mark.root) if each.id != mark.id]
             until = next_beginning(mark, others)
@@ -116,10 +116,10 @@ def between_turns(context: Context) -> None:
     marks = _marks(context)
     with suppress(CacheError):
         if marks and (ends_of_batches := context.assistant.wire.HABITS.ends_of_batches):
-            context.allow_seconds(END_SECONDS + MAX_SECONDS)
+            _take_time(context)
             observer.follow_up_late(marks, partial(ends_of_batches, context.env))
         if call.moment != "stop" and any(not mark.has_ended for mark in marks):
-            context.allow_seconds(END_SECONDS + MAX_SECONDS)
+            _take_time(context)
             observer.settle_all(marks, lambda mark: _may_have_run(context, mark))
         for mark in (mark for mark in marks if mark.has_ended):
             observer.shelf.marks().remove(mark)
@@ -149,6 +149,10 @@ def _tidy(context: Context, roots: set[str]) -> None:
     with suppress(CacheError, OSError):
         if observer.shelf.has_marks():
             observer.tidy((root for root in roots if os.path.exists(observer.shelf.file_of(root))), context.time_us)
+
+
+def _take_time(context: Context) -> None:
+    context.allow_seconds(END_SECONDS + MAX_SECONDS)
 
 
 def _keep(observer: Observer, mark: Mark) -> None:

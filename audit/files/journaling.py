@@ -8,19 +8,19 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from audit.files.coverage import BUILD_OUTPUT, Coverage
 from audit.files.repositories import ignored_among
 from audit.files.saving import Saver
+from audit.files.states import kind_of
 from audit.files.survey import lies_in
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
 from storage.disk import room_for_contents
 from storage.event import NewEvent
-from storage.file_state import CHANGES, Kind, State, path_text
+from storage.file_state import CHANGES, State, path_text
 from storage.mirror.marks import Mark
 from storage.mirror.tree import Change, Entry, TreeFile
 
-MAX_SECONDS = 300
+_JOURNALING_SECONDS = 300
 PATHS_PER_EVENT = 500  # so that no event holds the journal's lock for long, or outgrows a packet of the server
 
-_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 _LEFT_OUT = ("excluded", "outside")
 
 
@@ -97,7 +97,7 @@ class Recorder:
 
     def __init__(self, coverage: Coverage, redactor: Redactor, store: Callable[[NewEvent], None]) -> None:
         self._coverage, self._redactor, self._store = coverage, redactor, store
-        self._deadline = time.monotonic() + MAX_SECONDS
+        self._deadline = time.monotonic() + _JOURNALING_SECONDS
         self._room = 0.0
         self.secret_paths: set[str] = set()
         self.keep_alive: Callable[[], object] = lambda: None
@@ -165,7 +165,7 @@ class Recorder:
     def _read(self, file: TreeFile, path: str, entry: Entry | None) -> tuple[State, bytes | None]:
         if not entry:
             return State(path, "absent"), None
-        kind = _KINDS.get(stat.S_IFMT(entry.mode), "special")
+        kind = kind_of(entry.mode)
         state = State(path, kind, mode=stat.S_IMODE(entry.mode), uid=entry.uid, gid=entry.gid, skipped=entry.skipped)
         state.size = None if kind == "folder" else entry.size
         if entry.pack and time.monotonic() > self._deadline:

@@ -1,8 +1,8 @@
 """Whose a change is. At a call's start, changes are the user's; at its end, and right after it, they are the call's."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from msgspec.structs import replace
@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from audit.config.files import BackupSettings
 from audit.files.call_files import Store
 from audit.files.coverage import Coverage
+from audit.files.journaling import Names, Recorder, ignored_by_git, worth_journaling
 from audit.files.mirror.mirror import Late, Mirror, Unavailable
 from audit.files.mirror.shelf import Shelf
-from audit.files.observed import Names, Recorder, ignored_by_git, worth_journaling
+from audit.files.permission_wait import SLACK_US
 from audit.files.refs import moved_since, reflog_of
-from audit.files.waiting import SLACK_US
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.event import NewEvent
 from storage.journal import Journal
 from storage.mirror.marks import Mark
-from storage.mirror.tree import Change, Claim
+from storage.mirror.tree import Change, Claim, TreeFile
 
 END_SECONDS = 30
 
@@ -44,10 +44,12 @@ class Observer:
 
     def begin(self, root: str, mark: Mark, folders: Iterable[str], seconds: float) -> Mirror | None:
         """None where the mirror is not ready in time. The call works in `folders`, perhaps in a nested repository."""
-        mirror, folder = self.mirror(root), min((each for each in folders if each.startswith(root)), default=root)
+        mirror = self.mirror(root)
+        folder = min((each for each in folders if each.startswith(root)), default=root)
         try:
             with mirror.current(seconds) as file:
-                start, mark.reflog = file.position(), None if mark.is_known else reflog_of(folder)
+                start = file.position()
+                mark.reflog = None if mark.is_known else reflog_of(folder)
                 self.shelf.marks().put(replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start))
         except Late:
             mirror.start_job()
@@ -59,9 +61,7 @@ class Observer:
 
     def end(self, mark: Mark, event: NewEvent, saved: Collection[bytes], ran_ms: int | None) -> tuple[Mirror, Mark]:
         """Journals what the call changed beyond the `saved` paths. Also returns the mark for its aftermath."""
-        mirror = self.mirror(os.fsdecode(mark.root))
-        with mirror.current(END_SECONDS, self.keep_alive) as file:
-            self._require_same(mirror, mark)
+        with self._opened(mark) as (mirror, file):
             if mark.size_when_asked is not None and ran_ms is not None:
                 mark = self._past_the_wait(mirror, mark, event, saved, event.time_us - ran_ms * 1000 - SLACK_US)
             changes = file.changes(mark.start)
@@ -81,9 +81,7 @@ class Observer:
 
     def follow_up(self, mark: Mark, until: int | None, *, takes_all: bool) -> None:
         """What other hooks did to the files of a call that has ended or, with `takes_all`, to any."""
-        mirror = self.mirror(os.fsdecode(mark.root))
-        with mirror.current(END_SECONDS, self.keep_alive) as file:
-            self._require_same(mirror, mark)
+        with self._opened(mark) as (mirror, file):
             own = set(mark.named)
             changes = _unclaimed(file.changes(mark.start, until), mark, _AFTERMATH_NS)
             changes = worth_journaling([each for each in changes if takes_all or each.path in own])
@@ -95,9 +93,8 @@ class Observer:
         times = [mark.time_us for mark in ended]
         ends = cache(lambda: ends_of_batches(ended[0].session.decode(), min(times), max(times)))
         for mark in ended:
-            mirror, until = self.mirror(os.fsdecode(mark.root)), next_beginning(mark, marks)
-            with suppress(Unavailable), mirror.current(END_SECONDS, self.keep_alive) as file:
-                self._require_same(mirror, mark)
+            until = next_beginning(mark, marks)
+            with suppress(Unavailable), self._opened(mark) as (mirror, file):
                 own = set(mark.named)
                 changes = [each for each in file.changes(mark.start, until) if each.path in own and not each.claim]
                 end_us = next((end for end in ends() if end >= mark.time_us), 0) if changes else 0
@@ -106,9 +103,7 @@ class Observer:
 
     def settle(self, mark: Mark) -> None:
         """A call whose end is missing may have changed these, so their earlier states are journaled."""
-        mirror = self.mirror(os.fsdecode(mark.root))
-        with mirror.current(END_SECONDS, self.keep_alive) as file:
-            self._require_same(mirror, mark)
+        with self._opened(mark) as (mirror, file):
             changes = _unclaimed(file.changes(mark.start), mark, _LONGEST_CALL_NS)
             named = Names(mark).among(changes)
             changes = worth_journaling([each for each in changes if each.path in named or not mark.is_known])
@@ -167,10 +162,13 @@ class Observer:
         recorder.keep_alive, recorder.secret_paths = self.keep_alive, self.secret_paths()
         return recorder
 
-    @staticmethod
-    def _require_same(mirror: Mirror, mark: Mark) -> None:
-        if mirror.id != mark.mirror:
-            raise Unavailable("it was built anew meanwhile")
+    @contextmanager
+    def _opened(self, mark: Mark) -> Iterator[tuple[Mirror, TreeFile]]:
+        mirror = self.mirror(os.fsdecode(mark.root))
+        with mirror.current(END_SECONDS, self.keep_alive) as file:
+            if mirror.id != mark.mirror:
+                raise Unavailable("it was built anew meanwhile")
+            yield mirror, file
 
 
 def next_beginning(mark: Mark, marks: Iterable[Mark]) -> int | None:
