@@ -51,7 +51,7 @@ class Journal:
         self._wal, self._shm = Path(f"{path}-wal"), Path(f"{path}-shm")
         self._lock_path = path.with_name("journal.lock")
         self._holds_lock = False
-        self._is_idle: bool | None = None
+        self._is_idle = True  # until a slice sees otherwise
         self._reader: Reader | None = None
         self._opened_inode: int | None = None
         self._opened_wal_inode: int | None = None
@@ -234,7 +234,7 @@ class Journal:
 
     def _slice(self) -> Iterator[None]:
         """Yields once for each step that a long job may take before it gives up the lock."""
-        if self._is_idle is None:
+        if self._is_idle:
             self._is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
         seconds = IDLE_SLICE_SECONDS if self._is_idle else SLICE_SECONDS
         deadline, knock = time.monotonic() + seconds, self._last_knock()

@@ -96,7 +96,7 @@ def bring_up_to_date(reader: Reader) -> None:
 
 
 def _lookups(term: str) -> Iterator[_Lookup]:
-    """The term may begin and end within a word. What too many words begin or end with narrows nothing."""
+    """The term may begin and end within a word. Such a part is left out where it is too short to narrow much."""
     first, *others = _spaced(term).split(" ")
     if trigrams := [f'"{first[at : at + 3]}"' for at in range(len(first) - 2)]:
         yield _Lookup(_WITH_PART_OF_WORD, (" ".join(trigrams[:_MAX_TRIGRAMS]), first))

@@ -10,6 +10,7 @@ from storage import journal as writing
 from storage.errors import FoldError
 from storage.event import NewEvent
 from storage.journal import Journal
+from storage.reader import Reader
 from storage.verify import verify
 
 
@@ -34,6 +35,23 @@ def test_a_fold_past_its_deadline_goes_on_where_it_stopped(recording):
         assert len(recorder.rows()) == 2
         recorder.writer.catch_up()
         assert [row["tool_use_id"] for row in recorder.rows()] == list("abcde")
+
+
+def test_slices_are_short_once_a_hook_has_come_between_two(recording, monkeypatch):
+    def groups():
+        for _ in range(3):
+            with closing(Reader.open(recorder.journal)) as reader:
+                committed.append(reader.head()[0])
+            yield [NewEvent("Filler")]
+
+    monkeypatch.setattr(writing, "IDLE_SLICE_SECONDS", 3600)
+    monkeypatch.setattr(writing, "SLICE_SECONDS", 0)
+    with recording() as recorder:
+        committed = []
+        recorder.writer.append_groups(groups())
+        recorder.writer.append(call("hook", moment="before"))
+        recorder.writer.append_groups(groups())
+    assert committed == [1, 1, 1, 5, 6, 7]
 
 
 def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
