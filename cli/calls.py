@@ -3,12 +3,10 @@
 from datetime import tzinfo
 from typing import Any
 
-import msgspec
-
 from audit.assistants.gist import gist_of
 from cli.columns import Column, plain
 from cli.text import duration, local_time
-from storage.call_facts import input_in, prompt_in
+from storage.call_facts import input_in, parsed, prompt_in
 from storage.reader import Row
 
 STATUS_STYLES = {"completed": "green", "failed": "red", "blocked": "bold red", "rejected": "yellow", "pending": "cyan"}
@@ -35,13 +33,6 @@ def call_columns(zone: tzinfo | None, *, with_origin: bool = False) -> list[Colu
 
 def origin(row: Row) -> str:
     return "@".join(filter(None, (row["user"], row["host"]))) or "(old script)"
-
-
-def parsed(text: str | None) -> Any:
-    try:
-        return None if text is None else msgspec.json.decode(text)
-    except msgspec.DecodeError:
-        return text
 
 
 def rewritten_input(row: Row) -> Any:

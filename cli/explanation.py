@@ -1,10 +1,10 @@
 """A verdict for people: the commands layer by layer, then what each rule says."""
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
-from operator import eq
+from itertools import islice
 
 from audit.app.trial import Outcome
+from audit.files.excerpts import shared_start
 from audit.model.command import Command
 from audit.model.verdict import Verdict
 from cli.table import styled
@@ -48,7 +48,7 @@ def _layers(outcome: Outcome) -> Iterator[str]:
     kept = [(each, verdicts) for number, (each, verdicts) in enumerate(shown) if verdicts or number < _MAX_LINES]
     way: tuple[str, ...] = ()
     for command, verdicts in kept:
-        shared = sum(takewhile(bool, map(eq, way, command.place.way)))
+        shared = shared_start(way, command.place.way)
         way = command.place.way
         yield from ("  " * depth + styled(f"{printable(way[depth])} ›", "cyan") for depth in range(shared, len(way)))
         marks = "".join(styled(f"   ◀ {each.decision}: {each.rule}", STYLES[each.decision]) for each in verdicts)

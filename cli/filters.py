@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from audit.app.looking import Listing
+from audit.app.listing import Listing
 from cli import options
 
 

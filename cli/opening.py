@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from audit.app import opening
+from audit.app.masking import Masking
 from audit.system.home import Home
 from cli.output import warn
 from cli.progress import LateBar
@@ -31,3 +32,7 @@ def reading() -> AbstractContextManager[Reader]:
 
 def history(from_server: bool) -> AbstractContextManager[History]:
     return opening.history(Home.locate(), from_server, warn, CATCHING_UP)
+
+
+def masking() -> Masking:
+    return Masking(Home.locate())

@@ -87,3 +87,20 @@ def ids_of(given: Any) -> dict[str, int]:
         return {}
     names = [name for name in given if name.endswith("id") and re.fullmatch(_ID_NAME, name)]
     return {name: int(given[name]) for name in names[:_MAX_IDS] if re.fullmatch(_ID_NUMBER, str(given[name]))}
+
+
+def parsed(text: str | None) -> Any:
+    """A stored request or response. An old script's need not be JSON."""
+    try:
+        return None if text is None else msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return text
+
+
+def unwrapped(stored: str | None) -> Any:
+    """A stored request or response without its envelope."""
+    value = parsed(stored)
+    if not isinstance(value, dict):
+        return value
+    fields = {name: item for name, item in value.items() if name not in ENVELOPE}
+    return next(iter(fields.values())) if len(fields) == 1 and "error" not in fields else fields

@@ -8,7 +8,7 @@ from audit.app.opening import configuration
 from audit.config.server_address import server_address
 from audit.files.mirror.shelf import Shelf
 from audit.recording.redactors import redactor_for
-from audit.redact.detector import encoded, masked
+from audit.redact.detector import MASK, encoded, masked
 from audit.redact.known import LONGEST_VALUE, SHORTEST_VALUE, KnownValues
 from audit.redact.stored import without_known
 from audit.system.home import Home
@@ -69,7 +69,7 @@ def plan_secret(
         raise Failure(
             f"a secret has {SHORTEST_VALUE} to {LONGEST_VALUE:,} characters; for others use `audit forget ID`"
         )
-    if value in "[REDACTED]":
+    if value in MASK:
         raise Failure("that is what stands in a secret's place; give the secret itself")
     seen, _ = reader.head()
     texts, file_contents = _holding(value, track(_recorded(home, reader)))
@@ -94,7 +94,7 @@ def _learn(home: Home, plan: SecretPlan) -> None:
     """From now on no hook records it."""
     known = redactor_for(home, configuration(home)).known
     known.learn([encoded(plan.value)])
-    for log in (home.error_log, home.error_log.with_suffix(".log.1")):
+    for log in (home.error_log, home.older_error_log):
         with suppress(FileNotFoundError):
             if spans := known.spans(data := log.read_bytes()):
                 write_atomically(log, masked(data, spans).encode())

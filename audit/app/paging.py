@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from audit.app.looking import Keep, Listing
+from audit.app.listing import Keep, Listing
 from storage.filters import ANY_ROW, Condition, both
 from storage.reader import Row
 from storage.reads.history import History

@@ -1,14 +1,18 @@
 """A report by any grouping."""
 
-from datetime import tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 
-from audit.app.looking import older_targets
+from msgspec.structs import replace
+
+from audit.app.row_in_full import older_targets
 from audit.reports import statistics
 from audit.usage.prices import Prices
 from storage.filters import Filters, both
 from storage.reads.history import History
 
 _MOST_OLDER_COMMANDS = 1000
+
+RECENT_DAYS = 30
 
 
 def grouped(
@@ -23,3 +27,11 @@ def is_quick(history: History, by: statistics.Grouping, filters: Filters) -> boo
     """False where many commands would have to be read again for their targets."""
     unrecorded = by == "target" and history.without_targets()
     return not unrecorded or history.count(both(filters.where(), unrecorded)) <= _MOST_OLDER_COMMANDS
+
+
+def recent(filters: Filters, zone: tzinfo | None) -> Filters:
+    """Unless they name a time or a session already."""
+    if filters.since or filters.until or filters.session:
+        return filters
+    first_day = datetime.now(zone).date() - timedelta(RECENT_DAYS - 1)
+    return replace(filters, since=datetime.combine(first_day, time(), zone).astimezone(zone))

@@ -16,13 +16,14 @@ from audit.config.guard import HandoverSettings
 from audit.config.rules import RuleSettings
 from audit.config.schema import Config
 from audit.system.home import Home
+from storage.clock import microseconds
 from storage.journal import Journal
 
 _USER = "/home/self-test"  # which does not exist, so that no file of this machine bears on a verdict
 _HOME = Home(Path(_USER, ".local/share/hook-audit"), Path(_USER, ".config/hook-audit"))
 _ENV = {"HOME": _USER, "PATH": "/usr/bin:/bin"}
 _CONFIG = Config(rules=RuleSettings(enable=("backup-window",)), handover=HandoverSettings(f"{_USER}/scripts/manual"))
-_IN_THE_WINDOW = int(datetime.fromisoformat("2027-01-12T02:30+01:00").timestamp() * 1e6)
+_IN_THE_WINDOW = microseconds(datetime.fromisoformat("2027-01-12T02:30+01:00"))
 
 
 class Case(NamedTuple):

@@ -10,6 +10,7 @@ from audit.assistants.registry import ASSISTANTS, DEFAULT
 from audit.config.schema import Config
 from audit.hook.judge import findings, judge
 from audit.model.call import Call
+from audit.model.paths import lies_below
 from audit.model.record import Payload
 from audit.model.verdict import Verdict
 from audit.redact.redactor import Redactor
@@ -80,7 +81,7 @@ class Trial:
     def of_command(self, command: str, cwd: str, time_us: int, tool: str | None = None) -> Outcome:
         """A command by itself belongs to no session, and to the environment's project only if it runs there."""
         call = DEFAULT.shell_call(command, cwd, self.env, tool)
-        if not f"{cwd}/".startswith(f"{call.project}/"):
+        if not lies_below(cwd, call.project):
             call = replace(call, project=cwd)
         return self.of_call(call, time_us, self._of_calls)
 

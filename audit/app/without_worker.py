@@ -36,7 +36,7 @@ def _welcome(home: Home) -> None:
     from audit.app import accounts
 
     with suppress(Failure, OSError):
-        if not (home.data / "worker.pid").exists():
+        if not home.worker_pid.exists():
             accounts.prepare(home)
     accounts.announce()
 

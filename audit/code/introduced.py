@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
 
 from audit.code.model import Breaks, Finding
+from audit.files.excerpts import shared_start
 
 
 def introduced(now: Sequence[Finding], earlier: Sequence[Finding], text: str, before: str) -> list[Finding]:
@@ -34,10 +34,6 @@ def _identity(finding: Finding) -> tuple[str, str]:
 
 
 def _changed_span(lines: list[str], old_lines: list[str]) -> range:
-    head = _shared_start(lines, old_lines)
-    tail = _shared_start(lines[head:][::-1], old_lines[head:][::-1])
+    head = shared_start(lines, old_lines)
+    tail = shared_start(lines[head:][::-1], old_lines[head:][::-1])
     return range(head + 1, len(lines) - tail + 1)
-
-
-def _shared_start(first: list[str], second: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, first, second)))

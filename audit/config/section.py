@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from audit.model.paths import comparable
+from audit.model.paths import comparable, lies_below
 from audit.model.patterns import linear_pattern
 
 
@@ -39,7 +39,7 @@ def covers(pattern: str, path: str) -> bool:
     pattern, path = comparable(expand(pattern)), comparable(path)
     if not any(char in pattern for char in "*?[{"):
         if os.path.isabs(pattern):
-            return f"{path}/".startswith(f"{pattern.rstrip('/')}/")
+            return lies_below(path, pattern)
         return f"/{pattern}/" in f"/{path}/"
     return _glob(pattern).match(path) is not None
 

@@ -1,6 +1,6 @@
 """The part of a diff that fits. Whatever is left out is counted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 _MOST_CHARS, _CHARS_BEFORE_CHANGE, _MOST_PARTNERS = 500, 80, 50
@@ -14,8 +14,8 @@ def excerpt(lines: list[str], room: int, command: str) -> tuple[list[str], str |
     return shown, None if shown == lines else f"long lines are cut: {command}"
 
 
-def shared_start(one: str, other: str) -> int:
-    """How many characters both begin with."""
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many items both begin with."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
 

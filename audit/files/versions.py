@@ -61,7 +61,14 @@ class FileVersions:
             return f"skipped: {'it' if is_own else change.path} {SKIP_REASONS[skipped]}"
         return "deleted" if change.changed and is_own and after and after.kind == "absent" else None
 
-    def last_change(self) -> tuple[int, int]:
+    def pair(self, old: int | None, new: int | None) -> tuple[int, int]:
+        """The versions to compare, as far as the user has not chosen them."""
+        if old is None and new is None:
+            return self._last_change()
+        new = self.version(None)["version"] if new is None else new
+        return self.previous(new) if old is None else old, new
+
+    def _last_change(self) -> tuple[int, int]:
         """From which version to which; 0 stands for no file."""
         latest = self.version(None)["version"]
         if self._local and (change := files.last_change_of_content(self._local, self._key)):

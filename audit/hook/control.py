@@ -25,7 +25,7 @@ def start(home: Home) -> bool:
     """
     with suppress(OSError):
         with (
-            file_lock(home.data / "worker.pid", _START_SECONDS) as pid_file,
+            file_lock(home.worker_pid, _START_SECONDS) as pid_file,
             file_lock(home.lock("worker"), 0) as lock,
             socket.socket(socket.AF_UNIX) as listener,
             open(home.open_lifeline(), "rb", buffering=0) as lifeline,

@@ -117,8 +117,9 @@ class _Recorder:
 
     def _reading_of(self, run: Run) -> Reading:
         context = self._context
-        is_the_hooks_own = run.command == context.call.command
-        return context.reading if is_the_hooks_own else read(run.command, context.call.cwd, context.env)
+        if run.command == context.call.command:
+            return context.reading
+        return read(run.command, context.call.cwd, context.env, dialect=run.dialect)
 
     def _verdict(self, verdict: Verdict) -> VerdictFact:
         rewritten = {"tool_input": verdict.new_input} if verdict.new_input else {}

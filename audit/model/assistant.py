@@ -218,6 +218,20 @@ class Assistant:
         payload = {"tool_name": tool or self.wire.SHELL, "tool_input": {"command": command}, "cwd": cwd}
         return self.wire.read(payload, None, env)
 
+    def recorded_call(self, moment: Moment, tool: str, given: Any, cwd: str, project: str) -> Call:
+        """From what the journal has kept of it."""
+        action = self.wire.action_of(tool, given, cwd)
+        return Call(
+            assistant=self.name,
+            moment=moment,
+            cwd=cwd,
+            project=project,
+            tool=tool,
+            input=given if isinstance(given, dict) else {},
+            action=action,
+            guises=self.wire.guises_of(tool, given, action),
+        )
+
     def preload(self) -> tuple[Wire, Protection, Transcripts]:
         return self.wire, self.protection, self.transcripts
 

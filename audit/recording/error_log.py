@@ -21,6 +21,6 @@ def log_error(home: Home, error: BaseException) -> None:
     with suppress(OSError):
         text = redactor_for(home, load_anyhow(home)).text(describe(error))
         if home.error_log.exists() and home.error_log.stat().st_size > _MAX_BYTES:
-            home.error_log.replace(home.error_log.with_suffix(".log.1"))
+            home.error_log.replace(home.older_error_log)
         with open(home.error_log, "a", encoding="utf-8", opener=open_private) as log:
             log.write(f"{timestamp(now_us())} UTC\n{text}\n")

@@ -42,7 +42,7 @@ def ensure_running(job: Job, home: Home, wait: float = 0) -> None:
 
 def worker_pid(home: Home) -> int | None:
     """Also the id of the process group that holds the worker's children."""
-    with suppress(FileNotFoundError, ValueError), file_lock(home.data / "worker.pid", _WORKER_PATIENCE) as pid_file:
+    with suppress(FileNotFoundError, ValueError), file_lock(home.worker_pid, _WORKER_PATIENCE) as pid_file:
         if is_locked(home.lock("worker")):
             return int(os.read(pid_file, 32))
     return None

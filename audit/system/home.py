@@ -54,6 +54,15 @@ class Home(NamedTuple):
         return self.data / "errors.log"
 
     @property
+    def older_error_log(self) -> Path:
+        return self.data / "errors.log.1"
+
+    @property
+    def worker_pid(self) -> Path:
+        """It stays when the worker ends, so it is missing only before the first."""
+        return self.data / "worker.pid"
+
+    @property
     def known_values(self) -> Path:
         return self.data / "known-values.bin"
 

@@ -8,14 +8,15 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
 def parse_span(text: str) -> timedelta | None:
-    match = re.fullmatch(r"(\d{1,5}) ?([smhdw])", text)
-    return timedelta(**{_UNITS[match[2]]: int(match[1])}) if match else None
+    """`1M` is none, since it might be a month."""
+    match = re.fullmatch(r"(\d{1,5}) ?([smhdwSHDW])", text.strip())
+    return timedelta(**{_UNITS[match[2].lower()]: int(match[1])}) if match else None
 
 
 def parse_time(text: str, zone: tzinfo | None = None, *, end_of_day: bool = False) -> datetime:
     """Raises `ValueError`. No zone is the local one. A whole day means its start, or with `end_of_day` its end."""
     text, now = text.strip(), datetime.now(UTC).astimezone(zone)
-    if (span := parse_span(text if text.endswith("M") else text.lower())) is not None:  # 1M might be a month
+    if (span := parse_span(text)) is not None:
         return now - span
     if text.lower() == "now":
         return now

@@ -23,13 +23,12 @@ def check(context: Context) -> Iterator[Verdict]:
         ("Today's sessions have", "day_usd", limits.day_usd, Filters(since=today)),
     )
     prices = Prices(context.home, context.config.prices)
+    unpriced: dict[str, None] = {}
     for spender, key, limit, filters in budgets:
         if limit is None:
             continue
         usage = usage_in_all(History(context.reader()), filters, prices)
-        if (unpriced := usage["unpriced_models"]) and not _has_warned(context, "[prices]", today):
-            gap = f"The budget cannot count the unpriced {', '.join(unpriced)}; add it to `[prices]` in config.toml."
-            yield Verdict("warn", "budget", gap, "budget", for_user=True)
+        unpriced |= dict.fromkeys(usage["unpriced_models"])
         cost = usage["cost_usd"] or 0
         state = f"{spender} cost about ${cost:,.2f} at list prices, {cost / limit:.0%} of the budget of ${limit:,.2f}."
         if cost > limit:
@@ -39,6 +38,9 @@ def check(context: Context) -> Iterator[Verdict]:
             warning = f"{state} Past `[budget] {key}` every call needs the user's consent, so finish what matters most."
             yield Verdict("warn", "budget", warning, "budget")
             yield Verdict("warn", "budget", state, "budget", for_user=True)
+    if unpriced and not _has_warned(context, "[prices]", today):
+        gap = f"The budget cannot count the unpriced {', '.join(unpriced)}; add it to `[prices]` in config.toml."
+        yield Verdict("warn", "budget", gap, "budget", for_user=True)
 
 
 def _has_warned(context: Context, topic: str, today: datetime) -> bool:

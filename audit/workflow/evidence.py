@@ -83,18 +83,8 @@ class Need:
                     yield _key(row.place, [call.fields[name] for name in self._fields]), row.timestamp
 
     def _call(self, row: evidence.Completed, given: Any) -> Call:
-        cwd, wire = row.cwd or "/", self._assistants[row.assistant].wire
-        action = wire.action_of(row.tool, given, cwd)
-        return Call(
-            assistant=row.assistant,
-            moment="after",
-            cwd=cwd,
-            project=cwd,
-            tool=row.tool,
-            input=given if isinstance(given, dict) else {},
-            action=action,
-            guises=wire.guises_of(row.tool, given, action),
-        )
+        cwd = row.cwd or "/"
+        return self._assistants[row.assistant].recorded_call("after", row.tool, given, cwd, cwd)
 
     def _matches(self, pattern: CallPattern, call: Call) -> bool:
         def commands() -> list[Command]:

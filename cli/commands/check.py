@@ -14,7 +14,7 @@ from audit.system.home import Home
 from cli import opening, options
 from cli.output import Format, emit, warn
 from cli.text import count, printable
-from storage.clock import now_us
+from storage.clock import microseconds, now_us
 from storage.errors import Failure
 from storage.journal import Journal
 from storage.reader import Row
@@ -49,7 +49,7 @@ def check(
     if self_test:
         raise typer.Exit(_self_test())
     moment, home = options.time_of(at, "--at"), Home.locate()
-    time_us, cwd = int(moment.timestamp() * 1e6) if moment else now_us(), _folder(cwd)
+    time_us, cwd = microseconds(moment) if moment else now_us(), _folder(cwd)
     with closing(Journal(home.journal)) as journal:
         trial = Trial(opening.config(), home, journal, dict(os.environ))
         if batch:
@@ -63,7 +63,7 @@ def check(
             _show(outcome, format)
             has_finding = outcome.decision != "pass"
     for notice in trial.notices:
-        warn(f"{notice}")
+        warn(notice)
     raise typer.Exit(has_finding)
 
 

@@ -33,7 +33,8 @@ def diff(
     Example: `audit diff src/Controller.php --from 1`
     """
     if call is not None or session is not None:
-        if [call, session, old, new, server or None].count(None) < 4:
+        names_both, names_versions = None not in (call, session), (old, new) != (None, None)
+        if names_both or names_versions or server:
             raise typer.BadParameter("--call and --session go with a PATH, but with no other option")
         print_patch(call, session, path)
         return
@@ -41,10 +42,7 @@ def diff(
         raise typer.BadParameter("give a PATH, --call or --session")
     with opening.history(server) as past:
         file = FileVersions(past, path)
-        if old is None and new is None:
-            old, new = file.last_change()
-        new = file.version(None)["version"] if new is None else new
-        old = file.previous(new) if old is None else old
+        old, new = file.pair(old, new)
         before, after = (file.content(number) if number else b"" for number in (old, new))
     if before == after:
         say(f"Versions {old} and {new} hold the same bytes.")

@@ -9,7 +9,7 @@ import typer
 from audit.app import forget as erasing
 from audit.system.home import Home
 from cli import opening, options
-from cli.asking import confirm
+from cli.asking import require_consent_to_erase
 from cli.calls import call_columns
 from cli.output import emit
 from cli.progress import progress, spinner
@@ -55,7 +55,7 @@ def _forget_rows(ids: list[int], yes: bool) -> None:
             print(f"  also the response of row {other}, which is the same answer")
         for path, version in plan.versions:
             print(f"  also version {version} of {printable(path)}")
-        _require_consent(yes)
+        require_consent_to_erase("Erase this for good?", yes)
         with spinner("Erasing"):
             erasing.forget_rows(Home.locate(), journal, plan)
     erased = {digest for digests in plan.digests.values() for digest in digests}
@@ -89,7 +89,7 @@ def _forget_secret(value: str, yes: bool) -> None:
             print(f"  version {version} of {printable(path)} stays here, and loses its content on the server")
         if plan.in_paths:
             print(f"  it stays in a path or id of {count(plan.in_paths, 'event')}, which the chain covers")
-        _require_consent(yes)
+        require_consent_to_erase("Erase this for good?", yes)
         with spinner("Erasing"):
             was_found = erasing.forget_secret(home, journal, plan)
     if was_found:
@@ -98,8 +98,3 @@ def _forget_secret(value: str, yes: bool) -> None:
         print(
             "Nothing was erased, because no text or file version holds it; was it mistyped? It is masked from now on."
         )
-
-
-def _require_consent(yes: bool) -> None:
-    if not yes and not confirm("Erase this for good?"):
-        raise Failure("nothing was erased; answer y, or run this with --yes")

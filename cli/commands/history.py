@@ -46,6 +46,7 @@ def _call(past: History, row: Row) -> str | None:
     call = past.journal and row["call_id"] and past.row(row["call_id"])
     if not call:
         return None
+    call = opening.masking().row(call)
     return f"{call['tool_name']}: {summary(call)}" if summary(call) != row["file_path"] else str(call["tool_name"])
 
 

@@ -39,10 +39,14 @@ def log(
             _follow(past, selection, format)
         with spinner("Reading"):
             rows = selection.listing.latest(past)
-        rows = past.with_verdicts(rows) if format == "table" else rows
+        rows = _for_reading(past, rows) if format == "table" else rows
     emit(rows, format, call_columns(selection.zone, with_origin=selection.server))
     if not rows and format == "table":
         say("No prompt or call matches." if selection.listing.is_narrowed else "Nothing is recorded yet.")
+
+
+def _for_reading(past: History, rows: list[Row]) -> list[Row]:
+    return opening.masking().rows(past.with_verdicts(rows))
 
 
 def _follow(past: History, selection: Selection, format: Format) -> None:
@@ -52,8 +56,9 @@ def _follow(past: History, selection: Selection, format: Format) -> None:
         emit(chain.from_iterable(batches), format)
     from cli.table import print_table
 
-    for number, rows in enumerate(map(past.with_verdicts, batches)):
-        print_table(rows, call_columns(selection.zone, with_origin=selection.server), header=not number)
+    for number, rows in enumerate(batches):
+        columns = call_columns(selection.zone, with_origin=selection.server)
+        print_table(_for_reading(past, rows), columns, header=not number)
 
 
 def _paced(news: Iterator[list[Row]], seconds: float) -> Iterator[list[Row]]:

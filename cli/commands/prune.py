@@ -9,12 +9,11 @@ from audit.app.opening import server as open_server
 from audit.app.prune import Pruning, own_server
 from audit.system.home import Home
 from cli import opening, options
-from cli.asking import confirm
+from cli.asking import require_consent_to_erase
 from cli.files import size
 from cli.progress import progress, progress_bar, spinner
 from cli.text import count, local_time, printable
 from storage.clock import microseconds, timestamp
-from storage.errors import Failure
 from storage.reader import Reader
 
 app = options.new_app()
@@ -59,8 +58,7 @@ def _prune_server(home: Home, before_us: int, when: str, yes: bool) -> None:
     elif not pruning.asked:
         print(f"There is nothing to erase on {server.address}.")
         return
-    if not yes and not confirm("Erase them from the server?"):
-        raise Failure("nothing was erased; answer y, or run this with --yes")
+    require_consent_to_erase("Erase them from the server?", yes)
     with open_server(home, "write") as server, progress_bar("Erasing") as advance:
         pruning.run(server, advance)
     print("Erased. The server's binary log and backups keep their copies until they expire.")
@@ -79,7 +77,6 @@ def _prune_journal(home: Home, before_us: int, when: str, yes: bool) -> None:
         going = f"{count(texts, 'text')} and {count(files, 'file content')}"
         print(f"From before {when}, {going} will go ({size(pruning.bytes)}).")
         print(f"They stay on {address}." if address else "No server is configured, so there is no other copy.")
-        if not yes and not confirm("Erase them from the journal?"):
-            raise Failure("nothing was erased; answer y, or run this with --yes")
+        require_consent_to_erase("Erase them from the journal?", yes)
         pruning.run(journal, lambda digests: progress(digests, "Erasing", texts + files))
     print(f"Erased. The journal takes {size(home.journal.stat().st_size)} now.")

@@ -1,13 +1,13 @@
 """`audit report`."""
 
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from msgspec.structs import replace
 
-from audit.app.reporting import grouped
+from audit.app.masking import Masking
+from audit.app.reporting import RECENT_DAYS, grouped, recent
 from audit.reports import statistics
 from audit.reports.overview import overview
 from audit.system import machine
@@ -21,8 +21,6 @@ from storage.filters import Filters
 from storage.reads.history import History
 
 app = options.new_app()
-
-_DAYS = 30
 
 
 @app.command(rich_help_panel="Look")
@@ -51,33 +49,25 @@ def report(
     home, zone = Home.locate(), options.zone_of(tz)
     who = {"session": session, "host": host, "user": user, "assistant": assistant}
     asked = options.filters_of(zone, project=project, since=since, until=until, **who)
-    filters = asked if by else _recent(asked, zone)
+    filters = asked if by else recent(asked, zone)
     prices = Prices(home, opening.config().prices if home.config_file.exists() or machine.POLICY.exists() else {})
     with opening.history(server) as past:
         filters = past.with_full_session(filters)
         if html:
             from audit.recording.redactors import redactor_for
-            from cli.web.reading import Reading
             from cli.web.report import write_page  # with Jinja
+            from cli.web.sources import Sources
 
             with spinner("Writing"):
-                write_page(html, Reading(past, redactor_for(home, opening.config()), prices, zone), filters)
+                write_page(html, Sources(home, past, redactor_for(home, opening.config()), prices, zone), filters)
             say(f"Wrote {html}.")
         elif by:
             with spinner("Summing up"):
-                figures = described(grouped(past, by, filters, zone, prices), past, by, zone)
+                figures = described(grouped(past, by, filters, zone, prices), past, by, zone, Masking(home))
             _print_grouped(figures, by, format)
         else:
-            _print_overview(
-                past, filters, zone, prices, format, f"The last {_DAYS} days" if filters.since != asked.since else ""
-            )
-
-
-def _recent(filters: Filters, zone: tzinfo | None) -> Filters:
-    if filters.since or filters.until or filters.session:
-        return filters
-    first_day = datetime.now(zone).date() - timedelta(_DAYS - 1)
-    return replace(filters, since=datetime.combine(first_day, time(), zone).astimezone(zone))
+            title = f"The last {RECENT_DAYS} days" if filters.since != asked.since else ""
+            _print_overview(past, filters, zone, prices, format, title)
 
 
 def _print_grouped(report: statistics.Report, by: str, format: Format, **more: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from audit.app.looking import candidates_for
+from audit.app.listing import candidates_for
 from cli import opening, options
 from cli.calls import call_columns, summary
 from cli.columns import Column
@@ -46,6 +46,7 @@ def search(
         candidates = candidates_for(past, query, lambda batches: progress(batches, "Indexing"), warn)
         with spinner("Searching"):
             rows = selection.listing.latest(past, where=candidates, keep=query.matches)
+    rows = opening.masking().rows(rows) if format == "table" else rows
     columns = [each for each in call_columns(selection.zone, with_origin=selection.server) if each.title != "took"]
     found = Column("found", lambda row: _found(row, query), style=lambda _: "dim", overflow="cut")
     emit(rows, format, [*columns, found])

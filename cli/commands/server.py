@@ -82,7 +82,7 @@ def status(
     format: options.FormatOption = "table",
 ) -> None:
     """List every journal with its last sync, its state and what is switched off."""
-    zone, span = options.zone_of(tz), parse_span(stale.strip().lower())
+    zone, span = options.zone_of(tz), parse_span(stale)
     if span is None:
         raise typer.BadParameter(f"{stale!r} is no span; write one like 7d, 12h or 30m", param_hint="--stale")
     rows, unheard = fleet.status(Home.locate(), span)

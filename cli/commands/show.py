@@ -7,16 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from audit.app.looking import in_full
+from audit.app.row_in_full import in_full
 from audit.system.home import Home
 from cli import opening, options
-from cli.calls import STATUS_STYLES, call_columns, origin, parsed, summary
+from cli.calls import STATUS_STYLES, call_columns, origin, summary
 from cli.columns import plain
 from cli.files import diff_line
 from cli.output import emit
 from cli.table import styled, table_lines
 from cli.text import duration, local_time, printable
-from storage.call_facts import ENVELOPE
+from storage.call_facts import unwrapped
 from storage.reader import Row
 
 app = options.new_app()
@@ -37,9 +37,15 @@ def show(
     with opening.history(server) as past:
         row = in_full(Home.locate(), past, id)
     if format == "table":
-        print("\n".join(_page(row, zone)))
+        print("\n".join(_page(_masked(row), zone)))
     else:
         emit([row], format)
+
+
+def _masked(row: Row) -> Row:
+    masking = opening.masking()
+    prompt = row["prompt"] and masking.row(row["prompt"])
+    return masking.row(row) | {"prompt": prompt, "calls": masking.rows(row["calls"])}
 
 
 def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
@@ -60,7 +66,7 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
     }
     yield from (f"  {styled(f'{name:8}', 'dim')}{printable(value)}" for name, value in facts.items() if value)
     sections = {
-        "Request": _without_wrapping(parsed(row["request"])) or "(erased)",
+        "Request": unwrapped(row["request"]) or "(erased)",
         "Verdict": [{name: value for name, value in verdict.items() if value} for verdict in row["verdicts"]],
         "Response": None if row["status"] == "blocked" else _response(row),
     }
@@ -78,7 +84,7 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
 
 def _response(row: Row) -> Any:
     is_erased = row["response"] is None and row["response_timestamp"]
-    return "(erased)" if is_erased else _without_wrapping(parsed(row["response"]))
+    return "(erased)" if is_erased else unwrapped(row["response"])
 
 
 def _file_lines(file: Row) -> Iterator[str]:
@@ -87,14 +93,6 @@ def _file_lines(file: Row) -> Iterator[str]:
     remarks = filter(None, (file.get("change"), versions and f"version {versions}", call, file.get("note")))
     yield f"  {styled(printable(file['path']), 'cyan')}: {printable(', '.join(remarks))}"
     yield from (f"    {diff_line(line.removesuffix(chr(13)))}" for line in file.get("diff", ()))
-
-
-def _without_wrapping(value: Any) -> Any:
-    if isinstance(value, dict):
-        value = {name: item for name, item in value.items() if name not in ENVELOPE}
-        if len(value) == 1 and "error" not in value:
-            return next(iter(value.values()))
-    return value
 
 
 def _outline(value: Any, indent: str) -> Iterator[str]:

@@ -5,9 +5,9 @@ import sys
 from audit.app.status import status
 from audit.system.home import Home
 from cli import options
-from cli.calls import parsed
 from cli.reports import words
 from cli.text import printable
+from storage.call_facts import parsed
 
 app = options.new_app()
 

@@ -36,7 +36,7 @@ def sync(
     if watch:
         _watch(interval)
     elif notice := _sync():
-        warn(f"{notice}")
+        warn(notice)
 
 
 def _sync() -> str | None:

@@ -1,8 +1,9 @@
 """What tells a report's rows apart where their key alone does not."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 
+from audit.app.masking import Masking
 from audit.reports import billing
 from audit.reports.statistics import NO_WINDOW, Report
 from cli.calls import summary
@@ -15,12 +16,10 @@ DESCRIPTIONS = {"session": ("date", "project", "title"), "block": ("until", "sta
 _SESSIONS_AT_ONCE = 200
 
 
-def described(
-    report: Report, history: History, by: str, zone: tzinfo | None, redacted: Callable[[Row], Row] = dict
-) -> Report:
+def described(report: Report, history: History, by: str, zone: tzinfo | None, masking: Masking) -> Report:
     keys = [row["key"] for row in report.rows]
     if by == "session":
-        known = dict(_sessions(history, keys, zone, redacted))
+        known = dict(_sessions(history, keys, zone, masking))
     elif by == "block":
         known = {key: _window(key, zone) for key in keys if key != NO_WINDOW}
     else:
@@ -28,13 +27,11 @@ def described(
     return report._replace(rows=[row | known.get(row["key"], dict.fromkeys(DESCRIPTIONS[by])) for row in report.rows])
 
 
-def _sessions(
-    history: History, ids: list[str], zone: tzinfo | None, redacted: Callable[[Row], Row]
-) -> Iterator[tuple[str, Row]]:
+def _sessions(history: History, ids: list[str], zone: tzinfo | None, masking: Masking) -> Iterator[tuple[str, Row]]:
     for start in range(0, len(ids), _SESSIONS_AT_ONCE):
         for id, (first, titled) in history.beginnings(ids[start : start + _SESSIONS_AT_ONCE]).items():
             date = local_time(first["timestamp"], zone)[:10]
-            yield id, {"date": date, "project": first["project"], "title": summary(redacted(titled))}
+            yield id, {"date": date, "project": first["project"], "title": summary(masking.row(titled))}
 
 
 def _window(start: str, zone: tzinfo | None) -> Row:

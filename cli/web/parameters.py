@@ -6,7 +6,7 @@ from typing import get_args
 
 import typer
 
-from audit.app.looking import Listing
+from audit.app.listing import Listing
 from audit.app.paging import Cursor
 from cli import options
 from cli.filters import Decision

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
-from cli.calls import gist, input_that_ran, parsed, rewritten_input, summary
+from cli.calls import gist, input_that_ran, rewritten_input, summary
 from cli.columns import plain
 from cli.text import printable
-from storage.call_facts import ENVELOPE
+from storage.call_facts import unwrapped
 from storage.reader import Row
 from storage.search import Query, folded, text_of
 
@@ -55,11 +55,7 @@ def answer(row: Row) -> str:
 
 def stored_fields(stored: str | None) -> list[tuple[str, str]]:
     """All of a request or response, each value under its path."""
-    value = parsed(stored)
-    if isinstance(value, dict):
-        value = {name: item for name, item in value.items() if name not in ENVELOPE}
-        value = next(iter(value.values())) if len(value) == 1 and "error" not in value else value
-    return flattened(value)
+    return flattened(unwrapped(stored))
 
 
 def flattened(value: Any) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from audit.app.looking import Listing
+from audit.app.listing import Listing
 from audit.app.reporting import grouped, is_quick
 from audit.reports.overview import overview
 from audit.reports.sessions import Session
@@ -15,11 +15,11 @@ from audit.reports.timeline import Step
 from cli.reports.descriptions import described
 from cli.web import tables
 from cli.web.charts import charts
-from cli.web.reading import Reading
 from cli.web.rendering import policy, render
+from cli.web.sources import Sources
 from storage.disk import rewrite
 from storage.errors import Failure
-from storage.filters import Filters, both, either
+from storage.filters import Filters, both
 from storage.reader import Row
 from storage.reads.listing import Place
 
@@ -49,18 +49,18 @@ class Objection(NamedTuple):
         return not self.call or self.call["status"] == "blocked"
 
 
-def write_page(path: Path, reading: Reading, filters: Filters) -> None:
+def write_page(path: Path, sources: Sources, filters: Filters) -> None:
     if path.exists() and not path.is_file():
         raise Failure(f"{path} is no regular file; name the page, as in --html report.html")
-    history, _, prices, zone = reading
+    _, history, _, prices, zone = sources
     figures, found = overview(history, filters, zone, prices), history.sessions(filters)
     reports = {"tool": figures.tools, "day": figures.days}
     for by in (each for each in _GROUPINGS if is_quick(history, each, filters)):
         report = grouped(history, by, filters, zone, prices)
         if by not in _ONLY_IF_SEVERAL or len(report.rows) > 1:
-            reports[by] = described(report, history, by, zone, reading.redacted)
+            reports[by] = described(report, history, by, zone, sources.masking)
     listed = (tables.of_report(by, report, slice(MOST_ROWS)) for by, report in reports.items())
-    objections = sorted(_objections(reading, filters), key=lambda each: each.timestamp, reverse=True)
+    objections = sorted(_objections(sources, filters), key=lambda each: each.timestamp, reverse=True)
     values = {
         "is_live": False,
         "policy": policy(is_live=False),
@@ -72,30 +72,29 @@ def write_page(path: Path, reading: Reading, filters: Filters) -> None:
         "tables": [table for table in listed if table.rows],
         "blocks": [each for each in objections if each.is_block],
         "remarks": [each for each in objections if not each.is_block],
-        "timelines": [_timeline(reading, each, filters) for each in reading.sessions(found[:MOST_SESSIONS])],
+        "timelines": [_timeline(sources, each, filters) for each in sources.sessions(found[:MOST_SESSIONS])],
         "all_sessions": len(found),
     }
-    rewrite(path, render("report.html", reading.common_values() | values))
+    rewrite(path, render("report.html", sources.common_values() | values))
 
 
-def _timeline(reading: Reading, session: Session, filters: Filters) -> Timeline:
+def _timeline(sources: Sources, session: Session, filters: Filters) -> Timeline:
     own = replace(filters, session=session.id)
-    steps = reading.steps(Listing(own, MOST_STEPS).latest(reading.history))
-    return Timeline(session, steps, reading.history.count(own.where()) - len(steps))
+    steps = sources.steps(Listing(own, MOST_STEPS).latest(sources.history))
+    return Timeline(session, steps, sources.history.count(own.where()) - len(steps))
 
 
-def _objections(reading: Reading, filters: Filters) -> list[Objection]:
-    history = reading.history
-    judged = both(("tool_name IS NOT NULL", {}), either(history.spoken_on(), ("status = 'blocked'", {})))
+def _objections(sources: Sources, filters: Filters) -> list[Objection]:
+    history = sources.history
     objections = []
-    for call in reading.shown(list(history.in_order(both(filters.where(), judged), MOST_ROWS))):
+    for call in sources.shown(list(history.in_order(both(filters.where(), history.judged_calls()), MOST_ROWS))):
         prompt = history.prompt_of(call)
         objections.append(Objection(call["timestamp"], call["session_id"], call["verdicts"], call, prompt))
     for stop in history.held_stops(filters):
         prompt = history.prompt_before(stop["session_id"], Place(stop["timestamp"], 0))
-        verdicts = reading.redacted_verdicts(stop["verdicts"])
+        verdicts = sources.masking.verdicts(stop["verdicts"])
         objections.append(Objection(stop["timestamp"], stop["session_id"], verdicts, None, prompt))
-    return [each._replace(prompt=each.prompt and reading.redacted(each.prompt)) for each in objections]
+    return [each._replace(prompt=each.prompt and sources.masking.row(each.prompt)) for each in objections]
 
 
 def _selection(filters: Filters, zone: tzinfo | None) -> list[str]:

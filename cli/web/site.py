@@ -20,8 +20,8 @@ from cli.web.access import Access
 from cli.web.pages import calls, files, sessions, usage
 from cli.web.pages.view import NotFound, View, Visit
 from cli.web.parameters import CHOICES, BadParameter, Parameters
-from cli.web.reading import Reading
 from cli.web.rendering import policy, render
+from cli.web.sources import Sources
 from storage.errors import Failure
 from storage.reader import Reader
 from storage.reads.history import History
@@ -91,11 +91,15 @@ class Site:
             parameters = Parameters(request.query_params, self._zone)
             with self._turn, self._history() as history:
                 config = opening.configuration(self._home)
-                reading = Reading(
-                    history, redactor_for(self._home, config), Prices(self._home, config.prices), parameters.zone
+                sources = Sources(
+                    self._home,
+                    history,
+                    redactor_for(self._home, config),
+                    Prices(self._home, config.prices),
+                    parameters.zone,
                 )
-                frame |= reading.common_values() | {"edition": history.edition(), "given": parameters.given}
-                view = page(Visit(reading, parameters), **request.path_params)
+                frame |= sources.common_values() | {"edition": history.edition(), "given": parameters.given}
+                view = page(Visit(sources, parameters), **request.path_params)
                 return HTMLResponse(render(view.template, frame | view.values))
         except Failure as problem:
             message, status = str(problem), _STATUS.get(type(problem), 503 if frame["edition"] is None else 400)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from storage.errors import Failure
-from storage.filters import ANY_ROW, Condition, Filters, with_ids
+from storage.filters import ANY_ROW, Condition, Filters, both, either, with_ids
 from storage.reader import Reader, Row, Source
 from storage.reads import sessions, spoken, targets, touched
 from storage.reads.blocks import blocks, held_stops
@@ -77,6 +77,10 @@ class History:
     def with_verdicts(self, rows: list[Row]) -> list[Row]:
         judged = spoken.among_rows(self._source, [row["id"] for row in rows])
         return [row | {"verdicts": self.verdicts(row["id"]) if row["id"] in judged else []} for row in rows]
+
+    def judged_calls(self) -> Condition:
+        """Those on which a rule spoke. Of an old script's, only the status tells."""
+        return both(("tool_name IS NOT NULL", {}), either(self.spoken_on(), ("status = 'blocked'", {})))
 
     def spoken_on(self, rule: str | None = None, decision: str | None = None) -> Condition:
         return spoken.condition(self._source, rule, decision)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.app.looking import Listing
+from audit.app.listing import Listing
 from audit.recording.facts import attach
 from storage import schema, search_index
 from storage.call_facts import prompt_request

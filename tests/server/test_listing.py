@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from audit.app.looking import Listing
+from audit.app.listing import Listing
 from storage.filters import Filters
 from storage.reader import Reader
 from storage.reads.history import History

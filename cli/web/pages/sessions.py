@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 from msgspec.structs import replace
 
-from audit.app.looking import Listing
+from audit.app.listing import Listing
 from audit.app.paging import Cursor, Page, page
 from audit.reports.sessions import at_work
 from audit.reports.statistics import report
@@ -22,17 +22,17 @@ _MOST_STEPS_WHILE_GROWING, _PROMPTS_AROUND = 400, 25
 
 
 def listed(visit: Visit) -> View:
-    reading, parameters = visit
-    history, which = reading.history, parameters.span(SESSIONS)
+    sources, parameters = visit
+    history, which = sources.history, parameters.span(SESSIONS)
     filters = history.with_full_session(parameters.filters())
     found = history.sessions(filters)
-    today = replace(filters, since=parse_time("today", reading.zone), until=None)
+    today = replace(filters, since=parse_time("today", sources.zone), until=None)
     values = {
-        "sessions": reading.sessions(found[which]),
+        "sessions": sources.sessions(found[which]),
         "all_sessions": len(found),
         "which": which,
         "at_work": len(at_work(history, found)),
-        "today": report(history, "assistant", today, reading.zone, reading.prices).totals,
+        "today": report(history, "assistant", today, sources.zone, sources.prices).totals,
         "filters": WHO_AND_WHEN,
         "selection": parameters.kept(*WHO_AND_WHEN),
     }
@@ -40,12 +40,12 @@ def listed(visit: Visit) -> View:
 
 
 def timeline(visit: Visit, id: str) -> View:
-    reading, parameters = visit
-    history = reading.history
+    sources, parameters = visit
+    history = sources.history
     own = history.with_full_session(Filters(session=id))
     if not (found := history.sessions(own)):
         raise NotFound(f"there is no session {id}")
-    (session,) = reading.sessions(found)
+    (session,) = sources.sessions(found)
     cursor, kept = parameters.cursor(), parameters.number("keep")
     shown = _grown(history, own, kept) if kept else page(history, Listing(own, STEPS), cursor)
     if not shown.rows:
@@ -54,25 +54,25 @@ def timeline(visit: Visit, id: str) -> View:
     prompts = history.prompts(session.id)
     ongoing = bisect_right(prompts, first)  # how many have begun by the first step
     start, end = max(0, ongoing - _PROMPTS_AROUND), bisect_right(prompts, last) + _PROMPTS_AROUND
-    outline = [reading.redacted(row) for row in history.by_ids([place.id for place in prompts[start:end]])]
+    outline = [sources.masking.row(row) for row in history.by_ids([place.id for place in prompts[start:end]])]
     values = {
         "session": session,
         "page": shown,
-        "steps": reading.steps(shown.rows),
+        "steps": sources.steps(shown.rows),
         "earlier": history.count(both(own.where(), before(first))) if shown.earlier else 0,
         "later": history.count(both(own.where(), after(last))) if shown.later else 0,
         "numbers": {place.id: number for number, place in enumerate(prompts, 1)},
         "outline": outline,
         "prompts_before": prompts[:start],
         "prompts_after": prompts[end:],
-        "continued": next(iter(reading.shown(_continued(outline, first))), None),
+        "continued": next(iter(sources.shown(_continued(outline, first))), None),
         "source": _source(session.id, first, parameters.kept()) if cursor == Cursor() else None,
     }
     return View("session.html", values)
 
 
 def _source(session: str, first: Place, kept: dict[str, str]) -> str:
-    """Where the end of a timeline gets its news, without losing the steps that someone may be reading."""
+    """Where the end of a timeline gets its news, without losing the steps that someone may be sources."""
     return addresses.page(addresses.session(session), kept, keep=first.id)
 
 

@@ -3,12 +3,9 @@
 from datetime import date, datetime, timedelta
 from typing import cast, get_args
 
-from msgspec.structs import replace
-
-from audit.app.reporting import grouped, is_quick
+from audit.app.reporting import RECENT_DAYS, grouped, is_quick, recent
 from audit.reports.overview import cache_hit_rate
 from audit.reports.statistics import Grouping
-from audit.system.times import parse_time
 from cli.reports.descriptions import described
 from cli.web import tables
 from cli.web.charts import charts
@@ -18,16 +15,15 @@ from cli.web.parameters import WHO_AND_WHEN
 ROWS = 100
 _AT_A_GLANCE: tuple[Grouping, ...] = ("model", "project", "assistant", "tool", "target")
 _ROWS_AT_A_GLANCE = 8
-_PERIODS, _USUAL_DAYS = {"Today": 1, "7 days": 7, "30 days": 30, "90 days": 90}, 30
+_PERIODS = {"Today": 1, "7 days": 7, "30 days": 30, "90 days": 90}
 
 
 def figures(visit: Visit) -> View:
-    (history, _, prices, zone), parameters = visit
+    (_, history, _, prices, zone), parameters = visit
     filters, selection = history.with_full_session(parameters.filters()), parameters.kept(*WHO_AND_WHEN)
     today, first_day = datetime.now(zone).date(), history.first_day()
-    if not (filters.since or filters.until or filters.session):
-        selection["since"] = _start(today, _USUAL_DAYS)
-        filters = replace(filters, since=parse_time(selection["since"], zone))
+    if (shown := recent(filters, zone)) != filters:
+        filters, selection["since"] = shown, _start(today, RECENT_DAYS)
     by = cast(Grouping | None, parameters.choice("by", get_args(Grouping)))
     groupings = [by] if by else [each for each in _AT_A_GLANCE if is_quick(history, each, filters)]
     which = parameters.span(ROWS) if by else slice(_ROWS_AT_A_GLANCE)
@@ -36,7 +32,7 @@ def figures(visit: Visit) -> View:
         report = days if each == "day" else grouped(history, each, filters, zone, prices)
         if each == "session":
             report.rows[which] = described(
-                report._replace(rows=report.rows[which]), history, each, zone, visit.reading.redacted
+                report._replace(rows=report.rows[which]), history, each, zone, visit.sources.masking
             ).rows
         listed.append(tables.of_report(each, report, which, selection))
     periods = {name: _start(today, length) for name, length in _PERIODS.items()}

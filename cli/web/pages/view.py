@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from cli.web.parameters import Parameters
-from cli.web.reading import Reading
+from cli.web.sources import Sources
 from storage.errors import Failure
 
 
 class Visit(NamedTuple):
-    reading: Reading
+    sources: Sources
     parameters: Parameters
 
 

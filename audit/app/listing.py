@@ -1,11 +1,10 @@
-"""Selecting and searching rows, and one row in full."""
+"""Selecting and searching rows."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from audit.app.opening import Warn, configuration
-from audit.system.home import Home
+from audit.app.opening import Warn
 from storage import search_index
 from storage.filters import ANY_ROW, Condition, Filters, both, either
 from storage.reader import Row
@@ -81,33 +80,3 @@ def candidates_for(history: History, query: Query, progress: search_index.Progre
         except search_index.Unavailable as problem:
             warn(f"searching without the index, because {problem}")
     return query.portable_condition()
-
-
-def older_targets(row: Row) -> list[str]:
-    from audit.app.targets import targets_in_request  # with the shell reader
-
-    return targets_in_request(row)
-
-
-def in_full(home: Home, history: History, id: int) -> Row:
-    """With `verdicts`, `files`, `targets`, a call's `prompt` and a prompt's `calls`.
-
-    The journal knows what a call changed; the server, the versions that it saved.
-    """
-    row = history.required_row(id)
-    row |= {"verdicts": history.verdicts(id), "targets": targets_of_row(history, row)}
-    if not row["tool_name"]:
-        calls = history.with_verdicts(list(history.in_order(history.calls_of(row), 500, oldest_first=True)))
-        return row | {"prompt": None, "calls": calls, "files": history.files_of(calls)}
-    row |= {"prompt": history.prompt_of(row), "calls": []}
-    if not history.journal:
-        return row | {"files": history.versions_of_call(row)}
-    from audit.files.summary import file_changes  # with the redactor
-    from audit.recording.redactors import redactor_for
-
-    return row | {"files": file_changes(history.journal, id, redactor_for(home, configuration(home)))}
-
-
-def targets_of_row(history: History, row: Row) -> list[str]:
-    recorded = history.targets(row["id"])
-    return older_targets(row) if recorded is None and row["tool_name"] else recorded or []
