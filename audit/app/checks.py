@@ -64,7 +64,7 @@ RULEBOOK = Rulebook(
         ),
         Check(code_checks.run_linters, _AFTER, (code.PHP, code.CHECKER)),
         Check(around_call.save_before, _BEFORE),
-        Check(git_discard.check, _BEFORE, (guard.DATA_LOSS,)),
+        Check(git_discard.check_once_saved, _BEFORE, (guard.DATA_LOSS,)),
         Check(unsaved_files.check, _BEFORE, (guard.DATA_LOSS,)),
         Check(remote_files.save_before, _BEFORE),
         Check(saved_elsewhere.ask_after_all, _BEFORE, (guard.DATA_LOSS,)),

@@ -28,18 +28,24 @@ def page(
     def nearest(side: Condition, limit: int, *, onwards: bool) -> list[Row]:
         return listing._replace(limit=limit).nearest(history, where=both(where, side), keep=keep, oldest_first=onwards)
 
-    id, size = cursor.before if cursor.start is None else cursor.start, listing.limit
-    if id is None:
-        older, newer = nearest(ANY_ROW, size + 1, onwards=False), []
-    else:
+    def around(id: int, older: int, newer: int) -> tuple[list[Row], list[Row]]:
+        """So many rows on each side, the nearest first. The row itself is among the newer ones."""
         place = Place.of(history.required_row(id))
         from_there = after(place._replace(id=id - 1), "page")
-        older = nearest(before(place, "page"), size + 1 if cursor.start is None else 1, onwards=False)
-        newer = nearest(from_there, 1 if cursor.start is None else size + 1, onwards=True)
-    if cursor.start is None:
-        rows, older = older[:size][::-1], older[size:]
+        return nearest(before(place, "page"), older, onwards=False), nearest(from_there, newer, onwards=True)
+
+    size = listing.limit
+    if cursor.start is not None:
+        older, newer = around(cursor.start, 1, size + 1)
+        return _page(older, newer[:size], newer[size:], cursor.start)
+    if cursor.before is not None:
+        older, newer = around(cursor.before, size + 1, 1)
     else:
-        rows, newer = newer[:size], newer[size:]
-    first = rows[0]["id"] if rows else id
+        older, newer = nearest(ANY_ROW, size + 1, onwards=False), []
+    return _page(older[size:], older[:size][::-1], newer, cursor.before)
+
+
+def _page(older: list[Row], rows: list[Row], newer: list[Row], named: int | None) -> Page:
+    first = rows[0]["id"] if rows else named
     earlier = Cursor(before=first) if older else None
     return Page(rows, earlier, Cursor(start=newer[0]["id"]) if newer else None)

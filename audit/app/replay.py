@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from audit.app.checks import RULEBOOK
 from audit.app.trial import Trial, decision_of
@@ -80,20 +81,9 @@ def _change(recorded: RecordedCall, call: Call, said: list[Said], trial: Trial) 
 
 
 def _about_to_run(recorded: RecordedCall) -> Call:
-    cwd, given = recorded.cwd or recorded.project or "/", recorded.input
-    wire = assistant_named(recorded.assistant).wire
-    action = wire.action_of(recorded.tool, given, cwd)
-    return Call(
-        assistant=recorded.assistant,
-        moment="before",
-        cwd=cwd,
-        project=recorded.project or cwd,
-        session=recorded.session,
-        tool=recorded.tool,
-        input=given if isinstance(given, dict) else {},
-        action=action,
-        guises=wire.guises_of(recorded.tool, given, action),
-    )
+    cwd, assistant = recorded.cwd or recorded.project or "/", assistant_named(recorded.assistant)
+    call = assistant.recorded_call("before", recorded.tool, recorded.input, cwd, recorded.project or cwd)
+    return replace(call, session=recorded.session)
 
 
 def _label(said: list[Said]) -> str:

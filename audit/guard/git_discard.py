@@ -18,7 +18,6 @@ RULE = "git-discard"
 
 
 def check(context: Context) -> Iterator[Verdict]:
-    """It runs before the files are saved and again afterwards, when the disk has had its say."""
     calls = (GitCall.of(each) for each in context.reading.commands if each.program == "git" and each.is_local)
     if not any(call.may_discard() for call in calls):
         return
@@ -29,6 +28,11 @@ def check(context: Context) -> Iterator[Verdict]:
             found = finding(RULE, command, f"discards uncommitted work that cannot be saved first: {problem}")
             reason = f"{found}\nCommit that work or copy it aside, and no question is needed. {IF_REFUSED}"
             yield Verdict("ask", RULE, reason, "data-loss", command=command)
+
+
+def check_once_saved(context: Context) -> Iterator[Verdict]:
+    """Again, now that the disk has had its say."""
+    return check(context)
 
 
 def _problems(files: CallFiles, discard: Discard) -> Iterator[str]:

@@ -4,9 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
-from zlib import crc32
-
-import msgspec
 
 from audit.hook.storing import LEAST_PATIENCE, store
 from audit.model.actions import Run
@@ -14,6 +11,7 @@ from audit.model.command import Reading
 from audit.model.record import MAX_ID_CHARS, MAX_PATH_CHARS, Payload, Record, Report
 from audit.model.verdict import Verdict, is_denied
 from audit.recording.facts import Texts, attach, call_fact, redacted_texts
+from audit.recording.fingerprints import fingerprint_of_redacted
 from audit.recording.marks import Marks
 from audit.recording.targets import recordable_targets
 from audit.redact.redactor import Redactor
@@ -92,8 +90,7 @@ class _Recorder:
         if fingerprint := self._context.call.fingerprint:
             call["fingerprint"] = fingerprint
         elif report.tool and not report.id and report.stage != "permission":
-            # Enough to tell a session's open calls apart, and too little to give erased text away.
-            call["fingerprint"] = f"{crc32(msgspec.json.encode(texts.request, order='sorted')) & 0xFFFF:04x}"
+            call["fingerprint"] = fingerprint_of_redacted(texts.request)
         self._attach_texts(call, report, texts)
         return call
 

@@ -5,6 +5,9 @@ import os
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
+from zlib import crc32
+
+import msgspec
 
 from audit.system.home import Home
 from storage.disk import file_lock, write_atomically
@@ -26,3 +29,8 @@ def key_of_machine(home: Home) -> bytes:
 def fingerprint(given: Any, key: bytes) -> str:
     """Enough to tell a session's calls apart, and too little to give erased text away."""
     return blake2b(_encoded(given).encode(), key=key, digest_size=2).hexdigest()
+
+
+def fingerprint_of_redacted(request: Any) -> str:
+    """For a call that lacks the id which its client usually gives. It holds no secret, so it needs no key."""
+    return f"{crc32(msgspec.json.encode(request, order='sorted')) & 0xFFFF:04x}"

@@ -29,6 +29,8 @@ _PRINTED_VARIABLES = (
     ),
 )
 _SUBSTITUTION = r"(?:^|[\s;/}\d$])s([/|#@,:!~%])((?:\\.|(?!\1).){0,500})\1((?:\\.|(?!\1).){0,500})\1"
+# Of variables, searches, and random values from a device or from code.
+_OTHER_TRACES = ("$", "env", "ENV", "grep", "rg ", "random", "Random", "token_", "_key")
 _OF_A_PATTERN = r"\\[()\d]|\.[*+]|^\^|\$$"
 
 
@@ -36,7 +38,7 @@ def may_mark(line: str) -> bool:
     """False spares reading the line, where no link on this machine's disk can matter."""
     words = re.findall(_WORD, line)
     is_named = any(word.rpartition("/")[2] in programs.TRACES or has_secret_name(word) for word in words)
-    return is_named or any(trace in line for trace in ("$", "env", "ENV", "grep", "rg ", "andom", "token_", "_key"))
+    return is_named or any(trace in line for trace in _OTHER_TRACES)
 
 
 class Exposure:

@@ -64,7 +64,7 @@ _UNPACKING = {
 }
 _RANDOM_DEVICES = ("/dev/urandom", "/dev/random")
 
-TRACES = frozenset({*_BY_PROGRAM, *_RANDOM_DEVICES})  # a command line without any of these words runs none of them
+TRACES = frozenset(_BY_PROGRAM)  # a command line without any of these words runs none of them
 
 
 def printed_secret(command: Command) -> Screen | None:

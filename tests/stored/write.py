@@ -6,11 +6,14 @@ import random
 import subprocess
 import tempfile
 from contextlib import closing
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 from tests.support.machine import Machine
+from tests.support.other_hooks import OTHERS, SHELLS, Hooks
 from tests.support.servers import Database, rolled_back, running
+from tests.support.sshd import Host
 from tests.support.transcripts import Transcript, usage
 
 TABLES = {"protokoll": "id", "file_backup_history": "id", "token_usage": "timestamp, output_tokens"}
@@ -43,6 +46,9 @@ keys = ["pin"]
 
 [budget]
 session_usd = 50
+
+[remote]
+hosts = ["web*"]
 """
 BINARY = bytes(range(256))
 
@@ -92,7 +98,42 @@ def files(machine):
     for name in ("a.bin", "large.bin", ".env", "skipped.log"):
         machine.write_by_tool(name, f"new {name}\n")
     machine.hook("StopFailure", error="rate_limit")
-    machine.audit("undo", "--yes")
+    machine.audit("undo", "--yes", code=1)  # for the excluded file
+
+
+def other_assistants(machine):
+    transcript = machine.root / "events.jsonl"
+    transcript.write_text('{"type":"assistant.message","data":{"content":"Built."}}\n')
+    for name in OTHERS:
+        hooks, session = Hooks(machine, name).install(), {"session_id": name, "transcript_path": str(transcript)}
+        hooks.send("UserPromptSubmit", prompt="Build it.", **session)
+        hooks.shell("make", id="built", **session)
+        hooks.after(SHELLS[name], {"command": "make"}, "built", **session)
+        hooks.shell("make install", **session)
+        hooks.send("Stop", **session)
+
+
+def observed(machine):
+    """What only a mirror sees, here and behind ssh, and a secret that is erased from a text."""
+    session = {"session": "observed"}
+    machine.prompt("The gate opens with Zq81xk4Lm0. Generate the files.", **session)
+    machine.call("Bash", {"command": "./generate"}, effect=lambda: machine.write("made.txt", "raw\n"), **session)
+    machine.write("made.txt", "formatted\n")
+    machine.hook("PostToolBatch", tool_calls=[], **session)
+    with closing(Host(machine.root / "web1")) as host:
+        machine.env["PATH"] = f"{host.clients}:{machine.env['PATH']}"
+        host.write("app.conf", "keep=30\n")
+        command = {"command": "ssh web1 sed -i s/30/7/ app.conf"}
+        machine.call("Bash", command, effect=lambda: host.write("app.conf", "keep=7\n"), **session)
+    machine.stop(**session)
+    machine.audit("forget", "--secret", "--yes", stdin="Zq81xk4Lm0\n")
+
+
+def missed(machine):
+    unhooked = Transcript(machine.claude, "unhooked", machine.project, datetime.now(UTC))
+    unhooked.prompt("Without hooks.").call("Bash", {"command": "uptime"}, "up", used=usage(1, 5))
+    unhooked.save()
+    machine.audit("sync")
 
 
 def by_hand(machine):
@@ -116,7 +157,7 @@ def by_hand(machine):
 def write(folder, machine, database):
     machine.configure(CONFIG)
     machine.env["AUDIT_SERVER_URL"] = database.url
-    for part in (history, calls, files, by_hand):
+    for part in (history, calls, files, other_assistants, observed, missed, by_hand):
         part(machine)
     machine.close()
     rows = {"journal": tables(machine), "server": tables(machine, "--server")}
