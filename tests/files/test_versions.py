@@ -6,7 +6,7 @@ import tracemalloc
 
 import pytest
 
-from audit.files import saving, survey
+from audit.files import saving, states, survey
 from audit.files.summary import file_changes
 from audit.redact.detector import MASK
 from audit.redact.redactor import Redactor
@@ -108,7 +108,7 @@ def test_a_pipe_is_never_read(desk):
     os.mkfifo(pipe := desk.project / "pipe")
     desk.before("Write", {"file_path": str(pipe)})
     assert "no regular file" in desk.skipped("pipe")[0]
-    was_a_file = survey.look(str(desk.write("a", "")))
+    was_a_file = states.look(str(desk.write("a", "")))
     assert saving.read(str(pipe), was_a_file, 100)[0].skipped == "special"
 
 
@@ -121,7 +121,7 @@ def test_a_file_that_keeps_changing_is_skipped(desk, monkeypatch):
         return fstat(descriptor)
 
     monkeypatch.setattr(os, "fstat", growing)
-    assert saving.read(str(path), survey.look(str(path)), 100)[0].skipped == "unsteady"
+    assert saving.read(str(path), states.look(str(path)), 100)[0].skipped == "unsteady"
 
 
 @pytest.mark.parametrize("path", ["a\0b", "\ud83d", "x" * 5000, "/proc/kmsg", "/"])
