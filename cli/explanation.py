@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from audit.app.trial import Outcome
+from audit.app.trial import Tried
 from audit.files.excerpts import shared_start
 from audit.model.command import Command
 from audit.model.verdict import Verdict
@@ -15,7 +15,7 @@ STYLES = {"pass": "green", "rewrite": "cyan", "warn": "yellow", "ask": "yellow",
 _MAX_LINES = 60
 
 
-def explain(outcome: Outcome) -> Iterator[str]:
+def explain(outcome: Tried) -> Iterator[str]:
     lines = list(_layers(outcome))
     lines += [styled(f"(not read: {gap.problem})", "yellow") for gap in outcome.context.reading.gaps[:5]]
     yield from lines
@@ -37,7 +37,7 @@ def _badge(decision: str) -> str:
     return styled(f"{decision.upper():7}", f"bold {STYLES[decision]}")
 
 
-def _layers(outcome: Outcome) -> Iterator[str]:
+def _layers(outcome: Tried) -> Iterator[str]:
     """A wrapper is shown as the layer that it opens. Of a long call, only what a rule names is shown."""
     commands = outcome.context.reading.reached
     wrappers = outcome.context.reading.wrapper_ids()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from audit.system.times import parse_time
+from audit.system.times import parse_time, zone_named
 from cli.output import Format
 from storage.call_facts import Status
 from storage.filters import Filters
@@ -68,12 +68,9 @@ def new_app(*, help: str | None = None) -> typer.Typer:
 def zone_of(name: str | None) -> tzinfo | None:
     if name is None:
         return None
-    from zoneinfo import ZoneInfo
-
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise typer.BadParameter(f"{name!r} is no time zone; write one like Europe/Berlin", param_hint="--tz") from None
+    if zone := zone_named(name):
+        return zone
+    raise typer.BadParameter(f"{name!r} is no time zone; write one like Europe/Berlin", param_hint="--tz")
 
 
 def time_of(text: str | None, option: str, zone: tzinfo | None = None) -> datetime | None:

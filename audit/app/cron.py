@@ -10,7 +10,7 @@ from zlib import crc32
 
 from audit.assistants.registry import ASSISTANTS
 from audit.system.home import Home
-from audit.system.programs import Outcome, Program
+from audit.system.programs import Finished, Program
 from storage.errors import Failure
 
 _EVERY_FIVE_MINUTES = "*/5 * * * *"
@@ -57,7 +57,7 @@ def _quoted(path: Path) -> str:
     return "\\%".join(map(shlex.quote, str(path).split("%")))
 
 
-def _crontab(argument: str, table: bytes = b"") -> Outcome:
+def _crontab(argument: str, table: bytes = b"") -> Finished:
     if not (program := shutil.which("crontab")):
         raise Failure("there is no `crontab` on the PATH; install cron, or run `audit sync --watch` as a service")
     outcome = Program([program, argument], 30, env=os.environ | {"LC_ALL": "C"}, stdin=table).outcome()
@@ -66,6 +66,6 @@ def _crontab(argument: str, table: bytes = b"") -> Outcome:
     return outcome
 
 
-def _failure(done: Outcome) -> Failure:
+def _failure(done: Finished) -> Failure:
     said = " ".join(done.err.split())
     return Failure(f"`crontab` failed ({said}), and nothing was changed; check that this user may use cron")

@@ -6,7 +6,7 @@ from audit.app.listing import Keep, Listing
 from storage.filters import ANY_ROW, Condition, both
 from storage.reader import Row
 from storage.reads.history import History
-from storage.reads.listing import Place, after, before
+from storage.reads.listing import Position, after, before
 
 
 class Cursor(NamedTuple):
@@ -30,7 +30,7 @@ def page(
 
     def around(id: int, older: int, newer: int) -> tuple[list[Row], list[Row]]:
         """So many rows on each side, the nearest first. The row itself is among the newer ones."""
-        place = Place.of(history.required_row(id))
+        place = Position.of(history.required_row(id))
         from_there = after(place._replace(id=id - 1), "page")
         return nearest(before(place, "page"), older, onwards=False), nearest(from_there, newer, onwards=True)
 

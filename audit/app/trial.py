@@ -24,7 +24,7 @@ from storage.journal import Journal
 _OF_CALLS = tuple(check for check in RULEBOOK.checks if not check.is_about_the_session)
 
 
-class Outcome(NamedTuple):
+class Tried(NamedTuple):
     verdicts: list[Verdict]  # strictest first
     context: Context
 
@@ -55,7 +55,7 @@ class Trial:
 
     def of_call(
         self, call: Call, time_us: int, checks: Sequence[Check] = RULEBOOK.checks, *, is_replay: bool = False
-    ) -> Outcome:
+    ) -> Tried:
         context = Context(
             call=call,
             env=self.env,
@@ -68,17 +68,17 @@ class Trial:
             outbox=Outbox(NewEvent(call.event, {}, event_id="trial", time_us=time_us)),
             is_replay=is_replay,
         )
-        outcome = Outcome(*judge(context, checks))
+        outcome = Tried(*judge(context, checks))
         self.notices |= dict.fromkeys(context.outbox.notices)
         return outcome
 
-    def of_past_call(self, call: Call, time_us: int) -> Outcome:
+    def of_past_call(self, call: Call, time_us: int) -> Tried:
         return self.of_call(call, time_us, self._before_calls, is_replay=True)
 
-    def of_payload(self, payload: Payload, time_us: int) -> Outcome:
+    def of_payload(self, payload: Payload, time_us: int) -> Tried:
         return self.of_call(DEFAULT.wire.read(payload, None, self.env), time_us)
 
-    def of_command(self, command: str, cwd: str, time_us: int, tool: str | None = None) -> Outcome:
+    def of_command(self, command: str, cwd: str, time_us: int, tool: str | None = None) -> Tried:
         """A command by itself belongs to no session, and to the environment's project only if it runs there."""
         call = DEFAULT.shell_call(command, cwd, self.env, tool)
         if not lies_below(cwd, call.project):

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from audit.config.section import BadValue, Section, check_pattern
 from audit.model.patterns import linear_pattern
+from audit.system.times import zone_named
 
 Globs = str | tuple[str, ...]
 
@@ -112,8 +113,6 @@ class BackupWindow(Section, frozen=True):
     days: Globs = DAYS  # on which it starts
 
     def __post_init__(self) -> None:
-        from zoneinfo import ZoneInfo
-
         if self.start == "24:00":
             raise BadValue("start", 'a day starts at "00:00"')
         if self.start == self.end:
@@ -121,10 +120,8 @@ class BackupWindow(Section, frozen=True):
         for day in each(self.days) or ("",):
             if len(day) < 2 or not any(name.startswith(day.lower()) for name in DAYS):
                 raise BadValue("days", f'`{day}` is no day of the week; write a list like ["sat", "sun"]')
-        try:
-            ZoneInfo(self.timezone)
-        except (KeyError, ValueError, OSError):
-            raise BadValue("timezone", f"`{self.timezone}` is no time zone; write one like Europe/Berlin") from None
+        if not zone_named(self.timezone):
+            raise BadValue("timezone", f"`{self.timezone}` is no time zone; write one like Europe/Berlin")
 
 
 class SelfProtectionSettings(Section, frozen=True):

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from audit.config.section import BadValue, Section
+from audit.system.times import zone_named
 
 
 class ServerSettings(Section, frozen=True):
@@ -27,9 +28,4 @@ class ServerSettings(Section, frozen=True):
 
 
 def _is_zone(name: str) -> bool:
-    from zoneinfo import ZoneInfo
-
-    try:
-        return bool(re.fullmatch(r"[+-](0\d|1[0-3]):[0-5]\d", name) or ZoneInfo(name))
-    except (KeyError, ValueError, OSError):
-        return False
+    return bool(re.fullmatch(r"[+-](0\d|1[0-3]):[0-5]\d", name) or zone_named(name))

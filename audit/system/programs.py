@@ -13,7 +13,7 @@ MAX_BYTES = 4 << 20
 _POLL_SECONDS = 0.05
 
 
-class Outcome(NamedTuple):
+class Finished(NamedTuple):
     code: int | None  # None: it was stopped at its time limit
     stdout: bytes
     stderr: bytes
@@ -54,7 +54,7 @@ class Program:
         os.set_blocking(self._stdin.fileno(), False)
         self._send()
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Finished:
         self._allow_seconds(self._seconds + 2)
         out, err = bytearray(), bytearray()
         deadline = time.monotonic() + self._seconds
@@ -66,7 +66,7 @@ class Program:
             finally:
                 if (code := process.poll()) is None:
                     os.killpg(process.pid, signal.SIGKILL)
-        return Outcome(code, bytes(out), bytes(err))
+        return Finished(code, bytes(out), bytes(err))
 
     def _exchange(self, out: bytearray, err: bytearray, deadline: float) -> None:
         assert self._process.stdout and self._process.stderr  # noqa: PT018
@@ -95,6 +95,6 @@ class Program:
             self._stdin.close()
 
 
-def excerpt(outcome: Outcome, limit: int = 3000) -> str:
+def excerpt(outcome: Finished, limit: int = 3000) -> str:
     text = "\n".join(filter(None, (outcome.out.strip(), outcome.err.strip())))
     return text if len(text) <= limit else f"{text[:limit]}\n… (cut)"

@@ -31,3 +31,13 @@ def parse_time(text: str, zone: tzinfo | None = None, *, end_of_day: bool = Fals
     if moment.tzinfo:
         return moment
     return moment.replace(tzinfo=zone) if zone else moment.astimezone()
+
+
+def zone_named(name: str) -> tzinfo | None:
+    """None if there is no such zone."""
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None

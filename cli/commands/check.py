@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from audit.app.self_test import cases, verdict_on
-from audit.app.trial import Outcome, Trial
+from audit.app.trial import Trial, Tried
 from audit.model.payloads import parse_payload, text_of
 from audit.system.home import Home
 from cli import opening, options
@@ -71,7 +71,7 @@ def _folder(path: str, start: str = ".") -> str:
     return os.path.abspath(os.path.join(start, os.path.expanduser(path)))
 
 
-def _show(outcome: Outcome, format: Format) -> None:
+def _show(outcome: Tried, format: Format) -> None:
     if format == "table":
         from cli.explanation import explain
 

@@ -21,7 +21,7 @@ from storage.disk import rewrite
 from storage.errors import Failure
 from storage.filters import Filters, both
 from storage.reader import Row
-from storage.reads.listing import Place
+from storage.reads.listing import Position
 
 MOST_SESSIONS, MOST_STEPS, MOST_ROWS = 10, 200, 500
 
@@ -91,7 +91,7 @@ def _objections(sources: Sources, filters: Filters) -> list[Objection]:
         prompt = history.prompt_of(call)
         objections.append(Objection(call["timestamp"], call["session_id"], call["verdicts"], call, prompt))
     for stop in history.held_stops(filters):
-        prompt = history.prompt_before(stop["session_id"], Place(stop["timestamp"], 0))
+        prompt = history.prompt_before(stop["session_id"], Position(stop["timestamp"], 0))
         verdicts = sources.masking.verdicts(stop["verdicts"])
         objections.append(Objection(stop["timestamp"], stop["session_id"], verdicts, None, prompt))
     return [each._replace(prompt=each.prompt and sources.masking.row(each.prompt)) for each in objections]

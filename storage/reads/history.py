@@ -12,7 +12,7 @@ from storage.filters import ANY_ROW, Condition, Filters, both, either, with_ids
 from storage.reader import Reader, Row, Source
 from storage.reads import sessions, spoken, targets, touched
 from storage.reads.blocks import blocks, held_stops
-from storage.reads.listing import Follower, Place, by_ids, in_order
+from storage.reads.listing import Follower, Position, by_ids, in_order
 from storage.reads.sums import row_by_row, sums
 
 VERSION_COLUMNS = """id file_path content_hash version file_size changed_at reason host session_id tool_use_id
@@ -128,13 +128,13 @@ class History:
     def changed_files(self, ids: Sequence[str]) -> Counter[str]:
         return sessions.changed_files(self._source, ids)
 
-    def prompts(self, session: str) -> list[Place]:
+    def prompts(self, session: str) -> list[Position]:
         return sessions.prompts(self._source, session)
 
     def prompt_of(self, call: Row) -> Row | None:
         return sessions.prompt_of(self._source, call)
 
-    def prompt_before(self, session: str | None, place: Place) -> Row | None:
+    def prompt_before(self, session: str | None, place: Position) -> Row | None:
         return sessions.prompt_before(self._source, session, place)
 
     def calls_of(self, prompt: Row) -> Condition:

@@ -10,7 +10,7 @@ _ROWS_AT_ONCE, _MOST_IDS = 500, 100_000
 _LATE_IDS = 2000  # on a server, a row may become visible after rows with higher ids
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """Of a row, in order of time."""
 
     timestamp: str
@@ -21,12 +21,12 @@ class Place(NamedTuple):
         return cls(row["timestamp"], row["id"])
 
 
-def before(place: Place, name: str = "before") -> Condition:
+def before(place: Position, name: str = "before") -> Condition:
     sql = f"timestamp <= :{name}_time AND (timestamp < :{name}_time OR id < :{name}_id)"
     return sql, {f"{name}_time": place.timestamp, f"{name}_id": place.id}
 
 
-def after(place: Place, name: str = "after") -> Condition:
+def after(place: Position, name: str = "after") -> Condition:
     sql = f"timestamp >= :{name}_time AND (timestamp > :{name}_time OR id > :{name}_id)"
     return sql, {f"{name}_time": place.timestamp, f"{name}_id": place.id}
 
@@ -67,7 +67,7 @@ def in_order(source: Source, where: Condition, count: int, *, oldest_first: bool
         yield from by_ids(source, [row["id"] for row in page])
         if len(page) < count or not page:
             return
-        sql, parameters = both(where, beyond(Place.of(page[-1]), "last"))
+        sql, parameters = both(where, beyond(Position.of(page[-1]), "last"))
         count *= 8
 
 

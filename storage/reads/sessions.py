@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from storage.errors import Failure
 from storage.filters import Condition, Filters, among
 from storage.reader import Reader, Row, Source
-from storage.reads.listing import Place, after, before, by_ids
+from storage.reads.listing import Position, after, before, by_ids
 
 _STARTING = "SELECT DISTINCT session_id FROM {} WHERE SUBSTR(session_id, 1, :length) = :start {} LIMIT 3"
 _BY_INDEX = "AND session_id >= :start AND session_id < :start || CHAR(1114111)"
@@ -82,9 +82,9 @@ def changed_files(source: Source, sessions: Sequence[str]) -> Counter[str]:
     return Counter({row["session_id"]: row["files"] for row in rows})
 
 
-def prompts(source: Source, session: str) -> list[Place]:
+def prompts(source: Source, session: str) -> list[Position]:
     rows = source.rows(f"SELECT timestamp, id {_PROMPTS} ORDER BY timestamp, id", {"session": session})
-    return [Place(**row) for row in rows]
+    return [Position(**row) for row in rows]
 
 
 def prompt_of(source: Source, call: Row) -> Row | None:
@@ -92,10 +92,10 @@ def prompt_of(source: Source, call: Row) -> Row | None:
     names = {"session": call["session_id"], "prompt": _prompt_id(source, call)}
     named = source.rows(f"SELECT id {_PROMPTS} AND prompt_id = :prompt ORDER BY id LIMIT 1", names)
     ids = [row["id"] for row in named]
-    return next(by_ids(source, ids), None) or prompt_before(source, call["session_id"], Place.of(call))
+    return next(by_ids(source, ids), None) or prompt_before(source, call["session_id"], Position.of(call))
 
 
-def prompt_before(source: Source, session: str | None, place: Place) -> Row | None:
+def prompt_before(source: Source, session: str | None, place: Position) -> Row | None:
     sql, parameters = before(place)
     latest = f"SELECT id {_PROMPTS} AND {sql} ORDER BY timestamp DESC, id DESC LIMIT 1"
     return next(by_ids(source, [row["id"] for row in source.rows(latest, parameters | {"session": session})]), None)
@@ -103,10 +103,10 @@ def prompt_before(source: Source, session: str | None, place: Place) -> Row | No
 
 def calls_of(source: Source, prompt: Row) -> Condition:
     """Those that name the prompt, and those that name none and follow it."""
-    follows, names = after(Place.of(prompt))
+    follows, names = after(Position.of(prompt))
     names |= {"session": prompt["session_id"], "prompt": _prompt_id(source, prompt)}
     for following in source.rows(f"SELECT timestamp, id {_PROMPTS} AND {follows} ORDER BY 1, 2 LIMIT 1", names):
-        sql, parameters = before(Place(**following))
+        sql, parameters = before(Position(**following))
         follows, names = f"{follows} AND {sql}", names | parameters
     which = f"prompt_id = :prompt OR (prompt_id IS NULL AND {follows})" if names["prompt"] else follows
     return f"id IN (SELECT id FROM calls WHERE session_id = :session AND tool_name IS NOT NULL AND ({which}))", names

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from audit.code.model import Finding, Source
 from audit.code.php.composer import project_of
-from audit.system.programs import Outcome, excerpt
+from audit.system.programs import Finished, excerpt
 
 RULE = "phpstan"
 
@@ -47,12 +47,12 @@ def check(source: Source) -> Iterator[Finding]:
         yield from _findings(outcome)
 
 
-def _is_excluded(outcome: Outcome) -> bool:
+def _is_excluded(outcome: Finished) -> bool:
     """By the project's `excludePaths`, which PHPStan 2 answers with an error."""
     return "No files found to analyse" in outcome.out + outcome.err
 
 
-def _findings(outcome: Outcome) -> list[Finding]:
+def _findings(outcome: Finished) -> list[Finding]:
     start = re.search(r'\{\s*"(?:totals|files)"', outcome.out)  # PHP may print notices first
     try:
         report = msgspec.json.decode(outcome.out[start.start() :] if start else "", type=Report)

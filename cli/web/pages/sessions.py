@@ -15,7 +15,7 @@ from cli.web.parameters import WHO_AND_WHEN
 from storage.filters import Filters, both
 from storage.reader import Row
 from storage.reads.history import History
-from storage.reads.listing import Place, after, before
+from storage.reads.listing import Position, after, before
 
 SESSIONS, STEPS = 30, 100
 _MOST_STEPS_WHILE_GROWING, _PROMPTS_AROUND = 400, 25
@@ -50,7 +50,7 @@ def timeline(visit: Visit, id: str) -> View:
     shown = _grown(history, own, kept) if kept else page(history, Listing(own, STEPS), cursor)
     if not shown.rows:
         raise NotFound(f"session {id} has no step there")
-    first, last = Place.of(shown.rows[0]), Place.of(shown.rows[-1])
+    first, last = Position.of(shown.rows[0]), Position.of(shown.rows[-1])
     prompts = history.prompts(session.id)
     ongoing = bisect_right(prompts, first)  # how many have begun by the first step
     start, end = max(0, ongoing - _PROMPTS_AROUND), bisect_right(prompts, last) + _PROMPTS_AROUND
@@ -71,17 +71,17 @@ def timeline(visit: Visit, id: str) -> View:
     return View("session.html", values)
 
 
-def _source(session: str, first: Place, kept: dict[str, str]) -> str:
+def _source(session: str, first: Position, kept: dict[str, str]) -> str:
     """Where the end of a timeline gets its news, without losing the steps that someone may be sources."""
     return addresses.page(addresses.session(session), kept, keep=first.id)
 
 
 def _grown(history: History, own: Filters, first_id: int) -> Page:
-    since_then = history.count(both(own.where(), after(Place.of(history.required_row(first_id)))))
+    since_then = history.count(both(own.where(), after(Position.of(history.required_row(first_id)))))
     return page(history, Listing(own, min(since_then + 1, _MOST_STEPS_WHILE_GROWING)), Cursor())
 
 
-def _continued(outline: list[Row], first: Place) -> list[Row]:
+def _continued(outline: list[Row], first: Position) -> list[Row]:
     """The prompt in the midst of which the page begins, if any."""
-    begun = [prompt for prompt in outline if Place.of(prompt) <= first]
+    begun = [prompt for prompt in outline if Position.of(prompt) <= first]
     return [prompt for prompt in begun[-1:] if prompt["id"] != first.id]
