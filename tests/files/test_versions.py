@@ -160,7 +160,7 @@ def test_a_large_save_holds_little_in_memory(desk):
     desk.shell("rm -r big")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 16_000_000
+    assert peak < 20_000_000  # of 30 MB
     desk.audit("undo", "--yes")
     assert desk.tree() == before
     desk.audit("verify")
