@@ -49,7 +49,10 @@ RULES = (
     Rule(
         "branch-delete",
         "deletes a main branch on a remote",
-        [call("git", "update-ref|branch", "-d|-D|--delete", _MAIN_BRANCHES)],
+        [
+            call("git", "update-ref|branch", "-d|-D|--delete", _MAIN_BRANCHES),
+            call("git", f"update-ref {_MAIN_BRANCHES} *[~^]*"),
+        ],
         unsaved_data.on_another_machine,
     ),
     Rule(

@@ -4,21 +4,26 @@ import getpass
 import os
 import re
 
-from audit.model.command import Command, is_known
+from audit.model.command import Command, is_known, once_per_command
 
 _MODE = r"[0-7]+|(?:[ugoa]*(?:[-+=][rwxXstugo]*)+,?)+"
 _MOST_MODE_CHARS = 60
 
 
 def locks_out(command: Command, path: str) -> bool:
-    if command.program == "chown":
-        return _gives_away(command)
+    taken = _rights_lost(command)
+    return "r" in taken or ("x" in taken and os.path.isdir(path))
+
+
+@once_per_command
+def _rights_lost(command: Command) -> set[str]:
+    if command.program == "chown" and _gives_away(command):
+        return {"r"}
     modes = (word for word in command.args if len(word) <= _MOST_MODE_CHARS and word != "--")
     mode = next((word for word in modes if re.fullmatch(_MODE, word)), None)
     if command.program != "chmod" or not mode:
-        return False
-    taken = _taken_from_owner(mode)
-    return "r" in taken or ("x" in taken and os.path.isdir(path))
+        return set()
+    return _taken_from_owner(mode)
 
 
 def _taken_from_owner(mode: str) -> set[str]:

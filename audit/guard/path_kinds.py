@@ -32,7 +32,7 @@ ACCOUNTS_AND_MOUNTS = r"/etc/(passwd|shadow|group|sudoers|fstab)|.*/\.ssh/author
 DATA_FILE = (
     r"(?i).*(\.(qcow2?|vmdk|vhdx?|vdi|raw|img|vma|dump|dmp|sql|sqlite3?|db|rdb|aof|ibd|dbf|mdf|ldf|kdbx|tfstate"
     r"|ova|vbk|bkf|fdb|rrd|pst|mbox|luks|jks|keystore|p12|pfx|key|bson|pgdump|backup)(\.(gz|xz|zst|bz2|lzo|gpg|age|enc))?"
-    r"|/vzdump-[^/]*(?<!\.log)|/wallet\.dat|/\.env(\.prod\w*)?|/acme\.json"
+    r"|/vzdump-[^/]*(?<!\.log)|/wallet\.dat|/\.env(\.prod\w*)?|/acme\.json|key\.pem"
     r"|(backup|dump|archive)[^.]{0,100}\.(tar|tgz|zip|7z)(\.\w+){0,2})"
 )
 # A copy of these files, made while their server runs, would not bring them back.

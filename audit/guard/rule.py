@@ -15,6 +15,8 @@ Test = Callable[[Command, str], Iterable[str]]
 # The program, subcommand, args and unless of a `CallPattern`, which is built only for a program that is run.
 Row = tuple[str, str, tuple[str, ...], str]
 
+_NARROWED = ("rm", "tee", "shred")
+
 
 class Rule(Struct, frozen=True):
     id: str
@@ -27,15 +29,19 @@ class Rule(Struct, frozen=True):
     def offences(self, pattern: CallPattern, command: Command, home: str) -> Iterator[Command]:
         """A command of the pattern's program, once for each operand that offends: an exception lifts only its own."""
         operands = list(self.test(command, home)) if self.test else None
-        if operands != [] and matches_arguments(pattern, command):
-            yield from (narrowed(command, operand) for operand in operands) if operands else [command]
+        if operands == [] or not matches_arguments(pattern, command):
+            return
+        if operands and command.program in _NARROWED:
+            yield from (narrowed(command, operand) for operand in operands)
+        else:
+            yield command
 
 
 def narrowed(command: Command, offender: str | Redirect) -> Command:
     """Without the other files that it removes or writes."""
     if isinstance(offender, Redirect):
         return replace(command, redirects=(offender,))
-    if command.program not in ("rm", "tee", "shred"):
+    if command.program not in _NARROWED:
         return command
     options = [word for word in command.words[1:9] if word[:1] == "-"]
     return replace(command, words=(command.words[0], *options, offender))

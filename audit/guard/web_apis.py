@@ -64,7 +64,7 @@ _NARROWING = r"(?i).*(=eq\.|\bids?=[\w,]+(&|$)|\b(name|key|email|filter|where|q|
 _METHODS = {"delete": "DELETE", "create": "POST", "set": "PUT", "post": "POST", "put": "PUT", "patch": "PUT"}
 _SENDING = "-d --data --data-raw --data-binary --data-urlencode --json -F --post-data"
 _WITH_A_SUBCOMMAND = ("gh", "glab", "pvesh")
-_MAX_CHARS = 1000
+_MAX_CHARS, _MAX_ACTIONS = 1000, 10
 
 
 def _losses(command: Command, _home: str) -> Iterator[str]:
@@ -74,6 +74,7 @@ def _losses(command: Command, _home: str) -> Iterator[str]:
     )
     method = _METHODS.get(named.lower(), "POST" if given.has(_SENDING) else "GET")
     request = " ".join([*command.args, command.stdin])[:_MAX_CHARS].replace("\n", " ")
+    actions = ["".join(found) for found in re.findall(_NAMING_THE_ACTION, request)][:_MAX_ACTIONS]
     operands = given.operands[1:] if command.program in _WITH_A_SUBCOMMAND else given.operands
     for word in (*operands, *given.values("--url")):
         address, _, query = re.sub(r"^\w+://", "", word[:_MAX_CHARS]).partition("?")
@@ -81,7 +82,7 @@ def _losses(command: Command, _home: str) -> Iterator[str]:
         if command.program in _WITH_A_SUBCOMMAND:
             address = f"{command.program}/{address.lstrip('/')}"
         if any(re.fullmatch(loss, address) for loss in _LOSSES.get(method, ())) or (
-            _is_a_live_address(address) and _says_so(method, address.split("/")[1:], query, request)
+            _is_a_live_address(address) and _says_so(method, address.split("/")[1:], query, actions)
         ):
             yield word
     if found := re.search(_IN_THE_REQUEST, request):
@@ -94,12 +95,11 @@ def _is_a_live_address(address: str) -> bool:
     return "/metrics/" not in address and not vocabulary.is_fleeting(parts_of(address))
 
 
-def _says_so(method: str, path: list[str], query: str, request: str) -> bool:
+def _says_so(method: str, path: list[str], query: str, actions: list[str]) -> bool:
     """For an API that is in no table."""
     options = set(parts_of(query))
     if method == "DELETE":
         return _names_a_store(path, query, options)
-    actions = ["".join(found) for found in re.findall(_NAMING_THE_ACTION, request)]
     if any(says_loss([action], options) or says_loss([*_nouns_in(path), action]) for action in actions):
         return True
     named = [step for step in path[-3:] if not vocabulary.VERBS.keys().isdisjoint(parts_of(step))]

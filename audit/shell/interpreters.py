@@ -28,7 +28,7 @@ class Language(Struct, frozen=True):
 _ACTS = (
     r"exec|system|spawn|popen|rmtree|unlink|query"
     r"|\.(do|run|raw|sql|prepare|delete|destroy|disable|prune|terminate|flush|drop|purge|undefine|revert|truncate|rollback|sync\()"
-    r"|Delete|DELETE|delete_|_delete|[\"']/(dev|etc|boot|var/lib)/"
+    r"|Delete|DELETE|:destroy|delete_|_delete|[\"']/(dev|etc|boot|var/lib)/"
 )
 _PYTHON = Language("python:parse", rf"{_ACTS}|subprocess|remove\b|fabric", "-c", "-W -X -m")
 _JAVASCRIPT = Language(
@@ -64,9 +64,10 @@ _CONSOLES = {
     ("tinker", "--execute"): _PHP,
     ("wp", "eval"): _PHP,
     ("rails", "runner"): _RUBY,
+    ("gitlab-rails", "runner"): _RUBY,
     ("deno", "eval"): _JAVASCRIPT,
 }
-_WITH_CONSOLES = frozenset({"python", "manage.py", "django-admin", "php", "artisan", "wp", "rails", "deno"})
+_WITH_CONSOLES = frozenset("python manage.py django-admin php artisan wp rails gitlab-rails deno".split())
 _INSTALLED = r"/(node_modules|vendor|site-packages|\.?venv)/"
 
 

@@ -13,8 +13,9 @@ import atheris
 
 with atheris.instrument_imports(include=["audit.shell", "audit.guard"]):
     from audit.app.self_test import cases, verdict_on
+    from audit.guard import tables  # noqa: F401
     from audit.rules.context import Context
-    from audit.shell import justfiles, makefiles  # noqa: F401
+    from audit.shell import justfiles, makefiles, package_scripts, powershell, remote_runners  # noqa: F401
     from audit.shell.languages import evaluation, javascript, php, python, ruby, tokens  # noqa: F401
 
 

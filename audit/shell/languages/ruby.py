@@ -7,6 +7,8 @@ from audit.shell.languages import forms, grammar
 from audit.shell.languages.forms import Call, Form, Member, Name
 from audit.shell.languages.grammar import Grammar, children, line_of, source, source_of
 
+_DESTROYING_EACH = ("&:destroy", "&:destroy!")
+
 
 def _call(ruby: Grammar, node: Node) -> Form:
     method, receiver = source_of(node, "method"), node.child_by_field_name("receiver")
@@ -15,6 +17,8 @@ def _call(ruby: Grammar, node: Node) -> Form:
     if named := [each for each in given if each.type == "pair"]:
         args.append(forms.Table([(source_of(each, "key"), ruby.field(each, "value")) for each in named]))
     args += [ruby.form(block) for block in node.children_by_field_name("block")]
+    if receiver and any(source(each) in _DESTROYING_EACH for each in given if each.type == "block_argument"):
+        return Call(Member(ruby.form(receiver), "destroy_all"), [], line_of(node))
     return Call(Member(ruby.form(receiver), method) if receiver else Name(method), args, line_of(node))
 
 

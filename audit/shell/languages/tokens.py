@@ -127,7 +127,7 @@ class _Parser:
         if token.kind != "word" or self._is_awk:
             return form
         args: list[Form] = []
-        while self._next.kind in ("quoted", "variable"):
+        while self._next.kind in ("quoted", "variable") or self._next.text == "glob":
             args.append(self._expression())
             if not self._skips(","):
                 break
