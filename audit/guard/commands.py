@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 UNREADABLE = "unreadable"
 
-_HARMFUL_WITHOUT_WRITING = ("curl", "find", "git", "kill")
+# The programs, and the words of `git` and `find`, that rules are about although they change no file themselves.
+_HARMFUL_WITHOUT_WRITING = frozenset("curl kill push reflog branch -exec -execdir -ok -okdir".split())
 
 
 def check_commands(context: Context) -> Iterator[Verdict]:
@@ -39,7 +40,7 @@ def check_commands(context: Context) -> Iterator[Verdict]:
 def _may_do_harm(command: Command) -> bool:
     if command.redirects and any(each.writes and each.target != "/dev/null" for each in command.redirects):
         return True
-    return command.program in _HARMFUL_WITHOUT_WRITING or not only_reads(command)
+    return not _HARMFUL_WITHOUT_WRITING.isdisjoint((command.program, *command.args)) or not only_reads(command)
 
 
 def _verdict(context: Context, offence: "Offence") -> Iterator[Verdict]:

@@ -60,6 +60,7 @@ LEFT_OVER = (
     r".*(\.(log|tmp|temp|bak|old|orig|rej|swp|pyc|pid|lock|sock|part|o|dpkg-\w+|rpm(new|save)|DS_Store)[.*\w]{0,5}|~)"
 )
 REWRITTEN = r"\*\.(conf|list|service|deb|rpm|map|js|css|sh|txt|out|\d)"
+_OF_THE_SYSTEM = tuple("/etc/ /var/ /root/.ssh /proc/ /dev/ /sys/ /boot/ /usr/ /lib /bin/ /sbin/".split())
 _NEEDED_TO_START = (
     r"/etc/(passwd|g?shadow|group|sudoers|fstab|crypttab|crontab|ssh/ssh_host_.*|pam\.d/(\*|common-.*|sshd|system-auth)"
     r"|ld\.so\.(conf|cache|preload)|pve/(corosync\.conf|storage\.cfg|user\.cfg|priv/.*|.*/(\d+|\*)\.conf)|corosync/.*)"
@@ -90,4 +91,4 @@ def is_a(kind: str, path: str) -> bool:
 
 
 def is_needed(path: str) -> bool:
-    return len(path) < 300 and re.fullmatch(_NEEDED_TO_START, path) is not None
+    return path.startswith(_OF_THE_SYSTEM) and len(path) < 300 and re.fullmatch(_NEEDED_TO_START, path) is not None
