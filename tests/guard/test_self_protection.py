@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import audit
-from audit.assistants.claude.setup import handler
+from audit.assistants.claude.setup import group
 from audit.assistants.registry import CLAUDE
 from audit.hook.registration import command as hook_command
 
@@ -20,9 +20,7 @@ def settings(guard):
         json.dumps(
             {
                 "model": "a",
-                "hooks": {
-                    "PreToolUse": [{"hooks": [handler(partial(hook_command, guard.home, CLAUDE), "PreToolUse")]}]
-                },
+                "hooks": {"PreToolUse": [group(partial(hook_command, guard.home, CLAUDE), "PreToolUse")]},
             }
         )
     )
