@@ -14,7 +14,10 @@ _TEXTS = "project targets path"
 _NUMBERS = """context_over first_at last_at calls failed blocked prompts estimated_tokens total_ms max_ms input_tokens
     output_tokens cache_write_tokens cache_write_1h_tokens cache_read_tokens web_searches responses partial_responses
     blocks requests wait_ms edits"""
-_BY_CALL = "audit_file_backup_history_call"
+_INDEXES = (
+    ("file_backup_history", "audit_file_backup_history_call", "tool_use_id(32)"),
+    ("protokoll", "audit_protokoll_old", "origin_item, id"),  # the old scripts' rows have no item
+)
 
 SUMS = sa.Table(
     "audit_sums",
@@ -36,9 +39,10 @@ def plan(connection: sa.Connection) -> list[str]:
     if connection.dialect.name != "mysql":
         return []
     inspector, statements = sa.inspect(connection), statements_for(connection, [SUMS], {})
-    indexes = inspector.get_indexes("file_backup_history") if inspector.has_table("file_backup_history") else []
-    if not any(each["name"] == _BY_CALL for each in indexes):
-        statements.append(f"CREATE INDEX {_BY_CALL} ON file_backup_history (tool_use_id(32))")
+    for table, name, columns in _INDEXES:
+        indexes = inspector.get_indexes(table) if inspector.has_table(table) else []
+        if not any(each["name"] == name for each in indexes):
+            statements.append(f"CREATE INDEX {name} ON {table} ({columns})")
     return statements
 
 

@@ -21,7 +21,7 @@ from storage.server.sums.rollups import BLOCK, EDITION, IS_OLD, OLD, ROLLUPS, TA
 _LOCK = "CONCAT('hook-audit sums ', LEFT(DATABASE(), 45))"
 _DROP = "UPDATE audit_sums SET timestamp = NULL WHERE"
 _NAMES = tuple(rollup.name for rollup in ROLLUPS)
-_FIRST_OLD = f"SELECT MIN(id) FROM protokoll WHERE {IS_OLD}"
+_FIRST_OLD = "SELECT MIN(id) FROM protokoll WHERE origin_item IS NULL"
 # An old script may still answer the rows of its last day.
 _LAST_SETTLED = f"SELECT id FROM calls WHERE {IS_OLD} AND timestamp < NOW() - INTERVAL 1 DAY ORDER BY id DESC LIMIT 1"
 _OLD_BLOCKS = f"SELECT DISTINCT id DIV {BLOCK} FROM protokoll WHERE {IS_OLD} AND id >= :first AND id < :end"
