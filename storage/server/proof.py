@@ -53,8 +53,8 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
     server_id, finding = schema.server_id(server), Finding(stream, streams.open_refusals(server, stream))
     refused = set(finding.refused)
     chain = Chain(server_id)
-    steps = shares(advance, 1 + len(SHIPPED))
-    with replay.derived(server, family, stream, chain, next(steps)) as (derived, flaw):
+    replaying, comparing = shares(advance, 2)
+    with replay.derived(server, family, stream, chain, replaying) as (derived, flaw):
         if flaw:
             if flaw.seq not in refused:
                 finding.flaws.append(str(flaw))
@@ -73,9 +73,9 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
             finding.unproved += len(chain.missing)
         elif flaw := chain.flaw_at_the_end():
             finding.flaws.append(str(flaw))
-        for table in SHIPPED:
+        for table, advance_within in zip(SHIPPED, shares(comparing, len(SHIPPED)), strict=True):
             check = RowCheck(server, family, stream, table, is_excused, refused)
-            finding.flaws += islice(check.flaws(derived, next(steps)), _MAX_FLAWS)
+            finding.flaws += islice(check.flaws(derived, advance_within), _MAX_FLAWS)
             finding.rows += check.checked
             finding.unproved += check.in_flight
     return finding
