@@ -87,18 +87,16 @@ def _as_system_message(text: str) -> dict[str, str]:
     return {"systemMessage": text}
 
 
-def shell_line(words: list[str], fault: Fault = _as_system_message) -> str:
-    """It exits with 0 whatever becomes of us, since clients take other codes for a denial. `fault` tells the user."""
-    return f"{' '.join(map(quoted, words))} || {_telling(fault)}"
+def shell_line(words: list[str], fault: Fault = _as_system_message, variable: str = "") -> str:
+    """It exits with 0 where Python or our code is missing or fails, since clients take other codes for a denial.
 
-
-def quick_shell_line(words: list[str]) -> str:
-    """It spares the shell a process, for a client that lets a call pass where its hook exits with an error."""
-    return f"shopt -s execfail; exec {' '.join(map(quoted, words))}; {_telling(_as_system_message)}"
-
-
-def _telling(fault: Fault) -> str:
-    return f"echo {quoted(json.dumps(fault(_FAULT)))}"
+    `fault` then tells the user. `exec` spares the shell a process, and `variable` is an assignment for ours.
+    """
+    notice, code_at = json.dumps(fault(_FAULT)), words.index("-c") + 1
+    safety_net = f"import sys;sys.excepthook=lambda*_:sys.exit(print({json.dumps(notice)}));"
+    guarded = [*words[:code_at], safety_net + words[code_at], *words[code_at + 1 :]]
+    start = " ".join(filter(None, [variable, "exec", *map(quoted, guarded)]))
+    return f"shopt -s execfail; {start}; echo {quoted(notice)}"
 
 
 def quoted(word: str) -> str:

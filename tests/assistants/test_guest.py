@@ -80,7 +80,7 @@ def test_broken_settings_and_a_wrong_scope_change_nothing(new_machine):
 GONE, BROKEN = ("' '-IS'", "-gone' '-IS'"), ("import launcher", "import nothing")
 
 
-@pytest.mark.parametrize(("name", "damage"), [*product(OTHERS, [GONE]), ("gemini", BROKEN), ("copilot", BROKEN)])
+@pytest.mark.parametrize(("name", "damage"), list(product(OTHERS, [GONE, BROKEN])))
 def test_a_hook_that_cannot_start_blocks_nothing_and_says_so(new_machine, name, damage):
     hooks = Hooks(new_machine(), name).install()
     hooks.settings.write_text(hooks.settings.read_text().replace(*damage))

@@ -201,7 +201,7 @@ def test_codex_goes_on_where_our_python_is_broken(new_machine):
     path = machine.user_home / ".codex/hooks.json"
     path.write_text(path.read_text().replace("import launcher", "import nothing"))
     session = clients.run(machine, "codex", clients.Codex.shell("qm list"), options=["--dangerously-bypass-hook-trust"])
-    assert "Failed" in session.output
+    assert "Failed" not in session.output
     assert (machine.root / "ran").exists()
 
 

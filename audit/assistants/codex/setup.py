@@ -9,7 +9,7 @@ from typing import Any
 
 from audit.assistants.codex.config import flaw_of_hooks, hook_states, parsed, switches_off
 from audit.assistants.codex.folder import FOLDER_VARIABLE, NAME, codex_folder
-from audit.assistants.hook_file import Entry, HookFile, Ours, quick_shell_line, text_in
+from audit.assistants.hook_file import Entry, HookFile, Ours, shell_line, text_in
 from audit.model.assistant import Findings, HookCommand, InstallScope, Registration
 from audit.system.text_files import read_text
 
@@ -31,7 +31,7 @@ _TO_TRUST = "start `codex` and trust the hooks when it asks, or under /hooks; un
 
 def entry(command: HookCommand, event: str) -> Entry:
     seconds = _SESSION_END_SECONDS if event == "SessionEnd" else _SECONDS
-    return {"hooks": [{"type": "command", "command": quick_shell_line(command(event)), "timeout": seconds}]}
+    return {"hooks": [{"type": "command", "command": shell_line(command(event)), "timeout": seconds}]}
 
 
 _FILE = HookFile(NAME, lambda: codex_folder() / "hooks.json", tuple(EVENTS), entry)

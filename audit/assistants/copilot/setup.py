@@ -22,7 +22,7 @@ _SECONDS = 600  # a hook that runs out of time lets the call pass
 
 def entry(command: HookCommand, event: str) -> Entry:
     notice = f"{NOTICE_VARIABLE}={quoted(json.dumps(_progress('%b')))}"
-    return {"type": "command", "bash": f"{notice} {shell_line(command(event), _progress)}", "timeoutSec": _SECONDS}
+    return {"type": "command", "bash": shell_line(command(event), _progress, notice), "timeoutSec": _SECONDS}
 
 
 _FILE = HookFile(NAME, lambda: copilot_folder() / OUR_FILE, EVENTS, entry, {"version": 1})

@@ -17,7 +17,7 @@ _MILLISECONDS = 600_000  # a hook that runs out of time lets the call pass
 
 
 def entry(command: HookCommand, event: str) -> Entry:
-    line = f"{PID_VARIABLE}=$PPID {shell_line(command(event))}"
+    line = shell_line(command(event), variable=f"{PID_VARIABLE}=$PPID")
     return {"hooks": [{"name": HANDLER_NAME, "type": "command", "command": line, "timeout": _MILLISECONDS}]}
 
 
