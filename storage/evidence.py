@@ -9,9 +9,10 @@ from storage.event import ERASURE
 from storage.reader import Reader
 
 
-class Completed(NamedTuple):
+class Ended(NamedTuple):
     place: str  # the session or project; empty for all
     timestamp: str
+    status: str
     assistant: str
     tool: str
     cwd: str | None
@@ -30,9 +31,11 @@ class Search(NamedTuple):
 
 
 _PLACES = {"all": "''", "project": "COALESCE(project, '')", "session": "COALESCE(session_id, '')"}
-_COMPLETED = """SELECT {place}, timestamp, assistant, tool_name, cwd, response_digest, origin_seq, origin_item, data
+_ENDED = """SELECT {place}, timestamp, status, assistant, tool_name, cwd, response_digest,
+        origin_seq, origin_item, data
     FROM calls LEFT JOIN contents ON digest = request_digest
-    WHERE {span} AND status = 'completed' AND timestamp >= :since AND {place} = COALESCE(:place, {place})
+    WHERE {span} AND status IN ('completed', 'failed') AND timestamp >= :since
+    AND {place} = COALESCE(:place, {place})
     AND tool_name IS NOT NULL AND (:tools = '' OR instr(:tools, tool_name) OR assistant != 'claude')
     AND (kind = 'run' OR NOT :only_commands)"""
 _SPANS = (
@@ -43,13 +46,13 @@ _ADD = """INSERT INTO evidence VALUES (?, ?, ?)
     ON CONFLICT (need, key) DO UPDATE SET timestamp = MAX(timestamp, excluded.timestamp)"""
 
 
-def completed(reader: Reader, search: Search, after: int, until: int) -> Iterator[Completed]:
-    """The calls that one of these events completed."""
-    sql = " UNION ALL ".join(_COMPLETED.format(place=_PLACES[search.scope], span=span) for span in _SPANS)
-    return map(Completed._make, reader.tuples(sql, search._asdict() | {"after": after, "until": until}))
+def ended(reader: Reader, search: Search, after: int, until: int) -> Iterator[Ended]:
+    """The calls that one of these events ended."""
+    sql = " UNION ALL ".join(_ENDED.format(place=_PLACES[search.scope], span=span) for span in _SPANS)
+    return map(Ended._make, reader.tuples(sql, search._asdict() | {"after": after, "until": until}))
 
 
-def ids_in_input(reader: Reader, call: Completed) -> Any:
+def ids_in_input(reader: Reader, call: Ended) -> Any:
     """All that is left of an input that was erased."""
     sql = "SELECT json_extract(facts, '$.calls[' || ? || '].ids') FROM events WHERE seq = ?"
     return msgspec.json.decode(reader.value(sql, (call.origin_item, call.origin_seq)) or "{}")
@@ -63,17 +66,17 @@ def has_any(reader: Reader, need: str) -> bool:
     return bool(reader.value("SELECT 1 FROM evidence WHERE need = ?", (need,)))
 
 
-def has(reader: Reader, need: str, key: str, since: str) -> bool:
-    return bool(
-        reader.value("SELECT 1 FROM evidence WHERE need = ? AND key = ? AND timestamp >= ?", (need, key, since))
-    )
+def latest(reader: Reader, need: str, key: str, since: str) -> str:
+    """Its timestamp; empty if there is none."""
+    sql = "SELECT timestamp FROM evidence WHERE need = ? AND key = ? AND timestamp >= ?"
+    return str(reader.value(sql, (need, key, since)) or "")
 
 
-def add(reader: Reader, need: str, latest: Mapping[str, str], span: range, read_at: int) -> None:
+def add(reader: Reader, need: str, times: Mapping[str, str], span: range, read_at: int) -> None:
     """Inside a transaction. Nothing is added if another process was first, or an erasure followed `read_at`."""
     is_stale = reader.value("SELECT 1 FROM events WHERE seq > ? AND type = ?", (read_at, ERASURE))
     if not is_stale and cursor(reader, need) == span.start:
-        reader.db.executemany(_ADD, [(need, key, time) for key, time in latest.items()])
+        reader.db.executemany(_ADD, [(need, key, time) for key, time in times.items()])
         reader.db.execute("REPLACE INTO evidence_cursors VALUES (?, ?)", (need, span.stop))
 
 

@@ -7,7 +7,7 @@ the cursor are read one by one, so the answer is right however far the index has
 import re
 from collections.abc import Callable, Iterator
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -31,6 +31,7 @@ STRIDE = 20_000  # events that are read in one go
 
 _EDITION = 2  # of what counts as a success; with another, the index is built anew
 _SUCCESS = ("success", "ok")  # the fields by which a result says whether it is one
+_REHEARSING = frozenset({"--just-print", "--recon", "--collect-only", "--co", "--list-tests", "--listTests"})
 _ENDS_IN_BACKGROUND = r"(?<![&>|\\])&\s*+(?:disown|echo\b[^\n;&]*+)?\s*+\Z"
 
 
@@ -56,33 +57,47 @@ class Need:
 
     def is_met(self, reader: Reader, sought: Sought, allow_seconds: Callable[[float], None]) -> bool:
         key = _key(sought.place, sought.values)
+        failure = _of_failure(key)
         with reader.snapshot():
-            if evidence.has(reader, self.id, key, sought.since):
+            latest = {each: evidence.latest(reader, self.id, each, sought.since) for each in (key, failure)}
+            if latest[key] and not self._requirement.since_change:
                 return True
             cursor, head = self.cursor(reader), reader.head()[0]
             for until in range(head, cursor, -STRIDE):
                 if head - cursor > STRIDE // 10:
                     allow_seconds(10)
                 calls = self.calls(reader, max(cursor, until - STRIDE), until, sought.place, sought.since)
-                if any(found == key for found, _ in calls):
-                    return True
-        return False
+                if newer := dict(sorted(call for call in calls if call[0] in latest)):
+                    latest |= newer
+                    break
+        return latest[key] > latest[failure]
 
     def calls(
         self, reader: Reader, after: int, until: int, place: str | None = None, since: str = ""
     ) -> Iterator[tuple[str, str]]:
-        """The key and the time of each such call that was completed by one of these events."""
+        """The key and the time of each such call that one of these events ended.
+
+        Where the files' state matters, a failure outweighs an earlier success, so it has a key too.
+        """
         for pattern in self._requirement.needed:
             traces = _traces(pattern)
             search = evidence.Search(self._requirement.scope, place, since, _tools(pattern), pattern.is_about_commands)
-            for row in evidence.completed(reader, search, after, until):
+            for row in evidence.ended(reader, search, after, until):
                 if traces and not any(trace in (row.request or b"").lower() for trace in traces):
                     continue
                 call = self._call(row, input_in(row.request) if row.request else evidence.ids_in_input(reader, row))
-                if self._matches(pattern, call) and self._has_succeeded(reader, call, row.response_digest):
-                    yield _key(row.place, [call.fields[name] for name in self._fields]), row.timestamp
+                if not self._matches(pattern, call):
+                    continue
+                key, ending = (
+                    _key(row.place, [call.fields[name] for name in self._fields]),
+                    self._ending(reader, call, row),
+                )
+                if ending == "success":
+                    yield key, row.timestamp
+                elif ending == "failure" and self._requirement.since_change:
+                    yield _of_failure(key), row.timestamp
 
-    def _call(self, row: evidence.Completed, given: Any) -> Call:
+    def _call(self, row: evidence.Ended, given: Any) -> Call:
         cwd = row.cwd or "/"
         return self._assistants[row.assistant].recorded_call("after", row.tool, given, cwd, cwd)
 
@@ -91,21 +106,26 @@ class Need:
             if not isinstance(run := call.action, Run):
                 return []
             narrow = list if self._requirement.unless_output else vouched_for  # its output then tells of a failure
-            return read(run.command, call.cwd, {}, dialect=run.dialect, narrow=narrow).commands
+            found = read(run.command, call.cwd, {}, dialect=run.dialect, narrow=narrow).commands
+            return [command for command in found if not _is_rehearsal(command)]
 
         has_fields = not any(is_absent(call.fields.get(name)) for name in self._fields)
         return has_fields and matches_call(pattern, call, commands)
 
-    def _has_succeeded(self, reader: Reader, call: Call, digest: str | None) -> bool:
+    def _ending(self, reader: Reader, call: Call, row: evidence.Ended) -> Literal["success", "failure", "unknown"]:
         sign_of_failure = self._requirement.unless_output
-        content = reader.content(digest) if digest else None
+        content = reader.content(row.response_digest) if row.response_digest else None
         response = response_in(content.plain()) if content else None
         ended = self._assistants[call.assistant].wire.action_of(call.tool or "", call.input, call.cwd, response)
-        if (isinstance(ended, Run) and _is_unfinished(ended)) or _reports_failure(response):
-            return False
-        if not sign_of_failure:
-            return True
-        return content is not None and not any(map(linear_pattern(sign_of_failure).search, _texts(response)))
+        if isinstance(ended, Run) and _is_unfinished(ended):
+            return "unknown"
+        if row.status == "failed" or _reports_failure(response):
+            return "failure"
+        if sign_of_failure and not content:
+            return "unknown"
+        if sign_of_failure and any(map(linear_pattern(sign_of_failure).search, _texts(response))):
+            return "failure"
+        return "success"
 
 
 def as_recorded(context: Context) -> Any:
@@ -137,6 +157,10 @@ def _key(place: str, values: list[Any]) -> str:
     return _digest([place, *map(comparable, values)])
 
 
+def _of_failure(key: str) -> str:
+    return f"failed {key}"
+
+
 def _digest(value: Any) -> str:
     return blake2b(repr(value).encode(errors="replace"), digest_size=12).hexdigest()
 
@@ -151,6 +175,11 @@ def _traces(pattern: CallPattern) -> list[bytes]:
     """A command line that runs the program has one of these in it; the others need no parsing."""
     globs = (glob for written in each(pattern.program) for glob in written.split("|"))
     return [max(re.split(r"(?a)\[.*\]|[^\w.-]", glob), key=len).lower().encode() for glob in globs]
+
+
+def _is_rehearsal(command: Command) -> bool:
+    options = _REHEARSING | {"-n"} if command.program in ("make", "just") else _REHEARSING
+    return not options.isdisjoint(command.args)
 
 
 def _is_unfinished(run: Run) -> bool:

@@ -48,7 +48,7 @@ def objection(context: Context, requirement: Requirement, group: str, subject: s
         r"\{(\w+)\}", value_of, requirement.message or f"Run that first, in a call of its own, then {then}."
     )
     if not requirement.unless_output and any(each.is_about_commands for each in requirement.needed):
-        advice += f"\n{_HIDDEN_STATUS}"
+        advice = f"{_HIDDEN_STATUS}\n{advice}"
     problem = f"needs {requirement.wanted()}, and there is none"
     lead = "Blocked: " if requirement.before == STOP and requirement.action == "deny" else ""
     reason = f"{lead}{finding(requirement.id, subject or requirement.held_back(), problem)}\n{advice}"
@@ -62,7 +62,7 @@ def _holds_back(context: Context, requirement: Requirement) -> bool:
     return (
         call.moment == "before"
         and not any(is_absent(call.fields.get(name)) for name in requirement.fields)
-        and matches_call(requirement.before, call, lambda: context.reading.commands)
+        and matches_call(requirement.before, call, lambda: context.reading.reached)
     )
 
 

@@ -2,6 +2,7 @@
 
 from sqlite3 import Connection
 
+from storage.clock import timestamp
 from storage.format1 import kind_of
 from storage.projections.files import begun_by
 from storage.projections.projection import Entry, Projection
@@ -29,15 +30,20 @@ _CALLS_OF_EVENT = """
     GROUP BY calls.id"""
 _NOTE_CHANGE = """INSERT INTO last_changes VALUES (?1, ?2, ?3)
     ON CONFLICT (scope, place) DO UPDATE SET timestamp = ?3 WHERE timestamp < ?3"""
+# An undo or a restore belongs to no session, so it counts wherever its files lie.
+_NOTE_OPERATION = """UPDATE last_changes SET timestamp = :time WHERE timestamp < :time AND (scope = 'all'
+    OR scope = 'project' AND instr(:path, place || '/') = 1
+    OR scope = 'session' AND place IN (SELECT session_id FROM sessions WHERE instr(:path, project || '/') = 1))"""
 
 
 def fold(db: Connection, entry: Entry) -> None:
     if entry.facts.get("erased"):
         db.execute("DELETE FROM evidence")
         db.execute("DELETE FROM evidence_cursors")
-    if "after" in entry.facts.get("files", ()) or any(
-        _is_edit(kind_of(call), call["status"]) for call in entry.facts.get("calls", ())
-    ):
+    files = entry.facts.get("files", {})
+    if "operation" in files and files.get("after"):
+        db.execute(_NOTE_OPERATION, {"time": timestamp(entry.time_us), "path": files["after"][0]["path"]})
+    elif "after" in files or any(_is_edit(kind_of(call), call["status"]) for call in entry.facts.get("calls", ())):
         _note_edits(db, entry)
 
 
@@ -59,4 +65,4 @@ def _is_edit(kind: str | None, status: str) -> bool:
     return kind == "edit" and status == "completed"
 
 
-PROJECTION = Projection(2, SCHEMA, fold)
+PROJECTION = Projection(3, SCHEMA, fold)

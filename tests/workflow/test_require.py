@@ -55,6 +55,8 @@ def test_the_tests_ran_since_the_last_edit_before_a_push(desk):
         ({"command": "nohup pytest >/dev/null 2>&1 &"}, {}),
         ({"command": "pytest & echo $!"}, {}),
         ({"command": "pytest --version"}, {}),
+        ({"command": "pytest --collect-only"}, {}),
+        ({"command": "make -n test"}, {}),
         ({"command": "echo pytest"}, {}),
         ({"command": "make lint"}, {}),
         (["pytest"], {}),
@@ -215,24 +217,46 @@ def test_the_answer_is_the_same_however_far_the_index_has_got(new_desk, monkeypa
         monkeypatch.setattr(module, "STRIDE", 3)
     with new_desk() as desk:
         desk.configure(example("tests-before-stop").replace('"session"', f'"{scope}"'))
-        untested = set()
+        untested, edited = set(), set()
         for step, session in steps:
             affected = {session} if scope == "session" else {"a", "b"}
             if step == "edit":
                 desk.write_by_tool("a.py", str(time.time()), session=session)
-                untested |= affected
+                untested, edited = untested | affected, edited | affected
             elif step in ("test", "fail"):
                 desk.shell("pytest", error="Exit code 1" if step == "fail" else None, session=session)
-                untested -= affected if step == "test" else set()
+                untested = untested - affected if step == "test" else untested | (affected & edited)
             else:
                 index(desk) if step == "index" else desk.writer.rebuild()
             assert {each for each in "ab" if desk.stop(session=each).decision == "deny"} == untested
 
 
 def test_a_hidden_exit_status_counts_only_where_the_output_decides(desk):
-    desk.configure(re.sub(r"unless_output.*", "", example("tests-before-push")))
+    desk.configure(example("tests-before-push"))
     desk.write_by_tool("a.py", "1")
     desk.shell("pytest | tail", "41 passed")
     assert "hides its exit status" in desk.bash("git push").to_assistant
-    desk.configure(example("tests-before-push"))
+    desk.configure(example("tests-before-push") + "unless_output = 'failed'")
     assert push(desk) == "pass"
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_the_latest_run_decides(desk, is_indexed):
+    desk.configure(example("tests-before-push"))
+    desk.write_by_tool("a.py", "1")
+    for error, decision in ((None, "pass"), ("Exit code 1", "deny"), (None, "pass")):
+        desk.call("Bash", {"command": "pytest"}, error=error)
+        if is_indexed:
+            index(desk)
+        assert push(desk) == decision
+
+
+def test_an_undo_is_a_change_and_a_push_is_found_in_a_task(machine):
+    machine.configure(example("tests-before-push"))
+    machine.write("Makefile", "release:\n\tgit push\n")
+    machine.prompt("Mend it.")
+    machine.write_by_tool("a.py", "1")
+    machine.call("Bash", {"command": "pytest"})
+    assert machine.bash("make release").decision == "pass"
+    machine.audit("undo", "a.py", "--yes", code=None)
+    assert machine.bash("make release").decision == "deny"
