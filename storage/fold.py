@@ -62,7 +62,7 @@ def advance(reader: Reader, deadline: float = inf, at_least: int = 0) -> FoldErr
 def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_least: int) -> FoldError | None:
     """The events after `start`, up to `end`, share a savepoint. After a fault, those before it are folded again."""
     db.execute("SAVEPOINT fold")
-    done, fault = start, None
+    done, sound, fault = start, start, None
     projects: dict[str, str] = {}
     try:
         with closing(db.execute(_EVENTS, (start, end))) as events:
@@ -70,17 +70,17 @@ def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_le
                 entry = Entry(seq, time_us, type, msgspec.json.decode(facts), start, projects)
                 for projection in PROJECTIONS:
                     projection.fold(db, entry)
-                done = seq
+                done = sound = seq
                 if done - start >= at_least and time.monotonic() > deadline:
                     break
-        last, done = done, start  # a fault in the sums is that of all events
+        sound = start  # a fault in the sums is that of all events
         rollups.add_new_rows(db)
     except Exception as error:
         if not db.in_transaction:  # a full disk takes the whole transaction with it
             raise
         db.execute("ROLLBACK TO fold")
-        fault = (_fold(db, start, done, inf, 0) if done > start else None) or FoldError(done + 1, error)
+        fault = (_fold(db, start, sound, inf, 0) if sound > start else None) or FoldError(sound + 1, error)
     else:
-        db.execute("UPDATE fold SET seq = ?", (last,))
+        db.execute("UPDATE fold SET seq = ?", (done,))
     db.execute("RELEASE fold")
     return fault

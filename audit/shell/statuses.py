@@ -74,4 +74,5 @@ def _fails(node: Node) -> bool:
 
 def _words(node: Node) -> list[str]:
     """Those that need an expansion are empty."""
-    return [word if isinstance(word, str) else "" for word in node.words] if isinstance(node, Simple) else []
+    words = node.words if isinstance(node, Simple) else []
+    return [word if isinstance(word, str) else "" for word in words]

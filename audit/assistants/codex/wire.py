@@ -89,7 +89,8 @@ def outcome_of(call: Call, id: str, agent: str | None) -> Outcome | None:
     """No hook reports a failed patch, an MCP tool's error or a refusal. Within a script, some leave no trace."""
     if agent not in (None, call.agent):
         return None
-    own_transcript = call.transcripts[-1 if agent else 0] if call.transcripts else None
+    position = -1 if agent else 0
+    own_transcript = call.transcripts[position] if call.transcripts else None
     latest, far = Latest(own_transcript), call.moment != "before"
     if item := latest.item(id, far=far):
         may_yet_be_reported = not far and (item.exit_code is not None or item.outcome == "completed")
