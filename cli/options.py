@@ -65,6 +65,10 @@ def new_app(*, help: str | None = None) -> typer.Typer:
     return app
 
 
+def is_row_id(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) <= 18
+
+
 def zone_of(name: str | None) -> tzinfo | None:
     if name is None:
         return None

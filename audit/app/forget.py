@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from audit.app import remnants
 from audit.app.opening import configuration
+from audit.app.remnants import Remnant
 from audit.config.server_address import server_address
 from audit.files.mirror.shelf import Shelf
 from audit.recording.redactors import redactor_for
 from audit.redact.detector import MASK, encoded, masked
 from audit.redact.known import LONGEST_VALUE, SHORTEST_VALUE, KnownValues
 from audit.redact.stored import without_known
+from audit.system import machine
 from audit.system.home import Home
 from storage import erasure
 from storage.disk import write_atomically
@@ -37,7 +41,17 @@ class SecretPlan(NamedTuple):
     file_contents: list[str]
     rows: list[int]
     versions: list[tuple[str, int]]
-    in_paths: int  # events, from whose facts nothing can be erased
+
+
+class SecretOutcome(NamedTuple):
+    texts: int  # that have lost it
+    file_contents: int  # that were erased
+    remnants: list[Remnant]  # in what we have written on this machine
+    transcripts: list[Path]
+
+
+def has_server(home: Home) -> bool:
+    return bool(server_address(home, configuration(home).server)) or machine.is_installed()
 
 
 def plan_rows(reader: Reader, ids: Iterable[int]) -> RowsPlan:
@@ -74,13 +88,18 @@ def plan_secret(
     seen, _ = reader.head()
     texts, file_contents = _holding(value, track(_recorded(home, reader)))
     rows, versions = calls.with_text_among(reader, list(texts)), files.versions_with(reader, file_contents)
-    return SecretPlan(value, seen, texts, file_contents, rows, versions, erasure.events_naming(reader, value))
+    return SecretPlan(value, seen, texts, file_contents, rows, versions)
+
+
+def _finder_of(value: str) -> KnownValues:
+    finder = KnownValues()
+    finder.learn([encoded(value)])
+    return finder
 
 
 def _holding(value: str, contents: Iterable[Content]) -> tuple[dict[str, Content], list[str]]:
     """What takes the place of each text that holds it, and the digests of the files that do."""
-    only_this = KnownValues()
-    only_this.learn([encoded(value)])
+    only_this = _finder_of(value)
     texts, file_contents = {}, []
     for content in contents:
         if not content.salt and only_this.spans(content.plain()):
@@ -100,16 +119,32 @@ def _learn(home: Home, plan: SecretPlan) -> None:
                 write_atomically(log, masked(data, spans).encode())
 
 
-def forget_secret(home: Home, journal: Journal, plan: SecretPlan) -> bool:
-    """Also in what hooks recorded while the user read the plan. Returns whether it stood anywhere."""
+def forget_secret(home: Home, journal: Journal, plan: SecretPlan, *, with_versions: bool) -> SecretOutcome:
+    """Also in what hooks recorded while the user read the plan."""
     _learn(home, plan)
     journal.catch_up()
     late_texts, late_files = _holding(plan.value, erasure.contents_after(journal.reader(), plan.seen))
     texts, file_contents = plan.texts | late_texts, dict.fromkeys(plan.file_contents + late_files)
     erasure.replace_texts(journal, texts.items())
     erasure.withhold(journal, file_contents)
+    if with_versions:
+        erasure.erase(journal, Erasure("secret", [], **origin()), file_contents)
     _scrub(home, journal)
-    return bool(texts or file_contents)
+    reader, secret = journal.reader(), _finder_of(plan.value)
+    left = [*_in_journal(reader, plan.value, file_contents), *remnants.in_our_files(home, reader, secret)]
+    erased = len(file_contents) if with_versions else 0
+    return SecretOutcome(len(texts), erased, left, remnants.transcripts_with(secret))
+
+
+def _in_journal(reader: Reader, value: str, file_contents: Iterable[str]) -> Iterator[Remnant]:
+    remedy = "audit forget --secret --versions"
+    held = [digest for digest in file_contents if files.is_held(reader, digest)]
+    for path, version in files.versions_with(reader, held):
+        yield Remnant(f"version {version} of {path}", remedy)
+    if files.any_without_version(reader, held):
+        yield Remnant("a file that was saved before a call, and has no version", remedy)
+    if erasure.events_naming(reader, value):
+        yield Remnant("a path, host or id in the journal's chain", "no command; it goes only with the whole journal")
 
 
 def _recorded(home: Home, reader: Reader) -> Iterator[Content]:

@@ -1,6 +1,7 @@
 """`audit forget`."""
 
 import sys
+from collections.abc import Iterator
 from getpass import getpass
 from typing import Annotated
 
@@ -18,32 +19,39 @@ from storage.errors import Failure
 
 app = options.new_app()
 
-_SERVER = "A server follows with the next `audit sync`; for an enrolled machine, once its administrator agrees."
+_SERVER = "The server keeps it until the next `audit sync`; for an enrolled machine, until its administrator agrees."
 _SHOWN_IDS = 20
 
 
 @app.command(rich_help_panel="Maintain")
 def forget(
     ids: Annotated[
-        list[int] | None,
-        typer.Argument(metavar="[ID]…", min=0, max=2**62, help="The ids that `audit log` shows, without --server."),
+        list[str] | None,
+        typer.Argument(metavar="[ID]…", help="The ids that `audit log` shows, without --server."),
     ] = None,
     secret: Annotated[
         bool, typer.Option("--secret", help="Erase one value from every text. It is asked for, or read from stdin.")
     ] = False,
+    versions: Annotated[
+        bool,
+        typer.Option("--versions", help="With --secret: also erase the saved files that hold it. Undo loses them."),
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
-    """Erase prompts and calls, or one secret wherever it stands: here and, with the next sync, on the server.
+    """Erase prompts and calls, or one secret from every recorded text: here and, with the next sync, on the server.
 
     Example: `audit forget 42 43`
     """
-    if secret == bool(ids):
-        raise typer.BadParameter("give ids or --secret; the secret itself does not belong on the command line")
-    if ids:
-        _forget_rows(ids, yes)
-    else:
-        _forget_secret(_read_secret(yes), yes)
-    print("The assistant's own transcript still has the text; change a secret that has leaked.")
+    if secret and ids:
+        raise typer.BadParameter("give --secret no value, since it asks for one; clear this line from your history")
+    if secret:
+        _forget_secret(_read_secret(yes), versions, yes)
+    elif versions:
+        raise typer.BadParameter("this goes with --secret; a row's versions always go with it", param_hint="--versions")
+    elif ids and all(map(options.is_row_id, ids)):
+        _forget_rows(list(map(int, ids)), yes)
+    else:  # without repeating what was given, which may be the secret
+        raise typer.BadParameter("give the ids that `audit log` shows, or --secret alone")
 
 
 def _forget_rows(ids: list[int], yes: bool) -> None:
@@ -59,7 +67,10 @@ def _forget_rows(ids: list[int], yes: bool) -> None:
         with spinner("Erasing"):
             erasing.forget_rows(Home.locate(), journal, plan)
     erased = {digest for digests in plan.digests.values() for digest in digests}
-    print(f"Erased {count(len(erased), 'content')}. {_SERVER}")
+    print(f"Erased {count(len(erased), 'content')} from the journal.")
+    if erasing.has_server(Home.locate()):
+        print(_SERVER)
+    print("The assistant's own transcript may still have the text; change a secret that has leaked.")
 
 
 def _read_secret(yes: bool) -> str:
@@ -75,7 +86,7 @@ def _read_secret(yes: bool) -> str:
     return value
 
 
-def _forget_secret(value: str, yes: bool) -> None:
+def _forget_secret(value: str, with_versions: bool, yes: bool) -> None:
     home = Home.locate()
     with opening.writing() as journal:
         plan = erasing.plan_secret(home, journal.reader(), value, lambda contents: progress(contents, "Searching"))
@@ -85,16 +96,30 @@ def _forget_secret(value: str, yes: bool) -> None:
         if plan.rows:
             more = f" and {len(plan.rows) - _SHOWN_IDS:,} more" if len(plan.rows) > _SHOWN_IDS else ""
             print(f"  rows {', '.join(map(str, plan.rows[:_SHOWN_IDS]))}{more}")
+        fate = "loses its content, and cannot be restored" if with_versions else "stays here, so that undo works"
         for path, version in plan.versions:
-            print(f"  version {version} of {printable(path)} stays here, and loses its content on the server")
-        if plan.in_paths:
-            print(f"  it stays in a path or id of {count(plan.in_paths, 'event')}, which the chain covers")
+            print(f"  version {version} of {printable(path)} {fate}")
         require_consent_to_erase("Erase this for good?", yes)
         with spinner("Erasing"):
-            was_found = erasing.forget_secret(home, journal, plan)
-    if was_found:
-        print(f"Erased. {_SERVER}")
-    else:
-        print(
-            "Nothing was erased, because no text or file version holds it; was it mistyped? It is masked from now on."
-        )
+            outcome = erasing.forget_secret(home, journal, plan, with_versions=with_versions)
+    is_shipped = bool(outcome.texts or plan.file_contents) and erasing.has_server(home)
+    print("\n".join(map(printable, _ending(outcome, is_shipped))))
+
+
+def _ending(outcome: erasing.SecretOutcome, is_shipped: bool) -> Iterator[str]:
+    """Only where nothing that we wrote has it any more is it called erased."""
+    is_gone = not (outcome.remnants or is_shipped)
+    taken = {"recorded text": outcome.texts, "saved file": outcome.file_contents}
+    places = " and ".join(count(number, noun) for noun, number in taken.items() if number)
+    if places:
+        yield f"Erased from {places}." if is_gone else f"It was taken out of {places}."
+    elif is_gone:
+        yield "Nothing was erased, because nothing here holds it: it was never stored, or it is mistyped."
+    yield "It is masked from now on. Change a secret that has leaked."
+    for transcript in outcome.transcripts:
+        yield f"The assistant's own transcript has it too: {transcript}"
+    if is_shipped:
+        yield _SERVER
+    if outcome.remnants:
+        yield "It is STILL READABLE here. Beside each place is what removes it:"
+        yield from (f"  {place}:  {remedy}" for place, remedy in outcome.remnants)

@@ -100,6 +100,11 @@ def versions_with(reader: Reader, digests: list[str]) -> list[tuple[str, int]]:
     return list(reader.tuples(sql, (msgspec.json.encode(digests).decode(),)))
 
 
+def any_without_version(reader: Reader, digests: list[str]) -> bool:
+    sql = "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT content_hash FROM file_versions) LIMIT 1"
+    return bool(reader.value(sql, (msgspec.json.encode(digests).decode(),)))
+
+
 def open_contents(reader: Reader, after_seq: int) -> Iterator[Content]:
     """Of the versions since that event, those that do not count as secret."""
     sql = """SELECT * FROM contents WHERE digest IN (SELECT content_hash FROM file_versions WHERE origin_seq > ?)

@@ -1,6 +1,7 @@
 """`audit forget --secret`, on every kind of server."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -25,6 +26,7 @@ def test_one_value_goes_everywhere_and_the_rest_stays(machine, database):
     plan = machine.audit("forget", "--secret", "--yes", stdin=f"{VALUE}\r\n").stdout
     assert "rows 1, 2, 3" in plan
     assert "notes.md stays here" in plan
+    assert ("Erased" in plan, "The server keeps it" in plan) == (False, True)
     machine.stop(f"I noted {VALUE}.")
     machine.audit("sync")
     assert VALUE not in everything_seen(machine)
@@ -95,7 +97,7 @@ def test_what_is_recorded_while_the_user_reads_the_plan_goes_too(machine):
         print(VALUE, file=process.stdin, flush=True)
         assert "0 recorded texts" in process.stdout.readline()
         machine.prompt(f"note {VALUE} down")
-        assert "Erased." in process.communicate("y\n")[0]
+        assert "Erased from 1 recorded text." in process.communicate("y\n")[0]
     assert VALUE.encode() not in machine.stored_bytes()
     machine.audit("verify")
 
@@ -109,3 +111,56 @@ def test_a_value_that_stands_nowhere_is_learnt_but_not_called_erased(machine):
 def test_input_that_is_not_one_value_is_refused(machine):
     assert "several lines" in machine.failure("forget", "--secret", "--yes", stdin=f"{VALUE}\nanother one\n")
     assert "not UTF-8" in machine.failure("forget", "--secret", "--yes", stdin="Grüße-2027", encoding="latin-1")
+
+
+def forget(machine, *options):
+    return machine.audit("forget", "--secret", "--yes", *options, stdin=VALUE).stdout
+
+
+def test_it_is_called_erased_only_once_the_named_commands_have_been_run(machine):
+    machine.write_by_tool("users", f"app {VALUE}")
+    machine.audit("handover", "new", "set-pw", "--why", "w", "--rollback", "r", stdin=f"echo {VALUE}")
+    script, damaged = machine.user_home / "scripts/manual/set-pw.sh", machine.data / "spool/1.unreadable"
+    damaged.parent.mkdir(exist_ok=True)
+    damaged.write_text(VALUE)
+    for said in (forget(machine), forget(machine)):
+        assert not re.search("Erased|server|transcript|mistyped", said)
+        remedies = [line.rpartition(":  ")[2] for line in said.splitlines()[-3:]]
+        assert remedies == ["audit forget --secret --versions", f"rm {script}", f"rm {damaged}"]
+    script.unlink()
+    damaged.unlink()
+    assert "Erased from 1 saved file." in forget(machine, "--versions")
+    assert VALUE.encode() not in machine.stored_bytes()
+    machine.audit("verify")
+
+
+@only("sqlite")
+def test_erased_versions_verify_on_the_server(machine, database):
+    machine.prompt("one")
+    machine.write_by_tool("users", f"app {VALUE}")
+    machine.audit("sync")
+    forget(machine, "--versions")
+    machine.audit("sync")
+    assert VALUE not in everything_seen(machine)
+    machine.audit("verify", "--server")
+
+
+def test_a_value_in_a_path_is_not_called_erased(machine):
+    machine.write_by_tool(f"{VALUE}.txt", "plain")
+    said = forget(machine)
+    assert ("Erased" in said, "in the journal's chain" in said) == (False, True)
+
+
+def test_a_transcript_is_named_if_it_has_the_value(machine):
+    transcript = machine.transcripts / "s1.jsonl"
+    transcript.parent.mkdir(parents=True)
+    line = {"type": "user", "sessionId": "s1", "uuid": "u1", "timestamp": "2027-01-01T10:00:00Z", "cwd": "/srv"}
+    transcript.write_text(json.dumps(line | {"message": {"role": "user", "content": f"note {VALUE}"}}) + "\n")
+    machine.audit("import")
+    assert f"transcript has it too: {transcript}" in forget(machine)
+
+
+@pytest.mark.parametrize("options", [["--secret"], []])
+def test_a_secret_on_the_command_line_is_not_repeated(machine, options):
+    said = machine.audit("forget", *options, VALUE, code=2).stderr
+    assert (VALUE in said, "--secret" in said) == (False, True)
