@@ -11,7 +11,10 @@ from audit.config.section import covers
 from audit.model.call import Call, Guise
 from audit.model.command import Command
 from audit.model.patterns import encodable, linear_pattern
+from audit.shell.hosts import hosts_of
 from audit.shell.options import arguments_of, leads_with, only_informs
+from audit.shell.targets import hosts_addressed
+from audit.shell.wrappers import WRAPPERS
 
 _WILDCARDS = frozenset("*?[")
 
@@ -52,9 +55,19 @@ def has_arguments(globs: Globs, args: Sequence[str]) -> bool:
 def matches_command(pattern: CallPattern, command: Command) -> bool:
     if pattern.program and not fits(pattern.program, (command.program, *command.words[:1]), any_case=True):
         return False
-    if pattern.host and not fits(pattern.host, command.place.hosts, any_case=True):
+    if pattern.host and not _reaches_host(pattern, command):
         return False
     return matches_arguments(pattern, command)
+
+
+def _reaches_host(pattern: CallPattern, command: Command) -> bool:
+    """An `ssh` is left to what it starts, whose arguments `unless` and exceptions can see, unless it is named."""
+    from storage.reads.targets import matches  # few have a rule about hosts
+
+    is_wrapper = command.program in WRAPPERS and not pattern.program
+    hosts = command.place.hosts if is_wrapper else (*hosts_of(command), *hosts_addressed(command))
+    names = [host.lower() for host in hosts]
+    return any(matches(names, choice.strip()) for glob in each(pattern.host) for choice in glob.split("|"))
 
 
 def matches_arguments(pattern: CallPattern, command: Command) -> bool:
@@ -66,7 +79,7 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
     if not leads_with(given, [partial(_fits_word, glob) for glob in leading]):
         return False
     args = (*command.args, *given.options)  # -rf counts as -r and as -f too
-    if pattern.path and not _is_below(pattern.path, map(command.path, given.operands)):
+    if pattern.path and not _names_path(pattern.path, command, given.operands):
         return False
     return has_arguments(pattern.args, args) and not fits(pattern.unless, args) and not only_informs(command)
 
@@ -87,9 +100,28 @@ def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterab
 
 def matches_input(pattern: CallPattern, call: Call) -> bool:
     """The keys that need no command."""
-    if not any(_matches_guise(pattern, guise) for guise in call.as_rules_see_it):
+    if not matches_tool(pattern, call):
         return False
     return not pattern.path or pattern.is_about_commands or _is_below(pattern.path, call.action.paths)
+
+
+def matches_tool(pattern: CallPattern, call: Call) -> bool:
+    """By its name and the fields of its input."""
+    return any(_matches_guise(pattern, guise) for guise in call.as_rules_see_it)
+
+
+def changes_path(patterns: Globs, command: Command) -> bool:
+    from audit.guard.changed_paths import changed_by, is_named  # few have a rule about paths
+
+    return any(is_named(pattern, file) for file in changed_by(command) for pattern in each(patterns))
+
+
+def _names_path(patterns: Globs, command: Command, operands: Sequence[str]) -> bool:
+    from audit.guard.changed_paths import File, is_named
+
+    files = (File(command.place.machine, command.path(word)) for word in operands)
+    is_operand = any(is_named(pattern, file) for file in files for pattern in each(patterns))
+    return is_operand or changes_path(patterns, command)
 
 
 def _matches_guise(pattern: CallPattern, guise: Guise) -> bool:

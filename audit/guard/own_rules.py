@@ -9,7 +9,7 @@ from pathlib import Path
 from audit.config.guard import UserRule
 from audit.config.section import Section
 from audit.guard import messages
-from audit.guard.matching import matches_command, matches_input
+from audit.guard.matching import changes_path, matches_command, matches_input, matches_tool
 from audit.model.command import Command
 from audit.model.patterns import encodable, linear_pattern
 from audit.model.verdict import Verdict
@@ -70,14 +70,19 @@ def _parse(text: str, path: str) -> tuple[tuple[UserRule, ...], str | None]:
 
 def _verdicts(context: Context, rules: Iterable[UserRule], group: str | None) -> Iterator[Verdict]:
     for rule in rules:
-        if not matches_input(rule, context.call):
-            continue
-        if not rule.is_about_commands:
-            yield from _verdict(context, rule, group, None)
-            continue
-        for command in context.reading.reached:
-            if matches_command(rule, command):
-                yield from _verdict(context, rule, group, command)
+        for command in _subjects(context, rule):
+            yield from _verdict(context, rule, group, command)
+
+
+def _subjects(context: Context, rule: UserRule) -> Iterable[Command | None]:
+    """The commands that fall under it. None stands for the call as a whole."""
+    if not matches_tool(rule, context.call):
+        return ()
+    if rule.is_about_commands:
+        return (command for command in context.reading.reached if matches_command(rule, command))
+    if not rule.path or matches_input(rule, context.call):
+        return (None,)
+    return (command for command in context.reading.reached if changes_path(rule.path, command))
 
 
 def _verdict(context: Context, rule: UserRule, group: str | None, command: Command | None) -> Iterator[Verdict]:

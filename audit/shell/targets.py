@@ -58,6 +58,13 @@ def targets_of(reading: Reading, is_public: Callable[[str], bool] = bool) -> lis
 def _named_by(command: Command) -> Iterator[str]:
     yield from hosts_of(command)
     yield from (layer.rpartition(" ")[2] for layer in command.place.machine if " " in layer)
+    yield from hosts_addressed(command)
+    if command.program in _GUEST_MANAGERS:
+        yield from [word for word in arguments_of(command).operands if word.isdigit()][:1]
+
+
+def hosts_addressed(command: Command) -> Iterator[str]:
+    """By a client's options and URLs, as in `systemctl -H web1`."""
     if (program := command.program) not in PROGRAMS:
         return
     if options := _HOST_OPTIONS.get(program):
@@ -70,8 +77,6 @@ def _named_by(command: Command) -> Iterator[str]:
         yield from _web_hosts(given.operands + given.values("--url"))
     if program in _FIRST_OPERAND:
         yield from (word for word in split(command.args, _FIRST_OPERAND[program]).operands[:1] if not word.isdigit())
-    if program in _GUEST_MANAGERS:
-        yield from [word for word in arguments_of(command).operands if word.isdigit()][:1]
 
 
 def _values_of(args: Sequence[str], short: str, long: str) -> Iterator[str]:

@@ -42,6 +42,56 @@ def test_rules_about_other_tools(guard):
     assert guard.call("WebFetch", url="https://example.org").decision == "pass"
 
 
+@pytest.mark.parametrize(
+    ("path", "command", "is_held"),
+    [
+        ("/opt/app/app.ini", "sed -i s/a/b/ /opt/app/app.ini", True),
+        ("/opt/app/app.ini", "ssh web1 'cd /opt/app && echo x >> app.ini'", True),
+        ("/opt/app/app.ini", "ssh web1 'sed -i s/a/b/ /opt/*/*.ini'", True),
+        ("/opt/app/app.ini", "cp app.ini /opt/app/", True),
+        ("/opt/app/app.ini", "mv /opt/app /opt/old", True),
+        ("/opt/app/app.ini", "cp other.ini /opt/app/", False),
+        ("/opt/app/app.ini", "sed -i s/a/b/ /opt/app/*.conf", False),
+        ("/opt/app/app.ini", "cat /opt/app/app.ini; cp /opt/app/app.ini here", False),
+        ("/opt/app", "cd /opt/app; sed -i s/a/b/ /tmp/a; chmod 644 /tmp/a; chown me /tmp/a", False),
+        ("/opt/app", "sed -i -e s/a/b/ /opt/app/a /tmp/a", True),
+        ("**/uv.lock", "truncate -s0 *.lock", True),
+        ("web1:/opt/nginx/**", "ssh root@WEB1.example.org sudo sed -i s/a/b/ /opt/nginx/a.conf", True),
+        ("web1:/opt/nginx/**", "scp shop.ini web1:/opt/nginx/a.conf", True),
+        ("web*:/opt/nginx/**", "rsync -a ./ web2:/opt/", True),
+        ("web1:/opt/nginx/**", "scp web1:/opt/nginx/a.conf .", False),
+        ("web1:/opt/nginx/**", "touch /opt/nginx/a; ssh web10 touch /opt/nginx/a", False),
+        ("web1:/opt/nginx/**", "ssh web1 docker exec c touch /opt/nginx/a", False),
+        ("pve1/pct/104:/opt/a", "ssh pve1 pct exec 104 -- touch /opt/a", True),
+        ("pve1/pct/104:/opt/a", "ssh pve1 pct exec 105 -- touch /opt/a", False),
+    ],
+)
+def test_a_path_holds_for_what_a_command_changes(guard, path, command, is_held):
+    guard.write("uv.lock", "")
+    guard.configure(rule(path=path))
+    assert ("own" in [verdict.rule for verdict in guard.call("Bash", command=command).verdicts]) == is_held
+
+
+def test_a_tool_narrows_a_path(guard):
+    guard.configure(rule(tool="Edit|Write", path="a.ini") + rule(id="both", tool="Edit|Write|Bash", path="b.ini"))
+    assert [guard("touch a.ini"), guard("touch b.ini")] == ["pass", "deny"]
+    assert guard.call("Read", file_path="b.ini").decision == "pass"
+
+
+@pytest.mark.parametrize(
+    ("keys", "held", "free"),
+    [
+        ({"program": "sed", "path": "/opt/a"}, "ssh db1.example.org sed -i s/a/b/ /opt/a", "ssh db10 sed -i p /opt/a"),
+        ({"program": "systemctl"}, "systemctl -H root@db1 restart a", "docker exec db1 systemctl restart a"),
+        ({"path": "/opt/a"}, "scp a db1:/opt/a", "scp a db2:/opt/a"),
+        ({"unless": "status"}, "ssh db1 'systemctl stop a'", "ssh db1 'systemctl status a'"),
+    ],
+)
+def test_a_host_is_compared_as_a_target_is(guard, keys, held, free):
+    guard.configure(rule(host="db1", **keys))
+    assert [guard(held), guard(free)] == ["deny", "pass"]
+
+
 def test_rewrites_add_up_and_their_result_is_judged(guard):
     first = rule("rewrite", "first", pattern=r"^retire (\d+)", replacement=r"qm destroy \1")
     guard.configure(first + rule("rewrite", "second", pattern="$", replacement=" --purge"))
