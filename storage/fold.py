@@ -6,6 +6,8 @@ Derived tables are never migrated. When a projection changes, all of them are dr
 import sqlite3
 import time
 from contextlib import closing
+from functools import partial
+from itertools import chain
 from math import inf
 from zlib import crc32
 
@@ -18,6 +20,7 @@ from storage.reader import Reader
 
 VERSION = f"{crc32(repr([(each.version, each.schema) for each in PROJECTIONS]).encode()):08x}"
 
+_AT_ONCE = 32  # events; fetching each by itself takes twice as long
 _RELATIONS = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
 _EVENTS = "SELECT seq, time_us, type, facts FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
 
@@ -66,7 +69,7 @@ def _fold(db: sqlite3.Connection, start: int, end: float, deadline: float, at_le
     projects: dict[str, str] = {}
     try:
         with closing(db.execute(_EVENTS, (start, end))) as events:
-            for seq, time_us, type, facts in events:
+            for seq, time_us, type, facts in chain.from_iterable(iter(partial(events.fetchmany, _AT_ONCE), [])):
                 entry = Entry(seq, time_us, type, msgspec.json.decode(facts), start, projects)
                 for projection in PROJECTIONS:
                     projection.fold(db, entry)

@@ -29,7 +29,8 @@ SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 # Long slices write far less, but a hook that meets the commit of one waits for it. So they are for an idle journal.
 IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 0.5, 1800 * 10**6
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
-GROUP_EVENTS, _STEP_SECONDS = 32, 0.008  # what a slice does between two looks at that file
+_STEPS = 8  # of a slice that folds; it looks at that file after each
+GROUP_EVENTS = 32  # a few milliseconds
 
 # On macOS only a full sync empties the drive's cache. It is too slow for each commit, but keeps a checkpoint in order.
 _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
@@ -232,17 +233,17 @@ class Journal:
         for pragma in pragmas:
             self.reader().first(f"PRAGMA {pragma}")
 
-    def _slice(self) -> Iterator[None]:
-        """Yields once for each step that a long job may take before it gives up the lock."""
+    def _slice(self) -> Iterator[float]:
+        """Yields the seconds of each step that a long job may take before it gives up the lock."""
         if self._is_idle:
             self._is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
         seconds = IDLE_SLICE_SECONDS if self._is_idle else SLICE_SECONDS
         deadline, knock = time.monotonic() + seconds, self._last_knock()
-        yield
+        yield seconds / _STEPS
         while self._last_knock() == knock:
             if time.monotonic() > deadline:
                 return
-            yield
+            yield seconds / _STEPS
         self._is_idle = False
 
     def _catch_up_slice(self) -> None:
@@ -250,8 +251,8 @@ class Journal:
             self.append()
             return
         with self.transaction() as reader:
-            for _ in self._slice():
-                fault = fold.advance(reader, time.monotonic() + _STEP_SECONDS)
+            for seconds in self._slice():
+                fault = fold.advance(reader, time.monotonic() + seconds)
                 if fault or fold.is_current(reader) or fold.is_outdated(reader):
                     break
         if fault:

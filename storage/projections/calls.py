@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from itertools import starmap
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from storage.call_facts import CallFact, Status, TurnFact
 from storage.clock import timestamp
@@ -58,7 +61,7 @@ SCHEMA = (
 )
 
 
-class _Known(NamedTuple):
+class _Known(Struct):
     id: int
     timestamp: str
     response_timestamp: str | None
@@ -68,7 +71,7 @@ class _Known(NamedTuple):
     event_seqs: str
 
 
-_KNOWN = f"SELECT {', '.join(_Known._fields)} FROM calls WHERE session_id IS :session AND "
+_KNOWN = f"SELECT {', '.join(_Known.__struct_fields__)} FROM calls WHERE session_id IS :session AND "
 _BY_ID = "tool_use_id = :id"
 _WITHOUT_ID = {
     "request": """status IN ('completed', 'failed', 'rejected') AND NOT was_requested
@@ -108,9 +111,8 @@ def call_id(db: Connection, entry: Entry, *, or_prompt: bool = False) -> int | N
 
 
 def _select(db: Connection, entry: Entry, condition: str, **parameters: Any) -> list[_Known]:
-    return [
-        _Known(*row) for row in db.execute(_KNOWN + condition, {"session": entry.facts.get("session"), **parameters})
-    ]
+    parameters["session"] = entry.facts.get("session")
+    return list(starmap(_Known, db.execute(_KNOWN + condition, parameters)))
 
 
 def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:

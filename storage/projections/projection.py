@@ -35,9 +35,14 @@ def insert_row(db: Connection, table: str, row: dict[str, Any]) -> int:
 
 
 def update_row(db: Connection, table: str, id: int, changes: dict[str, Any]) -> None:
-    db.execute(f"UPDATE {table} SET {' = ?, '.join(changes)} = ? WHERE id = ?", (*changes.values(), id))
+    db.execute(_update(table, tuple(changes)), (*changes.values(), id))
 
 
 @cache
 def _insertion(table: str, columns: tuple[str, ...]) -> str:
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+
+
+@cache
+def _update(table: str, columns: tuple[str, ...]) -> str:
+    return f"UPDATE {table} SET {' = ?, '.join(columns)} = ? WHERE id = ?"

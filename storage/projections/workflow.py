@@ -2,6 +2,7 @@
 
 from sqlite3 import Connection
 
+from storage.call_facts import CallFact
 from storage.clock import timestamp
 from storage.format1 import kind_of
 from storage.projections.files import begun_by
@@ -43,7 +44,7 @@ def fold(db: Connection, entry: Entry) -> None:
     files = entry.facts.get("files", {})
     if "operation" in files and files.get("after"):
         db.execute(_NOTE_OPERATION, {"time": timestamp(entry.time_us), "path": files["after"][0]["path"]})
-    elif "after" in files or any(_is_edit(kind_of(call), call["status"]) for call in entry.facts.get("calls", ())):
+    elif "after" in files or any(map(_has_edited, entry.facts.get("calls", ()))):
         _note_edits(db, entry)
 
 
@@ -53,7 +54,7 @@ def _note_edits(db: Connection, entry: Entry) -> None:
     earlier = begun and begun_by(db, begun)
     calls = db.execute(_CALLS_OF_EVENT, (entry.seq, earlier[0] if earlier else None))
     for id, kind, status, session, project, started, differs, is_same in calls:
-        if differs or _is_edit(kind, status):
+        if differs or (kind, status) == ("edit", "completed"):
             changed = bool(differs or not is_same)
             db.execute("REPLACE INTO edits VALUES (?, ?, ?)", (session, id, changed))
             if changed:
@@ -61,8 +62,8 @@ def _note_edits(db: Connection, entry: Entry) -> None:
                 db.executemany(_NOTE_CHANGE, [(*place, started) for place in places])
 
 
-def _is_edit(kind: str | None, status: str) -> bool:
-    return kind == "edit" and status == "completed"
+def _has_edited(call: CallFact) -> bool:
+    return call["status"] == "completed" and kind_of(call) == "edit"
 
 
 PROJECTION = Projection(3, SCHEMA, fold)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import orjson
+import msgspec
 from msgspec.structs import replace
 
 from storage.clock import timestamp
@@ -36,7 +36,7 @@ def held_stops(source: Source, filters: Filters, shipped_in: Condition = ANY_ROW
     _, wanted = replace(filters, sessions=None).where()
     since, until = wanted.pop("since", ""), wanted.pop("until", "9999")
     for stop in source.rows(_RECORDED_STOPS if isinstance(source, Reader) else _SHIPPED_STOPS.format(shipped_in[0])):
-        facts, time = orjson.loads(stop["facts"]), timestamp(stop["time_us"])
+        facts, time = msgspec.json.decode(stop["facts"]), timestamp(stop["time_us"])
         facts["assistant"] = assistant_of(facts)
         if moment_of(stop["type"], facts) == "stop" and since <= time < until and wanted.items() <= facts.items():
             enforced = (verdict for verdict in facts.get("verdicts", ()) if not verdict.get("observed"))

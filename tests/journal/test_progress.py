@@ -9,7 +9,6 @@ from storage.journal import Journal
 
 def test_a_rebuild_reports_its_way_to_the_last_event(machine, monkeypatch):
     monkeypatch.setattr(journal_module, "IDLE_SLICE_SECONDS", 0)
-    monkeypatch.setattr(journal_module, "_STEP_SECONDS", 0)
     reports = []
     with closing(Journal(machine.journal)) as journal:
         journal.append_all(NewEvent("Notification") for _ in range(5))
