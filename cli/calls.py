@@ -27,7 +27,12 @@ def call_columns(zone: tzinfo | None, *, with_origin: bool = False) -> list[Colu
         ),
         Column("status", lambda row: row["status"], style=lambda row: STATUS_STYLES.get(row["status"], "dim")),
         Column("took", lambda row: duration(row["duration_ms"]), is_number=True),
-        Column("what", _with_rules, style=lambda row: "" if row["tool_name"] else "bold", overflow="cut"),
+        Column(
+            "what",
+            lambda row: row.get("summary") or _with_rules(row),
+            style=lambda row: "" if row["tool_name"] else "bold",
+            overflow="cut",
+        ),
     ]
 
 

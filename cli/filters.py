@@ -50,6 +50,7 @@ def _selection(
     zone = options.zone_of(tz)
     who = {"session": session, "host": host, "user": user, "assistant": assistant}
     filters = options.filters_of(zone, tool=tool, status=status, project=project, since=since, until=until, **who)
+    target = target and target.rpartition("@")[2]  # targets are recorded without their user
     return Selection(Listing(filters, limit, target, rule, verdict, model), zone, server)
 
 

@@ -37,7 +37,9 @@ StatusOption = Annotated[Status | None, typer.Option(help="Only this status.", r
 Project = Annotated[
     str | None, typer.Option(metavar="DIR", help="Only sessions started here.", rich_help_panel=_FILTERS)
 ]
-Host = Annotated[str | None, typer.Option(metavar="NAME", help="Only this machine.", rich_help_panel=_FILTERS)]
+Host = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only assistants that ran on this machine.", rich_help_panel=_FILTERS)
+]
 User = Annotated[str | None, typer.Option(metavar="NAME", help="Only this login.", rich_help_panel=_FILTERS)]
 AssistantOption = Annotated[
     str | None,

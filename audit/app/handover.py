@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -11,7 +12,10 @@ from tempfile import NamedTemporaryFile
 from audit.app.handover_request import Request
 from audit.config.guard import HandoverSettings
 from audit.config.section import expand
-from audit.guard.handover_script import BY_AUDIT, script_text
+from audit.guard.handover_script import BY_AUDIT, script_text, without_plumbing
+from audit.recording.targets import recordable_targets
+from audit.redact.redactor import Redactor
+from audit.shell.reader import read
 from audit.shell.written_files import is_for_a_shell
 from audit.system.home import Home
 from storage.disk import write_atomically
@@ -33,10 +37,9 @@ def create(settings: HandoverSettings, home: Home, request: Request) -> Path:
     path = Path(expand(settings.dir), f"{name}.sh")
     if os.path.lexists(path):
         raise Failure(f"{path} exists already; choose another name")
-    report = [sys.executable, "-I", "-c", "from cli.main import main; main()", "handover", "ended"]
     text = script_text(
         commands,
-        [*report, str(home.journal), str(path)],
+        partial(_report, home, path),
         settings.template,
         name=name,
         why=request.why,
@@ -45,6 +48,21 @@ def create(settings: HandoverSettings, home: Home, request: Request) -> Path:
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     write_atomically(path, text.encode(errors="surrogateescape"), 0o700)
     return path
+
+
+def _report(home: Home, path: Path, moment: str) -> list[str]:
+    audit = [sys.executable, "-I", "-c", "from cli.main import main; main()"]
+    return [*audit, "handover", moment, str(home.journal), str(path)]
+
+
+def for_checking(script: bytes, path: Path, home: Home) -> str:
+    """What a person has to read of it."""
+    return without_plumbing(script.decode(errors="backslashreplace"), partial(_report, home, path))
+
+
+def last_run(reader: Reader, path: Path) -> Row | None:
+    row = handovers(reader).get(str(path))
+    return row if row and row["ran"] else None
 
 
 def find(settings: HandoverSettings, name: str) -> Path:
@@ -86,7 +104,15 @@ def record_creation(journal: Journal, path: Path) -> None:
 def record_run(journal: Journal, path: Path, script: bytes, exit_code: int) -> None:
     person = os.environ.get("SUDO_USER") or login()
     fact = HandoverFact(path=str(path), sha256=_digest(script), exit_code=exit_code, by=person)
+    fact["targets"] = _targets(script.decode(errors="replace"))
     _record(journal, "HandoverRan", fact)
+
+
+def _targets(text: str) -> list[str]:
+    """Without the user's settings for redaction, since a script may run under sudo."""
+    if not is_for_a_shell(text):
+        return []
+    return recordable_targets(read(text, os.environ.get("PWD", "/"), os.environ, infers=True), Redactor())
 
 
 def _record(journal: Journal, type: str, fact: HandoverFact) -> None:

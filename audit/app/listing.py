@@ -8,6 +8,7 @@ from audit.app.opening import Warn
 from storage import search_index
 from storage.filters import ANY_ROW, Condition, Filters, both, either
 from storage.reader import Row
+from storage.reads import operations
 from storage.reads.history import History
 from storage.reads.targets import matches, may_name
 from storage.search import Query
@@ -30,6 +31,16 @@ class Listing(NamedTuple):
     def latest(self, history: History, *, where: Condition = ANY_ROW, keep: Keep | None = None) -> list[Row]:
         """Oldest first."""
         return self.nearest(history, where=where, keep=keep)[::-1]
+
+    def operations(self, history: History) -> list[Row]:
+        """The user's own that match, the latest first. Only the journal lists them."""
+        if not (history.journal and self.admits_operations):
+            return []
+        return operations.latest(history.journal, self.filters, self.target, self.limit)
+
+    @property
+    def admits_operations(self) -> bool:
+        return operations.FILTERS.issuperset(self.filters.given()) and not (self.rule or self.verdict or self.model)
 
     def nearest(
         self, history: History, *, where: Condition = ANY_ROW, keep: Keep | None = None, oldest_first: bool = False

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from audit.model.command import Command, LimitReached
 from audit.shell.parser import parse
@@ -11,7 +11,10 @@ from audit.shell.written_files import is_for_a_shell
 from audit.system.text_files import read_text
 from storage.errors import Failure
 
+Report = Callable[[str], Sequence[str]]  # gives the command line of this subcommand of `audit handover`
+
 BY_AUDIT = "AUDIT_HANDOVER_COPY"  # set by `audit handover run`, which journals the run itself
+DECLINED = 3  # the exit code of `audit handover starting` that stops the script
 
 _PREVIEW_OPTIONS = ("--preview", "--zeigen")
 _TEMPLATE = """{name}: prepared by an assistant, for you to check and run.
@@ -22,6 +25,8 @@ Why: {why}
 Rollback: {rollback}
 
 What will be run, up to the first command that fails:"""
+_STOP_AT_A_FAILURE = """set -euo pipefail
+trap 'echo "Stopped in line $LINENO, after: $BASH_COMMAND" >&2' ERR"""
 _PREVIEW = """
 # hook-audit: the rest is the same in every hand-over script.
 case " $* " in
@@ -38,29 +43,40 @@ esac
 """
 _RUN = """[ -n "${{BASH_VERSION:-}}" ] || exec bash "$0" "$@"
 ended() {{
-  [ -n "${{{by_audit}:-}}" ] || {report} "$1" || echo 'This run could not be journaled.' >&2
+  [ -n "${{{by_audit}:-}}" ] || {ended} "$1" || echo 'This run could not be journaled.' >&2
 }}
+[ -n "${{{by_audit}:-}}" ] || {{ {starting}; [ $? != {declined} ]; }} || exit 1
 trap 'ended $?' EXIT
 trap 'exit 130' HUP INT TERM
 commands
 """
 
 
-def script_text(commands: str, report: Sequence[str], template: str, **fields: str) -> str:
-    """`report` is the command that journals a run; the script adds its exit code."""
+def script_text(commands: str, report: Report, template: str, **fields: str) -> str:
     commands = commands.removeprefix("\ufeff").replace("\r\n", "\n").strip("\n")
     if not is_for_a_shell(commands):
         raise Failure("these are no shell commands; start the other interpreter from a shell command")
     wording = re.sub(r"\{(\w+)\}", lambda name: fields.get(name[1], name[0]), template or _TEMPLATE)
     header = "".join(f"# {line}".rstrip() + "\n" for line in wording.replace("\0", "").splitlines())
-    head = f"#!/usr/bin/env bash\n{header}commands() (\nset -euo pipefail\n\n{commands}\n\n)\n"
+    head = f"#!/usr/bin/env bash\n{header}commands() (\n{_STOP_AT_A_FAILURE}\n\n{commands}\n\n)\n"
     nodes = parse(commands)
     if not nodes:
         raise Failure("there are no commands on stdin; pass them in a heredoc or through a pipe")
     if isinstance(nodes[-1], Unparsed) or not _only_defines(head):
         problem = nodes[-1].problem if isinstance(nodes[-1], Unparsed) else "a heredoc is not closed"
         raise Failure(f"the commands have a syntax error ({problem}); correct it and try again")
-    return head + _PREVIEW + _RUN.format(by_audit=BY_AUDIT, report=shlex.join(report))
+    return head + _plumbing(report)
+
+
+def without_plumbing(text: str, report: Report) -> str:
+    """All of it, unless the plumbing is ours to the letter."""
+    head = text.removesuffix(_plumbing(report))
+    return head if _only_defines(head) else text
+
+
+def _plumbing(report: Report) -> str:
+    starting, ended = shlex.join(report("starting")), shlex.join(report("ended"))
+    return _PREVIEW + _RUN.format(by_audit=BY_AUDIT, starting=starting, ended=ended, declined=DECLINED)
 
 
 def is_ours(text: str) -> bool:

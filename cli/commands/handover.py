@@ -10,6 +10,7 @@ import typer
 
 from audit.app import handover as scripts
 from audit.app.handover_request import Request, leave
+from audit.guard.handover_script import DECLINED
 from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
@@ -88,11 +89,8 @@ def run(name: Name) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Failure("nothing was run, because a person has to see and confirm the script; run this in a terminal")
     script = path.read_bytes()
-    print(printable(script.decode(errors="backslashreplace"), keep_lines=True))
-    with suppress(JournalError), opening.reading() as reader:
-        for row in scripts.listing(settings, reader):
-            if row["path"] == str(path) and row["ran"]:
-                say(f"It has been run before: at {local_time(row['ran'])}, with exit code {row['exit_code']}.")
+    print(printable(scripts.for_checking(script, path, home), keep_lines=True))
+    _warn_of_earlier_run(home.journal, path)
     if not confirm(f"Run {printable(str(path))} now?"):
         raise Failure("nothing was run; answer `y` to run it")
     code = scripts.run(script, path, home)
@@ -103,11 +101,28 @@ def run(name: Name) -> None:
 
 
 @app.command(hidden=True)
+def starting(journal_path: Path, script: Path) -> None:
+    """A script that was started directly calls this. On a terminal, a second run needs a yes."""
+    if _warn_of_earlier_run(journal_path, script) and sys.stdin.isatty() and not confirm("Run it again?"):
+        say("Nothing was run.")
+        raise typer.Exit(DECLINED)
+
+
+@app.command(hidden=True)
 def ended(journal_path: Path, script: Path, exit_code: int) -> None:
     """A script that was started directly calls this, perhaps under sudo and so with another home folder."""
     with closing(Journal(journal_path)) as journal:
         scripts.record_run(journal, script, script.read_bytes() if script.exists() else b"", exit_code)
     _say_how_it_ended(script, exit_code)
+
+
+def _warn_of_earlier_run(journal_path: Path, script: Path) -> bool:
+    """Whether there was one."""
+    with suppress(JournalError), closing(Journal(journal_path)) as journal:
+        if row := scripts.last_run(journal.reader(), script):
+            say(f"It has been run before: at {local_time(row['ran'])}, with exit code {row['exit_code']}.")
+            return True
+    return False
 
 
 def _say_how_it_ended(script: Path, code: int) -> None:

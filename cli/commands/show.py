@@ -13,33 +13,72 @@ from cli import opening, options
 from cli.calls import STATUS_STYLES, call_columns, origin, summary
 from cli.columns import plain
 from cli.files import diff_line
-from cli.output import emit
+from cli.operations import status_of
+from cli.output import Format, emit
 from cli.table import styled, table_lines
 from cli.text import duration, local_time, printable
 from storage.call_facts import unwrapped
 from storage.reader import Row
+from storage.reads import operations
 
 app = options.new_app()
 
 
 @app.command(rich_help_panel="Look")
 def show(
-    id: Annotated[int, typer.Argument(min=0, max=2**62, help="The id that `audit log` shows.")],
+    id: Annotated[str, typer.Argument(help="The id that `audit log` shows.")],
     server: options.ServerFlag = False,
     tz: options.ZoneOption = None,
     format: options.FormatOption = "table",
 ) -> None:
     """Show one prompt or call in full: request, response, verdicts, its prompt or calls, and file changes.
 
+    Or an undo, a restore or the run of a hand-over script.
+
     Example: `audit show 42`
     """
     zone = options.zone_of(tz)
+    if not options.is_row_id(id):
+        _show_operation(id, server, zone, format)
+        return
     with opening.history(server) as past:
-        row = in_full(Home.locate(), past, id)
+        row = in_full(Home.locate(), past, int(id))
     if format == "table":
         print("\n".join(_page(_masked(row), zone)))
     else:
         emit([row], format)
+
+
+def _show_operation(id: str, server: bool, zone: tzinfo | None, format: Format) -> None:
+    if server:
+        raise typer.BadParameter(
+            "the server's ids are numbers; an undo, restore or hand-over is shown without --server"
+        )
+    with opening.reading() as reader:
+        row = operations.required(reader, printable(id))
+        row |= {"targets": row["targets"].split(), "files": operations.files(reader, id)}
+    if format == "table":
+        print("\n".join(_operation_page(row, zone)))
+    else:
+        emit([row], format)
+
+
+def _operation_page(row: Row, zone: tzinfo | None) -> Iterator[str]:
+    yield f"{styled(row['id'], 'bold')}: {status_of(row)}"
+    facts = {"time": local_time(row["timestamp"], zone), "by": origin(row), "targets": ", ".join(row["targets"])}
+    if row["script"]:
+        yield from _fact_lines(
+            facts | {"script": row["script"], "sha256": row["sha256"], "exit": str(row["exit_code"])}
+        )
+        return
+    yield from _fact_lines(facts)
+    yield f"\n{styled('Files', 'bold')}"
+    yield from chain.from_iterable(map(_file_lines, row["files"]))
+    yield f"\n`audit diff --call {row['id']}` shows the changes, and `audit undo --call {row['id']}` takes them back."
+
+
+def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
+    return (f"  {styled(f'{name:8}', 'dim')}{printable(value)}" for name, value in facts.items() if value)
 
 
 def _masked(row: Row) -> Row:
@@ -64,7 +103,7 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
         "agent": row["agent_id"],
         "call": row["tool_use_id"],
     }
-    yield from (f"  {styled(f'{name:8}', 'dim')}{printable(value)}" for name, value in facts.items() if value)
+    yield from _fact_lines(facts)
     sections = {
         "Request": unwrapped(row["request"]) or "(erased)",
         "Verdict": [{name: value for name, value in verdict.items() if value} for verdict in row["verdicts"]],

@@ -5,6 +5,7 @@ from storage.projections import (
     erasures,
     files,
     handovers,
+    operations,
     oversight,
     rollups,
     sessions,
@@ -15,5 +16,17 @@ from storage.projections import (
 
 PROJECTIONS = tuple(
     module.PROJECTION
-    for module in (sessions, calls, verdicts, files, handovers, workflow, usage, rollups, erasures, oversight)
+    for module in (
+        sessions,
+        calls,
+        verdicts,
+        files,
+        handovers,
+        operations,
+        workflow,
+        usage,
+        rollups,
+        erasures,
+        oversight,
+    )
 )

@@ -14,6 +14,7 @@ class HandoverFact(TypedDict):
     sha256: str
     exit_code: NotRequired[int]
     by: NotRequired[str]
+    targets: NotRequired[list[str]]  # that the script names, whether or not it got that far
 
 
 SCHEMA = (

@@ -107,6 +107,11 @@ class History:
     def without_targets(self) -> Condition | None:
         return targets.unrecorded(self._source)
 
+    def tools_and_projects(self) -> list[Row]:
+        """Rows of `tool_name` and `project`."""
+        table = "tool_sums" if self.journal else "calls"
+        return list(self._source.rows(f"SELECT DISTINCT tool_name, project FROM {table}"))
+
     def using_model(self, model: str) -> Condition:
         """The rows of the sessions that have used it."""
         table = "usage_sums" if self.journal else "token_usage"

@@ -129,3 +129,11 @@ def test_every_named_query_runs(machine):
 
 def test_before_the_install_commands_say_what_to_do(new_machine):
     assert new_machine().failure("log").endswith("run `audit install`\n")
+
+
+def test_an_empty_log_points_at_what_was_meant(machine):
+    machine.bash("ssh web1 uptime")
+    assert "--target web1" in machine.audit("log", "--host", "web1").stderr
+    assert "--tool Bash?" in machine.audit("log", "--tool", "bash").stderr
+    assert f"--project {machine.project}?" in machine.audit("log", "--project", machine.project / "src").stderr
+    assert "there is no prompt, call, undo" in machine.failure("show", "undo-12345678")

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -46,7 +47,10 @@ def test_only_a_start_without_options_runs_anything(machine):
 
 def test_a_script_stops_at_the_first_failure(machine):
     done = start(machine, new(machine, "bad", "trap 'echo bye' EXIT\n(exit 7)\ntouch ran"))
-    assert (done.returncode, done.stderr) == (7, "bad failed with exit code 7.\n")
+    stop, end = done.stderr.splitlines()
+    assert (done.returncode, end) == (7, "bad failed with exit code 7.")
+    line = int(re.fullmatch(r"Stopped in line (\d+), after: \( exit 7 \)", stop)[1])
+    assert (machine.user_home / "scripts/manual/bad.sh").read_text().splitlines()[line - 1] == "(exit 7)"
     assert (os.listdir(machine.project), states(machine)) == ([], {"bad": "failed"})
 
 
@@ -103,3 +107,38 @@ def test_a_script_runs_under_sh_and_is_open_again_once_edited(machine):
     assert states(machine) == {"mark": "done"}
     script.write_text(script.read_text().replace("echo one", "echo two"))
     assert states(machine) == {"mark": "open"}
+
+
+def test_our_own_lines_are_shown_only_once_they_are_changed(machine):
+    script = new(machine, "mark", "touch shown")
+    assert "handover ended" not in run_on_a_terminal(machine, "mark", b"\n")[1]
+    script.write_text(script.read_text().replace("ended() {", "touch hidden\nended() {"))
+    assert "touch hidden" in run_on_a_terminal(machine, "mark", b"\n")[1]
+
+
+def test_a_second_start_on_a_terminal_asks(machine):
+    script = new(machine, "mark", "echo once >> ran")
+    start(machine, script)
+    ours, theirs = pty.openpty()
+    os.write(ours, b"n\n")
+    again = subprocess.run(script, env=machine.env, cwd=machine.project, stdin=theirs, capture_output=True, text=True)
+    os.close(ours)
+    os.close(theirs)
+    assert (again.returncode, "has been run before" in again.stderr) == (1, True)
+    assert ((machine.project / "ran").read_text(), states(machine)) == ("once\n", {"mark": "done"})
+
+
+def test_a_run_is_found_by_the_hosts_that_it_names(machine):
+    machine.write("bin/ssh", "#!/bin/sh\n").chmod(0o700)
+    machine.env["PATH"] = f"{machine.project}/bin:{machine.env['PATH']}"
+    script = new(machine, "both", "for h in web1.example.org db1; do ssh root@$h echo hello; done")
+    start(machine, script)
+    machine.bash("ssh db1 uptime")
+    run, call = machine.audit("log", "--target", "db1").stdout.splitlines()[1:]
+    assert ("on web1.example.org, db1" in run, "uptime" in call) == (True, True)
+    assert str(script) in machine.audit("show", run.split()[0]).stdout
+    assert "handover-" in machine.audit("log", "--target", "root@web1").stdout
+    assert "handover-" not in machine.audit("log", "--target", "db2").stdout
+    data = machine.audit("log", "--target", "web1", "--format", "json")
+    assert (data.stdout, "audit query operations" in data.stderr) == ("[]\n", True)
+    assert [row["exit_code"] for row in machine.json("query", "operations")] == [0]

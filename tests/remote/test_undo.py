@@ -195,3 +195,13 @@ def test_a_host_that_is_no_longer_listed_is_left_alone(desk, host):
     desk.configure(ON)
     desk.audit("undo", "--yes")
     assert (host.home / "app.conf").read_text() == "keep=30\n"
+
+
+def test_an_undo_and_a_restore_are_found_by_their_host(desk, host):
+    desk.shell("ssh web1 sed -i s/30/7/ app.conf")
+    desk.audit("undo", "--yes")
+    desk.audit("restore", f"web1:{host.home}/app.conf", "--version", 2)
+    ids = re.findall(r"(?:undo|restore)-\w{8}", desk.audit("log", "--target", "web1").stdout)
+    assert [id.partition("-")[0] for id in ids] == ["undo", "restore"]
+    assert f"web1:{host.home}/app.conf: version 2 to 3" in desk.audit("show", ids[0]).stdout
+    assert ids[0] not in desk.audit("log", "--target", "db1").stdout
