@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 Place = Sequence[str | int]  # the keys and indexes that lead to a value
 
-_STRING_OR_COMMENT = r'("(?:[^"\\]++|\\.)*+")|//[^\r\n]*+|/\*(?s:.*?)\*/|\A\ufeff'
+_STRING_OR_COMMENT = r'("(?>[^"\\]++|\\.)*+")|//[^\r\n]*+|/\*(?s:.*?)\*/|\A\ufeff'
 _BETWEEN = r"[\s,:]*+"
 _BLANK, _WAS_BLANK = "\ufeff \t\r\n", "}\n\n"
 _decode = json.JSONDecoder().raw_decode

@@ -21,7 +21,7 @@ Id = Annotated[str, Meta(max_length=255)] | None
 
 # Parsed and redacted, a string takes up to 14 times its size, and only its start is stored.
 LONG_LINE_BYTES, READ_OF_A_STRING = 8 << 20, 1 << 18
-_STRING, _WHOLE_ESCAPES = rb'"(?:[^"\\]++|\\.)*+("?)', rb'"(?:[^\\]++|\\u....|\\[^u])*+'
+_STRING, _WHOLE_ESCAPES = rb'"(?>[^"\\]++|\\.)*+("?)', rb'"(?>[^\\]++|\\u....|\\[^u])*+'
 _YEARS = range(1971, 9000)
 _HEAD_BYTES = 512
 

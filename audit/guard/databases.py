@@ -13,7 +13,7 @@ _DROPPING = (
     r"|\breset\s++(?:master|binary\s++logs)\b|\btruncate\s++partition\b|\bdelete\s++(?:noprompt\s++)?backup\b"
     r"|\bor\s++replace\s++(?:table|database)\b|\brestore\s++database\b[^;]{0,500}\breplace\b|\bflashback\s++database\b"
     r"|\bpurge\s++(?:binary|master)\s++logs\s++before\s++now\(\)\s*+(?:;|$)|\bdiscard\s++tablespace\b|\bdrop_chunks\b"
-    r"|\bdelete\s++(?:(?:noprompt|force)\s++)*+(?:archivelog\s++all|backupset)\b|\.dropAll\w++\(|^\.restore\b"
+    r"|\bdelete\s++(?>(?:noprompt|force)\s++)*+(?:archivelog\s++all|backupset)\b|\.dropAll\w++\(|^\.restore\b"
     r"|\balter\s++table\s++[\w.]*+\s++drop\s++(?!(?:constraint|index|key|primary|foreign|check|default|projection)\b)"
     r"|\bdropDatabase\s*+:|\binsert\s++overwrite\b|\.(?:table|db)Drop\("
 )

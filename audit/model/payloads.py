@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 _MAX_PARSED_DEPTH = 100
-_STRING_OR_BRACKET = r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]'
+_STRING_OR_BRACKET = r'"(?>[^"\\]++|\\.)*+"?|[\[\]{}]'
 
 
 def parse_payload(data: bytes) -> dict[str, Any]:

@@ -24,7 +24,7 @@ _NUMBER_OF_THE_LINE = r"\A[ ]{0,20}+\d{1,9}+(?:\t|→)"
 _BEHIND_A_FILE = r"((?=[^\s:]{0,200}[./_])[^\s:]{1,300}?)(?::\d++:|-\d++-|:)"
 _HEADING, _UNDER_A_HEADING = r"[^\s:]{1,300}", r"\d{1,9}+[:-]"
 _STRUCTURE = (
-    r"[\W_]*+|\s*\[[\w. \"-]{1,80}+\]\s*|\s*\d{1,3}\s*|\W*[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++\W*|-----[\w ]++-----\s*"
+    r"[\W_]*+|\s*\[[\w. \"-]{1,80}+\]\s*|\s*\d{1,3}\s*|\W*[A-Z][A-Z\d]*+(?>_[A-Z\d]++)++\W*|-----[\w ]++-----\s*"
 )
 _PUBLIC_BLOCK = r"-----BEGIN [\w ]{0,30}?(?:CERTIFICATE|PUBLIC KEY|PARAMETERS)[\w ]{0,20}+-----[^-]*+"
 _COMPLAINT = (

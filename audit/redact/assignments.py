@@ -47,11 +47,11 @@ _TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header|fill|type
 _SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws) [ ]+ | pass:
     | (?:P\w\wAPIToken=)? [\w.-]{1,80}+ @\w{1,20}+ ! [\w.-]{1,80}+ [=:]"""
 _ANY_SCHEME = r"[A-Za-z-]{2,24}+[ ](?!\w+://)(?=\$|[\w+/=.:-]{12})"  # vendors name their own
-_STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?:[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`|&quot;([^&\n]++)&quot;)"""
+_STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?>[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`|&quot;([^&\n]++)&quot;)"""
 _COLLECTION = r"\[[^\[\](]{1,4000}+\]|\{[^{}(]{1,4000}+\}|\([^()]{1,400}+\)"
-_REST_OF_LINE = r"(?:(?![&;,][A-Za-z][a-z]{2,20}=)[^\s<>]){12,128}+(?=\r?(?:\n|\Z))"
-_YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
-_YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?:\r?\n{MARGIN}\1[^\r\n]*+)*+)"
+_REST_OF_LINE = r"(?>(?![&;,][A-Za-z][a-z]{2,20}=)[^\s<>]){12,128}+(?=\r?(?:\n|\Z))"
+_YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?>\r?\n{MARGIN}\1[^\r\n]*+)*+)"
+_YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?>\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 
 _BEFORE_NO_SECRET: tuple[bytes, ...] = (b"/", b"${", b":param ", b"nexpected ", b"gpg: ")
 _BEFORE_NO_SECRET += tuple(b"kubectl %b " % verb for verb in (b"get", b"describe", b"edit", b"delete"))

@@ -8,11 +8,11 @@ from audit.redact.values import secret_of
 
 _STRING = r"""(?:"[^"\n]{0,400}+"|'[^'\n]{0,400}+')"""
 _IS_PROGRAM = r"(?<![A-Za-z0-9_.-])(?<!lib/|log/|etc/)(?<!-[uCa] )(?<!status )"  # and no folder, login or service
-_REST_OF_COMMAND = rf"{_IS_PROGRAM}(?:[^\n;|&\\\"']++|\\\r?\n|{_STRING}|[\\\"']|&(?![& ]))*+"
-_WORD = rf"""(?:'"'"'([^']++)'|'\\''([^']++)'|{QUOTED}|((?!-)(?:[^\s"'`;|)\\]++|\)(?=[^\s;|"])|\\[^\s"'nrt])++))"""
+_REST_OF_COMMAND = rf"{_IS_PROGRAM}(?>[^\n;|&\\\"']++|\\\r?\n|{_STRING}|[\\\"']|&(?![& ]))*+"
+_WORD = rf"""(?:'"'"'([^']++)'|'\\''([^']++)'|{QUOTED}|((?!-)(?>[^\s"'`;|)\\]++|\)(?=[^\s;|"])|\\[^\s"'nrt])++))"""
 _ECHO = r"""(?:echo|printf)(?: -\w+| ['"][\w:]*%s[\\n]*['"])* +"""
 _SECRET_FILE = r"""["']?[^\s"']{0,200}(?i:(?<!pg)pass|secret|token|[._-]key|[._-]pw\b|cred)"""
-_OPERAND = rf"(?: +-[\w-]++)*+ +(?:{_STRING}|\S++)"
+_OPERAND = rf"(?> +-[\w-]++)*+ +(?:{_STRING}|\S++)"
 
 
 def _after(separators: str) -> str:
@@ -76,14 +76,14 @@ COMMANDS = (
     Command("ssh-keygen", rf"\s-[NP] +{_WORD}"),
     Command("curl|etcdctl", rf"\s(?:-[a-zA-Z]{{0,4}}[uU]|--user|--proxy-user)[ =]*{_after(':')}"),
     Hint([" -u ", " --user "], r""" -[-user]++ ["']?([\w-]{20,200}+):(?:X|api_token)?["'\s]"""),  # a key as the user
-    Command("curl", r"""\s(?:-b|--cookie) +["']?[\w.-]++=([^"'\s]++(?:(?<=;) [^"'\s]++)*+)"""),
+    Command("curl", r"""\s(?:-b|--cookie) +["']?[\w.-]++=([^"'\s]++(?>(?<=;) [^"'\s]++)*+)"""),
     Command("http -a|https -a", rf"\s-a +{_after(':')}"),
     Command("smbclient|rpcclient|smbcacls|net ads|net rpc|winexe", rf"\s(?:-U|--user)[ =]*{_after('%')}"),
     Command("lftp", rf"\s-u +{_after(',')}"),
-    Command("sqlplus|expdp|impdp", rf"\A\w++(?: +-\w++)*+ +\w++/(?:{QUOTED}|([^\s@]++))"),
+    Command("sqlplus|expdp|impdp", rf"\A\w++(?> +-\w++)*+ +\w++/(?:{QUOTED}|([^\s@]++))"),
     Command("xfreerdp", rf"\s/p:{_WORD}"),
     Command("openssl", rf"\s(?:-[kK] +|-pass\w* +[\"']?pass:){_WORD}"),
-    Command("openssl passwd|mkpasswd", rf"\A(?:openssl |mk)passwd(?: +-(?:salt|[mSR]) +\S++| +-[\w=-]++)*+ +{_WORD}"),
+    Command("openssl passwd|mkpasswd", rf"\A(?:openssl |mk)passwd(?> +-(?:salt|[mSR]) +\S++| +-[\w=-]++)*+ +{_WORD}"),
     Command("hash-password", rf"\s(?:-p|--plaintext) +{_WORD}"),
     Command("doctl ", rf"\s-t +{_WORD}"),
     Command("pt-", r"\bp=([^\s,\"']++)"),
@@ -103,7 +103,7 @@ COMMANDS = (
     Command("put-parameter|secret set", rf"\s--value[ =]{_WORD}"),
     Command("chpasswd", rf"<<< *{_after(':')}"),
     Command("sudo -S|--password-stdin|--with-token", rf"\A(?!sudo -s)[^<]*+<<< *{_WORD}"),
-    Shape(["chpasswd"], r"""chpasswd[ \w-]{0,20}+<<-? ?['"]?\w++['"]?\r?\n[\w.-]++:(\S++(?:\r?\n[\w.-]++:\S++)*+)"""),
+    Shape(["chpasswd"], r"""chpasswd[ \w-]{0,20}+<<-? ?['"]?\w++['"]?\r?\n[\w.-]++:(\S++(?>\r?\n[\w.-]++:\S++)*+)"""),
     Hint([" -u"], rf" -[uU] ?[\w.@-]{{1,60}}+ -[pP] ?{_WORD}"),  # whatever the program
     Hint(["echo ", "printf "], rf"{_ECHO}{_WORD}(?= ?(?:>|\| ?(?:sudo )?tee) ?{_SECRET_FILE})"),
     Hint(["echo ", "printf "], rf"{_ECHO}{_after(':')}(?= ?\| ?base64)"),

@@ -11,7 +11,7 @@ MAX_JUDGED_BYTES = 200
 Span = tuple[int, int]
 
 # A quoted string, also inside another one. The group that matches is what the quotes hold.
-QUOTED = r"""(?:\\{1,7}+"((?:[^"\\\n]++|\\++[^"\n])*+)\\++"|"((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\n]++|'')*+)')"""
+QUOTED = r"""(?:\\{1,7}+"((?>[^"\\\n]++|\\++[^"\n])*+)\\++"|"((?>[^"\\\n]++|\\.)*+)"|'((?>[^'\n]++|'')*+)')"""
 # What `cat -n`, the Read tool, `grep` and `diff` put before a line of a file.
 GREP_PREFIX = r"(?=[\w@-]{0,80}+[./])[\w./@-]{1,200}?(?::\d++:|-\d++-|:|-(?=[ \t]))"
 MARGIN = rf"(?:[ ]*+\d++(?:\t|→|:|-(?=[ \t]))|[+<>-]|{GREP_PREFIX})?"

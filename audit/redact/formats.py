@@ -14,6 +14,9 @@ _ON_THE_NEXT_LINE = rf"""(?x) (?i: pass(?:word|wort|phrase) | token | secret | (
 _USER_AND_PASSWORD = (
     r"(?i:login:|log ?in (?:with|as|is)|anmelden mit) [\w.@-]{1,40}+(?: / |[/:])([^\s,]{1,80}(?<![.)]))"
 )
+# It may as well be a user or a state, so it needs a digit that a letter follows, and both cases.
+_LOGIN_IS = r"""(?x) (?i:login[ ]ist?) [ ] (?=\S{0,80}?[A-Z]) (?=\S{0,80}?[a-z]) (?=\S{0,80}?\d[A-Za-z])
+    ([^\s,@"'`]{8,80}(?<![.)])) (?=[.)]*+(?:[\s,"'`]|\Z))"""
 
 
 class Line:
@@ -33,7 +36,7 @@ class KubernetesSecret:
 
     anchors: Sequence[str] = ("kind: Secret", '"kind": "Secret"', '"kind":"Secret"')
     _END = r'\n---|\n- apiVersion|\bkind: |"kind": |\Z'
-    _BLOCK = rf"""(?mx) ^{MARGIN}([ ]*+)(?:data|stringData):[ ]*\r?\n ((?:{MARGIN}\1[ ].*+\n?)++)
+    _BLOCK = rf"""(?mx) ^{MARGIN}([ ]*+)(?:data|stringData):[ ]*\r?\n ((?>{MARGIN}\1[ ].*+\n?)++)
         | "(?:data|stringData)":[ ]?\{{ ([^{{}}]++)"""
     _VALUE = rf"""(?mx) ":[ ]?{QUOTED} | ^{MARGIN}[ ]++ (?: [\w.-]++:[ ]++ (?:[|>]-?$|{QUOTED}|(\S++)) | (\S.*+) )"""
 
@@ -81,6 +84,7 @@ FORMATS = (
     Shape(['" AES "', '" DES "'], rf'" .ES {QUOTED}'),
     Hint(["passw", "passphrase", "token", "secret", "key"], _ON_THE_NEXT_LINE),
     Hint(["login", "log in ", "anmelden "], _USER_AND_PASSWORD),
+    Hint(["login is"], _LOGIN_IS),
     Hint(["assword"], r"""assword[^\n]{0,20}?["'}][\s{]{1,20}+send (?:-- )?"([^"\\]{1,80}+)"""),  # expect
     Shape(["community "], r"(?:(?<=\br[ow])|(?<=snmp-server ))community ++([^\s\"']++)"),
     Shape(['"SecureString"'], rf'"SecureString",\s{{0,40}}+"Value": ?{QUOTED}'),

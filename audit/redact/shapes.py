@@ -34,7 +34,7 @@ def _token(prefixes: str, body: str) -> Shape:
 
 _MIXED = r"(?=[\w-]{0,60}?[A-Za-z0-9]{12})(?=[\w-]{0,60}?[A-Z0-9])"  # as branch names and identifiers are not
 _NEWLINE = r"(?:\r?\n|(?:\\{1,2}r)?\\{1,2}n)"
-_KEY_LINE = rf"{_NEWLINE}++{MARGIN}[ \t+>#-]*+(?:[A-Za-z0-9+/=]{{16,}}+|[\w+/]*=+|(?:Proc-Type|DEK-Info):[ \w,-]*+)"
+_KEY_LINE = rf"(?>{_NEWLINE})++{MARGIN}[ \t+>#-]*+(?:[A-Za-z0-9+/=]{{16,}}+|[\w+/]*=+|(?:Proc-Type|DEK-Info):[ \w,-]*+)"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 SHAPES = (
@@ -77,15 +77,15 @@ SHAPES = (
     Shape(
         ["-----BEGIN "],
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-        r"((?:(?!-----)[\s\S]){16,20000}+(?=-----END)"
-        rf"|(?:{_KEY_LINE})++(?:{_NEWLINE}[A-Za-z0-9+/]+\Z)?|[ A-Za-z0-9+/=]{{40,}})",
+        r"((?>(?!-----)[\s\S]){16,20000}+(?=-----END)"
+        rf"|(?>{_KEY_LINE})++(?:{_NEWLINE}[A-Za-z0-9+/]+\Z)?|[ A-Za-z0-9+/=]{{40,}})",
     ),
-    Shape(["-----BEGIN OpenVPN"], rf"-----BEGIN OpenVPN [\w -]{{1,30}}?-----((?:{_KEY_LINE})++)"),
+    Shape(["-----BEGIN OpenVPN"], rf"-----BEGIN OpenVPN [\w -]{{1,30}}?-----((?>{_KEY_LINE})++)"),
     Shape(  # the first line of a private key, without its header
         ["b3BlbnNzaC1rZXktdjE", "IBAAKC", "IBADANBgkqhkiG9w0BAQEFAASC"],
-        rf"(?:b3BlbnNzaC1rZXktdjE|(?<=MII...)IBA[AD])[A-Za-z0-9+/=]{{32,}}+(?:{_KEY_LINE})*+",
+        rf"(?:b3BlbnNzaC1rZXktdjE|(?<=MII...)IBA[AD])[A-Za-z0-9+/=]{{32,}}+(?>{_KEY_LINE})*+",
     ),
-    Shape(["Private-Lines:"], rf"Private-Lines: \d+((?:{_KEY_LINE})++)"),
+    Shape(["Private-Lines:"], rf"Private-Lines: \d+((?>{_KEY_LINE})++)"),
     Shape(["@pve!", "@pam!", "@pbs!"], rf"@\w+![\w.-]{{1,80}}+[=: ]({_UUID})"),
     Shape(["PVE:", "PBS:"], r"P\w\w:[\w.@!-]{1,80}+:[0-9A-F]{8}::([\w+/=%]{20,})"),
     Shape(["full-tokenid"], rf"full-tokenid[\s\S]{{0,600}}?value\W{{1,200}}?({_UUID})"),

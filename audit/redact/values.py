@@ -5,12 +5,12 @@ import re
 from audit.redact.detector import MAX_JUDGED_BYTES, Span, compiled, fits
 
 _REFERENCE = r"""(?x)
-    \\?\$ (?: (?:[A-Z_][A-Z0-9_]*+ | [a-z_]++(?:[A-Z][a-z]++)*+\d?) (?:[/:$\[{].*|->.*)? | \d | env:\w+ | [{(].* )
+    \\?\$ (?: (?:[A-Z_][A-Z0-9_]*+ | [a-z_]++(?>[A-Z][a-z]++)*+\d?) (?:[/:$\[{].*|->.*)? | \d | env:\w+ | [{(].* )
   | [#]?\{[{$%].* | [#]?\{[\w.\[\]'"!]*\} | <[\w .:<>-]+> | <%.* | %[\w.]+% | %\{.* | %env\(.*
   | `\S*[ ].* | \[(?i:redacted|filtered|hidden)\]? | \((?:sensitive|hidden|none).* | (?:op|vault)://.* | !\w+[ ].*
-  | (?: (?:%(?:\(\w+\))?[sr] | \{\w*\}) :? )++ | @[\w.]+@
+  | (?> (?:%(?:\(\w+\))?[sr] | \{\w*\}) :? )++ | @[\w.]+@
   | \W{0,3} | \*+ | \.[*+].* | [xX]{3,} | (?i:your)[_-].* |"""
-_PATH = r"""(?x) (?:~|\.{0,2}) / [a-z_.-]++ (?:/[\w.@-]++)*+ /?
+_PATH = r"""(?x) (?:~|\.{0,2}) / [a-z_.-]++ (?>/[\w.@-]++)*+ /?
   | [\w./-]+ \. (?:pem|key|txt|json|ya?ml|conf|env|php|py|js|ts|sh|md|sql|csv|log|gz|zst|zip|png|jpg|pdf)"""
 _ALGORITHM = (
     r"(?i)(?:[a-z]+[-_])*(?:sha|md|aes|rsa|[hre]s|utf|base|oauth|argon|pbkdf|ed|x|v|tlsv?|python)-?\d[\w.-]{0,6}"

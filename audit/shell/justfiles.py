@@ -14,9 +14,9 @@ _NAMES = ("justfile", "Justfile", ".justfile", "JUSTFILE")
 _VALUED = "-f -d --justfile --working-directory --shell --color --dotenv-path"
 _RUNNING_NOTHING = "-n -l -s -e -h -V --dry-run --list --show --summary --dump --edit --evaluate --fmt --help --version"
 _STRING = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
-_HEAD = rf"@?([\w-]++)((?:{_STRING}|[^:\n])*+):(?!=)([^#\n]*+).*"
+_HEAD = rf"@?([\w-]++)((?>{_STRING}|[^:\n])*+):(?!=)([^#\n]*+).*"
 _PARAMETER = rf"([*+]?)\$?([\w-]++)(?:=({_STRING}|\S++))?"
-_DEPENDENCY = rf"\(([\w-]++)((?:{_STRING}|[^()])*+)\)|([\w-]++)"
+_DEPENDENCY = rf"\(([\w-]++)((?>{_STRING}|[^()])*+)\)|([\w-]++)"
 
 
 class _Recipe(NamedTuple):

@@ -15,7 +15,7 @@ _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _VALUED = "-C -f -I -o -W -j? -l? --directory --file --makefile --include-dir"
 _RUNNING_NOTHING = "-n -q -t -v -h --dry-run --just-print --recon --question --touch --version --help"
 _BUILT_IN = {"MAKE": "make", "RM": "rm -f", "SHELL": "/bin/sh", "CC": "cc", "CXX": "c++"}
-_ASSIGNMENT = r"(?:(?:export|override)\s++)*+([\w.-]++)\s*+(:{0,3}|[?+!])=\s*+(.*)"
+_ASSIGNMENT = r"(?>(?:export|override)\s++)*+([\w.-]++)\s*+(:{0,3}|[?+!])=\s*+(.*)"
 _CONDITION = r"(?:ifn?eq|ifn?def|else|endif)\b"
 _MAX_DEPTH = 30
 _MAX_PATTERNS = 200

@@ -27,7 +27,7 @@ from audit.shell.syntax import (
 
 DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
 
-_BLANKS = r"(?:[ \t]++|\\\n)*+"
+_BLANKS = r"(?>[ \t]++|\\\n)*+"
 _WORD_ENDS = r"(?=[ \t\n;&|)]|[<>](?!\()|\Z)"
 _REDIRECTION = r"(?P<descriptor>\d*+|\{\w+\})(?P<operator><<<|<<-?|<[>&]|>[>&|]|[<>](?!\()|(?<![\d}])&>>?)"
 # The words that need no scanner, which are most.

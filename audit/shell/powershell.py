@@ -23,13 +23,13 @@ from audit.shell.syntax import (
 
 _TOKEN = r"""(?sx)
     (?P<space>(?:[ \t\r]|`\r?\n|<\#.*?(?:\#>|\Z))+|(?<![^\s;])\#[^\n]*)
-  | @'\r?\n(?P<here>.*?)(?:\n'@|\Z) | '(?P<single>(?:[^']|'')*+)'
-  | @"\r?\n(?P<expanding>.*?)(?:\n"@|\Z) | "(?P<double>(?:[^"`]|`.|"")*+)"
+  | @'\r?\n(?P<here>.*?)(?:\n'@|\Z) | '(?P<single>(?>[^']|'')*+)'
+  | @"\r?\n(?P<expanding>.*?)(?:\n"@|\Z) | "(?P<double>(?>[^"`]|`.|"")*+)"
   | (?P<redirect>[\d*]?>>?(?:&\d)?) | (?P<separator>&&|\|\||[;\n|&])
   | (?P<open>[$@]?\(|@?\{) | (?P<close>[)}])
   | \$(?P<variable>[\w:]+|\{[^}]*\}) | `(?P<escaped>.?) | (?P<text>[^\s'"`$;|&(){}>]+|\$|\s)
 """
-_IN_STRING = r"(?s)`(.)|\$\(((?:[^()]|\([^()]*\))*+)\)|\$([\w:]+)|([^`$]+|.)"
+_IN_STRING = r"(?s)`(.)|\$\(((?>[^()]|\([^()]*\))*+)\)|\$([\w:]+)|([^`$]+|.)"
 _CMDLET = r"\b[A-Z][a-z]++-[A-Z][A-Za-z]+\b"
 _RUNS_ITS_BLOCK = ("invoke-command", "icm")
 _CONSTANTS = {"true": "$true", "false": "$false", "null": "/dev/null", "env:systemdrive": "C:"}

@@ -34,8 +34,8 @@ _FILE_OPTIONS = {
 }
 
 _NO_CODE = r"`[^`]*+`?|--[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
-_NO_CODE_IN_MYSQL = rf"""(?s)'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\#[^\n]*|{_NO_CODE}"""
-_NO_CODE_ELSEWHERE = rf"""(?s)\bE'(?:[^'\\]|\\.)*+'?|'[^']*+'?|"[^"]*+"?|{_NO_CODE}"""
+_NO_CODE_IN_MYSQL = rf"""(?s)'(?>[^'\\]|\\.)*+'?|"(?>[^"\\]|\\.)*+"?|\#[^\n]*|{_NO_CODE}"""
+_NO_CODE_ELSEWHERE = rf"""(?s)\bE'(?>[^'\\]|\\.)*+'?|'[^']*+'?|"[^"]*+"?|{_NO_CODE}"""
 
 
 def sql_of(command: Command) -> str:

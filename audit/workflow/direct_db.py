@@ -12,12 +12,12 @@ from audit.shell.options import only_informs
 from audit.shell.sql import sql_of
 from audit.workflow.groups import DIRECT_DB
 
-_STRING_OR_COMMENT = r"""(?s)'(?:[^'\\]|\\.)*+'?|/\*.*?(?:\*/|\Z)|--\s[^\n]*"""
+_STRING_OR_COMMENT = r"""(?s)'(?>[^'\\]|\\.)*+'?|/\*.*?(?:\*/|\Z)|--\s[^\n]*"""
 _NAME = r"""[\w$`".]+"""
 _KEYWORD = (
     r"""\b(?: from | join | into | update | truncate | describe | table ) | (?:\A|;) \s*+ (?:desc|insert|replace)"""
 )
-_MODIFIERS = r"(?: \s++ (?: into | table | ignore | low_priority | delayed | if | not | exists ) \b )*+"
+_MODIFIERS = r"(?> \s++ (?: into | table | ignore | low_priority | delayed | if | not | exists ) \b )*+"
 _TABLE_LIST = rf"(?ix) (?:{_KEYWORD}) \b {_MODIFIERS} \s*+ ({_NAME} (?: (?:\s++\w++){{0,2}} \s*+,\s*+ {_NAME} )*)"
 
 

@@ -31,6 +31,8 @@ class Fake(random.Random):
             "named": lambda: self.choice(["supersecret", "my_secret_password", "SuperSecret", "secret"]),
             "password": lambda: self.chars(5, string.ascii_letters) + self.chars(2, string.digits) + self.chars(7),
             "symbols": lambda: f"{self.chars(2, string.ascii_letters)}{self.chars(2)}!{self.chars(4)}#%{self.chars(4)}",
+            "mixed": lambda: f"{self.word().title()}{self.chars(1, string.digits)}{self.word()}",
+            "hyphened": lambda: f"{self.word().title()}-{self.word().title()}-{self.chars(2, string.digits)}",
             "at": lambda: f"{self.word()}@{self.word()}",
             "login": lambda: f"admin:{self.word()}",
             "phrase": lambda: " ".join(self.word() for _ in range(3)),

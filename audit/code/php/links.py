@@ -18,7 +18,7 @@ _PRINTED_PARTS = frozenset(
 )
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|\{\{--.*?(?:--\}\}|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)"
-    r"""|<(?:a|area|link|form|button|input)(?P<attributes>\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+)""",
+    r"""|<(?:a|area|link|form|button|input)(?P<attributes>\s(?>[^<>"']++|"[^"]*+"|'[^']*+')*+)""",
     re.DOTALL | re.IGNORECASE,
 )
 _ATTRIBUTE = re.compile(r"""([^\s="']++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S++))?""")
