@@ -1,9 +1,12 @@
 """Recorded text, made harmless and readable."""
 
+import itertools
+from collections.abc import Collection
 from datetime import tzinfo
 
 from storage.clock import parse_timestamp
 
+_SHORTEST_ID = 8
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
 _ESCAPES_BUT_LAYOUT = {code: escape for code, escape in _ESCAPES.items() if chr(code) not in "\n\t"}
@@ -27,6 +30,12 @@ def duration(ms: float | None) -> str:
         if ms < limit:
             return f"{ms:.0f} ms" if size == 1 else f"{ms / size:.1f} {unit}"
     return f"{ms / 3_600_000:,.1f} h"
+
+
+def telling_length(ids: Collection[str]) -> int:
+    """How much of each id tells them all apart."""
+    sizes = itertools.count(_SHORTEST_ID)
+    return next(size for size in sizes if len({id[:size] for id in ids}) == len(set(ids)))
 
 
 def count(number: int, noun: str) -> str:

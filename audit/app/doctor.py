@@ -82,7 +82,8 @@ def _client(_: Home) -> Findings:
 def _configuration(home: Home) -> Findings:
     policy = Policy(configuration(home), RULEBOOK.groups)
     on = ", ".join(group.name for group in RULEBOOK.groups if policy.is_on(group.name)) or "none"
-    yield "ok", f"{home.config_file if home.config_file.exists() else 'the defaults'}; rule groups on: {on}"
+    source = home.config_file if home.config_file.exists() else f"the defaults, as there is no {home.config_file}"
+    yield "ok", f"{source}; rule groups on: {on}"
 
 
 def _round_trip(home: Home) -> Findings:

@@ -52,10 +52,15 @@ def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str
     """Returns the settings files that held our hooks."""
     changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
     control.stop(home)
-    if not machine.is_installed() and not any(each.setup.is_registered() for each in ASSISTANTS.values()):
+    if not has_hooks():
         Shelf(home).clear()
     oversight.note_uninstall(home)
     return changed
+
+
+def has_hooks() -> bool:
+    """As far as can be seen from here: another project's settings may have some."""
+    return machine.is_installed() or any(each.setup.is_registered() for each in ASSISTANTS.values())
 
 
 def _prepare(home: Home) -> None:

@@ -8,6 +8,7 @@ from audit.rules.context import Context
 from audit.shell.effects import effects_of
 
 _FOR_WANT_OF_A_COPY = frozenset({"remote-remove", "remote-overwrite", "remove-data"})
+_NOT_IN_A_REPLAY = "replay counts no remote file as saved, so it may ask where the hook would save the files and pass"
 # Undo needs these to get there, or they hold the guests.
 _NO_COPY_HELPS = (
     r"(/etc/(ssh|pam\.d|passwd|g?shadow|group|sudoers(\.d)?|network|netplan|pve)|/(usr/)?(s?bin|lib(64)?)|.*/\.ssh"
@@ -20,6 +21,9 @@ def is_needless(verdict: Verdict, context: Context) -> bool:
     if verdict.rule not in _FOR_WANT_OF_A_COPY or not command or command.is_local or not context.config.remote.hosts:
         return False
     if command.place.is_inferred:  # only what the shell's own words name is saved
+        return False
+    if context.is_replay:
+        context.tell(_NOT_IN_A_REPLAY)
         return False
     paths = (command.path(effect.word) for effect in effects_of(command).changes)
     if any(map(_no_copy_helps, paths)) or not can_take_back(context, command):

@@ -1,14 +1,17 @@
 """`audit uninstall`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from audit.app import install
+from audit.config.section import expand
 from audit.model.assistant import InstallScope
 from audit.system import machine
 from audit.system.home import Home
-from cli import options
+from cli import opening, options
 from cli.output import say
 from storage.errors import Failure
 
@@ -34,6 +37,17 @@ def uninstall(
         say("The system install's hooks stay; root removes them with `audit uninstall --system`.")
     if home.journal.exists():
         say(f"The journal stays at {home.journal}.")
+    if not install.has_hooks():
+        _say_what_stays(home)
+
+
+def _say_what_stays(home: Home) -> None:
+    folders = {home.config: "your configuration"}
+    folders[home.data] = "the journal, with saved files such as .env unredacted, its search index and caches"
+    with suppress(Failure):  # a mistake in the configuration must not keep anyone from uninstalling
+        folders[Path(expand(opening.config().handover.dir))] = "hand-over scripts, unredacted, perhaps among your own"
+    if left := [f"  {folder}: {what}" for folder, what in folders.items() if folder.exists()]:
+        say("\n".join(["To remove everything, delete what is in these folders:", *left]))
 
 
 def _uninstall_system() -> None:

@@ -20,11 +20,19 @@ def status(format: options.FormatOption = "table") -> None:
     pid = worker_pid(Home.locate())
     state = {"running": pid is not None, "pid": pid}
     if format == "table":
-        print(f"The worker runs as process {pid}." if pid else "No worker runs; the next hook call starts one.")
+        print(f"The worker runs as process {pid}." if pid else _without_worker())
     elif format == "json":
         emit_json(state)
     else:
         emit([state], format)
+
+
+def _without_worker() -> str:
+    from audit.app.install import has_hooks  # with the assistants' settings
+
+    if has_hooks():
+        return "No worker runs; the next hook call starts one."
+    return "No worker runs, and no hook is registered here that would start one."
 
 
 @app.command()

@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from itertools import count
 
 from rich.cells import cell_len
 
@@ -12,7 +11,7 @@ from cli.columns import Column
 from cli.reports import words
 from cli.reports.descriptions import DESCRIPTIONS
 from cli.table import table_lines
-from cli.text import duration
+from cli.text import duration, telling_length
 from storage.reader import Row
 
 TITLES = {
@@ -33,7 +32,7 @@ TITLES = {
 # A narrow terminal first gets short numbers, and then loses these columns, one by one.
 _DISPENSABLE = ("estimated_tokens", "max_ms", "total_ms", "p50_ms", "p95_ms", "blocked", "failed")
 _LESS_THAN_A_TITLE = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
-_NARROWEST_KEY, _SHORTEST_ID, _PROJECT_CHARS, _TITLE_CHARS = 12, 8, 20, 40
+_NARROWEST_KEY, _PROJECT_CHARS, _TITLE_CHARS = 12, 20, 40
 
 
 def lines(report: Report, by: str) -> Iterator[str]:
@@ -67,8 +66,7 @@ def lines(report: Report, by: str) -> Iterator[str]:
 
 def _short_ids(rows: list[Row]) -> Column:
     """As much of each id as tells the listed sessions apart."""
-    ids = [row["key"] for row in rows]
-    length = next(size for size in count(_SHORTEST_ID) if len({id[:size] for id in ids}) == len(set(ids)))
+    length = telling_length([row["key"] for row in rows])
     return Column("session", lambda row: row["key"] if row["key"] == UNKNOWN else row["key"][:length])
 
 

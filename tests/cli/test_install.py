@@ -130,3 +130,11 @@ def test_the_install_ends_with_the_import(new_machine, arguments, rows):
     (machine.transcripts / "s1.jsonl").write_text(json.dumps(line | {"message": {"content": "hello"}}) + "\n")
     machine.audit("install", *arguments)
     assert len(machine.rows()) == rows
+
+
+def test_uninstall_names_all_that_stays(machine):
+    machine.audit("handover", "new", "a", "--why", "w", "--rollback", "r", stdin="ls")
+    assert f"there is no {machine.home.config_file}" in machine.audit("doctor", code=None).stdout.replace("\n", " ")
+    said = machine.audit("uninstall").stderr
+    assert (f"{machine.data}: the journal" in said, "scripts/manual: hand-over scripts" in said) == (True, True)
+    assert "no hook is registered" in machine.audit("worker", "status").stdout

@@ -49,3 +49,8 @@ def test_no_copy_of_a_running_store_drops_the_question(desk, monkeypatch):
     monkeypatch.setattr(saved_elsewhere, "can_take_back", lambda *_: True)
     expected = {"/var/lib/redis": "ask", "/var/lib/kafka/*": "ask", "/var/vmail/ada": "ask", "/opt/crm/conf.d": "pass"}
     assert {path: desk.bash(f"ssh web1 'rm -r {path}'").decision for path in expected} == expected
+
+
+def test_replay_says_why_it_asks_where_the_hook_did_not(desk, host):
+    desk.shell("ssh web1 rm -r conf.d")
+    assert "counts no remote file as saved" in desk.audit("replay").stderr

@@ -210,3 +210,11 @@ def test_a_secret_that_was_learnt_later_shows_nowhere(machine):
 def test_a_port_in_use_is_named(machine):
     with serving(machine) as site:
         assert "choose another with --port" in machine.failure("ui", "--port", site.origin.rpartition(":")[2])
+
+
+def test_sessions_that_start_alike_are_told_apart(machine):
+    for session in ("01a2d678-1111", "01a2d678-2222"):
+        machine.prompt("hello", session=session)
+    with serving(machine) as site:
+        text = site.get("/")[1]
+    assert (">01a2d678-1<" in text, ">01a2d678-2<" in text) == (True, True)

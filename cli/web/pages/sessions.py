@@ -9,6 +9,7 @@ from audit.app.paging import Cursor, Page, page
 from audit.reports.sessions import at_work
 from audit.reports.statistics import report
 from audit.system.times import parse_time
+from cli.text import telling_length
 from cli.web import addresses
 from cli.web.pages.view import NotFound, View, Visit
 from cli.web.parameters import WHO_AND_WHEN
@@ -30,6 +31,7 @@ def listed(visit: Visit) -> View:
     values = {
         "sessions": sources.sessions(found[which]),
         "all_sessions": len(found),
+        "id_length": telling_length([row["session_id"] or "" for row in found]),
         "which": which,
         "at_work": len(at_work(history, found)),
         "today": report(history, "assistant", today, sources.zone, sources.prices).totals,
