@@ -16,6 +16,7 @@ from cli.text import printable
 from storage.errors import Failure
 
 _MODULES = {path.stem.rstrip("_"): path.stem for path in Path(__file__).with_name("commands").glob("[!_]*.py")}
+_POINTERS = {"redo": "to redo, take the undo back: `audit undo --call undo-…`, with the id that it printed"}
 _PANELS = ("Set up", "Look", "Guard", "Undo", "Server", "Maintain")
 
 
@@ -25,6 +26,8 @@ class LazyCommands(TyperGroup):
         return sorted(_MODULES, key=lambda name: (_PANELS.index(self.get_command(ctx, name).rich_help_panel), name))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name in _POINTERS:
+            raise Failure(_POINTERS[cmd_name])
         if cmd_name not in _MODULES:
             self.commands = dict.fromkeys(_MODULES)  # type: ignore[assignment]  # the names for "Did you mean"
             return None

@@ -16,7 +16,7 @@ def print_patch(call: str | None, session: str | None, path: str | None) -> None
     wanted = undo.Wanted(os.getcwd(), call and printable(call), session and printable(session))
     wanted = wanted._replace(paths=undo.real_paths([path] if path else ()))
     with opening.reading() as reader:
-        lines = undo.patch(reader, wanted)
+        lines, secret = undo.patch(reader, wanted)
         if (first := next(lines, None)) is None:
             say("No change to a file is recorded for it.")
             return
@@ -25,3 +25,7 @@ def print_patch(call: str | None, session: str | None, path: str | None) -> None
                 print(diff_line(line))
             else:
                 sys.stdout.buffer.write(os.fsencode(line) + b"\n")
+    if secret:
+        sys.stdout.flush()
+        more = f" and {len(secret) - 3:,} more" if secret[3:] else ""
+        say(f"This patch is not redacted, and may hold secrets from {', '.join(secret[:3])}{more}.")

@@ -2,11 +2,14 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 
 from audit.app import undo as undoing
 from audit.files.leftovers import Kind, Leftover
 from audit.files.plan import Step
+from audit.files.ways_back import belongs_before_the_undo
+from cli import opening
 from cli.calls import summary
 from cli.columns import Column
 from cli.output import Format, emit
@@ -17,23 +20,25 @@ from storage.reader import Row
 
 _STYLES = {"remove": "red", "skipped": "yellow", "none": "dim"}
 _SHOWN_OF_A_KIND = 40
-_HEADINGS: dict[Kind, str] = {
-    "lasting": "Commits, pushes and these commands on other machines are not taken back:",
-    "unknown": "These calls are not covered. What they did to files is unknown, and is not taken back:",
-    "outside": "Whatever these calls did outside the project, or in its excluded folders, is not taken back:",
+_SHOWN_IN_A_LINE, _CHARS_OF_EACH = 5, 40
+_BY_HAND: dict[Kind, str] = {
+    "git": "in Git",
+    "staged": "in Git's index",
+    "unsaved": "in files on other machines",
+    "remote": "on other machines",
+    "unknown": "from calls that are not covered",
 }
+_DETAILS: dict[Kind, str] = {"unknown": ", whose changes to files are unknown"}
+_OUTSIDE = "Not watched is what these may have done outside the project, or in its excluded folders:"
 _LATER = "This is not the latest prompt. Of these later calls, no saved change is left to take back:"
-_UNNAMED = "changed while a call ran"
 
 
-def show_plan(plan: undoing.UndoPlan, format: Format) -> None:
+def show_plan(plan: undoing.UndoPlan, wanted: undoing.Wanted, format: Format) -> None:
     rows = [_row(step) for step in plan.steps]
     if format != "table":
         emit(rows + _rows_of(plan.leftovers + plan.passed_over), format)
         return
-    if prompt := plan.prompt:
-        title = f"Prompt {prompt['id']}, {local_time(prompt['timestamp'])}:"
-        print(f"{styled(title, 'bold')} {printable(summary(prompt))}\n")
+    print(f"{_title(plan.subject, wanted)}\n")
     columns = [
         Column("", lambda row: row["action"], style=lambda row: _STYLES.get(row["action"], "green")),
         Column("", lambda row: short(row["path"])),
@@ -53,9 +58,40 @@ def show_refusal(leftovers: list[Leftover], format: Format) -> None:
         emit(_rows_of(leftovers), format)
 
 
+def left_by_hand(leftovers: list[Leftover]) -> str:
+    """As in "2 in Git, 1 on other machines"."""
+    counts = Counter(each.kind for each in leftovers)
+    return ", ".join(f"{counts[kind]:,} {where}" for kind, where in _BY_HAND.items() if counts[kind])
+
+
+def _title(subject: Row | None, wanted: undoing.Wanted) -> str:
+    if subject:
+        row = opening.masking().row(subject)
+        title = f"{'Call' if row['tool_name'] else 'Prompt'} {row['id']}, {local_time(row['timestamp'])}:"
+        return " ".join(
+            filter(None, [styled(title, "bold"), printable(row["tool_name"] or ""), printable(summary(row))])
+        )
+    if wanted.call:
+        return styled(f"What {wanted.call} changed", "bold")
+    if wanted.since:
+        return styled(f"This project since {wanted.since.astimezone():%Y-%m-%d %H:%M:%S}", "bold")
+    return styled(f"Session {wanted.session}" if wanted.session else "The latest calls", "bold")
+
+
 def _show_leftovers(leftovers: list[Leftover]) -> None:
-    for kind, heading in _HEADINGS.items():
-        _show_list(heading, [each for each in leftovers if each.kind == kind], "dim" if kind == "outside" else "yellow")
+    for kind, where in _BY_HAND.items():
+        alike = [each for each in leftovers if each.kind == kind]
+        details = _timing(alike) if kind == "git" else _DETAILS.get(kind, "")
+        _show_list(f"Left to mend by hand {where}{details}:", alike, "yellow")
+    if outside := [each.text for each in reversed(leftovers) if each.kind == "outside"]:
+        texts = [text if len(text) <= _CHARS_OF_EACH else f"{text[:_CHARS_OF_EACH]}…" for text in outside]
+        rest = [f"and {len(texts) - _SHOWN_IN_A_LINE:,} more"] if texts[_SHOWN_IN_A_LINE:] else []
+        print(styled(f"{_OUTSIDE}\n  {printable('; '.join(texts[:_SHOWN_IN_A_LINE] + rest))}\n", "dim"), flush=True)
+
+
+def _timing(leftovers: list[Leftover]) -> str:
+    is_before = any(belongs_before_the_undo(each.way_back or "") for each in leftovers)
+    return f", in this order and {'BEFORE' if is_before else 'after'} the undo"
 
 
 def _show_list(heading: str, leftovers: list[Leftover], style: str) -> None:
@@ -81,9 +117,17 @@ def _row(step: Step) -> Row:
     note = step.note
     if step.source:
         note = f"from {short(path_text(step.source))}"
-    elif step.is_unnamed and not note:
-        note = _UNNAMED
+    elif not note:
+        note = _cause_of(step)
     return {"action": step.action, "path": step.wanted.path, "conflict": step.conflict or None, "note": note or None}
+
+
+def _cause_of(step: Step) -> str:
+    if step.moved_to:
+        return f"was moved to {short(path_text(step.moved_to))}"
+    if step.moved_from:
+        return f"was moved from {short(path_text(step.moved_from))}"
+    return f"during call {step.call_id}" if step.is_unnamed and step.call_id else ""
 
 
 def _remark(row: Row) -> str:
@@ -94,7 +138,8 @@ def _abridged(rows: list[Row]) -> Iterator[Row]:
     """A plan of thousands of lines would hide the few that matter."""
     kinds: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        kinds.setdefault((row["action"], _remark(row)), []).append(row)
+        remark = "" if (row["note"] or "").startswith("was moved") and not row["conflict"] else _remark(row)
+        kinds.setdefault((row["action"], remark), []).append(row)
     for alike in kinds.values():
         yield from alike[:_SHOWN_OF_A_KIND]
         if rest := len(alike[_SHOWN_OF_A_KIND:]):

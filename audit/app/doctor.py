@@ -134,6 +134,12 @@ def _spool(home: Home) -> Findings:
         yield "ok", "empty"
 
 
+def _remote(home: Home) -> Findings:
+    from audit.app.remote_health import examine_hosts  # with the shell reader
+
+    return examine_hosts(home)
+
+
 def _server(home: Home) -> Findings:
     if not (address := server_address(home, load_anyhow(home).server)):
         is_roots = machine.is_installed() and os.geteuid()
@@ -155,5 +161,6 @@ _EXAMINATIONS = {
     "round trip": _round_trip,
     "spool": _spool,
     "mirrors": examine_mirrors,
+    "remote": _remote,
     "server": _server,
 }

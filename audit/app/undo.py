@@ -11,6 +11,7 @@ from typing import NamedTuple
 from audit.app import opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.remote import RemoteSettings
+from audit.files.checkouts import spare_checkouts
 from audit.files.holding_back import spare_busy_files, spare_last_copies
 from audit.files.leftovers import Leftover, leftovers
 from audit.files.mirror.shelf import Shelf
@@ -18,6 +19,7 @@ from audit.files.operation import Operation
 from audit.files.plan import Step, chains_of
 from audit.files.remote.machines import Machines
 from audit.files.remote.undoing import plan_everywhere
+from audit.files.renames import old_names, with_renames
 from audit.files.repositories import main_folder, top_of
 from audit.files.versions import saved_content
 from audit.files.whole_patch import whole_patch
@@ -32,6 +34,7 @@ from storage.reads import changes
 from storage.reads.changes import Change, Selection
 from storage.reads.history import History
 from storage.reads.watched import lost_after, may_have_run
+from storage.route import split_name
 from storage.schema import create
 
 
@@ -44,6 +47,7 @@ class Wanted(NamedTuple):
     since: datetime | None = None
     paths: tuple[str, ...] = ()  # only these files and folders
     force: bool = False
+    old_names: frozenset[str] = frozenset()  # of those among `paths` that the calls have renamed
 
     @property
     def is_latest(self) -> bool:
@@ -53,18 +57,31 @@ class Wanted(NamedTuple):
 class UndoPlan(NamedTuple):
     selection: Selection
     steps: list[Step]
-    prompt: Row | None
+    subject: Row | None  # the prompt or the one call
     leftovers: list[Leftover]
     passed_over: list[Leftover]  # of later prompts that changed no file; a user who means one of them must see that
-    is_partial: bool
+    is_of_some_paths: bool
+
+    @property
+    def is_partial(self) -> bool:
+        return self.is_of_some_paths or any(step.can_be_forced for step in self.steps)
+
+
+class NothingToUndo(Failure):
+    pass
 
 
 class LaterPromptActed(Failure):
     """The latest prompt did what undo cannot take back, so an older one is not taken for it."""
 
     def __init__(self, leftovers: list[Leftover], older: int | None) -> None:
-        way_on = f"`audit undo --call {older}` goes on to the prompt before" if older else "no saved change is left"
-        super().__init__(f"nothing was changed, since the latest calls did what undo cannot take back; {way_on}")
+        problem = "nothing is left to undo, but the calls above did what undo cannot take back"
+        if older:
+            problem = (
+                "nothing was changed, since the latest calls did what undo cannot take back; "
+                f"`audit undo --call {older}` goes on to the prompt before"
+            )
+        super().__init__(problem)
         self.leftovers = leftovers
 
 
@@ -89,26 +106,29 @@ def machines(home: Home, seconds: float | None = None) -> Machines:
     return Machines(home, opening.configuration(home).remote, os.environ, seconds and time.monotonic() + seconds)
 
 
-def plan_undo(reader: Reader, wanted: Wanted, places: Machines) -> UndoPlan:
+def plan_undo(reader: Reader, asked: Wanted, places: Machines) -> UndoPlan:
     has_skipped_files = False
-    for whole in _selections(reader, wanted):
+    for whole in _selections(reader, asked):
+        wanted = asked._replace(old_names=old_names(whole.changes, partial(_is_meant, asked))) if asked.paths else asked
         steps = _steps_for(reader, whole, wanted, places)
         waiting = {step.wanted.path for step in steps if step.can_be_forced}
         is_done = len(waiting) == len(steps) and wanted.is_latest and changes.is_partly_undone(reader, whole)
         if steps and not is_done:
             meant = chains_of(_within(whole.changes, wanted), lambda state: state.path)
             selection = whole._replace(changes=[each for path in meant.keys() - waiting for each in meant[path]])
-            prompt = History(reader).row(selection.prompt_id) if selection.prompt_id else None
-            own = leftovers(reader, selection, ASSISTANTS, places.settings)
+            own = _own_leftovers(reader, whole, wanted, places.settings)
             later = _later_leftovers(reader, selection, wanted, places.settings)
             _refuse_if_grave(reader, later, selection)
-            return UndoPlan(selection, steps, prompt, own, later, is_partial=bool(wanted.paths or waiting))
+            subject = _subject(reader, selection, wanted)
+            return UndoPlan(selection, steps, subject, own, later, is_of_some_paths=bool(wanted.paths))
         has_skipped_files |= bool(waiting)
-    _refuse_if_grave(reader, _later_leftovers(reader, None, wanted, places.settings), None)
-    problem = "no saved change is left to undo there" if wanted.paths else "no saved change is left to undo"
+    if asked.is_latest:
+        undone = changes.latest_undone(reader, _projects_for(reader, asked))
+        _refuse_if_grave(reader, _later_leftovers(reader, undone, asked, places.settings), None)
+    problem = "no saved change is left to undo there" if asked.paths else "nothing is left to undo"
     if has_skipped_files:
         problem = "only skipped files are left to undo, and --force takes them"
-    raise Failure(f"{problem}; `audit history PATH` shows the versions of a file")
+    raise NothingToUndo(f"{problem}; `audit history PATH` shows the versions of a file")
 
 
 def _steps_for(reader: Reader, selection: Selection, wanted: Wanted, places: Machines) -> list[Step]:
@@ -117,8 +137,22 @@ def _steps_for(reader: Reader, selection: Selection, wanted: Wanted, places: Mac
     first = changes.first_call(reader, selection)
     lost = lost_after(reader, first) if first else ()
     steps = spare_last_copies(plan_everywhere(reader, selection.changes, places), lost)
-    meant = [step for step in steps if _is_meant(step.name, wanted)]
-    return meant if wanted.force else spare_busy_files(meant)
+    meant = with_renames([step for step in steps if _is_meant(wanted, step.name)], selection.changes)
+    return meant if wanted.force else spare_busy_files(spare_checkouts(reader, selection, meant))
+
+
+def _subject(reader: Reader, selection: Selection, wanted: Wanted) -> Row | None:
+    id = selection.prompt_id or (wanted.call and changes.first_call(reader, selection))
+    return History(reader).row(id) if id else None
+
+
+def _own_leftovers(reader: Reader, selection: Selection, wanted: Wanted, remote: RemoteSettings) -> list[Leftover]:
+    """Whoever names paths is told only of the calls that changed them."""
+    found = leftovers(reader, selection, ASSISTANTS, remote)
+    if not wanted.paths:
+        return found
+    calls = {change.call_id for change in _within(selection.changes, wanted)}
+    return [each for each in found if each.call_id in calls and each.kind != "outside"]
 
 
 def undo(home: Home, journal: Journal, planned: UndoPlan) -> Operation:
@@ -130,11 +164,12 @@ def undo(home: Home, journal: Journal, planned: UndoPlan) -> Operation:
     return operation
 
 
-def patch(reader: Reader, wanted: Wanted) -> Iterator[str]:
-    """Of a call, a prompt or a session, whether or not it was taken back."""
+def patch(reader: Reader, wanted: Wanted) -> tuple[Iterator[str], list[str]]:
+    """Of a call, a prompt or a session, whether or not it was taken back; and the paths in it that look secret."""
     selection = next(_selections(reader, wanted))
     found = _within(changes.with_undone(reader, selection), wanted)
-    return whole_patch(reader, found, top_of(wanted.folder) or wanted.folder)
+    secret = {state.path for each in found for state in (each.before, each.after) if state and state.secret}
+    return whole_patch(reader, found, top_of(wanted.folder) or wanted.folder), sorted(secret)
 
 
 def restore(home: Home, step: Step, data: bytes) -> str | None:
@@ -155,9 +190,21 @@ def _selections(reader: Reader, wanted: Wanted) -> Iterator[Selection]:
     elif wanted.session is not None:
         yield changes.of_session(reader, wanted.session)
     elif wanted.since:
-        yield changes.since(reader, wanted.since, _projects_at(reader, wanted.folder))
+        yield changes.since(reader, wanted.since, _projects_for(reader, wanted))
     else:
-        yield from changes.latest_prompts(reader, _projects_at(reader, wanted.folder))
+        yield from changes.latest_prompts(reader, _projects_for(reader, wanted))
+
+
+def _projects_for(reader: Reader, wanted: Wanted) -> list[str]:
+    """A file on another machine belongs to no project, and a path needs none around the current folder."""
+    is_elsewhere = any(split_name(path)[0] for path in wanted.paths)
+    if not is_elsewhere and (around := _projects_at(reader, wanted.folder)):
+        return around
+    if not wanted.paths:
+        raise Failure(
+            f"no session has started in {wanted.folder} or above it; run this in the project, or use --session"
+        )
+    return changes.projects(reader)
 
 
 def _projects_at(reader: Reader, folder: str) -> list[str]:
@@ -165,9 +212,7 @@ def _projects_at(reader: Reader, folder: str) -> list[str]:
     mains = {project: main_folder(project) for project in changes.projects(reader)}
     places = {main_folder(folder), os.path.realpath(folder)}
     around = [main for main in mains.values() if any(_lies_at(place, main) for place in places)]
-    if not around:
-        raise Failure(f"no session has started in {folder} or above it; run this in the project, or use --session")
-    return [project for project, main in mains.items() if main == max(around, key=len)]
+    return [project for project, main in mains.items() if main == max(around, key=len, default=None)]
 
 
 def _later_leftovers(
@@ -176,20 +221,20 @@ def _later_leftovers(
     """Whoever names paths means the prompt that changed them."""
     if not wanted.is_latest or wanted.paths:
         return []
-    return leftovers(reader, changes.after(reader, selection, _projects_at(reader, wanted.folder)), ASSISTANTS, remote)
+    return leftovers(reader, changes.after(reader, selection, _projects_for(reader, wanted)), ASSISTANTS, remote)
 
 
 def _refuse_if_grave(reader: Reader, later: list[Leftover], selection: Selection | None) -> None:
-    if grave := [each for each in later if each.kind != "outside"]:
+    if grave := [each for each in later if each.is_grave]:
         raise LaterPromptActed(grave, selection and (selection.prompt_id or changes.first_call(reader, selection)))
 
 
 def _within(found: list[Change], wanted: Wanted) -> list[Change]:
-    return [each for each in found if (state := each.before or each.after) and _is_meant(path_of(state.path), wanted)]
+    return [each for each in found if (state := each.before or each.after) and _is_meant(wanted, path_of(state.path))]
 
 
-def _is_meant(path: str, wanted: Wanted) -> bool:
-    return not wanted.paths or any(_lies_at(path, each) for each in wanted.paths)
+def _is_meant(wanted: Wanted, path: str) -> bool:
+    return not wanted.paths or path in wanted.old_names or any(_lies_at(path, each) for each in wanted.paths)
 
 
 def _lies_at(path: str, root: str) -> bool:

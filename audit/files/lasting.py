@@ -2,16 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Collection
 
 from audit.model.command import Command, is_known
 from audit.shell.git import GitCall
-from storage.file_state import HeadFact, RefFact
 
 _COMMITTING = ("commit", "cherry-pick", "revert")
 _MOVING = ("merge", "rebase", "pull", "am")
 _SWITCHING = ("checkout", "switch")
 _MOVES = {"push": "refs/remotes/", "tag": "refs/tags/"}  # the others move HEAD
+_STAGING = ("add", "mv", "rm")
+_IN_ITS_TREE = (*_COMMITTING, *_MOVING, *_SWITCHING, *_STAGING, "reset", "restore", "stash")
 _IF_SO = "(if it moved HEAD, and nothing followed)"
 _NEW_COMMIT = r"\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] "
 _PUSHED_RANGE = r"\b([0-9a-f]{7,64}\.\.[0-9a-f]{7,64}) "
@@ -38,38 +38,27 @@ def moves_own_head(command: Command) -> bool:
     return command.is_local and call.name not in _MOVES and not call.options.has("-C --git-dir --work-tree")
 
 
-def told_of(head: HeadFact) -> tuple[str, str | None]:
-    """What a mirror saw of HEAD, whatever program moved it, and the way back."""
-    old, new = head["old"][:10], head["new"][:10]
-    if not old.strip("0"):
-        return f"(the first commit, {new})", None
-    return f"(HEAD moved from {old} to {new})", "git switch -" if head["switched"] else f"git reset {old}"
+def may_move(command: Command, ref: str) -> bool:
+    """Of a command that changes history."""
+    return ref.startswith(_MOVES.get(GitCall.of(command).name, "HEAD"))
 
 
-def told_of_ref(ref: RefFact) -> tuple[str, str | None]:
-    _, kind, name = ref["name"].split("/", 2)
-    old, new, word = ref["old"][:10], ref["new"][:10], shlex.quote(name)
-    if kind == "tags":
-        return f"(the tag {name} was set)", f"git tag -d {word}"
-    if kind == "heads" and old.strip("0"):
-        return f"(the branch {name} moved from {old} to {new})", f"git branch -f {word} {old}"
-    if kind == "heads":
-        return f"(the branch {name} was made, at {new})", f"git branch -D {word}"
-    if old.strip("0"):
-        return f"(pushed to {name}: {old}..{new})", f"git revert {old}..{new} && git push"
-    remote, _, branch = name.partition("/")
-    return (
-        f"(pushed {new} to {name})",
-        f"{shlex.join(['git', 'push', remote, '--delete', branch])} (if it was new there)",
-    )
+def keeps_to_its_tree(command: Command) -> bool:
+    return GitCall.of(command).name in _IN_ITS_TREE and moves_own_head(command)
 
 
-def way_back(command: Command, output: str, seen: Collection[str]) -> str | None:
-    """To be run where the command ran. `output` is that of its call, and `seen` the refs that were seen to move."""
+def unstaging(command: Command) -> str | None:
+    """For a command that stages changes."""
+    if command.program != "git" or (call := GitCall.of(command)).name not in _STAGING or call.given.has("-n --dry-run"):
+        return None
+    paths = call.given.operands
+    return shlex.join(["git", "reset", "--", *paths]) if paths and all(map(is_known, paths)) else "git reset"
+
+
+def way_back(command: Command, output: str) -> str | None:
+    """To be run where the command ran. `output` is that of its call."""
     if command.program == "git":
-        call = GitCall.of(command)
-        is_told = command.is_local and any(name.startswith(_MOVES.get(call.name, "HEAD")) for name in seen)
-        return None if is_told else _of_git(call, output)
+        return _of_git(GitCall.of(command), output)
     verbs = [word for word in command.args if word in _OPPOSITES]
     if command.program in _SERVICES and len(verbs) == 1 and all(map(is_known, command.words)):
         return shlex.join(_OPPOSITES.get(word, word) for word in command.words)

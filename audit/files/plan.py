@@ -37,6 +37,10 @@ class Step(Struct):
     is_in_background: bool = False
     has_no_end: bool = False  # its calls never reported one
     can_be_forced: bool = False  # it is skipped, but `--force` would take it
+    absent_machine: str = ""  # its own, if that cannot be reached
+    call_id: int | None = None  # the first that changed it
+    moved_to: str = ""  # by a call
+    moved_from: str = ""
 
     @property
     def name(self) -> str:
@@ -73,6 +77,7 @@ def _with_causes(step: Step, chain: list[Change], place: Place) -> Step:
     return replace(
         step,
         place=place,
+        call_id=chain[0].call_id,
         is_unnamed=all(change.before and change.before.unnamed for change in chain),
         is_by_editing_tools=all(change.is_by_editing_tool for change in chain),
         is_in_background=any(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from audit.files.looking import only_looks
 from audit.model.command import Command, Reading, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.git import GitCall
@@ -10,14 +11,20 @@ from audit.shell.git import GitCall
 
 def unknown_in(reading: Reading) -> Iterator[Command]:
     """On any machine."""
-    wrappers = reading.wrapper_ids()
+    wrappers = reading.wrapper_ids() | _ids_of_piped_scripts(reading)
     return (each for each in reading.commands if not _is_understood(each, id(each) in wrappers))
+
+
+def _ids_of_piped_scripts(reading: Reading) -> set[int]:
+    """After `bash < fix.sh`, a command without a name stands for the script, whose own commands follow."""
+    were_read = {command.place.script for command in reading.commands}
+    return {id(command) for path, command in reading.scripts if path in were_read and not is_known(command.program)}
 
 
 def _is_understood(command: Command, is_wrapper: bool) -> bool:
     effects, parent = effects_of(command), command.place.parent
     is_saved_by_git = command.program == "git" and _is_saved_git_call(command)
-    if not (is_wrapper or effects.is_complete or is_saved_by_git):
+    if not (is_wrapper or effects.is_complete or is_saved_by_git or only_looks(command)):
         return False
     if not command.is_local:
         return not (effects.changes or is_saved_by_git)

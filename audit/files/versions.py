@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable
+from functools import cached_property
 from hashlib import sha256
+from itertools import pairwise
 
 from audit.files.place import Place
 from audit.files.plan import Step, read_now
@@ -15,6 +17,7 @@ from storage.reads import files
 from storage.reads.history import VERSION_COLUMNS, History
 from storage.route import Hop, Route, full_name, machine_of, split_name
 
+WITHOUT_NEW_CONTENT = ("deleted", "recreated")
 _NEW_FILE_MODE = 0o600  # for rows of the old scripts, which have none
 
 
@@ -36,10 +39,14 @@ class FileVersions:
         for row in rows:
             if origin := origins.get(row["id"]):
                 row["call_id"], row["note"] = origin.call_id, None if origin.is_held else "content erased"
+        for earlier, row in pairwise(rows):
+            is_second_of_its_call = row["call_id"] and row["call_id"] == earlier["call_id"]
+            if is_second_of_its_call and row["reason"] == earlier["reason"]:
+                row["note"] = row["note"] or "by a hook or job"
         return rows
 
     def gaps(self) -> list[Row]:
-        """Moments without a version: the file was deleted, or it or a folder around it was skipped."""
+        """Moments without a version: the file was deleted or came back, or it or a folder around it was skipped."""
         rows, (machine, path) = [], split_name(self.path)
         while self._local and path != "/":
             for change in files.changes_around(self._local, path_text(full_name(machine, path)), self._key):
@@ -59,7 +66,19 @@ class FileVersions:
         skipped = (before and before.skipped) or (after and after.skipped)
         if skipped and (change.changed or not (before and before.tentative)):
             return f"skipped: {'it' if is_own else change.path} {SKIP_REASONS[skipped]}"
-        return "deleted" if change.changed and is_own and after and after.kind == "absent" else None
+        if not (change.changed and is_own and after):
+            return None
+        if after.kind == "absent":
+            return "deleted"
+        has_come_back = before and before.kind == "absent" and change.after_version
+        return "recreated" if has_come_back and not self._has_made_its_version(change) else None
+
+    def _has_made_its_version(self, change: files.FileChange) -> bool:
+        return (change.after_version, change.session_id, change.tool_use_id) in self._makers
+
+    @cached_property
+    def _makers(self) -> set[tuple[int, str | None, str | None]]:
+        return {(row["version"], row["session_id"], row["tool_use_id"]) for row in self.versions}
 
     def pair(self, old: int | None, new: int | None) -> tuple[int, int]:
         """The versions to compare, as far as the user has not chosen them."""
@@ -76,6 +95,8 @@ class FileVersions:
                 return latest, 0
             if change.before and change.before.kind == "absent" and change.after_version == latest:
                 return 0, latest
+            if change.before_version and change.after_version == latest:  # with what a formatter made of it
+                return change.before_version, latest
         return self.previous(latest), latest
 
     def previous(self, number: int) -> int:
@@ -93,7 +114,9 @@ class FileVersions:
 
     def nothing_saved(self) -> Failure:
         why = next((f" ({row['note']})" for row in self.gaps()), "")
-        return Failure(f"no version of {self._key} is saved{why}; versions begin when the assistant changes a file")
+        where = " on one of the `hosts` of [remote]" if split_name(self.path)[0] else ""
+        begin = f"versions begin when the assistant changes a file{where}"
+        return Failure(f"no version of {self._key} is saved{why}; {begin}")
 
     def content(self, number: int) -> bytes:
         row = self.version(number)

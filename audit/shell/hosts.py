@@ -7,6 +7,9 @@ from audit.model.command import Command
 from audit.shell.options import arguments_of, split
 from audit.shell.valued_options import VALUED
 
+_LOGGING_IN = ("ssh", "autossh", "mosh", "sftp", "ssh-copy-id")
+CONNECTING = (*_LOGGING_IN, "scp", "rsync")
+
 
 def host_name(destination: str) -> str:
     """Without scheme, user and port."""
@@ -27,7 +30,7 @@ def remote_path(word: str) -> tuple[str, str] | None:
 def hosts_of(command: Command) -> Iterator[str]:
     """Those on the way to the command, and those that it connects to."""
     yield from command.place.hosts
-    if command.program in ("ssh", "autossh", "mosh", "sftp", "ssh-copy-id"):
+    if command.program in _LOGGING_IN:
         given = split(command.args, VALUED.get(command.program, VALUED["ssh"]), options_end_at=1)
         jumps = [jump for value in given.values("-J") for jump in value.split(",")]
         yield from map(host_name, given.operands[:1] + jumps)

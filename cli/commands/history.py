@@ -2,7 +2,7 @@
 
 from datetime import tzinfo
 
-from audit.files.versions import FileVersions
+from audit.files.versions import WITHOUT_NEW_CONTENT, FileVersions
 from cli import opening, options
 from cli.calls import summary
 from cli.columns import Column
@@ -15,7 +15,13 @@ from storage.reads.history import History
 
 app = options.new_app()
 
-_SHORT_REASONS = {REASONS[stage].format(""): stage for stage in ("before", "after")}
+_STAGES = ("before", "after")
+_SHORT_REASONS = {REASONS[stage].format(""): stage for stage in _STAGES}
+_SHORT_REASONS |= {
+    f"{stage.capitalize()} audit {command}": f"{stage} audit {command}"
+    for stage in _STAGES
+    for command in ("undo", "restore")
+}
 
 
 @app.command(rich_help_panel="Undo")
@@ -32,7 +38,7 @@ def history(
     zone = options.zone_of(tz)
     with opening.history(server) as past:
         file = FileVersions(past, path)
-        gaps = [row for row in file.gaps() if format == "table" or row["note"] != "deleted"]
+        gaps = [row for row in file.gaps() if format == "table" or row["note"] not in WITHOUT_NEW_CONTENT]
         rows = file.entries()
         if not rows and not gaps:
             raise file.nothing_saved()
@@ -56,7 +62,8 @@ def _columns(zone: tzinfo | None, server: bool) -> list[Column]:
             (short for end, short in _SHORT_REASONS.items() if (row["reason"] or "").endswith(end)), row["reason"]
         )
         if row["version"] is None:
-            return f"{row['note']}, by {row['call']}" if row["call"] else str(row["note"])
+            cause = row["call"] or row["tool_use_id"]
+            return f"{row['note']}, by {cause}" if cause else str(row["note"])
         return " ".join(filter(None, [row["note"] and f"({row['note']})", reason, row["call"]]))
 
     return [

@@ -1,6 +1,7 @@
 """`audit undo`."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -14,9 +15,11 @@ from cli import opening, options
 from cli.asking import confirm
 from cli.output import say
 from cli.text import count, printable
-from cli.undo_plan import short, show_plan, show_refusal
+from cli.undo_plan import left_by_hand, short, show_plan, show_refusal
 from storage.errors import Failure
 from storage.file_state import path_text
+
+_ID = r"\d+|(undo|restore)-[0-9a-f]{8}"
 
 app = options.new_app()
 
@@ -33,6 +36,8 @@ def undo(
     format: options.FormatOption = "table",
 ) -> None:
     """Take back what the latest prompt did to files. Repeat it to step further back.
+
+    To redo, give `--call` the id that an undo has printed.
 
     Example: `audit undo --since 30m`
     """
@@ -53,16 +58,39 @@ def undo(
         except undoing.LaterPromptActed as refusal:
             show_refusal(refusal.leftovers, format)
             raise
+        except undoing.NothingToUndo:
+            _refuse_ids(paths or [])
+            raise
         steps = plan.steps
-        show_plan(plan, format)
+        show_plan(plan, wanted, format)
         if not force:
             _refuse_conflicts(steps)
+            _refuse_absent_machines(plan)
         if dry_run:
             return
         if not yes and not confirm("Take this back?"):
             raise Failure("nothing was changed; answer y, or give --yes")
         operation = undoing.undo(Home.locate(), journal, plan)
     _report(operation, plan)
+
+
+def _refuse_ids(paths: list[str]) -> None:
+    for word in paths:
+        if re.fullmatch(_ID, word) and not os.path.lexists(word):
+            raise Failure(f"there is no file `{word}`; did you mean `audit undo --call {word}`?")
+
+
+def _refuse_absent_machines(plan: undoing.UndoPlan) -> None:
+    if absence := _absence(plan):
+        has_a_rest = not all(step.absent_machine for step in plan.steps)
+        forced = "; --force takes the rest back now" if has_a_rest else ""
+        raise Failure(f"nothing was changed, since {absence}{forced}")
+
+
+def _absence(plan: undoing.UndoPlan) -> str:
+    machines = sorted({step.absent_machine for step in plan.steps} - {""})
+    again = f"`audit undo --call {plan.subject['id']}`" if plan.subject and not plan.is_of_some_paths else "this again"
+    return f"{', '.join(machines)} cannot be reached; run {again} once that is mended" if machines else ""
 
 
 def _refuse_conflicts(steps: list[Step]) -> None:
@@ -85,15 +113,19 @@ def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
     skipped = sum(step.action == "skipped" for step in steps)
     way_back = f" `audit undo --call {operation.id}` takes this back." if done else ""
     say(f"Put {count(done, 'path')} back{f', and skipped {skipped:,}' if skipped else ''}.{way_back}")
-    if any(each.kind == "lasting" for each in plan.leftovers):
-        say("The commits, pushes and changes on other machines above are not taken back.")
+    if left := left_by_hand(plan.leftovers):
+        say(f"Left to mend by hand, as listed above: {left}.")
     if shortfalls := list(_shortfalls(operation, plan)):
         raise Failure("; ".join(shortfalls))
 
 
 def _shortfalls(operation: Operation, plan: undoing.UndoPlan) -> Iterator[str]:
-    if skipped := [step for step in plan.steps if step.action == "skipped"]:
-        can_be_forced = any(step.can_be_forced and not step.conflict for step in skipped)
+    if absence := _absence(plan):
+        yield absence
+    if unsaved := [each for each in plan.leftovers if each.kind == "unsaved"]:
+        yield f"what {count(len(unsaved), 'command')} did to files on other machines is not taken back"
+    if skipped := [step for step in plan.steps if step.action == "skipped" and not step.absent_machine]:
+        can_be_forced = any(step.can_be_forced for step in skipped)
         forced = ", and --force takes those that were saved" if can_be_forced else ""
         yield f"{count(len(skipped), 'path')} could not be taken back; the plan says why{forced}"
     if operation.kept_folders:

@@ -14,6 +14,7 @@ from storage.reads.calls import RecordedCall, recorded_calls
 
 
 class Change(NamedTuple):
+    call_id: int | None  # None for an undo or a restore
     origin_seq: int
     start_seq: int  # of its call
     end_seq: int
@@ -47,13 +48,17 @@ _STANDS = f"undone_by IS NULL AND {_HAPPENED}"
 _CONTESTED = """EXISTS (SELECT 1 FROM file_changes AS other
     WHERE file_path = file_changes.file_path AND changed AND undone_by IS NULL AND origin_seq < file_changes.seq
     AND seq > (SELECT origin_seq FROM calls WHERE id = file_changes.call_id) AND NOT ({0}))"""
-_CHANGES = f"""SELECT origin_seq, COALESCE((SELECT origin_seq FROM calls WHERE id = call_id), origin_seq), seq,
+_CHANGES = f"""SELECT call_id, origin_seq,
+    COALESCE((SELECT origin_seq FROM calls WHERE id = call_id), origin_seq), seq,
     {_CONTESTED}, (SELECT kind = 'edit' FROM calls WHERE id = call_id), changed IS NULL AND {_STATUS} = 'completed',
-    before_state, after_state FROM file_changes WHERE {{1}} AND {{0}} ORDER BY 2, id"""
+    before_state, after_state FROM file_changes WHERE {{1}} AND {{0}} ORDER BY 3, id"""
 _IN_PROJECT = "project IN (SELECT value FROM json_each(:projects))"
 _OF_CALLS = "call_id IN (SELECT id FROM calls WHERE {})"
 _LATEST = f"""SELECT call_id FROM file_changes
     WHERE {_STANDS} AND call_id < :below AND (SELECT {_IN_PROJECT} FROM calls WHERE id = call_id)
+    ORDER BY call_id DESC LIMIT 1"""
+_LATEST_UNDONE = f"""SELECT call_id FROM file_changes
+    WHERE undone_by IS NOT NULL AND (SELECT {_IN_PROJECT} FROM calls WHERE id = call_id)
     ORDER BY call_id DESC LIMIT 1"""
 _PROMPTS = "FROM calls WHERE session_id IS :session AND tool_name IS NULL"
 _SPAN = f"""SELECT (SELECT MAX(id) {_PROMPTS} AND id <= :call), (SELECT MIN(id) {_PROMPTS} AND id > :call),
@@ -79,6 +84,19 @@ def after(reader: Reader, selection: Selection | None, projects: list[str]) -> S
     if selection:
         last = reader.value(f"SELECT MAX(id) FROM calls WHERE {selection.calls}", selection.parameters)
     return Selection([], f"id > :last AND {_IN_PROJECT}", {"last": last, "projects": json.dumps(projects)})
+
+
+def latest_undone(reader: Reader, projects: list[str]) -> Selection | None:
+    """The project's latest prompt of which something was taken back."""
+    call = reader.value(_LATEST_UNDONE, {"projects": json.dumps(projects)})
+    return _prompt_of(reader, call) if call else None
+
+
+def narrowed(selection: Selection) -> Selection:
+    """To the calls that made its changes."""
+    ids = json.dumps(list({change.call_id for change in selection.changes}))
+    calls = f"{selection.calls} AND id IN (SELECT value FROM json_each(:narrowed))"
+    return selection._replace(calls=calls, parameters=selection.parameters | {"narrowed": ids})
 
 
 def first_call(reader: Reader, selection: Selection) -> int:
@@ -111,9 +129,10 @@ def of_call(reader: Reader, id: str) -> Selection:
 def of_session(reader: Reader, id: str) -> Selection:
     sql = "SELECT session_id FROM sessions WHERE SUBSTR(session_id, 1, LENGTH(?1)) = ?1 AND ?1 != ''"
     found = [session for (session,) in reader.tuples(sql, (id,))]
-    if id not in found and len(found) != 1:
-        problem = f"{len(found)} sessions start with {id}" if found else f"there is no session {id}"
-        raise Failure(f"{problem}; `audit show ID` names the session of a call")
+    if not found:
+        raise Failure(f"there is no session {id}; `audit show ID` names the session of a call")
+    if id not in found and found[1:]:
+        raise Failure(f"{len(found)} sessions start with {id}; give more of one, such as {', '.join(found[:5])}")
     return _select(reader, "session_id = :session", session=id if id in found else found[0])
 
 

@@ -30,6 +30,7 @@ class VersionOrigin(NamedTuple):
     is_held: bool  # its content is not erased
 
 
+_RECENT_CHANGES = 20_000
 _ONLY_IGNORED = "SELECT 1 FROM file_contents WHERE digest = ?1 AND is_ignored"
 _CHANGES = """SELECT file_path, timestamp, call_id, session_id, tool_use_id, changed, before_version, after_version,
     before_state, after_state FROM file_changes AS listed WHERE """
@@ -75,6 +76,13 @@ def machines_of_call(reader: Reader, call_id: int) -> set[str]:
     sql = """SELECT DISTINCT json_extract(before_state, '$.place') FROM file_changes
         WHERE call_id = ? AND file_path NOT LIKE '/%'"""
     return {machine_of(msgspec.json.decode(text, type=Route)) for (text,) in reader.tuples(sql, (call_id,)) if text}
+
+
+def recent_routes(reader: Reader) -> list[Route]:
+    """To other machines, among the latest changes, oldest first."""
+    sql = """SELECT json_extract(before_state, '$.place') AS place FROM file_changes
+        WHERE id > (SELECT MAX(id) - ? FROM file_changes) AND place IS NOT NULL GROUP BY place ORDER BY MAX(id)"""
+    return [msgspec.json.decode(text, type=Route) for (text,) in reader.tuples(sql, (_RECENT_CHANGES,))]
 
 
 def was_changed_by_a_call(reader: Reader, path: str) -> bool:

@@ -3,7 +3,9 @@
 from storage.filters import among, with_ids
 from storage.reader import Reader, Row, Source
 
-_CHANGED = """SELECT file_path AS path, call_id, before_version AS from_version, after_version AS to_version
+_CHANGED = """SELECT file_path AS path, call_id, before_version AS from_version, after_version AS to_version,
+    CASE 'absent' WHEN json_extract(before_state, '$.kind') THEN 'created'
+        WHEN json_extract(after_state, '$.kind') THEN 'deleted' ELSE 'edited' END AS change
     FROM file_changes WHERE changed AND {} ORDER BY id"""
 _IMPORTED = """SELECT edited_path AS path, id AS call_id, NULL AS from_version, NULL AS to_version FROM calls
     WHERE edited_path IS NOT NULL AND status = 'completed' AND {}"""
@@ -16,7 +18,10 @@ _FILES = """SELECT file_path AS path, COUNT(*) AS versions, MAX(changed_at) AS c
 
 
 def by_calls(source: Source, calls: list[Row]) -> list[Row]:
-    """Rows of `path`, `call_id`, `from_version` and `to_version`. An imported edit has no versions."""
+    """Rows of `path`, `call_id`, `from_version` and `to_version`. An imported edit has no versions.
+
+    What the journal has saved also has `change`.
+    """
     ids = [call["id"] for call in calls]
     imported = list(source.rows(_IMPORTED.format(with_ids(ids)[0])))
     if isinstance(source, Reader):

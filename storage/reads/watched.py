@@ -71,3 +71,11 @@ def output_of(reader: Reader, call_id: int) -> str:
     digest = reader.value("SELECT response_digest FROM calls WHERE id = ?", (call_id,))
     content = digest and reader.text(digest)
     return content.plain().decode(errors="replace") if content else ""
+
+
+def error_of(reader: Reader, call_id: int) -> str:
+    """All texts in the answer of a call that failed."""
+    if reader.value("SELECT status FROM calls WHERE id = ?", (call_id,)) != "failed":
+        return ""
+    sql = "SELECT group_concat(value, char(10)) FROM json_tree(IIF(json_valid(?1), ?1, 'null')) WHERE type = 'text'"
+    return str(reader.value(sql, (output_of(reader, call_id),)) or "")

@@ -180,7 +180,7 @@ def test_undo_names_what_was_not_saved(desk, host):
     desk.call("Bash", {"command": "ssh db1 sed -i s/30/7/ /srv/app.conf"})
     assert "db1 is not among the `hosts` of [remote]" in desk.failure("undo", "--yes")
     desk.shell("ssh web1 'touch new; cp app.conf app.$(date +%s)'")
-    said = desk.audit("undo", "--yes").stdout
+    said = desk.failure("undo", "--yes")
     assert "db1 is not among" in said
     assert "its words do not name" in said
 
@@ -205,3 +205,56 @@ def test_an_undo_and_a_restore_are_found_by_their_host(desk, host):
     assert [id.partition("-")[0] for id in ids] == ["undo", "restore"]
     assert f"web1:{host.home}/app.conf: version 2 to 3" in desk.audit("show", ids[0]).stdout
     assert ids[0] not in desk.audit("log", "--target", "db1").stdout
+
+
+@both_tools
+def test_two_names_of_one_host_are_one_file(desk, host):
+    before = tree(host)
+    desk.prompt("greet")
+    desk.shell("ssh web1 'echo hello | tee motd app.conf'")
+    desk.shell("ssh web1.example.org 'echo again | tee -a motd app.conf'")
+    desk.audit("undo", "--yes")
+    assert tree(host) == before
+    assert "nothing is left" in desk.failure("undo", "--yes")
+
+
+def test_a_host_that_is_down_is_no_later_work(desk, host):
+    desk.prompt("edit")
+    desk.shell("echo x > new.conf; ssh web1 sed -i s/30/7/ app.conf")
+    desk.configure("")
+    for options in ([], ["--force"]):
+        said = desk.failure("undo", "--yes", *options)
+        assert "web1 cannot be reached; run `audit undo --call 1`" in said
+        assert not re.search("later work|CONFLICT", said)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["ssh web1 'T=$(mktemp -p .); sed s/30/7/ app.conf > $T && mv $T app.conf'", "ssh web1 bash -s < fix.sh"],
+)
+def test_what_goes_back_is_not_listed_as_left(desk, host, command):
+    desk.write("fix.sh", "#!/bin/sh\nsed -i s/30/7/ app.conf\n")
+    before = tree(host)
+    desk.shell(command)
+    desk.project = desk.root
+    assert "by hand" not in desk.audit("undo", "--yes", f"web1:{host.home}/app.conf").stdout
+    assert tree(host) == before
+
+
+def test_the_call_says_what_is_not_saved(desk):
+    assert "do not name" in desk.bash("ssh web1 'grep -rl 30 conf.d | xargs sed -i s/30/7/'").to_user
+    assert "sftp" in desk.bash("echo put new.conf | sftp -b - web1").to_user
+    assert not desk.bash("echo get app.conf | sftp -b - web1; ssh db1 uptime").to_user
+    assert "[remote]" in desk.bash("ssh db1 touch x").to_user
+    assert not desk.bash("scp new.conf db1:").to_user
+    assert "[remote]" in desk.failure("history", "db1:/x")
+
+
+def test_doctor_tries_the_hosts(desk, host):
+    with open(host.root / "ssh_config", "a") as config:
+        config.write("Host db1\nProxyCommand false\n")
+    desk.configure('[remote]\nhosts = ["web*", "db1"]\n')
+    desk.shell("ssh web1 touch new")
+    said = desk.failure("doctor")
+    assert "web1 answers" in said
+    assert "nothing can be saved on db1" in said

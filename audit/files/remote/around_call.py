@@ -6,7 +6,7 @@ from audit.files.beginning import beginning_of
 from audit.model.actions import Run
 from audit.model.command import Command
 from audit.rules.context import Context
-from audit.shell.hosts import hosts_of
+from audit.shell.hosts import CONNECTING, hosts_of
 
 if TYPE_CHECKING:
     from audit.files.remote.call_files import RemoteFiles
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 def save_before(context: Context) -> None:
     if files := context.shared(_files_before):
         files.save_before()
+    if any(command.program in CONNECTING for command in context.reading.commands):
+        from audit.files.remote.hints import tell_what_is_not_followed
+
+        tell_what_is_not_followed(context)
 
 
 def save_after(context: Context) -> None:

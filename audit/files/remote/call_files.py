@@ -9,7 +9,7 @@ from functools import partial
 
 from audit.files.call_files import Store
 from audit.files.coverage import Coverage
-from audit.files.remote.changes import Change, changes_by, changes_in
+from audit.files.remote.changes import NOT_NAMED, Change, changes_by, changes_in
 from audit.files.remote.connection import Unreachable
 from audit.files.remote.loops import with_loops_unrolled
 from audit.files.remote.machine import Wish
@@ -73,6 +73,10 @@ class RemoteFiles:
         self._saver.finish(before=states)
         for machine, problem in self._problems.items():
             self._context.tell(f"nothing was saved on {machine}, so undo cannot take this back: {problem}")
+        hiding = (each for changes in self._changes.values() for each in changes if each.hides_files())
+        if change := next((each for each in hiding if machine_of(each.route) not in self._problems), None):
+            what = f"`{change.command.program}` on {machine_of(change.route)}"
+            self._context.tell(f"undo cannot take back all of {what}: {NOT_NAMED}")
         if any(state.skipped == "disk" for state in states):
             self._context.tell(f"remote files were NOT saved; check the free space of {self._context.home.data}")
 

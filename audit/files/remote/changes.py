@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from audit.files.names import paths
 from audit.files.place import HERE, Place
 from audit.files.remote.machine import Anchor, OtherMachine, Wish
+from audit.files.remote.reach import host_of, moved_source
 from audit.files.remote.routes import NoRoute, route_of_copy, route_of_operand, route_to, wrappers_around
 from audit.files.survey import MAX_LISTED, Target
 from audit.files.targets import Landing, destination_of, targets_of
-from audit.model.command import REMOTE_HOME, SOME_FOLDER, Command, Glob, Reading, absolute, is_known
+from audit.model.command import REMOTE_HOME, SOME_FOLDER, SOMETHING, Command, Glob, Reading, absolute, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.find import read_find
 from audit.shell.hosts import remote_path
@@ -26,9 +27,11 @@ from storage.route import Route
 
 Anchors = Mapping[str, Anchor]  # what the reader's stand-ins for folders mean at a place
 
+NOT_NAMED = "its words do not name all that it changes"
 OWNER_SETTERS = ("chown", "chgrp")
 _GLOB_OPTIONS = r"\b(shopt|setopt|GLOBIGNORE)\b|sh\s+(-\w+\s+)*[-+]\w*O"
 _CONDITIONAL_CD = r"(&&|\|\||\b(then|else|do)|\))[\s{(]*(cd|pushd)\b"
+_TEMPORARY = f"/tmp/tmp.{SOMETHING}"  # what the reader has `mktemp` print
 _UNSAVED_KINDS = ("owner", "alter")
 _OTHER_LOGINS = frozenset({"sudo", "su", "runuser", "doas", "pkexec", "run0", "systemd-run"})
 _ELSEWHERE_TOO = "-R --relative --files-from --backup-dir"  # rsync then writes where its operands do not tell
@@ -65,6 +68,15 @@ class Change(NamedTuple):
         is_a_script = effect.kind == "edit" and effect.word == next(iter(_edited_by(command)[:-1]), None)
         sources = effect.copy.sources if effect.copy else []
         return is_a_script or (bool(self._wish(command.cwd, effect.word)) and all(map(self._is_told, sources)))
+
+    def hides_files(self) -> bool:
+        """Whether it changes files that its words do not name, other than the line's own temporary ones."""
+        effect = self.effect
+        if effect.word.startswith(_TEMPORARY):
+            return False
+        if effect.copy and effect.copy.sources == [_TEMPORARY]:
+            effect = effect._replace(copy=effect.copy._replace(sources=[]))
+        return not self._replace(effect=effect).is_named()
 
     def wishes(self) -> Iterator[Wish]:
         return filter(None, () if self.effect.kind in _UNSAVED_KINDS else self._wishes())
@@ -165,27 +177,11 @@ def changes_by(command: Command, reading: Reading, line: str) -> Iterator[Change
             )
 
 
-def host_of(command: Command, effect: Effect) -> str:
-    if command.place.hosts and not command.is_local:
-        return command.place.hosts[0]
-    if source := _moved_source(command, effect):
-        return source[0]
-    is_upload = command.is_local and command.program in ("scp", "rsync")
-    return effect.copy.machine[0] if is_upload and effect.copy and effect.copy.machine else ""
-
-
-def _moved_source(command: Command, effect: Effect) -> tuple[str, str] | None:
-    """The host and path of what `rsync --remove-source-files` fetches."""
-    return (
-        remote_path(effect.word) if command.is_local and (command.program, effect.kind) == ("rsync", "move") else None
-    )
-
-
 def _as_it_is_there(command: Command, effect: Effect) -> Effect:
     """A new owner is saved as a new mode is."""
     if effect.kind == "owner" and command.program in OWNER_SETTERS:
         return effect._replace(kind="mode", is_tree=arguments_of(command).has("-R --recursive"))
-    if source := _moved_source(command, effect):
+    if source := moved_source(command, effect):
         path = absolute(re.sub("^~(/|$)", "", source[1]), REMOTE_HOME)
         return effect._replace(word=Glob(path) if glob.has_magic(path) else path)
     return effect
@@ -204,7 +200,7 @@ def _fallbacks(command: Command, effect: Effect, reading: Reading, line: str) ->
 
 def _route(command: Command, effect: Effect) -> tuple[Route, str]:
     try:
-        if _moved_source(command, effect) and not route_to(command.place):
+        if moved_source(command, effect) and not route_to(command.place):
             return route_of_operand(command, effect.word), ""
         return (route_of_copy(command) if effect.is_elsewhere else route_to(command.place)), ""
     except NoRoute as obstacle:

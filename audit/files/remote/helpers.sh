@@ -131,6 +131,16 @@ folder() {
 
 user() { say U "$(id -u)"; }
 
+# What tells a path from its namesake on another machine: the kernel's run, and the nearest folder that exists.
+identity() {
+  read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id || return
+  for path do
+    around=${path%/*}
+    while [ "$around" ] && [ ! -d "$around" ]; do around=${around%/*}; done
+    say I "$path" "$boot $around $(stat -L -c %d:%i -- "$around/")"
+  done
+}
+
 # Changing. No hook asks for these.
 
 attempt() { said=$(trap '' HUP PIPE; "$@" 2>&1 </dev/null) || say E "$said"; }

@@ -144,6 +144,12 @@ class OtherMachine(Place):
             self._ask([request("user")])
         return self._picture.user or 0
 
+    def identities(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """For each path a text that is the same under every name of this machine, where its kernel tells."""
+        records = self.session.ask("".join(request("identity", batch) for batch in _batches(list(paths))))
+        pairs = (record[1:].partition(b"\0") for record in records if record[:1] == b"I")
+        return {os.fsdecode(path): identity for path, _, identity in pairs}
+
     def replace(self, path: str, data: bytes, mode: int, owner: Owner | None) -> None:
         draft = posixpath.join(posixpath.dirname(path), draft_name())
         self._change_soon(path, "replace", draft, path, _octal(mode), _ids(owner), *_formats(data))

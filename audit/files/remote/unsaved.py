@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from audit.config.remote import RemoteSettings
-from audit.files.remote.changes import OWNER_SETTERS, changes_by
+from audit.files.looking import only_looks
+from audit.files.remote.changes import NOT_NAMED, OWNER_SETTERS, changes_by
 from audit.files.remote.machines import not_listed
+from audit.files.remote.reach import SFTP_IS_NOT_SAVED, host_changed_by_sftp
 from audit.model.command import Command, Reading, is_known
 from audit.shell.effects import effects_of
 from storage.route import machine_of
@@ -21,6 +23,7 @@ class Unsaved:
     def is_all_saved(self, command: Command) -> bool:
         effects = effects_of(command)
         is_complete = effects.is_complete or command.program in _SAVED_IN_FULL or id(command) in self._wrappers
+        is_complete = is_complete or only_looks(command)
         is_elsewhere = any(changes_by(command, self._reading, self._line))
         return is_elsewhere and is_complete and not self.reason(command)
 
@@ -28,13 +31,15 @@ class Unsaved:
         return next(self._reasons(command), None)
 
     def _reasons(self, command: Command) -> Iterator[str]:
+        if host_changed_by_sftp(command):
+            yield SFTP_IS_NOT_SAVED
         for change in changes_by(command, self._reading, self._line):
             is_reached = change.route and machine_of(change.route) in self._saved
             if not is_reached and is_known(change.host) and not self._settings.lists(change.host):
                 yield not_listed(change.host)
             elif change.obstacle:
                 yield change.obstacle
-            elif not change.is_named():
-                yield "its words do not name all that it changes"
+            elif change.hides_files():
+                yield NOT_NAMED
             elif not is_reached:
                 yield f"nothing was saved on {machine_of(change.route)}"
