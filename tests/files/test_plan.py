@@ -164,3 +164,10 @@ def test_a_patch_with_secrets_says_so(project):
     project.write_by_tool(".env", "COLOUR=ultramarine\n")
     assert not project.audit("diff", "--call", 2).stderr
     assert re.search(r"not redacted.*\.env", project.audit("diff", "--call", 1).stderr)
+
+
+def test_work_that_a_switch_discarded_is_not_left_to_git(repository):
+    repository.run("git switch -qc feature; echo x > a.txt; git commit -qam two; echo work > a.txt")
+    repository.shell("git switch -qf main")
+    repository.audit("undo", "--yes")
+    assert repository.run("cat a.txt") == "work\n"
