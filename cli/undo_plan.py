@@ -90,8 +90,11 @@ def _show_leftovers(leftovers: list[Leftover]) -> None:
 
 
 def _timing(leftovers: list[Leftover]) -> str:
-    is_before = any(belongs_before_the_undo(each.way_back or "") for each in leftovers)
-    return f", in this order and {'BEFORE' if is_before else 'after'} the undo"
+    return f", in this order and {'BEFORE' if git_goes_first(leftovers) else 'after'} the undo"
+
+
+def git_goes_first(leftovers: list[Leftover]) -> bool:
+    return any(belongs_before_the_undo(each.way_back or "") for each in leftovers if each.kind == "git")
 
 
 def _show_list(heading: str, leftovers: list[Leftover], style: str) -> None:

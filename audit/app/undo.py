@@ -11,7 +11,6 @@ from typing import NamedTuple
 from audit.app import opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.remote import RemoteSettings
-from audit.files.checkouts import spare_checkouts
 from audit.files.holding_back import spare_busy_files, spare_last_copies
 from audit.files.leftovers import Leftover, leftovers
 from audit.files.mirror.shelf import Shelf
@@ -138,7 +137,7 @@ def _steps_for(reader: Reader, selection: Selection, wanted: Wanted, places: Mac
     lost = lost_after(reader, first) if first else ()
     steps = spare_last_copies(plan_everywhere(reader, selection.changes, places), lost)
     meant = with_renames([step for step in steps if _is_meant(wanted, step.name)], selection.changes)
-    return meant if wanted.force else spare_busy_files(spare_checkouts(reader, selection, meant))
+    return meant if wanted.force else spare_busy_files(meant)
 
 
 def _subject(reader: Reader, selection: Selection, wanted: Wanted) -> Row | None:

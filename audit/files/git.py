@@ -67,18 +67,9 @@ class Repository:
         options = "--cached", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=all"
         return list(map(self._path, self._names("diff-index", *options, revision, "--", *pathspec)))
 
-    def head(self) -> str:
-        return os.fsdecode(self._ask("rev-parse", "--verify", "--quiet", "HEAD") or b"").strip()
-
-    def differing_between(self, old: str, new: str) -> list[str]:
-        return list(map(self._path, self._names("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)))
-
     def staged(self, path: str, max_bytes: int) -> bytes | None:
-        return self.content(":0", path, max_bytes)
-
-    def content(self, revision: str, path: str, max_bytes: int) -> bytes | None:
         with suppress(GitFailed):
-            return self._ask("cat-file", "blob", f"{revision}:{os.path.relpath(path, self.top)}", max_bytes=max_bytes)
+            return self._ask("cat-file", "blob", f":0:{os.path.relpath(path, self.top)}", max_bytes=max_bytes)
         return None
 
     def ignored(self, paths: list[str]) -> list[str] | None:

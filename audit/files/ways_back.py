@@ -11,7 +11,7 @@ from storage.reader import Reader
 from storage.reads import watched
 from storage.reads.calls import RecordedCall
 
-SWITCH_BACK = "git switch -"
+_SWITCH_BACK = "git switch -"
 _NEEDING_COMMITTED_FILES = ("git revert ", "git reset --keep ")
 _LATER_CALLS = 200  # among which a push is looked for
 
@@ -57,7 +57,7 @@ class WaysBack:
         if not _exists(old):
             yield Move("HEAD", f"the first commit, {new}", None)
         elif head["switched"]:
-            yield Move("HEAD", moved, SWITCH_BACK)
+            yield Move("HEAD", f"{moved}; switch back in place of the undo, which only copies files", _SWITCH_BACK)
         elif head["new"] in self._pushed_here:
             yield Move("HEAD", f"{moved}; it goes with the push above", None)
         elif head["new"] in self._pushed_later:
@@ -74,7 +74,7 @@ class WaysBack:
             told = f"the branch {name} moved from {old} to {new}", f"git branch -f {word} {old}"
         elif kind == "heads":
             must_leave = not self._has_switched and _is_checked_out(ref["name"], self._folders[id])
-            leaving = f"{SWITCH_BACK} && " if must_leave else ""
+            leaving = f"{_SWITCH_BACK} && " if must_leave else ""
             told = f"the branch {name} was made, at {new}", f"{leaving}git branch -D {word}"
         elif _exists(old):
             told = f"pushed to {name}: {old}..{new}", _revert(old, new)
@@ -87,7 +87,7 @@ class WaysBack:
 
 def belongs_before_the_undo(way_back: str) -> bool:
     """Git refuses these over files that an undo has changed."""
-    return way_back == SWITCH_BACK or way_back.startswith(_NEEDING_COMMITTED_FILES)
+    return way_back == _SWITCH_BACK or way_back.startswith(_NEEDING_COMMITTED_FILES)
 
 
 def _with_parents(tips: set[str], heads: Sequence[HeadFact]) -> set[str]:

@@ -15,7 +15,7 @@ from cli import opening, options
 from cli.asking import confirm
 from cli.output import say
 from cli.text import count, printable
-from cli.undo_plan import left_by_hand, short, show_plan, show_refusal
+from cli.undo_plan import git_goes_first, left_by_hand, short, show_plan, show_refusal
 from storage.errors import Failure
 from storage.file_state import path_text
 
@@ -115,6 +115,8 @@ def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
     say(f"Put {count(done, 'path')} back{f', and skipped {skipped:,}' if skipped else ''}.{way_back}")
     if left := left_by_hand(plan.leftovers):
         say(f"Left to mend by hand, as listed above: {left}.")
+    if done and git_goes_first(plan.leftovers):
+        say("To run Git's commands now, take this undo back first: Git refuses them over changed files.")
     if shortfalls := list(_shortfalls(operation, plan)):
         raise Failure("; ".join(shortfalls))
 

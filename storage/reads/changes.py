@@ -92,13 +92,6 @@ def latest_undone(reader: Reader, projects: list[str]) -> Selection | None:
     return _prompt_of(reader, call) if call else None
 
 
-def narrowed(selection: Selection) -> Selection:
-    """To the calls that made its changes."""
-    ids = json.dumps(list({change.call_id for change in selection.changes}))
-    calls = f"{selection.calls} AND id IN (SELECT value FROM json_each(:narrowed))"
-    return selection._replace(calls=calls, parameters=selection.parameters | {"narrowed": ids})
-
-
 def first_call(reader: Reader, selection: Selection) -> int:
     """0 for an undo or a restore."""
     return int(reader.value(f"SELECT MIN(id) FROM calls WHERE {selection.calls}", selection.parameters) or 0)

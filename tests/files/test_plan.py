@@ -68,14 +68,15 @@ def test_the_new_name_of_a_file_brings_the_old_one_back(project, lines, name):
     assert project.tree() == before
 
 
-def test_a_switch_of_branches_is_left_to_git(repository):
+def test_a_switch_of_branches_is_best_left_to_git(repository):
     repository.run("git switch -qc feature; mkdir new; echo x > new/feat.py; git add -A; git commit -qm two")
     before = repository.tree()
     repository.shell("git switch -q main")
-    said = repository.failure("undo", "--yes")
-    assert "new" not in repository.tree()
-    follow_the_advice(repository, said)
-    repository.audit("undo", "--yes")
+    done = repository.audit("undo", "--yes")
+    assert "switch back in place of the undo" in done.stdout
+    assert "take this undo back first" in done.stderr
+    repository.audit("undo", "--yes", "--call", re.findall(r"undo-\w+", done.stderr)[0])
+    follow_the_advice(repository, done.stdout)
     assert repository.tree() == before
 
 
@@ -164,10 +165,3 @@ def test_a_patch_with_secrets_says_so(project):
     project.write_by_tool(".env", "COLOUR=ultramarine\n")
     assert not project.audit("diff", "--call", 2).stderr
     assert re.search(r"not redacted.*\.env", project.audit("diff", "--call", 1).stderr)
-
-
-def test_work_that_a_switch_discarded_is_not_left_to_git(repository):
-    repository.run("git switch -qc feature; echo x > a.txt; git commit -qam two; echo work > a.txt")
-    repository.shell("git switch -qf main")
-    repository.audit("undo", "--yes")
-    assert repository.run("cat a.txt") == "work\n"
