@@ -21,6 +21,7 @@ _TIME = f"NOW() - INTERVAL ({ROWS} - seq) DIV {SESSION} + 3 HOUR + INTERVAL seq 
 _MACHINE = f"seq DIV {SESSION} % {MACHINES}"
 _WHO = f"""MD5(seq DIV {SESSION}), CONCAT('/srv/app', seq DIV {SESSION} % 7), CONCAT('web', {_MACHINE}), 'root',
     1 + {_MACHINE}, 2 * (seq DIV {SESSION * MACHINES} * {SESSION} + seq % {SESSION}), 0"""
+_INPUT = "JSON_OBJECT('command', IF(seq % 60, 'make test', CONCAT('ssh pve', seq % 7, ' uptime')))"
 _WHO_COLUMNS = "session_id, project, host, user, stream_id, origin_seq, origin_item"
 FILL = [
     f"""INSERT INTO audit_streams (id, journal_id, first_seq, first_hash, seq, hash, goal_seq)
@@ -28,7 +29,7 @@ FILL = [
     f"""INSERT INTO protokoll (timestamp, request, response, duration_ms, tokens_input, tokens_output, tokens_total,
     status, tool_use_id, tool_name, edited_path, targets, needed_permission, source, {_WHO_COLUMNS})
     SELECT {_TIME},
-    JSON_OBJECT('tool_input', JSON_OBJECT('command', IF(seq % 60, 'make test', CONCAT('ssh pve', seq % 7, ' uptime')))),
+    JSON_OBJECT('tool_input', {_INPUT}),
     JSON_OBJECT('tool_response', REPEAT(MD5(seq), 10)), CRC32(seq) % 5000, 20, 80, 100,
     IF(seq % 201, 'completed', 'blocked'), MD5(seq), IF(seq % 25 = 1, NULL, ELT(1 + seq % 3, 'Bash', 'Read', 'Edit')),
     IF(seq % 3 = 2, CONCAT('/srv/app/', (seq DIV {SESSION} + CRC32(seq) % 20) % 2000), NULL),
@@ -42,7 +43,8 @@ FILL_OLD = [
     """CREATE TABLE protokoll (id INT AUTO_INCREMENT PRIMARY KEY, timestamp DATETIME, request JSON, response JSON,
     duration_ms INT, status VARCHAR(20)) CHARSET utf8mb4""",
     f"""INSERT INTO protokoll (timestamp, request, response, duration_ms, status) SELECT {_TIME},
-    JSON_OBJECT('tool_name', ELT(1 + seq % 3, 'Bash', 'Read', 'Edit'), 'session_id', MD5(seq DIV {SESSION})),
+    JSON_OBJECT('tool_name', ELT(1 + seq % 3, 'Bash', 'Read', 'Edit'), 'session_id', MD5(seq DIV {SESSION}),
+    'tool_input', {_INPUT}),
     JSON_OBJECT('tool_response', REPEAT(MD5(seq), 10)), CRC32(seq) % 5000, 'completed' FROM seq_1_to_{ROWS}""",
 ]
 QUESTIONS = [
@@ -127,7 +129,7 @@ def reading(machine, database):
 def reading_adopted(machine, database):
     for statement in FILL_OLD:
         database.sql(statement)
-    machine.audit("server", "upgrade")
+    show("a million adopted rows: indexing and summing them up", command(machine, "server", "upgrade")[0], "s")
     ask(machine, "a million adopted rows")
 
 

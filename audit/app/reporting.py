@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from audit.app.row_in_full import older_targets
 from audit.reports import statistics
 from audit.usage.prices import Prices
-from storage.filters import Filters, both
+from storage.filters import Filters
 from storage.reads.history import History
 
 _MOST_OLDER_COMMANDS = 1000
@@ -25,8 +25,7 @@ def grouped(
 
 def is_quick(history: History, by: statistics.Grouping, filters: Filters) -> bool:
     """False where many commands would have to be read again for their targets."""
-    unrecorded = by == "target" and history.without_targets()
-    return not unrecorded or history.count(both(filters.where(), unrecorded)) <= _MOST_OLDER_COMMANDS
+    return by != "target" or sum(map(history.count, history.older_commands(filters).unread)) <= _MOST_OLDER_COMMANDS
 
 
 def recent(filters: Filters, zone: tzinfo | None) -> Filters:

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from audit.app import opening
+from audit.app import opening, row_in_full
 from audit.system.home import Home
 from storage.clock import microseconds, parse_timestamp
 from storage.errors import Failure
-from storage.progress import Advance
+from storage.progress import Advance, shares
 from storage.reader import Row
 from storage.server import machines, oversight, proof, pruning, replay, schema, streams
 from storage.server.address import Address, MysqlAddress
 from storage.server.connection import Server
 from storage.server.proof import Finding
 from storage.server.streams import Family, Position, Stream
-from storage.server.sums import keeping
+from storage.server.sums import keeping, older_targets
 
 Examine = Callable[[Server, Family, Stream], Finding]  # `proof.examine`, with the front end's progress
 
@@ -80,7 +80,9 @@ def upgrade(home: Home, advance: Advance, *, recount: bool) -> tuple[Address, li
         if not server.is_enrolled:
             timezone = opening.configuration(home).server.timezone
             machines.renew_isolation(server, timezone)
-            keeping.catch_up(server, timezone, advance, anew=recount)
+            summing, reading = shares(advance, 2)
+            keeping.catch_up(server, timezone, summing, anew=recount)
+            older_targets.sum_up(server, timezone, row_in_full.older_targets, reading)
     return server.address, statements
 
 
@@ -132,7 +134,7 @@ def verify_fleet(
         with server.transaction():
             members = [(family, stream) for family in streams.families(server) for stream in family.streams]
             findings = [examine(server, *member) for member in members]
-            proof.examine_sums(server, track(findings))
+            proof.examine_sums(server, track(findings), row_in_full.older_targets)
             erasures = [list(proof.listed_erasures(server, *member)) for member in members]
             flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
             unchained = proof.unchained_rows(server)

@@ -10,7 +10,7 @@ from audit.reports import billing
 from audit.reports.figures import CallFigures, UsageFigures
 from audit.usage.prices import Prices
 from storage.clock import parse_timestamp
-from storage.filters import Filters, both
+from storage.filters import Filters
 from storage.projections.rollups import PRICED_BY
 from storage.reader import Row
 from storage.reads.history import History
@@ -52,11 +52,11 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
 
 def by_target(history: History, filters: Filters, older_targets: Callable[[Row], list[str]]) -> Report:
     """A call counts for each of its targets, and once in the totals. Usage is not known per target."""
-    parts = [
-        (row["targets"].split(), row) for row in history.sums("calls", ["targets"], filters, None) if row["targets"]
-    ]
-    if unrecorded := history.without_targets():
-        rows = history.in_order(both(filters.where(), unrecorded), 4000)
+    summed, unread = history.older_commands(filters)
+    recorded = [row for row in history.sums("calls", ["targets"], filters, None) if row["targets"]]
+    parts = [(row["targets"].split(), row) for row in (*recorded, *summed)]
+    for where in unread:
+        rows = history.by_ids(sorted(history.ids(where)))
         older = {row["id"]: targets for row in rows if (targets := older_targets(row))}
         parts += [(older[row["id"]], row) for row in history.sums_of_each(list(older))]
     calls, totals = defaultdict[str, CallFigures](CallFigures), CallFigures()

@@ -14,6 +14,7 @@ from storage.reads import sessions, spoken, targets, touched
 from storage.reads.blocks import blocks, held_stops
 from storage.reads.listing import Follower, Position, by_ids, in_order
 from storage.reads.sums import row_by_row, sums
+from storage.reads.targets import OlderCommands
 
 VERSION_COLUMNS = """id file_path content_hash version file_size changed_at reason host session_id tool_use_id
     file_mode""".split()
@@ -111,6 +112,10 @@ class History:
         """Rows of `tool_name` and `project`."""
         table = "tool_sums" if self.journal else "calls"
         return list(self._source.rows(f"SELECT DISTINCT tool_name, project FROM {table}"))
+
+    def older_commands(self, filters: Filters) -> OlderCommands:
+        unrecorded = self.without_targets()
+        return OlderCommands([], [both(filters.where(), unrecorded)] if unrecorded else [])
 
     def using_model(self, model: str) -> Condition:
         """The rows of the sessions that have used it."""

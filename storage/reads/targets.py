@@ -3,13 +3,21 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from storage.filters import ANY_ROW, NO_ROW, Condition, among
 from storage.format1 import SHELL_TOOLS
-from storage.reader import Reader, Source
+from storage.reader import Reader, Row, Source
 
 _UNRECORDED = "targets IS NULL AND kind = 'run'"
 UNRECORDED_ON_SERVER = f"targets IS NULL AND tool_name IN {SHELL_TOOLS}"
+
+
+class OlderCommands(NamedTuple):
+    """Those whose targets are not recorded."""
+
+    sums: list[Row]  # by `targets`, as far as somebody has read them
+    unread: list[Condition]
 
 
 def matches(names: Iterable[str], pattern: str) -> bool:

@@ -15,6 +15,7 @@ from storage.server.layout import Layout
 from storage.server.rows import RowShipper
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Stream
+from storage.server.sums import older_targets
 from storage.server.sums.keeping import Block, block_of
 from storage.server.sums.rollups import BLOCK, DENIAL
 
@@ -111,11 +112,13 @@ class Batch:
         remaining = iter(digests)
         while some := tuple(islice(remaining, 500)):
             contents.erase(self._server, self._family.root_id, some)
+            values = {"ids": self._family.ids, "digests": some}
+            older_targets.forget(self._server, ("stream_id IN :ids AND request_digest IN :digests", values))
             for table in SHIPPED:
                 for text, digest in table.texts.items():
                     rows = f"stream_id IN :ids AND {digest} IN :digests"
                     sql = f"UPDATE {table.name} SET {text} = NULL, {table.same_times} WHERE {rows}"
-                    self._server.execute(sql, {"ids": self._family.ids, "digests": some})
+                    self._server.execute(sql, values)
 
     def _text_of(self, digest: str) -> bytes | None:
         """What was pruned here after it was shipped is taken from the server."""

@@ -21,7 +21,7 @@ from storage.server.fleet import Views
 from storage.server.row_check import RowCheck
 from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Position, Stream
-from storage.server.sums import keeping
+from storage.server.sums import keeping, older_targets
 from storage.verify import Chain
 
 ACCEPTED = "LossAccepted"
@@ -81,13 +81,17 @@ def examine(server: Server, family: Family, stream: Stream, advance: Advance) ->
     return finding
 
 
-def examine_sums(server: Server, findings: Iterable[Finding]) -> None:
+def examine_sums(server: Server, findings: Iterable[Finding], targets_of: older_targets.TargetsOf) -> None:
     """A row that was changed has made its sum wrong too, which needs no second word."""
     if not (server.is_mysql and keeping.state(server, None)):
         return
     views = Views(server, None)
+
+    def are_true(stream: Stream) -> bool:
+        return keeping.are_true(server, views, stream) and older_targets.are_true(server, views, stream, targets_of)
+
     for finding in findings:
-        if not (finding.flaws or keeping.are_true(server, views, finding.stream)):
+        if not (finding.flaws or are_true(finding.stream)):
             finding.flaws.append("the sums for reports were changed (`audit server upgrade --recount` renews them)")
 
 

@@ -18,6 +18,7 @@ from storage.server.connection import Server
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED, Shipped
 from storage.server.streams import Family, Stream
+from storage.server.sums import older_targets
 
 _Item = TypeVar("_Item")
 
@@ -127,7 +128,10 @@ def _update(server: Server, table: Shipped, changes: str, ids: list[int], advanc
     for start in range(0, len(ids), _AT_ONCE):
         advance(start, len(ids))
         sql = f"UPDATE {table.name} SET {changes}, {table.same_times} WHERE id IN :ids"
-        server.execute(sql, {"ids": tuple(ids[start : start + _AT_ONCE])})
+        some = {"ids": tuple(ids[start : start + _AT_ONCE])}
+        if table is CALLS:
+            older_targets.forget(server, ("id IN :ids", some))
+        server.execute(sql, some)
 
 
 def _tracked(items: Iterable[_Item], total: int, advance: Advance) -> Iterator[_Item]:

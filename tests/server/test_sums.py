@@ -1,5 +1,6 @@
 """A report from the server's sums equals one from its rows."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 from typing import get_args
@@ -7,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from audit.app.masking import Masking
 from audit.app.reporting import grouped
 from audit.reports.overview import overview
 from audit.reports.statistics import Grouping
@@ -18,6 +20,7 @@ from storage.server.address import parse_url
 from storage.server.connection import connected
 from storage.server.fleet import Fleet
 from storage.server.sums.history import SummedHistory, history_of
+from tests.stored.test_releases import adopt
 from tests.support.outages import add_calls
 from tests.support.servers import echo, enroll, only
 from tests.support.transcripts import make_history
@@ -26,6 +29,9 @@ OLD_TABLE = """CREATE TABLE protokoll (id INT AUTO_INCREMENT PRIMARY KEY, reques
     timestamp DATETIME, duration_ms INT, status VARCHAR(20)) CHARSET utf8mb4"""
 OLD_ROW = """INSERT INTO protokoll (id, request, timestamp, duration_ms, status) VALUES
     (%s, '{"tool_name": "Read", "session_id": "old"}', NOW() - INTERVAL %s HOUR, %s, 'completed')"""
+OLD_COMMAND = """INSERT INTO protokoll (id, request, timestamp, duration_ms, status)
+    VALUES (%s, %s, NOW() - INTERVAL %s HOUR, id, 'completed')"""
+COMMANDS = ["make", "ssh pve1 uptime", "ssh root@PVE1 'qm stop 105'", "scp a.txt web:/tmp", "echo ssh nobody"]
 GATE = '[[require]]\nid = "tests-first"\nbefore = "Stop"\nneeds = { program = "pytest" }\nscope = "session"\n'
 ZONE, NOW = ZoneInfo("Asia/Kathmandu"), datetime.now(UTC)
 FILTERS = [
@@ -43,7 +49,7 @@ def assert_same_reports(machine, timezone=None, filters=FILTERS):
         for each in filters:
             yield overview(history, each, ZONE, prices)
             for by in get_args(Grouping):
-                yield described(grouped(history, by, each, ZONE, prices), history, by, ZONE)
+                yield described(grouped(history, by, each, ZONE, prices), history, by, ZONE, Masking(machine.home))
         yield history.first_day(), history.with_full_session(Filters(session="ol"))
 
     with connected(parse_url(machine.env["AUDIT_SERVER_URL"], "")) as server:
@@ -100,3 +106,58 @@ def test_sums_that_are_lacking_or_changed_are_made_again(machine, database):
     assert "--recount" in machine.failure("verify", "--server", "--all")
     machine.audit("server", "upgrade", "--recount")
     assert machine.json("report", "--server") == report
+
+
+def unread_commands(machine):
+    with connected(parse_url(machine.env["AUDIT_SERVER_URL"], "")) as server:
+        history = history_of(Fleet(server, None), None)
+        return sum(map(history.count, history.older_commands(Filters()).unread))
+
+
+@only("mariadb", "mysql")
+def test_the_old_scripts_commands_are_read_once(machine, database):
+    database.sql(OLD_TABLE.replace("request JSON NOT NULL", "request JSON"))
+    choose = random.Random(1).choice
+    for id in range(1, 6000, 100):
+        request = {
+            "tool_name": "Bash",
+            "session_id": choose(["old", "s1"]),
+            "tool_input": {"command": choose(COMMANDS)},
+        }
+        database.sql(OLD_COMMAND, id, json.dumps(request), 200 - id // 30)
+    machine.env["AUDIT_SERVER_URL"] = database.administrator()
+    machine.audit("server", "upgrade")
+    assert unread_commands(machine) == 8  # of the block that may still change
+    assert {row["key"] for row in machine.json("report", "--server", "--by", "target")["rows"]} >= {"pve1", "web"}
+    assert_same_reports(machine)
+
+    machine.audit("prune", "--server", "--before", "6d", "--yes")
+    assert_same_reports(machine, filters=FILTERS[:2])
+    assert not database.sql("SELECT * FROM audit_sums WHERE block = 0 AND targets != ''")
+    machine.audit("server", "upgrade")
+    assert unread_commands(machine) == 8
+    assert_same_reports(machine, filters=FILTERS[:2])
+
+
+@only("mariadb", "mysql")
+def test_the_first_releases_commands_are_read_until_their_block_changes(new_machine, database):
+    machine = adopt(new_machine(), "0.1.0").install()
+    machine.env["AUDIT_SERVER_URL"] = database.url
+    machine.audit("sync")
+    machine.audit("server", "upgrade")
+    assert unread_commands(machine) == 0
+    assert_same_reports(machine, filters=FILTERS[:1])
+    machine.audit("verify", "--server", "--all")
+    database.sql("UPDATE audit_sums SET targets = 'other' WHERE roll_up = 'older targets'")
+    assert "--recount" in machine.failure("verify", "--server", "--all")
+
+    machine.bash("ssh fresh id", session="new")
+    machine.audit("sync")
+    assert unread_commands(machine) > 0
+    assert_same_reports(machine, filters=FILTERS[:1])
+
+    machine.audit("server", "upgrade")
+    machine.audit("forget", machine.json("log", "--target", "*")[0]["id"], "--yes")
+    machine.audit("sync")
+    assert not database.sql("SELECT * FROM audit_sums WHERE roll_up = 'older targets' AND targets IS NOT NULL")
+    assert_same_reports(machine, filters=FILTERS[:1])

@@ -50,6 +50,9 @@ class SummedHistory(History):
         lacking = self._sums.stretches(CALLS, (targets.UNRECORDED_ON_SERVER, {}), "targets")
         return targets.unrecorded(self._source, _any([*lacking, self._sums.unsummed(CALLS)]))
 
+    def older_commands(self, filters: Filters) -> targets.OlderCommands:
+        return self._sums.older_commands(filters)
+
     def blocks(self, filters: Filters) -> list[Row]:
         return blocks.tallied(self._sums.of(HINDRANCES, ["rule"], filters), self._held_stops(filters))
 

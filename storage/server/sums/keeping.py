@@ -16,11 +16,22 @@ from storage.server import settings, streams, zones
 from storage.server.connection import Server
 from storage.server.fleet import Views
 from storage.server.streams import Stream
-from storage.server.sums.rollups import BLOCK, EDITION, IS_OLD, OLD, ROLLUPS, TABLES, Rollup
+from storage.server.sums.rollups import (
+    BLOCK,
+    EDITION,
+    IS_OLD,
+    OLD,
+    OLDER_TARGETS,
+    ROLLUPS,
+    TABLES,
+    Rollup,
+    rows_of_block,
+)
 
 _LOCK = "CONCAT('hook-audit sums ', LEFT(DATABASE(), 45))"
 _DROP = "UPDATE audit_sums SET timestamp = NULL WHERE"
-_NAMES = tuple(rollup.name for rollup in ROLLUPS)
+_DROPPED = (*ROLLUPS, OLDER_TARGETS)
+_NAMES = tuple(rollup.name for rollup in _DROPPED)
 _FIRST_OLD = "SELECT MIN(id) FROM protokoll WHERE origin_item IS NULL"
 # An old script may still answer the rows of its last day.
 _LAST_SETTLED = f"SELECT id FROM calls WHERE {IS_OLD} AND timestamp < NOW() - INTERVAL 1 DAY ORDER BY id DESC LIMIT 1"
@@ -67,15 +78,19 @@ def renew(server: Server, views: Views, blocks: Iterable[Block]) -> None:
 
 def statements(views: Views, table: str, stream_id: str, block: str) -> Iterator[str]:
     """`stream_id` and `block` are SQL."""
-    rollups = [rollup for rollup in ROLLUPS if rollup.table == table]
-    names = ", ".join(f"'{rollup.name}'" for rollup in rollups)
+    names = ", ".join(f"'{rollup.name}'" for rollup in _DROPPED if rollup.table == table)
     yield f"{_DROP} roll_up IN ({names}) AND stream_id = {stream_id} AND block = {block}"
-    for rollup in rollups:
-        key = f"'{rollup.name}', {stream_id}, {block}, ROW_NUMBER() OVER ()"
-        selection = views.around(f"SELECT {key}, part.* FROM ({_selection(rollup, stream_id, block)}) AS part")
-        changes = ", ".join(f"audit_sums.{name} = VALUES({name})" for name in rollup.columns)
-        yield f"""INSERT IGNORE INTO audit_sums (roll_up, stream_id, block, item, {", ".join(rollup.columns)})
-            {selection} ON DUPLICATE KEY UPDATE {changes}"""
+    for rollup in ROLLUPS:
+        if rollup.table == table:
+            yield insertion(views, rollup, stream_id, block, rollup.selection(*rows_of_block(stream_id, block)))
+
+
+def insertion(views: Views, rollup: Rollup, stream_id: str, block: str, selection: str) -> str:
+    key = f"'{rollup.name}', {stream_id}, {block}, ROW_NUMBER() OVER ()"
+    sums = views.around(f"SELECT {key}, part.* FROM ({selection}) AS part")
+    changes = ", ".join(f"audit_sums.{name} = VALUES({name})" for name in rollup.columns)
+    return f"""INSERT IGNORE INTO audit_sums (roll_up, stream_id, block, item, {", ".join(rollup.columns)})
+        {sums} ON DUPLICATE KEY UPDATE {changes}"""
 
 
 def complete(server: Server, timezone: str | None, advance: Advance) -> None:
@@ -109,17 +124,17 @@ def _sum_streams(server: Server, views: Views, advance: Advance) -> None:
     """In short transactions, between which a journal can ship."""
     everyone = [stream for family in streams.families(server) for stream in family.streams]
     for stream, advance_within in zip(everyone, shares(advance, len(everyone)), strict=True):
-        with _locked(server, stream):
+        with locked(server, stream):
             server.execute(f"{_DROP} roll_up IN :names AND stream_id = :id", {"names": _NAMES, "id": stream.id})
             numbers = _block_numbers(server, stream)
         for number in numbers:
-            with _locked(server, stream):
+            with locked(server, stream):
                 renew(server, views, [Block(table, stream.id, number) for table in TABLES])
             advance_within(number, len(numbers))
 
 
 @contextmanager
-def _locked(server: Server, stream: Stream) -> Iterator[None]:
+def locked(server: Server, stream: Stream) -> Iterator[None]:
     with server.transaction():
         streams.family_of(server, stream.journal_id, lock=True)
         yield
@@ -134,16 +149,14 @@ def are_true(server: Server, views: Views, stream: Stream) -> bool:
             return False
         for number in numbers:
             held = f"SELECT {', '.join(rollup.columns)} {sums} AND block = {number}"
-            due = views.around(_selection(rollup, str(stream.id), str(number)))
-            if _comparable(server.rows(held)) != _comparable(server.rows(due)):
+            due = views.around(rollup.selection(*rows_of_block(str(stream.id), str(number))))
+            if not are_alike(server.rows(held), server.rows(due)):
                 return False
     return True
 
 
-def _selection(rollup: Rollup, stream_id: str, block: str) -> str:
-    whose, position = (IS_OLD, "id") if stream_id == str(OLD) else (f"stream_id = {stream_id}", "origin_seq")
-    within = f"{position} >= {block} * {BLOCK} AND {position} < ({block} + 1) * {BLOCK}"
-    return rollup.selection(f"{whose} AND {within}", position)
+def are_alike(held: Iterable[Row], due: Iterable[Row]) -> bool:
+    return _comparable(held) == _comparable(due)
 
 
 def _block_numbers(server: Server, stream: Stream) -> range:

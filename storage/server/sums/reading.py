@@ -8,10 +8,24 @@ from storage.filters import Condition, Filters, both
 from storage.projections.rollups import COMPUTED_KEYS
 from storage.reader import Row
 from storage.reads.sums import COLUMNS, fits, rounded
+from storage.reads.targets import UNRECORDED_ON_SERVER, OlderCommands
 from storage.server.fleet import Fleet
-from storage.server.sums.rollups import BLOCK, IS_OLD, MINUTE, OLD, ROLLUPS, Rollup, Subject, grouped
+from storage.server.sums.older_targets import UNREAD
+from storage.server.sums.rollups import (
+    BLOCK,
+    CALLS,
+    IS_OLD,
+    MINUTE,
+    OLD,
+    OLDER_TARGETS,
+    ROLLUPS,
+    Rollup,
+    Subject,
+    grouped,
+)
 
 _SMALL_GAP = 64  # between two stretches: reading it is cheaper than naming both
+_REACHING: Condition = "targets != ''", {}
 
 
 class Sums:
@@ -25,14 +39,20 @@ class Sums:
         fitting = next((each for each in _of(subject) if fits(each.keys, each.seconds, keys, filters, cuts)), None)
         inner, edges = _divided(filters, fitting) if fitting else (None, [filters])
         if fitting and inner:
-            figures = {name: figure.of_sums for name, figure in subject.figures.items()}
-            where = self._in(fitting, inner.where())
-            yield from self._grouped("audit_sums", {key: key for key in keys}, figures, where, cuts)
+            yield from self._summed(subject, fitting, keys, inner.where(), cuts)
         figures = {name: figure.of_rows for name, figure in subject.figures.items()}
         groups = {key: COMPUTED_KEYS.get(key, key) for key in keys}
-        rest = [both(each, edge.where()) for edge in edges for each in self.around(subject, edge)]
-        for where in (*rest, both(self.unsummed(subject), filters.where())):
+        for where in self._rest(subject, edges, filters):
             yield from self._grouped(subject.rows, groups, figures, where, cuts)
+
+    def older_commands(self, filters: Filters) -> OlderCommands:
+        is_fitting = fits(OLDER_TARGETS.keys, OLDER_TARGETS.seconds, (), filters, None)
+        inner, edges = _divided(filters, OLDER_TARGETS) if is_fitting else (None, [filters])
+        summed, rest = [], self._rest(CALLS, edges, filters)
+        if inner:
+            summed = list(self._summed(CALLS, OLDER_TARGETS, ["targets"], both(inner.where(), _REACHING), None))
+            rest += [both(each, inner.where()) for each in self.stretches(CALLS, UNREAD, "targets")]
+        return OlderCommands(summed, [both(each, (UNRECORDED_ON_SERVER, {})) for each in rest])
 
     def stretches(self, subject: Subject, where: Condition, key: str) -> list[Condition]:
         """Between them, they hold each row of the sums that match, once. `where` asks about `key`."""
@@ -60,6 +80,17 @@ class Sums:
             for row in self._fleet.rows(f"SELECT DISTINCT {value} AS found FROM {rows} WHERE {sql}", parameters)
             if row["found"]
         }
+
+    def _summed(
+        self, subject: Subject, rollup: Rollup, keys: Sequence[str], where: Condition, cuts: Sequence[str] | None
+    ) -> Iterator[Row]:
+        figures = {name: figure.of_sums for name, figure in subject.figures.items()}
+        return self._grouped("audit_sums", {key: key for key in keys}, figures, self._in(rollup, where), cuts)
+
+    def _rest(self, subject: Subject, edges: list[Filters], filters: Filters) -> list[Condition]:
+        """The rows that no sum stands for."""
+        at_edges = [both(each, edge.where()) for edge in edges for each in self.around(subject, edge)]
+        return [*at_edges, both(self.unsummed(subject), filters.where())]
 
     def _stretches(self, rollup: Rollup, where: Condition, position: str) -> list[Condition]:
         sql, parameters = self._in(rollup, where)

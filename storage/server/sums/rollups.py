@@ -49,13 +49,20 @@ class Rollup(NamedTuple):
     def columns(self) -> tuple[str, ...]:
         return "timestamp", *self.keys, *self.figures, "first_at", "last_at"
 
-    def selection(self, where: str, position: str) -> str:
+    def selection(self, where: str, position: str, **computed: str) -> str:
+        """`computed` has SQL for keys that the rows lack."""
         minutes = self.seconds // 60
         start = f"TIMESTAMP(DATE(timestamp)) + INTERVAL {MINUTE} DIV {minutes} * {minutes} MINUTE"
-        groups = [start, *(COMPUTED_KEYS.get(key, key) for key in self.keys)]
+        groups = [start, *((COMPUTED_KEYS | computed).get(key, key) for key in self.keys)]
         figures = [*self.figures.values(), f"MIN({position})", f"MAX({position})"]
         columns = dict(zip(self.columns, groups + figures, strict=True))
         return grouped(self.subjects[0].rows, columns, len(groups), where)
+
+
+def rows_of_block(stream_id: str, block: str) -> tuple[str, str]:
+    """A condition, and the column that orders the stream. All four are SQL."""
+    whose, position = (IS_OLD, "id") if stream_id == str(OLD) else (f"stream_id = {stream_id}", "origin_seq")
+    return f"{whose} AND {position} >= {block} * {BLOCK} AND {position} < ({block} + 1) * {BLOCK}", position
 
 
 def grouped(rows: str, columns: Mapping[str, str], groups: int, where: str) -> str:
@@ -122,9 +129,11 @@ DENIALS = Subject(
 
 _WHERE = ("project", "host", "user", "assistant")
 _WHO = ("session_id", *_WHERE)
-# A report takes the first that fits.
+TOOLS = Rollup("tools", (CALLS,), DAY, ("tool_name", "targets", *_WHERE))
+OLDER_TARGETS = Rollup("older targets", (CALLS,), DAY, ("targets", *_WHO))  # see `older_targets`
+# Those that the server makes alone. A report takes the first that fits.
 ROLLUPS = (
-    Rollup("tools", (CALLS,), DAY, ("tool_name", "targets", *_WHERE)),
+    TOOLS,
     Rollup("sessions", (CALLS, BEGINNINGS, HINDRANCES), QUARTER_HOUR, (*_WHO, "rule")),
     Rollup("daily usage", (USAGE,), DAY, (*_WHO, *PRICED_BY)),
     Rollup("usage", (USAGE,), QUARTER_HOUR, (*_WHO, *PRICED_BY)),
