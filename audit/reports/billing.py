@@ -6,23 +6,29 @@ from datetime import datetime, timedelta
 
 from storage.clock import parse_timestamp
 from storage.filters import Filters
-from storage.reads.history import History
+from storage.reader import Row
 
 LENGTH = timedelta(hours=5)
 HOURS = [f"{hour:02}:00" for hour in range(1, 24)]
 
 
-class Windows:
-    def __init__(self, history: History, filters: Filters) -> None:
-        """They are an account's, whichever of its sessions or days is asked about."""
-        account = Filters(host=filters.host, user=filters.user, assistant=filters.assistant)
-        usage = history.sums("token_usage", [], account, HOURS)
-        self._starts = _starts(_hour(row["earliest"]) for row in usage if row["responses"])
+def account_of(filters: Filters) -> Filters:
+    """The windows are an account's, whichever of its sessions or days is asked about."""
+    return Filters(host=filters.host, user=filters.user, assistant=filters.assistant)
 
-    def start_of(self, timestamp: str) -> datetime | None:
-        hour = _hour(timestamp)
-        at = bisect_right(self._starts, hour)
-        return self._starts[at - 1] if at and hour < self._starts[at - 1] + LENGTH else None
+
+class Windows:
+    def __init__(self, usage: Iterable[Row]) -> None:
+        """Takes the sums of an account's usage, cut at `HOURS`."""
+        self._starts = _starts(map(_hour, {hour_of(row) for row in usage if row["responses"]}))
+
+    def start_of(self, hour: str) -> datetime | None:
+        at = bisect_right(self._starts, moment := _hour(hour))
+        return self._starts[at - 1] if at and moment < self._starts[at - 1] + LENGTH else None
+
+
+def hour_of(row: Row) -> str:
+    return str(row["earliest"][:13])
 
 
 def _starts(hours: Iterable[datetime]) -> list[datetime]:
@@ -33,5 +39,5 @@ def _starts(hours: Iterable[datetime]) -> list[datetime]:
     return starts
 
 
-def _hour(timestamp: str) -> datetime:
-    return parse_timestamp(timestamp).replace(minute=0, second=0, microsecond=0)
+def _hour(hour: str) -> datetime:
+    return parse_timestamp(f"{hour}:00:00")

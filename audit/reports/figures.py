@@ -1,8 +1,10 @@
 """The figures of one row of a report."""
 
+import sys
+from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from math import ceil
 
@@ -10,7 +12,8 @@ from storage.projections.rollups import SUMS, duration_of
 from storage.reader import Row
 
 _USAGE = [name for name in SUMS["token_usage"] if name != "cache_write_1h_tokens"]
-_MOST_UNCOUNTED_BYTES = 1000
+_MOST_UNCOUNTED = 500
+_AS_NUMBERS = "utf-16-le" if sys.byteorder == "little" else "utf-16-be"  # a class comes as a character
 
 
 def _summed(names: Iterable[str], parts: list[dict[str, int]]) -> dict[str, int]:
@@ -41,32 +44,42 @@ class CallFigures:
     def __init__(self, parts: Collection["CallFigures"] = ()) -> None:
         self._sums: dict[str, int] = _summed(SUMS["calls"], [part._sums for part in parts])
         self._max_ms: int = max((part._max_ms for part in parts), default=0)
-        # A few durations are far smaller as text than counted. Many are counted once, for their row and the totals.
-        self._durations: bytearray = bytearray().join(part._durations for part in parts)
-        self._counted: Counter[str] = Counter()
+        # A few durations are far smaller listed than counted. Many are counted once, for their row and the totals.
+        self._listed: array[int] = array("H", b"".join(part._listed for part in parts))
+        self._counted: Counter[int] = Counter()
         for part in parts:
             self._counted.update(part._counted)
+        self._count_if_many()
 
     def add(self, row: Row) -> None:
         for name in self._sums:
             self._sums[name] += row[name]
         self._max_ms = max(self._max_ms, row["max_ms"] or 0)
-        self._durations += row["durations"].encode()
-        if len(self._durations) > _MOST_UNCOUNTED_BYTES:
-            self._counted.update(self._durations.decode())
-            self._durations.clear()
+        self._listed.frombytes(row["durations"].encode(_AS_NUMBERS))
+        self._count_if_many()
 
     def as_row(self) -> Row:
-        has_run = self._durations or self._counted
+        has_run = self._listed or self._counted
         p50, p95, longest = self._percentiles(0.5, 0.95, 1) if has_run else (None, None, None)
         return {**self._sums, "p50_ms": p50, "p95_ms": p95, "max_ms": longest}
 
+    def _count_if_many(self) -> None:
+        if len(self._listed) > _MOST_UNCOUNTED:
+            self._counted.update(self._listed)
+            del self._listed[:]
+
     def _percentiles(self, *shares: float) -> Iterator[int]:
         """By nearest rank."""
-        counts = Counter(self._durations.decode())
-        counts.update(self._counted)
-        classes = sorted(counts)
-        ranks = list(accumulate(map(counts.__getitem__, classes)))
+        classes, ranks = self._ranked()
         for rank in (ceil(round(share * ranks[-1], 6)) for share in shares):
-            rounded = duration_of(ord(classes[bisect_left(ranks, rank)]))
+            rounded = duration_of(classes[bisect_left(ranks, rank)])
             yield self._max_ms if rank == ranks[-1] else min(self._max_ms, rounded)
+
+    def _ranked(self) -> tuple[list[int], Sequence[int]]:
+        """The classes in order, and the last rank of each."""
+        if not self._counted:
+            return sorted(self._listed), range(1, len(self._listed) + 1)
+        counts = self._counted.copy()
+        counts.update(self._listed)
+        classes = sorted(counts)
+        return classes, list(accumulate(map(counts.__getitem__, classes)))

@@ -31,9 +31,11 @@ class Report(NamedTuple):
 
 def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None, prices: Prices) -> Report:
     """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
-    keys, cuts, key_of = _division(history, by, filters, zone)
+    keys, cuts = _division(history, by, zone)
+    priced = list(_priced(history, keys, filters, cuts or (), prices)) if by != "tool" else []
+    key_of = _window_names(history, filters, priced, zone) if by == "block" else _names(by, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
-    for row in _priced(history, keys, filters, cuts or (), prices) if by != "tool" else ():
+    for row in priced:
         usage[key_of(row)].add(row)
     for row in history.sums("calls", keys, filters, cuts) if by != "model" else ():
         if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
@@ -83,25 +85,35 @@ def _priced(history: History, keys: list[str], filters: Filters, cuts: Sequence[
 class _Division(NamedTuple):
     keys: list[str]  # none for spans of time
     cuts: list[str] | None
-    key_of: Callable[[Row], str]
 
 
-def _division(history: History, by: Grouping, filters: Filters, zone: tzinfo | None) -> _Division:
+def _division(history: History, by: Grouping, zone: tzinfo | None) -> _Division:
     if by == "block":
-        windows = billing.Windows(history, filters)
+        return _Division([], billing.HOURS)
+    if by in PERIODS:
+        return _Division([], _midnights(history, zone))
+    return _Division([COLUMNS.get(by, by)], None)
 
-        def window(row: Row) -> str:
-            start = windows.start_of(row["earliest"])
-            return f"{start.astimezone(zone):%Y-%m-%d %H:%M}" if start else NO_WINDOW
 
-        return _Division([], billing.HOURS, window)
+def _names(by: Grouping, zone: tzinfo | None) -> Callable[[Row], str]:
     if by in PERIODS:
         period = cache(lambda day: day.strftime(PERIODS[by]))
-        return _Division(
-            [], _midnights(history, zone), lambda row: period(parse_timestamp(row["earliest"]).astimezone(zone).date())
-        )
+        return lambda row: period(parse_timestamp(row["earliest"]).astimezone(zone).date())
     column, nameless = COLUMNS.get(by, by), PROMPTS if by == "tool" else UNKNOWN
-    return _Division([column], None, lambda row: row[column] or nameless)
+    return lambda row: row[column] or nameless
+
+
+def _window_names(history: History, filters: Filters, usage: list[Row], zone: tzinfo | None) -> Callable[[Row], str]:
+    """`usage` is what matches the filters."""
+    account = billing.account_of(filters)
+    windows = billing.Windows(usage if filters == account else history.sums("token_usage", [], account, billing.HOURS))
+
+    @cache
+    def name(hour: str) -> str:
+        start = windows.start_of(hour)
+        return f"{start.astimezone(zone):%Y-%m-%d %H:%M}" if start else NO_WINDOW
+
+    return lambda row: name(billing.hour_of(row))
 
 
 def _midnights(history: History, zone: tzinfo | None) -> list[str]:

@@ -73,9 +73,9 @@ class Prices:
             self._periods(model, speed)
 
     def _tariff_on(self, day: str, model: str, speed: str, context_over: int) -> _Tariff:
-        since = max((period.since for period in self._periods(model, speed) if period.since <= day), default="")
-        if (key := (model, speed, since, context_over)) not in self._tariffs:
-            self._tariffs[key] = self._tariff(*key)
+        if (key := (day, model, speed, context_over)) not in self._tariffs:
+            since = max((period.since for period in self._periods(model, speed) if period.since <= day), default="")
+            self._tariffs[key] = self._tariff(model, speed, since, context_over)
         return self._tariffs[key]
 
     def _tariff(self, model: str, speed: str, since: str, context_over: int) -> _Tariff:

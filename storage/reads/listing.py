@@ -71,9 +71,9 @@ def in_order(source: Source, where: Condition, count: int, *, oldest_first: bool
         count *= 8
 
 
-def by_ids(source: Source, ids: list[int], where: Condition = ANY_ROW) -> Iterator[Row]:
+def by_ids(source: Source, ids: list[int], where: Condition = ANY_ROW, columns: str = "*") -> Iterator[Row]:
     for start in range(0, len(ids), _ROWS_AT_ONCE):
         some = ids[start : start + _ROWS_AT_ONCE]
-        sql = f"SELECT * FROM protokoll WHERE {with_ids(some)[0]} AND ({where[0]})"
+        sql = f"SELECT {columns} FROM protokoll WHERE {with_ids(some)[0]} AND ({where[0]})"
         rows = {row["id"]: row for row in source.rows(sql, where[1])}
         yield from (rows[id] for id in some if id in rows)

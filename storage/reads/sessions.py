@@ -22,6 +22,7 @@ _FIRST = """SELECT session_id,
         AS prompt,
     (SELECT id FROM calls WHERE session_id = known.session_id ORDER BY timestamp, id LIMIT 1) AS step
     FROM ({}) AS known"""
+_OF_A_BEGINNING = "id, timestamp, project, host, user, assistant, source, tool_name, status, request, NULL AS response"
 _CHANGED = "SELECT session_id, file_path FROM file_changes WHERE changed AND {0}"
 _SHIPPED = "SELECT session_id, file_path FROM file_backup_history WHERE {0}"
 _IMPORTED = "SELECT session_id, edited_path FROM calls WHERE edited_path IS NOT NULL AND status = 'completed' AND {0}"
@@ -65,7 +66,7 @@ def beginnings(source: Source, sessions: Sequence[str]) -> dict[str, tuple[Row, 
 def beginning_rows(source: Source, firsts: list[Row]) -> dict[str, tuple[Row, Row]]:
     """From rows of `session_id` and the ids `step` and `prompt`."""
     ids = {first[name] for first in firsts for name in ("step", "prompt")} - {None}
-    rows = {row["id"]: row for row in by_ids(source, list(ids))}
+    rows = {row["id"]: row for row in by_ids(source, sorted(ids), columns=_OF_A_BEGINNING)}
     return {each["session_id"]: (rows[each["step"]], rows[each["prompt"] or each["step"]]) for each in firsts}
 
 

@@ -12,7 +12,10 @@ from storage.server.address import MysqlAddress, Purpose
 from storage.server.errors import Deadlock, Denied, NoSuchTable, Refused, StatementFailure
 
 _SESSIONS: dict[Purpose, str] = {
-    "read": "lock_wait_timeout = {wait}, net_write_timeout = 3600",
+    # A report's groups take 2 kB each, and twice the time once they spill to disk.
+    "read": """lock_wait_timeout = {wait}, net_write_timeout = 3600,
+        tmp_table_size = GREATEST(@@tmp_table_size, 64 << 20),
+        max_heap_table_size = GREATEST(@@max_heap_table_size, 64 << 20)""",
     # Without backslash escapes, quoting a text is one fast `replace`. A writer that falls silent loses its locks.
     "write": """sql_mode = 'STRICT_ALL_TABLES,NO_BACKSLASH_ESCAPES,NO_ENGINE_SUBSTITUTION', wait_timeout = 120,
         innodb_lock_wait_timeout = {wait}, lock_wait_timeout = {wait}""",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import orjson
 from msgspec.structs import replace
 
 from storage.filters import Condition, Filters, both
@@ -19,9 +20,11 @@ from storage.server.sums.rollups import (
     OLD,
     OLDER_TARGETS,
     ROLLUPS,
+    USAGE,
     Rollup,
     Subject,
     grouped,
+    grouping,
 )
 
 _SMALL_GAP = 64  # between two stretches: reading it is cheaper than naming both
@@ -84,8 +87,19 @@ class Sums:
     def _summed(
         self, subject: Subject, rollup: Rollup, keys: Sequence[str], where: Condition, cuts: Sequence[str] | None
     ) -> Iterator[Row]:
-        figures = {name: figure.of_sums for name, figure in subject.figures.items()}
-        return self._grouped("audit_sums", {key: key for key in keys}, figures, self._in(rollup, where), cuts)
+        """All but the durations travel as one JSON array, since the driver is slow with each value."""
+        values = {key: key for key in keys} | {name: figure.of_sums for name, figure in subject.figures.items()}
+        groups = list(keys)
+        if cuts is not None:
+            groups += _spans(cuts).values()
+            values |= {"day": "DATE(MIN(timestamp))", "earliest": "MIN(timestamp)"}
+        durations = values.pop("durations", "''")
+        sql, parameters = self._in(rollup, where)
+        # A session has few sums. Sorting those is quicker than keeping a table of that many groups.
+        hint = "SQL_BIG_RESULT" if subject is USAGE and "session_id" in keys else ""
+        listed = f"{hint} JSON_ARRAY({', '.join(values.values())}), {durations}"
+        found = self._fleet.server.tuples(f"SELECT {listed} FROM audit_sums WHERE {sql} {grouping(groups)}", parameters)
+        return (dict(zip(values, orjson.loads(packed), strict=True), durations=text) for packed, text in found)
 
     def _rest(self, subject: Subject, edges: list[Filters], filters: Filters) -> list[Condition]:
         """The rows that no sum stands for."""
@@ -108,10 +122,14 @@ class Sums:
         self, rows: str, groups: dict[str, str], figures: dict[str, str], where: Condition, cuts: Sequence[str] | None
     ) -> Iterator[Row]:
         if cuts is not None:
-            minutes = ", ".join(str(int(cut[:2]) * 60 + int(cut[3:])) for cut in ("00:00", *sorted(cuts)))
-            groups = groups | {"day": "DATE(timestamp)", "part_of_day": f"INTERVAL({MINUTE}, {minutes})"}
+            groups = groups | _spans(cuts)
             figures = figures | {"earliest": "MIN(timestamp)"}
         return self._fleet.rows(grouped(rows, groups | figures, len(groups), where[0]), where[1])
+
+
+def _spans(cuts: Sequence[str]) -> dict[str, str]:
+    minutes = ", ".join(str(int(cut[:2]) * 60 + int(cut[3:])) for cut in ("00:00", *sorted(cuts)))
+    return {"day": "DATE(timestamp)", "part_of_day": f"INTERVAL({MINUTE}, {minutes})"}
 
 
 def _of(subject: Subject, *keys: str) -> list[Rollup]:

@@ -68,8 +68,11 @@ def rows_of_block(stream_id: str, block: str) -> tuple[str, str]:
 def grouped(rows: str, columns: Mapping[str, str], groups: int, where: str) -> str:
     """By so many of the first columns."""
     listed = ", ".join(f"{value} AS {name}" for name, value in columns.items())
-    grouping = f"GROUP BY {', '.join(str(at + 1) for at in range(groups))}" if groups else "HAVING COUNT(*) > 0"
-    return f"SELECT {listed} FROM {rows} WHERE {where} {grouping}"
+    return f"SELECT {listed} FROM {rows} WHERE {where} {grouping([str(at + 1) for at in range(groups)])}"
+
+
+def grouping(groups: list[str]) -> str:
+    return f"GROUP BY {', '.join(groups)}" if groups else "HAVING COUNT(*) > 0"
 
 
 def _sums(values: Mapping[str, str]) -> dict[str, Figure]:
