@@ -8,6 +8,8 @@ from storage.reader import Row, Source
 
 _ROWS_AT_ONCE, _MOST_IDS = 500, 100_000
 _LATE_IDS = 2000  # on a server, a row may become visible after rows with higher ids
+# To SQLite, a comment. Without it, MariaDB goes through all rows of an enrolled machine for a few ids.
+_IDS_FIRST = "/*! STRAIGHT_JOIN */"
 
 
 class Position(NamedTuple):
@@ -74,6 +76,6 @@ def in_order(source: Source, where: Condition, count: int, *, oldest_first: bool
 def by_ids(source: Source, ids: list[int], where: Condition = ANY_ROW, columns: str = "*") -> Iterator[Row]:
     for start in range(0, len(ids), _ROWS_AT_ONCE):
         some = ids[start : start + _ROWS_AT_ONCE]
-        sql = f"SELECT {columns} FROM protokoll WHERE {with_ids(some)[0]} AND ({where[0]})"
+        sql = f"SELECT {_IDS_FIRST} {columns} FROM protokoll WHERE {with_ids(some)[0]} AND ({where[0]})"
         rows = {row["id"]: row for row in source.rows(sql, where[1])}
         yield from (rows[id] for id in some if id in rows)
