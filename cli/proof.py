@@ -56,7 +56,12 @@ def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -
     emit(map(_row, findings, erasures), format, _COLUMNS)
     if format == "table" and any(erasures):
         print("\nErasures")
-        emit((each for listed in erasures for each in listed), format, _erasure_columns(zone))
+        listed = (
+            each | {"journal": f"{finding.stream.user}@{finding.stream.host}"}
+            for finding, some in zip(findings, erasures, strict=True)
+            for each in some
+        )
+        emit(sorted(listed, key=lambda row: row["time"]), format, _erasure_columns(zone))
     for finding in findings:
         if finding.stream.parent_id:
             how = "the journal was copied, restored from a backup or rewritten, and the server keeps both"
@@ -135,6 +140,7 @@ def _erasure_columns(zone: tzinfo | None) -> list[Column]:
     return [
         Column("time", lambda row: local_time(row["time"], zone)),
         Column("by", lambda row: f"{row['user']}@{row['host']}", overflow="cut"),
+        Column("journal of", lambda row: row["journal"], overflow="cut"),
         Column("command", lambda row: row["command"]),
         Column("contents", lambda row: f"{row['contents']:,}" if row["contents"] is not None else "", is_number=True),
         Column("what", what, overflow="wrap"),

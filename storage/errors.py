@@ -20,8 +20,8 @@ class JournalBusy(JournalError):
 
 
 class JournalMissing(JournalError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"there is no journal at {path}; run `audit install`")
+    def __init__(self, path: Path, remedy: str = "run `audit install`") -> None:
+        super().__init__(f"there is no journal at {path}; {remedy}")
 
 
 class SqliteTooOld(JournalError):

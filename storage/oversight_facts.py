@@ -8,6 +8,12 @@ from msgspec import Struct
 from storage.event import Event
 
 HOOKS, RULES, MISSED = "HooksChanged", "RulesChanged", "CallsMissed"
+POLICY, DELIVERY = "PolicyChanged", "DeliveryChanged"
+TYPES = (HOOKS, RULES, MISSED, POLICY, DELIVERY)
+
+OBSERVING = "all (observe mode)"  # among what is off
+
+Terms = dict[str, str]  # what a file says, such as `rule no-qm`, each with a hash of its value
 
 
 class HookFile(Struct, frozen=True):
@@ -16,11 +22,13 @@ class HookFile(Struct, frozen=True):
     scope: str  # `system`, or that of `audit install`
     handlers: int  # as many as were registered
     is_on: bool = True
+    is_off_by_user: bool = False  # a managed file, by the account's own settings
 
 
 class Hooks(Struct, frozen=True):
     why: Literal["install", "uninstall", "found"]
     files: tuple[HookFile, ...]
+    is_machine_wide: bool = False  # the same befalls every account
 
     @property
     def are_gone(self) -> bool:
@@ -31,6 +39,19 @@ class Rules(Struct, frozen=True):
     edition: str  # a hash of all that decides a verdict
     off: tuple[str, ...] = ()  # whatever is weaker than by default
     project: str | None = None  # for the rules of a project's own file
+    is_managed: bool = False  # under a system install, where a `PolicyChange` says who changed what
+
+
+class PolicyState(Struct, frozen=True):
+    policy: Terms = {}
+    own: Terms = {}
+    ignored: tuple[str, ...] = ()  # the user's keys
+    mistake: str | None = None  # in the policy
+
+
+class PolicyChange(Struct, frozen=True):
+    before: PolicyState
+    now: PolicyState
 
 
 class Oversight(Struct, omit_defaults=True):
@@ -39,6 +60,10 @@ class Oversight(Struct, omit_defaults=True):
     hooks: Hooks | None = None
     rules: Rules | None = None
     missed: int = 0  # calls
+    missed_origins: tuple[tuple[int, int], ...] = ()  # the `origin_seq` and `origin_item` of the first of them
+    missed_sessions: tuple[str, ...] = ()
+    policy: PolicyChange | None = None
+    is_stuck: bool | None = None  # whether alerts wait for a receiver of the policy
 
 
 class _Facts(Struct):

@@ -71,10 +71,18 @@ def start(account: Account, work: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         code = work()
     except Exception as error:
-        said = str(error) if isinstance(error, Failure | OSError) else type(error).__name__
-        print(f"audit: {account.pw_name}: {''.join(filter(str.isprintable, said))}", file=sys.stderr, flush=True)
+        say(account, words_for(error))
     finally:
         os._exit(code)
+
+
+def say(account: Account, words: str) -> None:
+    print(f"audit: {account.pw_name}: {words}", file=sys.stderr, flush=True)
+
+
+def words_for(error: Exception) -> str:
+    said = str(error) if isinstance(error, Failure | OSError) else type(error).__name__
+    return "".join(filter(str.isprintable, said))
 
 
 def _forbid_tracing() -> None:

@@ -10,7 +10,7 @@ from audit.config.notify import Topic
 from storage.clock import timestamp
 from storage.event import Event, Facts
 from storage.format1 import moment_of
-from storage.oversight_facts import Oversight, oversight_of
+from storage.oversight_facts import Oversight, PolicyState, Terms, oversight_of
 from storage.reader import Reader
 
 _BUDGET_RULE = "budget"
@@ -22,13 +22,22 @@ class Alert(NamedTuple):
     topics: set[Topic]
     headline: str
     detail: str = ""  # users' text, to be redacted once more and cut
+    is_machine_wide: bool = False
+
+
+class _Change(NamedTuple):
+    words: str
+    detail: str = ""
+    is_machine_wide: bool = False
 
 
 def alerts_of(reader: Reader, event: Event) -> Iterator[Alert]:
     facts = msgspec.json.decode(event.facts)
-    who = f"{timestamp(event.time_us)[:19]} UTC {facts.get('user')}@{facts.get('host')}"
-    if change := _change(oversight_of(event)):
-        yield Alert(event.time_us, {"rules"}, f"{who}: {change}")
+    when, host = f"{timestamp(event.time_us)[:19]} UTC", facts.get("host")
+    who = f"{when} {facts.get('user')}@{host}"
+    for words, detail, is_machine_wide in _changes(oversight_of(event)):
+        whose = f"{when} {host}" if is_machine_wide else who
+        yield Alert(event.time_us, {"rules"}, f"{whose}: {words}", detail, is_machine_wide)
     enforced = [each for each in facts.get("verdicts", ()) if not each.get("observed") and each["decision"] in _VERBS]
     if moment_of(event.type, facts) == "stop":  # a Stop that is held is part of the work
         return
@@ -41,14 +50,41 @@ def alerts_of(reader: Reader, event: Event) -> Iterator[Alert]:
             yield Alert(event.time_us, topics, headline, _command(reader, facts))
 
 
-def _change(fact: Oversight) -> str | None:
+def _changes(fact: Oversight) -> Iterator[_Change]:
     if hooks := fact.hooks:
         found = "the hooks are gone" if hooks.are_gone else "the hooks are in place"
-        return {"install": "hooks were installed", "uninstall": "hooks were uninstalled"}.get(hooks.why, found)
-    if rules := fact.rules:
+        words = {"install": "hooks were installed", "uninstall": "hooks were uninstalled"}.get(hooks.why, found)
+        yield _Change(words, is_machine_wide=hooks.is_machine_wide)
+    if (rules := fact.rules) and not rules.is_managed:
         off = f"; switched off: {', '.join(rules.off)}" if rules.off else ""
-        return f"the rules of {rules.project} changed" if rules.project else f"the rules changed{off}"
-    return f"{fact.missed:,} call(s) ran without hooks" if fact.missed else None
+        yield _Change(f"the rules of {rules.project} changed" if rules.project else f"the rules changed{off}")
+    if fact.policy:
+        yield from _policy_changes(fact.policy.before, fact.policy.now)
+    if fact.missed:
+        calls = "1 call" if fact.missed == 1 else f"{fact.missed:,} calls"
+        sessions = ", ".join(fact.missed_sessions)
+        yield _Change(f"{calls} ran without hooks", f"(`audit server missed` lists them) in session {sessions}")
+
+
+def _policy_changes(before: PolicyState, now: PolicyState) -> Iterator[_Change]:
+    if now.mistake and now.mistake != before.mistake:
+        yield _Change("the policy has a mistake:", now.mistake, is_machine_wide=True)
+    if before.mistake and not now.mistake:
+        yield _Change("the policy is mended", is_machine_wide=True)
+    if news := _difference(before.policy, now.policy):
+        yield _Change("the policy changed:", news, is_machine_wide=True)
+    if news := _difference(before.own, now.own):
+        ignored = f"; ignored, as weaker than the policy: {', '.join(now.ignored)}" if now.ignored else ""
+        yield _Change("the user's own file changed:", news + ignored)
+
+
+def _difference(before: Terms, now: Terms) -> str:
+    terms = {
+        "added": [term for term in now if term not in before],
+        "removed": [term for term in before if term not in now],
+        "altered": [term for term in now if term in before and now[term] != before[term]],
+    }
+    return "; ".join(f"{verb} {', '.join(some)}" for verb, some in terms.items() if some)
 
 
 def _command(reader: Reader, facts: Facts) -> str:

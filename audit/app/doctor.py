@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from audit.app import accounts, system_health
 from audit.app.checks import RULEBOOK
+from audit.app.hook_health import hook_findings
 from audit.app.mirrors import examine_mirrors
 from audit.app.opening import configuration
 from audit.app.workflow_health import examine_workflow
@@ -50,11 +51,12 @@ def examine(home: Home, *, with_trial_message: bool = False) -> Iterator[Finding
 
 def _settings(home: Home) -> Findings:
     if machine.is_installed():
-        yield from system_health.examine_managed_hooks()
+        for assistant in ASSISTANTS.values():
+            yield from hook_findings(home, assistant)
         return
     for assistant in (hooked := _hooked()):
         try:
-            findings = list(assistant.setup.examine_settings(partial(registration.command, home, assistant)))
+            findings = list(hook_findings(home, assistant))
         except Failure as error:
             findings = [("problem", str(error))]
         yield from ((level, f"{assistant.title}: {detail}") for level, detail in findings)

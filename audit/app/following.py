@@ -1,5 +1,6 @@
 """The job that follows a user's journal while its worker lives: it alerts, ships and prunes, never in a hook's time."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ class Pace:
         self._done_for: object = None
         self._started_for: object = None
         self._not_before = self._full_at = self._retry_seconds = 0.0
+        self.ended_at = 0.0
         self.is_full = False  # this round also does what is too slow for each change
 
     def start(self) -> bool:
@@ -36,7 +38,7 @@ class Pace:
         return True
 
     def end(self, *, is_done: bool, has_failed: bool = False) -> None:
-        now = time.monotonic()
+        now = self.ended_at = time.monotonic()
         doubled = min(max(self._retry_seconds * 2, _FIRST_RETRY_SECONDS), _LAST_RETRY_SECONDS)
         self._retry_seconds = doubled if has_failed else 0
         self._not_before = now + max(self._retry_seconds, _LEAST_PAUSE_SECONDS)
@@ -47,9 +49,9 @@ class Pace:
     def _stamp(self) -> list[tuple[int, int]]:
         """Merely opening the journal makes an empty WAL."""
         stamp = []
-        for suffix in ("", "-wal"):
+        for path in (self._home.journal, f"{self._home.journal}-wal", machine.POLICY):
             with suppress(OSError):
-                status = self._home.journal.with_name(self._home.journal.name + suffix).stat()
+                status = os.stat(path)
                 stamp += [(status.st_size, status.st_mtime_ns)] if status.st_size else []
         return stamp
 

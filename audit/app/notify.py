@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from audit.app.alerts import Alert, alerts_of
-from audit.config.loading import load_anyhow, load_policy
+from audit.config.loading import FORMER_POLICY, load, load_anyhow, load_policy
 from audit.config.notify import Receiver
 from audit.config.server_address import env_file
 from audit.recording.redactors import redactor_for
@@ -34,6 +34,12 @@ class Channel(NamedTuple):
     url: str | None  # None: its variable is not set
     written_in: Path
 
+    @property
+    def env_file(self) -> str:
+        if self.written_in == machine.POLICY and not machine.is_installed():
+            return f"your own .env, since only a system install reads {machine.ENV_FILE}"
+        return f".env, beside {self.written_in}"
+
     def __str__(self) -> str:
         """The rest of a URL is its password."""
         return self.receiver.url if self.receiver.variable else f"{self.receiver.url.partition('://')[0]}://…"
@@ -50,7 +56,13 @@ def policys_channels(variables: Mapping[str, str | None]) -> list[Channel]:
     return _channels(load_policy().notify, machine.POLICY, variables)
 
 
-def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False) -> bool:
+def former_channels(variables: Mapping[str, str | None]) -> list[Channel]:
+    """Those that the policy's latest change has taken out or altered."""
+    remaining = load_policy().notify
+    return _channels([each for each in load(FORMER_POLICY).notify if each not in remaining], machine.POLICY, variables)
+
+
+def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False, for_machine: bool = True) -> bool:
     """False while a burst is still going on. A receiver that is down holds up no other, and raises `Failure`."""
     if not channels:
         return True
@@ -61,6 +73,7 @@ def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False) -
             events = oversight.remarkable(reader, cursors.of(channel), head)
             wanted = {"deny", *channel.receiver.on}
             alerts = [alert for event in events for alert in alerts_of(reader, event) if alert.topics & wanted]
+            alerts = [alert for alert in alerts if for_machine or not alert.is_machine_wide]
             if alerts and not at_once and _is_going_on(alerts):
                 is_done = False
                 continue
@@ -86,7 +99,7 @@ def sender_for(channel: Channel) -> Any:
 
     sender = Apprise()
     if not channel.url:
-        raise Failure(f"{channel} of [[notify]] is not set; write it into .env, beside config.toml")
+        raise Failure(f"{channel} of [[notify]] is not set; write it into {channel.env_file}")
     if not sender.add(channel.url):
         raise Failure(f"{channel} of [[notify]] is no URL that Apprise knows; correct it in {channel.written_in}")
     return sender
@@ -103,7 +116,7 @@ class _Cursors:
 
     def of(self, channel: Channel) -> int:
         if self._key(channel) not in self._seqs:
-            written_us = channel.written_in.stat().st_mtime_ns // 1000
+            written_us = channel.written_in.stat().st_mtime_ns // 1000 if channel.written_in.exists() else 0
             self.move(channel, oversight.last_before(self._reader, written_us), durable=True)
         return self._seqs[self._key(channel)]
 

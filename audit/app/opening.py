@@ -1,5 +1,6 @@
 """How a use case gets at the configuration, the journal and the server."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
@@ -83,6 +84,8 @@ def history(
 ) -> Iterator[History]:
     """That of the server needs no journal."""
     if not from_server:
+        if os.environ.get("AUDIT_SERVER_URL") and not home.journal.exists():
+            raise JournalMissing(home.journal, "add --server to read the server, or run `audit install`")
         with reading(home, warn, on_progress) as reader:
             yield History(reader)
         return

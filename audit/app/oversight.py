@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from audit.app import installation_check, opening
+from audit.app.policy_record import policy_changes
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
 from audit.hook.oversight import new_event, rule_changes
@@ -20,12 +21,13 @@ from audit.system.text_files import read_text
 from storage.clock import timestamp
 from storage.errors import JournalError
 from storage.journal import Journal
-from storage.oversight_facts import HOOKS, MISSED, HookFile, Hooks, Oversight
+from storage.oversight_facts import DELIVERY, HOOKS, MISSED, HookFile, Hooks, Oversight
 from storage.reads import oversight
 
 Why = Literal["install", "uninstall", "found"]
 
 _MAX_SETTINGS_BYTES = 16 << 20
+_MOST_NAMED = 100  # of the calls that one import finds missed
 _EVERYWHERE = ("system", "user")  # the scopes whose hooks see every call
 
 
@@ -47,6 +49,12 @@ def note_changes(home: Home, journal: Journal) -> None:
     _observe(home, journal, "found", [*_present("system"), *(_present("user") if is_new else ())])
 
 
+def note_delivery(home: Home, *, is_stuck: bool) -> None:
+    with opening.writing(home) as journal:
+        if bool(oversight.latest(journal.reader(), "delivery").is_stuck) != is_stuck:
+            journal.append(new_event(DELIVERY, Oversight(is_stuck=is_stuck)))
+
+
 @contextmanager
 def noting_missed_calls(journal: Journal) -> Iterator[None]:
     """Around an import: the calls that it adds, though hooks were registered for them."""
@@ -55,17 +63,22 @@ def noting_missed_calls(journal: Journal) -> Iterator[None]:
     yield
     watched = {file.assistant for file in hooks.files if file.scope in _EVERYWHERE} if hooks else set()
     imported = oversight.imported_calls(journal.reader(), seq, timestamp(since_us))
-    counts = (
-        count
-        for name, is_in_hooked_turn, count in imported
-        if name in watched and not (is_in_hooked_turn and ASSISTANTS[name].wire.HABITS.hides_calls)
-    )
-    if missed := sum(counts):
-        journal.append(new_event(MISSED, Oversight(missed=missed)))
+    missed = [
+        call
+        for call in imported
+        if call.assistant in watched
+        and not (call.is_in_hooked_turn and ASSISTANTS[call.assistant].wire.HABITS.hides_calls)
+    ]
+    if missed:
+        origins = tuple((call.seq, call.item) for call in missed[:_MOST_NAMED])
+        sessions = tuple(dict.fromkeys(call.session for call in missed[:_MOST_NAMED] if call.session))
+        fact = Oversight(missed=len(missed), missed_origins=origins, missed_sessions=sessions)
+        journal.append(new_event(MISSED, fact))
 
 
 def _observe(home: Home, journal: Journal, why: Why, added: Iterable[HookFile] = ()) -> None:
     config = load_anyhow(home)
+    redactor = redactor_for(home, config)
     with journal.locked():
         before = oversight.hooks(journal.reader())
         known = {file.path: _as_it_is(file) for file in (before.files if before else ())}
@@ -73,12 +86,19 @@ def _observe(home: Home, journal: Journal, why: Why, added: Iterable[HookFile] =
             known = {path: file for path, file in known.items() if file.is_on}
         new = {file.path: _as_it_is(file) for file in added if why == "install" or file.path not in known}
         files = tuple((known | new).values())
-        events = list(rule_changes(journal.reader(), config, redactor_for(home, config)))
+        events = list(rule_changes(journal.reader(), config, redactor))
+        if machine.is_installed():
+            events += policy_changes(home, journal.reader(), redactor)
         if files != (before.files if before else ()) or (why == "uninstall" and not before):
             cause = "install" if new and all(file.scope == "system" for file in new.values()) else why
-            events.insert(0, new_event(HOOKS, Oversight(hooks=Hooks(cause, files))))
+            changed = set(files).symmetric_difference(before.files if before else ())
+            events.insert(0, new_event(HOOKS, Oversight(hooks=Hooks(cause, files, _is_machine_wide(changed)))))
         if events:
             journal.append(*events)
+
+
+def _is_machine_wide(changed: set[HookFile]) -> bool:
+    return any(file.scope == "system" for file in changed) and not any(file.is_off_by_user for file in changed)
 
 
 def _present(scope: str) -> Iterator[HookFile]:
@@ -100,11 +120,13 @@ def _places(name: str, scope: str) -> Iterable[str | Path]:
 def _as_it_is(file: HookFile) -> HookFile:
     text, assistant = _text(file.path), ASSISTANTS.get(file.assistant)
     is_switched_off = bool(assistant and assistant.protection.weakens(file.path, None, text))
+    is_off_by_user = False
     if assistant and file.scope == "system":
         own_settings = map(_text, _places(file.assistant, "user"))
-        is_switched_off |= any(map(assistant.managed.is_switched_off_by, own_settings))
+        is_off_by_user = any(map(assistant.managed.is_switched_off_by, own_settings))
         is_switched_off |= not os.geteuid() and bool(installation_check.shut_out_users())
-    return replace(file, is_on=text.count(OUR_MARK) >= file.handlers and not is_switched_off)
+    is_on = text.count(OUR_MARK) >= file.handlers and not (is_switched_off or is_off_by_user)
+    return replace(file, is_on=is_on, is_off_by_user=is_off_by_user)
 
 
 def _text(path: str | Path) -> str:

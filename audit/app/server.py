@@ -1,19 +1,15 @@
 """Who ships to the server, getting a journal back from it, and proving what it holds."""
 
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import astuple
-
 from audit.app import opening, row_in_full
 from audit.system.home import Home
-from storage.clock import microseconds, parse_timestamp
 from storage.errors import Failure
 from storage.progress import Advance, shares
 from storage.reader import Row
-from storage.server import machines, oversight, proof, pruning, replay, schema, streams
+from storage.server import machines, proof, replay, schema, streams
 from storage.server.address import Address, MysqlAddress
 from storage.server.connection import Server
 from storage.server.proof import Finding
@@ -36,41 +32,6 @@ class FleetProof(NamedTuple):
     erasures: list[list[Row]]  # for each finding
     flaws: list[str]  # beside those of the findings
     unchained: int  # rows
-
-
-class Status(NamedTuple):
-    journals: list[Row]
-    unheard: list[str]  # machines that are enrolled, and have shipped nothing
-
-
-def status(home: Home, stale_after: timedelta) -> Status:
-    with opening.server(home) as server:
-        schema.require_current(server)
-        everyone = streams.families(server)
-        refusals = {each: len(streams.open_refusals(server, each)) for family in everyone for each in family.streams}
-        erasures = {stream: pruning.count_waiting(server, stream) for stream in refusals}
-        guarding = oversight.guarding(server, everyone, microseconds(datetime.now(UTC) - stale_after))
-        enrolled = [] if server.is_enrolled else machines.enrolled(server)
-    replaced = streams.replaced(everyone)
-
-    def row(stream: Stream) -> Row:
-        hooks, rules, missed = astuple(guarding[stream])
-        states = {
-            "replaced": stream in replaced,
-            "revoked": stream.machine and stream.machine not in enrolled and not server.is_enrolled,
-            "no hooks": hooks and hooks.are_gone,
-            "missed calls": missed,
-            "stale": datetime.now(UTC) - parse_timestamp(stream.synced_at) > stale_after,
-            "refused": refusals[stream],
-            "unfinished": not stream.is_finished,
-        }
-        state = next((name for name, holds in states.items() if holds), "ok")
-        progress = {"events": stream.seq, "refused": refusals[stream], "last_sync": stream.synced_at}
-        guard = {"off": list(rules.off) if rules else [], "missed_calls": missed, "waiting_erasures": erasures[stream]}
-        return {"journal": stream.name, "machine": stream.machine, **stream.place, **progress, "state": state, **guard}
-
-    rows = sorted(map(row, refusals), key=lambda row: (row["host"], row["user"], row["last_sync"]))
-    return Status(rows, sorted(set(enrolled) - {stream.machine for stream in refusals}))
 
 
 def upgrade(home: Home, advance: Advance, *, recount: bool) -> tuple[Address, list[str]]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
 from typing import NamedTuple
 
+from audit.app.hook_health import hook_findings
 from audit.app.opening import configuration
 from audit.assistants.registry import DEFAULT
 from audit.config.schema import Config
-from audit.hook import registration
 from audit.reports.statistics import usage_in_all
 from audit.system.home import Home
 from audit.system.times import parse_time
@@ -55,7 +54,7 @@ def _figures(home: Home, config: Config, session: str) -> Figures:
 
 def _recording_faults(home: Home) -> Iterator[str]:
     try:
-        findings = list(DEFAULT.setup.examine_settings(partial(registration.command, home, DEFAULT)))
+        findings = list(hook_findings(home, DEFAULT))
     except (Failure, OSError):
         yield "RECORDING MAY BE OFF: the settings cannot be read"
         return

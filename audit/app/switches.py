@@ -1,13 +1,14 @@
 """Listing the rules, and switching them in `config.toml`."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from audit.app import oversight
 from audit.app.checks import RULEBOOK
 from audit.app.opening import configuration, writing
-from audit.config.editing import edited, switch_rules
-from audit.config.loading import has_policy
+from audit.config.editing import edited, remove_from_list, switch_rules
+from audit.config.loading import has_policy, layers
 from audit.config.schema import Config
 from audit.guard.own_rules import PROJECT_FILE, project_rules
 from audit.rules.policy import Policy
@@ -41,9 +42,21 @@ def listing(config: Config, project: str, hit_counts: Mapping[str, int]) -> Iter
 def switch(home: Home, name: str, *, on: bool) -> None:
     if problem := RULEBOOK.unknown(name, configuration(home)):
         raise Failure(problem)
-    if not on and has_policy():
-        raise Failure(f"{machine.POLICY} decides what is off on this machine; ask its administrator")
-    with edited(home) as document:
-        switch_rules(document, [name], on=on)
+    if on or not has_policy():
+        with edited(home) as document:
+            switch_rules(document, [name], on=on)
+    else:
+        _take_back(home, name)
     with suppress(JournalError), writing(home) as journal:
         oversight.note_changes(home, journal)
+
+
+def _take_back(home: Home, name: str) -> None:
+    """Under a policy, a user can switch off only what their own file has switched on."""
+    policy, own, _, _ = layers(home)
+    groups = (group.name for group in RULEBOOK.groups if name in group.rules(policy))
+    if name not in own.rules.enable or Policy(policy, RULEBOOK.groups).is_on(next(groups, name), name):
+        remedy = "ask its administrator" if os.geteuid() else "add it to `disable` in [rules] there"
+        raise Failure(f"{machine.POLICY} decides what is off on this machine; {remedy}")
+    with edited(home) as document:
+        remove_from_list(document, "rules", "enable", name)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from audit.app import notify, opening, oversight, prune
+from audit.app.duties import independent
 from audit.app.importing import import_history
 from audit.config.loading import load_anyhow
 from audit.config.schema import Config
@@ -21,34 +22,32 @@ from storage.server.sync import Sync
 
 def sync(home: Home, advance: Advance = lambda seq, goal: None) -> str | None:
     """Returns what the user should know, though nothing failed. A server that is down holds up no alert."""
-    try:
-        notice = ship_to_own_server(home, advance, with_import=True)
-        prune.keep_retention(home)
-    finally:
-        with suppress(JournalError):
+    notice = None
+    with independent() as duty:
+        with duty():
+            notice = ship_to_own_server(home, advance, with_import=True)
+            prune.keep_retention(home)
+        with duty(), suppress(JournalError):
             notify.deliver(home, notify.users_channels(home), at_once=True)
     return notice
 
 
 def ship_to_own_server(home: Home, advance: Advance = lambda seq, goal: None, *, with_import: bool) -> str | None:
     """What is recorded goes even if the import fails."""
-    import_failure = None
-    try:
-        if with_import:
-            take_stock(home)
-    except JournalError as error:
-        import_failure = error
-    with opening.server(home, "write") as server:
-        notice = ship(home, server, advance)
-    if import_failure:
-        raise import_failure
+    notice = None
+    with independent() as duty:
+        with duty():
+            if with_import:
+                take_stock(home)
+        with duty(), opening.server(home, "write") as server:
+            notice = ship(home, server, advance)
     return notice
 
 
 def take_stock(home: Home) -> None:
     """Records what no hook has: calls that only the transcripts have, and changes of the hooks and the rules."""
-    with opening.writing(home) as journal:
-        with oversight.noting_missed_calls(journal):
+    with opening.writing(home) as journal, independent() as duty:
+        with duty(), oversight.noting_missed_calls(journal):
             import_history(home, journal, load_anyhow(home), since_install=True)
         oversight.note_changes(home, journal)
 

@@ -1,40 +1,22 @@
 """What `audit doctor` says about a system install, the policy and the receivers of alerts."""
 
 import os
-from functools import partial
 
-from audit.app import installation_check, notify
-from audit.assistants.registry import ASSISTANTS
-from audit.config.loading import ignored_keys
+from audit.app import installation_check, job_failures, notify
+from audit.app.checks import RULEBOOK
+from audit.config.loading import ignored_keys, layers
 from audit.config.server_address import machines_variables
-from audit.hook import registration
-from audit.model.assistant import OUR_MARK, Findings
+from audit.model.assistant import Findings
 from audit.system import machine
 from audit.system.home import Home
-from audit.system.text_files import read_text
 from storage.errors import Failure
 from storage.event import origin
 
 
-def examine_managed_hooks() -> Findings:
-    for assistant in ASSISTANTS.values():
-        managed = assistant.managed
-        if managed.install(partial(registration.system_command, assistant), dry_run=True).is_changed:
-            remedy = "have root run `audit install --system`"
-            yield "problem", f"the hooks in {managed.PATH} are gone, changed or of another installation; {remedy}"
-        else:
-            yield "ok", f"system install: {assistant.title}'s hooks are in {managed.PATH}"
-        for path in assistant.protection.hook_files(os.getcwd(), os.environ).users:
-            text = read_text(path) or ""
-            if managed.is_switched_off_by(text):
-                yield "problem", f"{path} disables the hooks, which the server is told; remove that"
-            if OUR_MARK in text:
-                yield "problem", f"hooks in {path} record each call a second time; run `audit uninstall`"
-                break
-
-
 def examine_policy(home: Home) -> Findings:
-    if machine.POLICY.exists():
+    if mistake := layers(home, RULEBOOK.mistakes).mistake:
+        yield "problem", mistake
+    elif machine.POLICY.exists():
         ignored = ignored_keys(home)
         yield ("note", ignored) if ignored else ("ok", str(machine.POLICY))
     if machine.is_installed() and not os.geteuid():
@@ -43,6 +25,10 @@ def examine_policy(home: Home) -> Findings:
 
         if users := ", ".join(installation_check.shut_out_users()):
             yield "problem", f"the hooks of {users} cannot start; `audit install --system` says why"
+        if machine.is_env_file_exposed():
+            yield "problem", f"other users can read {machine.ENV_FILE}; run `chmod 600` on it, and renew its secrets"
+        for failure, names in job_failures.latest().items():
+            yield "problem", f"the last round of root's job failed for {', '.join(names)}: {failure}"
         if is_locked(system_job.LOCK, 0.1):
             yield "ok", "root's job is running"
         elif system_job.is_live():

@@ -15,7 +15,7 @@ import storage
 from audit.app import accounts, installation_check, system_job
 from audit.app.checks import RULEBOOK
 from audit.assistants.registry import ASSISTANTS
-from audit.config.loading import load
+from audit.config.loading import load, load_policy
 from audit.config.server_address import URL_VARIABLE, machines_address, machines_variables
 from audit.hook import registration
 from audit.model.assistant import Registration
@@ -67,11 +67,13 @@ def install(*, dry_run: bool) -> Installed:
     settings = load(machine.POLICY, RULEBOOK.mistakes).server
     planned, job = _register(dry_run=True), UNIT if _has_systemd() else CRON_FILE
     if job == CRON_FILE and not (shutil.which("cron") or shutil.which("crond")):
-        warnings.append("there is neither systemd nor cron here, so run `audit sync --system` at each boot")
+        remedy = "have your init system run `audit sync --system --watch`"
+        warnings.append(f"the job starts now, but there is neither systemd nor cron to start it after a boot; {remedy}")
     if dry_run:
         return Installed(planned, job, machines_address(settings), warnings)
     os.umask(0o022)
     _write_files()
+    load_policy()  # which keeps its last good version
     address = machines_address(settings)
     registrations = _register(dry_run=False)
     accounts.prepare(Home.locate({}))
@@ -98,6 +100,10 @@ def uninstall() -> Uninstalled:
     with suppress(OSError):
         machine.FOLDER.rmdir()
     return Uninstalled(removed, [path for path in _TEMPLATES if path.exists()], unshipped)
+
+
+def is_policy_written() -> bool:
+    return machine.POLICY.read_bytes() != _TEMPLATES[machine.POLICY]
 
 
 def _register(*, dry_run: bool) -> list[Registration]:

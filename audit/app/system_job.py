@@ -7,15 +7,16 @@ root's rights before it touches the journal. It starts no program, so the creden
 import os
 import signal
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import NamedTuple
 
-from audit.app import accounts, notify, opening, oversight, prune, sync
-from audit.app.accounts import FAILED, Account
+from audit.app import accounts, job_failures, notify, opening, oversight, prune, sync
+from audit.app.accounts import Account
+from audit.app.duties import independent
 from audit.app.following import POLL_SECONDS, Pace
-from audit.config.loading import load_policy
+from audit.config.loading import FORMER_POLICY, load_policy
 from audit.config.server_address import machines_address, machines_variables
 from audit.files.mirror.shelf import Shelf
 from audit.hook import control
@@ -44,10 +45,11 @@ class _Round(NamedTuple):
 def ship_all() -> None:
     """One round for each account."""
     _require_root()
+    _prepare_root()
     if is_live():
         start_watching()
     if failed := for_each(accounts.with_journals(), partial(_round, is_full=True, at_once=True)):
-        raise Failure(f"not all is shipped or sent for {', '.join(failed)}; see above")
+        raise Failure(f"the round failed for {', '.join(failed)}; the lines above say why")
 
 
 def last_rounds() -> list[str]:
@@ -65,6 +67,7 @@ def watch() -> None:
             raise Failure("the job is running already") from None
         os.ftruncate(lock, 0)
         os.write(lock, b"%d\n" % os.getpid())
+        _prepare_root()
         _Watcher(lock).run()
 
 
@@ -114,8 +117,8 @@ class _Watcher:
                 if pace := self._paces.get(account):
                     pace.end(is_done=code == _DONE, has_failed=code not in (_DONE, _AGAIN))
             busy = {each.account for each in self._running.values()}
-            for account, pace in self._paces.items():
-                if account not in busy and pace.start():
+            for account, pace in sorted(self._paces.items(), key=lambda each: each[1].ended_at):
+                if account not in busy and len(self._running) < _AT_ONCE and pace.start():
                     _start(self._running, account, partial(self._round, account, pace.is_full))
             time.sleep(POLL_SECONDS)
 
@@ -141,32 +144,48 @@ def _ended(running: dict[int, _Round]) -> list[tuple[Account, int]]:
 
 
 def _round(account: Account, *, is_full: bool, at_once: bool, is_last: bool = False) -> int:
-    """A server that is down holds up no alert, nor the other way round."""
-    home, failures = Home.of_account(account.pw_dir), list[Failure]()
-    channels = notify.policys_channels(machines_variables())
-    address, server = machines_address(load_policy().server), None
-    with ExitStack() as stack:
-        try:
+    """A server that is down holds up no alert, nor the other way round, and a failed import neither."""
+    home, server, is_done = Home.of_account(account.pw_dir), None, False
+    with job_failures.noted(account), ExitStack() as stack, independent() as duty:
+        if machine.is_env_file_exposed():
+            machine.ENV_FILE.chmod(0o600)
+        variables, has_server = machines_variables(), True
+        with duty():
+            address = machines_address(load_policy().server)
+            has_server = address is not None
             if address and (is_full or is_last or is_live()):
-                server = stack.enter_context(connected(address, "write"))
-                schema.upgrade(server)
-        except Failure as failure:
-            server = None
-            failures.append(failure)
+                connection = stack.enter_context(connected(address, "write"))
+                schema.upgrade(connection)
+                server = connection
         accounts.become(account)
-        _take_stock(home, is_full, is_last)
-        code = FAILED
-        try:
-            code = _DONE if notify.deliver(home, channels, at_once=at_once) else _AGAIN
-        except Failure as failure:
-            failures.append(failure)
-        if server:
-            sync.ship(home, server)
-        if is_full and (server or not address):
-            prune.prune_by_policy(home, server)
-    if failures:
-        raise failures[0]
-    return code
+        with duty():
+            _take_stock(home, is_full, is_last)
+        with duty():
+            is_done = _alert(home, variables, at_once)
+        with duty():
+            if server and (notice := sync.ship(home, server)):
+                accounts.say(account, notice)
+        with duty():
+            if is_full and (server or not has_server):
+                prune.prune_by_policy(home, server)
+    return _DONE if is_done else _AGAIN
+
+
+def _alert(home: Home, variables: Mapping[str, str | None], at_once: bool) -> bool:
+    """Root's journal speaks for the machine, so that what befalls every account is told once."""
+    is_root = not os.geteuid()
+    if is_root and FORMER_POLICY.exists():
+        with suppress(Failure):  # it may have been taken out for being dead
+            notify.deliver(home, notify.former_channels(variables), at_once=True)
+        FORMER_POLICY.unlink(missing_ok=True)
+    try:
+        is_done = notify.deliver(home, notify.policys_channels(variables), at_once=at_once, for_machine=is_root)
+    except Failure:
+        oversight.note_delivery(home, is_stuck=True)
+        raise
+    if is_done:
+        oversight.note_delivery(home, is_stuck=False)
+    return is_done
 
 
 def _take_stock(home: Home, is_full: bool, is_last: bool) -> None:
@@ -179,6 +198,11 @@ def _take_stock(home: Home, is_full: bool, is_last: bool) -> None:
     else:
         with opening.writing(home) as journal:
             oversight.note_changes(home, journal)
+
+
+def _prepare_root() -> None:
+    if not (home := Home.locate({})).journal.exists():
+        accounts.prepare(home)
 
 
 def _require_root() -> None:

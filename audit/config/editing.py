@@ -30,10 +30,14 @@ def add_to_list(document: TOMLDocument, section: str, key: str, value: str) -> N
         document.setdefault(section, {}).setdefault(key, []).append(value)
 
 
+def remove_from_list(document: TOMLDocument, section: str, key: str, value: str) -> None:
+    values = document.get(section, {}).get(key, [])
+    while value in values:
+        values.remove(value)
+
+
 def switch_rules(document: TOMLDocument, names: Iterable[str], *, on: bool) -> None:
     """`names` are groups or single rules."""
     for name in names:
-        opposite = document.get("rules", {}).get("disable" if on else "enable", [])
-        while name in opposite:
-            opposite.remove(name)
+        remove_from_list(document, "rules", "disable" if on else "enable", name)
         add_to_list(document, "rules", "enable" if on else "disable", name)

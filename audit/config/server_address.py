@@ -35,9 +35,6 @@ def machines_address(settings: ServerSettings) -> Address | None:
 
 
 def machines_variables() -> dict[str, str | None]:
-    """An editor may have saved the file anew, for all to read."""
-    if machine.ENV_FILE.exists() and machine.ENV_FILE.stat().st_mode & 0o077:
-        machine.ENV_FILE.chmod(0o600)
     return env_file(machine.ENV_FILE)
 
 

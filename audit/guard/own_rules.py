@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from audit.config.guard import UserRule
+from audit.config.loading import has_policy, load_policy
 from audit.config.section import Section
 from audit.guard import messages
 from audit.guard.matching import changes_path, matches_command, matches_input, matches_tool
@@ -87,10 +89,9 @@ def _subjects(context: Context, rule: UserRule) -> Iterable[Command | None]:
 
 def _verdict(context: Context, rule: UserRule, group: str | None, command: Command | None) -> Iterator[Verdict]:
     subject = command or f"this {context.call.tool} call"
-    owner = "the user's" if group else "this project's"
     if rule.action != "rewrite":
         advice = {"deny": messages.hand_over(context.config.handover), "ask": messages.IF_REFUSED}.get(rule.action, "")
-        finding = messages.finding(rule.id, subject, f"falls under {owner} rules")
+        finding = messages.finding(rule.id, subject, f"falls under {_source(rule, group)}")
         lines = (finding, rule.message, advice if command or not rule.message else "")
         yield Verdict(rule.action, rule.id, "\n".join(filter(None, lines)), group, command=command)
     elif isinstance(old := context.call.input.get(rule.field), str) and (new := _rewritten(rule, old)) != old:
@@ -103,6 +104,15 @@ def _verdict(context: Context, rule: UserRule, group: str | None, command: Comma
         )
         lines = (messages.finding(rule.id, subject, problem), rule.message, "Make the call again with that change.")
         yield Verdict("deny", rule.id, "\n".join(filter(None, lines)), group)
+
+
+def _source(rule: UserRule, group: str | None) -> str:
+    if not group:
+        return "this project's rules"
+    with suppress(Failure):
+        if has_policy() and rule in load_policy().rule:
+            return "this machine's policy"
+    return "the user's rules"
 
 
 def _would_change(rule: UserRule, fields: dict[str, object]) -> bool:

@@ -18,11 +18,11 @@ from audit.system import machine
 from audit.system.background import ensure_running
 from storage.errors import JournalError
 from storage.event import NewEvent, origin
-from storage.oversight_facts import RULES, Oversight, Rules
+from storage.oversight_facts import OBSERVING, RULES, Oversight, Rules
 from storage.reader import Reader
 from storage.reads import oversight
 
-_NO_RULES = ("server", "notify", "retention", WRITTEN)
+NO_RULES = ("server", "notify", "retention", WRITTEN)
 _PATIENCE = 0.2
 
 _latest: tuple[Config | None, dict[str, Any], str] = None, {}, ""
@@ -48,11 +48,13 @@ def rule_changes(reader: Reader, config: Config, redactor: Redactor, project: st
     recorded = oversight.rule_editions(reader, project)
     settings, edition = _settings(config)
     if edition != recorded.get("rules", ""):
-        yield _event(Rules(edition, tuple(_switched_off(config))), settings, redactor)
+        yield _event(
+            Rules(edition, tuple(_switched_off(config)), is_managed=machine.is_installed()), settings, redactor
+        )
     if project:
         own = msgspec.to_builtins(project_rules(project)[0])
-        if _edition(own) != recorded.get(project, ""):
-            yield _event(Rules(_edition(own), project=project), {"rule": own}, redactor)
+        if edition_of(own) != recorded.get(project, ""):
+            yield _event(Rules(edition_of(own), project=project), {"rule": own}, redactor)
 
 
 def new_event(type: str, fact: Oversight) -> NewEvent:
@@ -74,12 +76,12 @@ def _settings(config: Config) -> tuple[dict[str, Any], str]:
     """The sections that were written, and their edition. A configuration cannot be a cache's key."""
     global _latest
     if _latest[0] is not config:
-        settings = {name: getattr(config, name) for name in config.sections if name not in _NO_RULES}
-        _latest = config, settings, _edition(settings)
+        settings = {name: getattr(config, name) for name in config.sections if name not in NO_RULES}
+        _latest = config, settings, edition_of(settings)
     return _latest[1:]
 
 
-def _edition(settings: object) -> str:
+def edition_of(settings: object) -> str:
     return sha256(_json(settings)).hexdigest()[:16] if settings else ""
 
 
@@ -90,7 +92,7 @@ def _json(value: object) -> bytes:
 def _switched_off(config: Config) -> Iterator[str]:
     yield from config.rules.disable
     if config.rules.mode == "observe":
-        yield "all (observe mode)"
+        yield OBSERVING
     if config.rules.ask == "warn":
         yield "questions"
     yield from dict.fromkeys(f"{exception.rule} (in part)" for exception in config.exception)

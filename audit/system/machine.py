@@ -13,3 +13,8 @@ ARRIVALS = STATE / "accounts"  # each account leaves a file here, since a direct
 
 def is_installed() -> bool:
     return os.path.exists(STANDBY)
+
+
+def is_env_file_exposed() -> bool:
+    """An editor may have saved the file anew, for all to read."""
+    return ENV_FILE.exists() and bool(ENV_FILE.stat().st_mode & 0o077)

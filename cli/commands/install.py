@@ -99,7 +99,12 @@ def _install_system(dry_run: bool, import_: bool) -> None:
             run_import(journal)
     for warning in warnings:
         warn(warning)
-    print(f"\nNext: {'run this again without --dry-run' if dry_run else 'write the policy, then run `audit doctor`'}.")
+    if dry_run:
+        print("\nNext: run this again without --dry-run.")
+    elif system_install.is_policy_written():
+        print("\nNext: run `audit doctor`.")
+    else:
+        print("\nNext: write the policy, then run `audit doctor`.")
 
 
 def _replacement(replaced: legacy.Replacement, would: str) -> Iterator[str]:

@@ -70,6 +70,8 @@ def _merged(past: History, rows: list[Row], operations: list[Row], limit: int) -
 def _why_none(past: History, listing: Listing) -> Iterator[str]:
     yield "No prompt or call matches." if listing.is_narrowed else "Nothing is recorded yet."
     host, tool, project = listing.filters.host, listing.filters.tool, listing.filters.project
+    if listing.filters.user and past.journal:
+        yield "This is your own journal; --server has those of other users."
     if host:
         yield f"--host is where the assistant ran; for the commands that reached it, use --target {quote(host)}."
     if host or listing.target:

@@ -1,16 +1,19 @@
 """`audit server`."""
 
+from datetime import timedelta
 from operator import itemgetter
 from typing import Annotated
 
 import typer
 
 from audit.app import server as fleet
+from audit.app import server_status
 from audit.app.opening import server as open_server
 from audit.system import machine
 from audit.system.home import Home
 from audit.system.times import parse_span
-from cli import options
+from cli import opening, options
+from cli.calls import call_columns
 from cli.columns import Column
 from cli.output import emit, say
 from cli.progress import progress_bar
@@ -20,11 +23,18 @@ from storage.server import schema
 
 app = options.new_app(help="Set up the server, see who ships to it, and get a lost journal back.")
 
-_STATE_STYLES = {"ok": "green", "unfinished": "yellow", "replaced": "dim", "revoked": "dim"}
+_JOURNAL_HELP = "The journal's id in `audit server status`, or the start of that."
+_STATE_STYLES = {
+    "ok": "green",
+    **dict.fromkeys(("unfinished", "not heard from", "observing"), "yellow"),
+    **dict.fromkeys(("replaced", "revoked", "retired"), "dim"),
+}
 _ALARMS = {
-    "no hooks": "the hooks of {who} are gone",
-    "missed calls": "calls of {who} have run without hooks in the last {span}",
-    "stale": "nothing has come from {who} for over {span}",
+    "no hooks": "the hooks of {who} are gone: run `audit doctor` there, or revoke a machine that is out of use",
+    "missed calls": "calls of {who} have run without hooks in the last {span}: `audit server missed` lists them",
+    "stale": "nothing has come from {who} for over {span}: run `audit doctor` there, or `audit server retire`",
+    "bad policy": "the policy of {who} is missing or has a mistake: run `audit doctor` there",
+    "alerts wait": "a receiver does not take the alerts of {who}: run `audit doctor` there as root",
 }
 
 
@@ -82,10 +92,8 @@ def status(
     format: options.FormatOption = "table",
 ) -> None:
     """List every journal with its last sync, its state and what is switched off."""
-    zone, span = options.zone_of(tz), parse_span(stale)
-    if span is None:
-        raise typer.BadParameter(f"{stale!r} is no span; write one like 7d, 12h or 30m", param_hint="--stale")
-    rows, unheard = fleet.status(Home.locate(), span)
+    zone = options.zone_of(tz)
+    rows, unheard = server_status.status(Home.locate(), _span_of(stale, "--stale"))
     columns = [
         *(Column(name, itemgetter(name)) for name in ("journal", "host", "user")),
         Column("events", lambda row: f"{row['events']:,}", is_number=True),
@@ -110,14 +118,41 @@ def status(
         if (named := [f"{row['user']}@{row['host']}" for row in rows if row["state"] == state])
     ]
     if alarms:
-        raise Failure(f"{'; '.join(alarms)}; run `audit doctor` there")
+        raise Failure("; ".join(alarms))
+
+
+@app.command()
+def retire(journal: Annotated[str, typer.Argument(help=_JOURNAL_HELP, show_default=False)]) -> None:
+    """Expect nothing more of one journal, such as a deleted account's. What it has shipped stays."""
+    stream = server_status.retire(Home.locate(), journal)
+    say(f"The journal of {stream.user}@{stream.host} is retired, unless it ships another event.")
+
+
+@app.command()
+def missed(
+    journal: Annotated[str | None, typer.Option(metavar="ID", help=_JOURNAL_HELP)] = None,
+    within: Annotated[str, typer.Option(metavar="SPAN", help="As --stale of `audit server status`.")] = "7d",
+    accept: Annotated[bool, typer.Option("--accept", help="Have `status` fail for these no longer.")] = False,
+    tz: options.ZoneOption = None,
+    format: options.FormatOption = "table",
+) -> None:
+    """List the calls that have run without hooks, and accept them."""
+    zone = options.zone_of(tz)
+    calls, rows = server_status.missed(Home.locate(), _span_of(within, "--within"), journal, accept=accept)
+    emit(opening.masking().rows(rows), format, call_columns(zone, with_origin=True))
+    if calls > len(rows):
+        say(f"And {calls - len(rows):,} more, which `audit log --server` shows among the others.")
+    if not calls:
+        say("No missed call is waiting to be accepted.")
+    elif accept:
+        say(f"Accepted {count(calls, 'call')}.")
+    else:
+        say("Once you know why, run this with --accept and the administrator's account.")
 
 
 @app.command()
 def restore(
-    journal: Annotated[
-        str | None, typer.Option(metavar="ID", help="Its id in `audit server status`, or the start of that.")
-    ] = None,
+    journal: Annotated[str | None, typer.Option(metavar="ID", help=_JOURNAL_HELP)] = None,
 ) -> None:
     """Rebuild a lost journal from the server, into an empty AUDIT_HOME."""
     home = Home.locate()
@@ -130,3 +165,9 @@ def restore(
         damage = restored.flaw or f"{count(restored.lost, 'content')} had been changed or deleted"
         raise Failure(f"that is not all: on the server, {damage}; look for the rest in its backup")
     print("Next: `audit install`, to go on recording in it.")
+
+
+def _span_of(text: str, option: str) -> timedelta:
+    if (span := parse_span(text)) is None:
+        raise typer.BadParameter(f"{text!r} is no span; write one like 7d, 12h or 30m", param_hint=option)
+    return span

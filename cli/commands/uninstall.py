@@ -27,6 +27,8 @@ def uninstall(
     system: Annotated[bool, typer.Option("--system", help="As root: remove the system install.")] = False,
 ) -> None:
     """Remove the hooks and stop the worker. The journal stays."""
+    if system and (assistant or scope):
+        raise typer.BadParameter("it covers every assistant and project", param_hint="--system")
     if system:
         _uninstall_system()
         return
@@ -55,8 +57,13 @@ def _uninstall_system() -> None:
 
     removed, kept, unshipped = system_install.uninstall()
     say(f"Removed {', '.join(map(str, removed))}. The journals stay." if removed else "There is no system install.")
+    if removed:
+        say("Restart the assistants' open sessions, which may go on calling the hooks.")
     for path in kept:
         say(f"{path} stays, since you have written in it; delete it unless it should go on holding.")
     if unshipped:
-        remedy = "once that is mended, run `audit install --system` and `audit uninstall --system` again"
+        remedy = (
+            "if this machine is revoked, they stay here and nothing is left to do; otherwise mend that, "
+            "then run `audit install --system` and `audit uninstall --system` again"
+        )
         raise Failure(f"the last events of {', '.join(unshipped)} are not shipped or sent (see above); {remedy}")

@@ -1,4 +1,4 @@
-"""`oversight`: the latest event about the hooks, the rules, and each project's rules."""
+"""`oversight`: the latest event about the hooks, the policy, the alerts, the rules and each project's rules."""
 
 from sqlite3 import Connection
 
@@ -14,6 +14,10 @@ def fold(db: Connection, entry: Entry) -> None:
         return
     if "hooks" in fact:
         db.execute(_LATEST, ("hooks", entry.seq, None))
+    if "policy" in fact:
+        db.execute(_LATEST, ("policy", entry.seq, None))
+    if "is_stuck" in fact:
+        db.execute(_LATEST, ("delivery", entry.seq, None))
     if rules := fact.get("rules"):
         db.execute(_LATEST, (rules["project"] or "rules", entry.seq, rules["edition"]))
 

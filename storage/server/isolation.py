@@ -23,7 +23,7 @@ _MY_STREAMS = f"SELECT id FROM audit_streams WHERE {_IS_MINE}"
 _IS_ANOTHERS_NAME = f"""EXISTS (SELECT 1 FROM audit_machines
     WHERE LOWER(name) = LOWER({{}}) COLLATE utf8mb4_bin AND name != {_ME} AND revoked_at IS NULL)"""
 _IMPOSTOR = "another machine is enrolled under the name of this host; use its account, or revoke it"
-_NO_INSERT = ("audit_streams", "audit_prunings", "audit_sums")
+_NO_INSERT = ("audit_streams", "audit_prunings", "audit_reviews", "audit_sums")
 _SHARED = ("audit_settings", "audit_schema_version")  # they say nothing about any machine
 _TEXT = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 

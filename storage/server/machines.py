@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from storage.clock import now_us, timestamp
 from storage.errors import Failure
-from storage.server import isolation, settings, zones
+from storage.server import isolation, schema, settings, zones
 from storage.server.address import MysqlAddress
 from storage.server.connection import Server
 from storage.server.errors import Denied
@@ -31,8 +31,9 @@ def enroll(server: Server, name: str, journals: Iterable[str], timezone: str | N
         parts = renew_isolation(server, timezone, always=True)
         verb = "ALTER" if name in enrolled(server) else "CREATE"
         _set_account(server, verb, name, password)
-        if not server.update("audit_machines", {"revoked_at": None}, {"name": name}):
-            server.insert("audit_machines", ("name", "enrolled_at"), [(name, timestamp(now_us()))])
+        now = timestamp(now_us())
+        if not server.update("audit_machines", {"enrolled_at": now, "revoked_at": None}, {"name": name}):
+            server.insert("audit_machines", ("name", "enrolled_at"), [(name, now)])
         _grant(server, parts, name)
     except Denied as denial:
         raise Failure(f"the server denies this account a right ({denial.said}); {_RIGHTS}") from denial
@@ -55,8 +56,16 @@ def revoke(server: Server, name: str) -> None:
     server.update("audit_machines", {"revoked_at": timestamp(now_us())}, {"name": name})
 
 
-def enrolled(server: Server) -> list[str]:
-    return [name for (name,) in server.tuples("SELECT name FROM audit_machines WHERE revoked_at IS NULL ORDER BY 1")]
+def enrolled(server: Server) -> dict[str, str]:
+    """Each name, with the time of its latest password."""
+    sql = "SELECT name, enrolled_at FROM audit_machines WHERE revoked_at IS NULL ORDER BY 1"
+    return dict(server.tuples(sql))
+
+
+def require_administrator(server: Server) -> None:
+    if server.is_enrolled:
+        raise Failure("this is a machine's account; set AUDIT_SERVER_URL to the administrator's")
+    schema.require_current(server)
 
 
 def renew_isolation(server: Server, timezone: str | None, *, always: bool = False) -> list[Part]:
@@ -81,8 +90,7 @@ def renew_isolation(server: Server, timezone: str | None, *, always: bool = Fals
 def _mysql_address(server: Server, name: str) -> MysqlAddress:
     if not isinstance(server.address, MysqlAddress):
         raise Failure("a SQLite file has no accounts; use MariaDB or MySQL for a team")
-    if server.is_enrolled:
-        raise Failure("this is a machine's account; set AUDIT_SERVER_URL to the administrator's")
+    require_administrator(server)
     if not re.fullmatch(_NAME, name):
         raise Failure("a machine's name has up to 32 letters, digits, dots, hyphens and underscores; choose another")
     return server.address

@@ -29,17 +29,22 @@ FORBIDDEN = 31000  # what our procedures signal, with the remedy in their text
 _OLDEST = {"MariaDB": (10, 6), "MySQL": (8, 0)}
 _TRAITS = "SHOW VARIABLES WHERE variable_name IN ('version', 'wsrep_on')"
 _RIGHTS = "grant SELECT to read, INSERT and UPDATE to sync, and CREATE, ALTER and INDEX for `audit server upgrade`"
+_OTHER_ACCOUNT = "use the administrator's account"
+_LOGIN = (
+    "check the user and the password (in a URL, % is written %25); "
+    "a machine's are void once it is revoked or enrolled anew"
+)
 _WEAKER = 'name its authority with `ca` in [server], or accept less with tls = "verify-ca", "unverified" or "off"'
 _LOST = "stopped answering; check that it runs, or raise `timeout` in [server]"
 
 _MEANINGS: dict[tuple[int, ...], tuple[type[Failure], str]] = {
     # MySQL hides that a user is unknown behind a login method chosen at random, which may be one that it lacks.
-    (1045, 1698, 1524): (Failure, "refused the login; check the user and the password (in a URL, % is written %25)"),
+    (1045, 1698, 1524): (Failure, f"refused the login; {_LOGIN}"),
     (1820, 1862, 3118, 4151): (Failure, "has locked this account ({said}); unlock it, or renew its password"),
     (1130, 1129): (Failure, "does not let this machine in ({said}); create the account for this host"),
     (1044,): (Failure, f"has no such database, or gives this account no right on it; create it, and {_RIGHTS}"),
     (1049,): (Failure, "has no such database; create it, or correct its name"),
-    (1142, 1143, 1227, 1370, 1410): (Denied, f"denies this account a right ({{said}}); {_RIGHTS}"),
+    (1142, 1143, 1227, 1370, 1410): (Denied, f"denies this account a right ({{said}}); {_OTHER_ACCOUNT}, or {_RIGHTS}"),
     (FORBIDDEN,): (Failure, "says that {said}"),
     (1356, 1449): (Failure, "has lost the account that enrolled this machine; run `audit server enroll` as another"),
     (1665,): (Failure, "logs statements, which is unsafe here; set binlog_format to MIXED or ROW there"),

@@ -12,6 +12,7 @@ OWNED = {
     "audit_contents": "root_id",
     "audit_refusals": "stream_id",
     "audit_prunings": "stream_id",
+    "audit_reviews": "stream_id",
     "audit_sums": "stream_id",
     **{table.name: "stream_id" for table in SHIPPED},
 }

@@ -4,16 +4,18 @@ Nobody can add to a machine's chain, so a row of `audit_prunings` is the record.
 stream's erasures are carried out, and before which time the contents of those events may be missing.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from storage.clock import now_us, timestamp
 from storage.erasure_facts import Erasure
-from storage.event import Event, origin
+from storage.errors import Failure
+from storage.event import origin
 from storage.progress import Advance, shares
-from storage.server import contents, streams
+from storage.server import contents, reviews, streams
 from storage.server.connection import Server
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED, Shipped
@@ -27,17 +29,44 @@ _FROM_THE_TEXT = ("tool_name", "session_id", "file_size")  # what reports read o
 _DONE = "SELECT COALESCE(MAX(until_seq), 0) FROM audit_prunings WHERE stream_id = :id"
 
 
-def waiting(server: Server, stream: Stream) -> list[tuple[Event, Erasure]]:
+class Request(NamedTuple):
+    """What one `audit forget` has asked for. A long erasure takes several events, which share their time."""
+
+    stream: Stream
+    seq: int
+    time_us: int
+    erasures: list[Erasure]
+
+    @property
+    def name(self) -> str:
+        return f"{self.stream.id}:{self.seq}"
+
+    @property
+    def digests(self) -> set[str]:
+        return {digest for erasure in self.erasures for digest in erasure.digests}
+
+
+def waiting(server: Server, stream: Stream) -> list[Request]:
     """Any other account carries its erasures out as it ships them."""
     if not stream.machine:
         return []
-    asked = streams.erasures(server, (stream.id,), after=server.value(_DONE, {"id": stream.id}))
-    return [(event, erasure) for event, erasure in asked if erasure.reaches_server and erasure.digests]
+    requests: dict[tuple[int, int | None], Request] = {}
+    for event, erasure in streams.erasures(server, (stream.id,), after=server.value(_DONE, {"id": stream.id})):
+        if erasure.reaches_server and erasure.digests:
+            request = requests.setdefault((event.time_us, erasure.row), Request(stream, event.seq, event.time_us, []))
+            request.erasures.append(erasure)
+    refused = reviews.seqs(server, stream, "refused") if requests else set()
+    return [request for request in requests.values() if request.seq not in refused]
 
 
-def count_waiting(server: Server, stream: Stream) -> int:
-    """A long erasure takes several events, which share their time."""
-    return len({event.time_us for event, _ in waiting(server, stream)})
+def rows_with_texts(server: Server, family: Family, table: Shipped) -> dict[str, list[int]]:
+    """By digest. Which rows an erasure strikes is not left to the word of the machine."""
+    ids = defaultdict(list)
+    for text, column in table.texts.items():
+        sql = f"SELECT id, {column} FROM {table.name} WHERE stream_id IN :ids AND {text} IS NOT NULL"
+        for id, digest in server.tuples(sql, {"ids": family.ids}):
+            ids[digest].append(id)
+    return ids
 
 
 def excused(server: Server, family: Family) -> set[str]:
@@ -66,11 +95,15 @@ def old_digests(server: Server, family: Family, before_us: int, advance: Advance
     return held
 
 
-def prune(server: Server, journal_id: str, before_us: int, advance: Advance) -> None:
+def prune(server: Server, journal_id: str, before_us: int, approved: list[Request], advance: Advance) -> None:
     """One journal in one transaction, during which it cannot ship."""
     with server.transaction():
         family = streams.family_of(server, journal_id, lock=True)
-        asked = [erasure for stream in family.streams for _, erasure in waiting(server, stream)]
+        requests = [request for stream in family.streams for request in waiting(server, stream)]
+        seen = {request.name: request.digests for request in approved}
+        if any(request.digests != seen.get(request.name) for request in requests):
+            raise Failure("a machine has asked for more erasures meanwhile; run this again to see them")
+        asked = [erasure for request in requests for erasure in request.erasures]
         finding, erasing = shares(advance, 2)
         old = old_digests(server, family, before_us, finding)
         if not (asked or old):

@@ -16,7 +16,16 @@ from tests.support.tools import program
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/journal.db.gz"))
 # The next release's folder must hold these.
-UNRELEASED = {"HooksChanged", "RulesChanged", "CallsMissed", "CallSettled", "TurnSettled", "FileChanges"}
+UNRELEASED = {
+    "HooksChanged",
+    "RulesChanged",
+    "CallsMissed",
+    "PolicyChanged",
+    "DeliveryChanged",
+    "CallSettled",
+    "TurnSettled",
+    "FileChanges",
+}
 
 each_release = pytest.mark.parametrize("release", RELEASES)
 

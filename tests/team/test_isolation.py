@@ -166,6 +166,40 @@ def test_a_shared_accounts_journal_is_handed_over_and_revoked(machine, database)
     machine.audit("server", "enroll", name, "--revoke")
     assert "refused the login" in machine.failure("sync", env=own)
     assert [row["state"] for row in machine.json("server", "status")] == ["revoked"]
+    own = {"AUDIT_SERVER_URL": enroll(machine, name)}
+    assert [row["state"] for row in machine.json("server", "status")] == ["not heard from"]
+    machine.audit("sync", env=own)
+    assert [row["state"] for row in machine.json("server", "status")] == ["ok"]
+
+
+@only("mariadb")
+def test_the_administrator_sees_each_erasure_and_can_refuse_one(enrolled, machine, database):
+    web = enrolled("web")
+    web.bash("qm destroy 105")
+    echo(web, "zebrafinch")
+    web.audit("sync")
+    web.audit("forget", 1, 2, "--yes")
+    web.audit("sync")
+    _, evidence, name = machine.audit("prune", "--server", stdin="n\n", code=1).stdout.split("Erasure ")
+    assert "[deny guest-destroy] qm destroy 105" in evidence
+    assert "zebrafinch" in name
+    refusal = ("prune", "--server", "--refuse", evidence.split(": ")[0])
+    assert "administrator" in web.failure(*refusal)
+    machine.audit(*refusal)
+    assert "is waiting" in machine.failure(*refusal)
+
+    with machine.start("prune", "--server") as asking:
+        assert asking.stdout.readline()
+        echo(web, "late")
+        web.audit("sync")
+        web.audit("forget", 3, "--yes")
+        web.audit("sync")
+        asking.communicate("y\n")
+    assert (asking.returncode, echoed(database)[1:]) == (1, ["zebrafinch", "late"])
+    machine.audit("prune", "--server", "--yes")
+    assert echoed(database)[1:] == ["erased", "erased"]
+    assert "qm destroy 105" in machine.audit("log", "--server").stdout
+    machine.audit("verify", "--server", "--all")
 
 
 @only("sqlite", "mariadb")
@@ -182,3 +216,21 @@ def test_what_the_server_has_pruned_does_not_come_back(machine, database):
     assert "prune --server" in machine.audit("verify", "--server", "--all").stdout
     database.sql("UPDATE protokoll SET request = NULL")
     assert "was changed" in machine.failure("verify", "--server")
+
+
+@only("mariadb")
+def test_a_row_of_a_scrapped_machine_is_erased_through_its_restored_journal(enrolled, machine, database, new_machine):
+    web, name = enrolled("web"), f"{database.name}-web"
+    echo(web, "zebrafinch", "stays")
+    web.audit("sync")
+    machine.audit("server", "enroll", name, "--revoke")
+    (row,) = machine.json("server", "status")
+    stand_in = new_machine()
+    stand_in.env["AUDIT_SERVER_URL"] = enroll(machine, name)
+    stand_in.audit("server", "restore", "--journal", row["journal"])
+    (found,) = stand_in.json("search", "zebrafinch")
+    stand_in.audit("forget", found["id"], "--yes")
+    stand_in.audit("sync")
+    machine.audit("prune", "--server", "--yes")
+    assert echoed(database) == ["erased", "stays"]
+    machine.audit("verify", "--server", "--all")

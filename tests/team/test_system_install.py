@@ -1,18 +1,23 @@
 """Root installs once, and two users are recorded, guarded and shipped."""
 
 import json
+import os
 import re
 import shlex
+import signal
+import socket
 from contextlib import closing
 
 import pytest
 
 from tests.support import clients
 from tests.support.private_machine import PrivateMachine
+from tests.support.receiver import receiving
 from tests.support.servers import enroll, eventually, only
 from tests.support.tools import CRON, program
 
 POLICY = '[[rule]]\nid = "no-qm"\nprogram = "qm"\naction = "deny"\n'
+MISTAKE, DENIAL = "web: the policy has a mistake: ", "ada@web: no-qm denied Bash: qm "
 
 
 @pytest.fixture
@@ -27,12 +32,18 @@ def shipping_host(host, machine, database):
 
     def install(**env):
         host.audit("root", "install", "--system", "--no-import", env=env | {"AUDIT_SERVER_URL": database.url})
-        if pid := host.run("root", "cat", "/var/lib/hook-audit/job.lock", code=None).stdout:
-            host.run("root", "sh", "-c", f"kill {pid}")
+        stop_job(host)
         machine.audit("server", "upgrade")
         host.bash("ada", "echo by-ada")
 
     return install
+
+
+def stop_job(host):
+    if not host.path("/run/systemd/system").exists():
+        lock = host.path("/var/lib/hook-audit/job.lock")
+        assert eventually(lambda: lock.exists() and lock.read_text())
+        os.kill(int(lock.read_text()), signal.SIGTERM)
 
 
 def states(machine):
@@ -72,8 +83,8 @@ def test_two_users_under_one_policy(host, machine, database):
     assert "last good" in (answer := host.bash("bob", "qm list"))
     assert '"deny"' in answer
     host.audit("root", "sync", "--system")
-    assert [(row["user"], row["state"]) for row in machine.json("server", "status")] == [
-        (user, "ok") for user in ("ada", "bob", "root")
+    assert [(row["user"], row["state"]) for row in machine.json("server", "status", code=1)] == [
+        (user, "bad policy") for user in ("ada", "bob", "root")
     ]
     assert host.run("root", "find", "/home/ada", "/home/bob/.local", "-user", "root").stdout == ""
 
@@ -140,3 +151,95 @@ def test_systemd_takes_the_unit_and_its_job_tells_of_hooks_that_cannot_run(host,
     assert "disables the hooks" in host.audit("ada", "doctor", "--format", "json", code=1).stdout
     host.audit("root", "uninstall", "--system", env=fake)
     assert not host.path(unit).exists()
+
+
+@only("mariadb")
+def test_a_policy_that_breaks_or_goes_is_told_once_and_fails_status(host, shipping_host, machine):
+    policy = host.path("/etc/hook-audit/config.toml")
+
+    def told(code=0):
+        host.audit("root", "sync", "--system", code=code)
+        lines = [line.split(" UTC ")[1] for message in receiver.messages for line in message.splitlines()]
+        receiver.messages.clear()
+        return [line.replace(socket.gethostname(), "web") for line in lines]
+
+    def problems():
+        findings = json.loads(host.audit("root", "doctor", "--format", "json", code=None).stdout)
+        return "\n".join(each["detail"] for each in findings if each["level"] == "problem")
+
+    with receiving() as receiver:
+        shipping_host()
+        sound = f'{POLICY}[server]\nlive = false\n[[notify]]\nurl = "{receiver.url}"\non = ["rules"]\n'
+        policy.write_text(sound)
+        host.bash("bob", "echo first")
+        assert told() == ["web: the policy changed: added notify, rule no-qm, server"]
+
+        policy.unlink()
+        assert "this machine's policy" in host.bash("ada", "qm list")
+        assert [line[:31] for line in told()] in ([MISTAKE, DENIAL], [DENIAL, MISTAKE])
+        assert set(states(machine).values()) == {"bad policy"}
+        assert "is missing" in problems()
+        assert "missing or has a mistake" in machine.failure("server", "status")
+        host.audit("bob", "log")
+
+        policy.write_text(sound)
+        host.write("bob", ".config/hook-audit/config.toml", '[rules]\nmode = "observe"\nenable = ["loops"]')
+        host.audit("bob", "rules", "disable", "loops")
+        assert sorted(told()) == [
+            "bob@web: the user's own file changed: added rules.mode observe; "
+            "ignored, as weaker than the policy: rules.mode",
+            "web: the policy is mended",
+        ]
+
+        receiver.is_up = False
+        host.bash("ada", "qm list")
+        assert told(code=1) == []
+        assert states(machine) == {"ada": "alerts wait", "bob": "ok", "root": "ok"}
+        assert "failed for ada" in problems()
+        receiver.is_up = True
+        assert len(told()) == 1
+        assert set(states(machine).values()) == {"ok"}
+        assert "failed for" not in problems()
+
+        policy.write_text("[server]\nlive = false\n")
+        assert told() == ["web: the policy changed: removed notify, rule no-qm"]
+
+
+@only("mariadb")
+def test_status_says_no_hooks_once_a_user_cannot_run_roots_installation(host, machine, database):
+    host.path("/opt/closed").mkdir(0o700)
+    host.run("root", "sh", "-c", "mkdir /opt/closed/python && mount --bind /opt/python /opt/closed/python")
+    python = host.path("/opt/hook-audit/bin/python")
+    target = str(python.readlink()).replace("/opt/python", "/opt/closed/python")
+    python.unlink()
+    python.symlink_to(target)
+    installed = host.audit("root", "install", "--system", "--no-import", env={"AUDIT_SERVER_URL": database.url})
+    try:
+        assert "ROOT ALONE" in installed.stderr
+        host.audit("root", "sync", "--system")
+        assert states(machine) == {"root": "ok"}
+        host.write("ada", ".claude/settings.json", "{}")
+        host.audit("root", "sync", "--system")
+        assert states(machine) == {"root": "no hooks"}
+        assert "hooks of ada cannot start" in host.audit("root", "doctor", "--format", "json", code=1).stdout
+    finally:
+        host.path("/opt/closed").chmod(0o755)
+
+
+def test_looking_changes_nothing_and_finds_the_managed_hooks(host):
+    host.audit("root", "install", "--system", "--no-import")
+    stop_job(host)
+    host.bash("ada", "echo by-ada")
+    assert "OFF" not in host.audit("ada", "statusline", stdin='{"session_id": "s1"}').stdout
+    host.audit("root", "uninstall", "--system", "--assistant", "codex", code=2)
+
+    variables = host.path("/etc/hook-audit/.env")
+    variables.chmod(0o644)
+    host.audit("root", "install", "--system", "--dry-run")
+    assert "other users can read" in host.audit("root", "doctor", "--format", "json", code=1).stdout
+    assert variables.stat().st_mode & 0o777 == 0o644
+    host.audit("root", "sync", "--system")
+    assert variables.stat().st_mode & 0o777 == 0o600
+
+    host.path("/etc/claude-code/managed-settings.d/hook-audit.json").unlink()
+    assert "ARE OFF" in host.audit("ada", "statusline", stdin='{"session_id": "s1"}').stdout

@@ -53,6 +53,27 @@ def test_status_fails_for_calls_that_hooks_missed(machine, database):
     (machine.transcripts / "s9.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     machine.audit("sync")
     assert "have run without hooks" in machine.failure("server", "status")
+    assert "echo unseen" in machine.audit("server", "missed").stdout
+    assert states(machine) == [("missed calls", [])]
+    assert "Accepted 1 call." in machine.audit("server", "missed", "--accept").stderr
+    assert states(machine) == [("ok", [])]
+
+    again = "".join(json.dumps(line) + "\n" for line in lines).replace("s9", "s10").replace("toolu_1", "toolu_2")
+    (machine.transcripts / "s10.jsonl").write_text(again)
+    machine.audit("sync")
+    assert [row["session_id"] for row in machine.json("server", "missed")] == ["s10"]
+
+
+@only("sqlite")
+def test_a_retired_journal_is_never_stale_until_it_goes_on(machine, database):
+    machine.audit("sync")
+    (row,) = machine.json("server", "status", "--stale", "0s", code=1)
+    assert "does not name one" in machine.failure("server", "retire", "nobody")
+    machine.audit("server", "retire", row["journal"][:8])
+    assert [row["state"] for row in machine.json("server", "status", "--stale", "0s")] == ["retired"]
+    machine.configure('[rules]\nmode = "observe"')
+    machine.audit("sync")
+    assert states(machine) == [("observing", ["all (observe mode)"])]
 
 
 @only("sqlite")
@@ -139,3 +160,9 @@ def test_doctor_finds_what_silences_the_hooks(machine):
     problems = [each["detail"] for each in machine.json("doctor", env=env, code=1) if each["level"] == "problem"]
     expected = ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE", "model: bad", "2.1.211")
     assert all(word in problem for word, problem in zip(expected, problems, strict=True))
+
+
+def test_whoever_looks_for_others_rows_is_pointed_to_the_server(machine, new_machine):
+    assert "--server has those" in machine.audit("log", "--user", "ada").stderr
+    server = {"AUDIT_SERVER_URL": f"sqlite:///{machine.root}/server.db"}
+    assert "add --server" in new_machine().failure("report", "--by", "host", env=server)

@@ -1,4 +1,4 @@
-"""Enrolled machines, the journals that each owns, and the administrator's prunings."""
+"""Enrolled machines, the journals that each owns, and the administrator's prunings and decisions."""
 
 from typing import Any
 
@@ -34,6 +34,17 @@ sa.Table(
     sa.Column("done_us", sa.BigInteger(), primary_key=True, autoincrement=False),
     sa.Column("until_seq", sa.BigInteger(), nullable=False),
     sa.Column("before_us", sa.BigInteger(), nullable=False),
+    sa.Column("host", sa.String(255), nullable=False),
+    sa.Column("user", sa.String(255), nullable=False),
+    **_OPTIONS,
+)
+sa.Table(
+    "audit_reviews",
+    TABLES,
+    sa.Column("stream_id", sa.BigInteger(), primary_key=True, autoincrement=False),
+    sa.Column("decision", sa.String(16), primary_key=True),
+    sa.Column("seq", sa.BigInteger(), primary_key=True, autoincrement=False),
+    sa.Column("done_us", sa.BigInteger(), nullable=False),
     sa.Column("host", sa.String(255), nullable=False),
     sa.Column("user", sa.String(255), nullable=False),
     **_OPTIONS,
