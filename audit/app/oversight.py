@@ -9,7 +9,6 @@ from typing import Literal
 from msgspec.structs import replace
 
 from audit.app import installation_check, opening
-from audit.app.policy_record import policy_changes
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
 from audit.hook.oversight import new_event, rule_changes
@@ -88,6 +87,8 @@ def _observe(home: Home, journal: Journal, why: Why, added: Iterable[HookFile] =
         files = tuple((known | new).values())
         events = list(rule_changes(journal.reader(), config, redactor))
         if machine.is_installed():
+            from audit.app.policy_record import policy_changes  # with the checks
+
             events += policy_changes(home, journal.reader(), redactor)
         if files != (before.files if before else ()) or (why == "uninstall" and not before):
             cause = "install" if new and all(file.scope == "system" for file in new.values()) else why

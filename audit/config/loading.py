@@ -93,7 +93,10 @@ def ignored_keys(home: Home) -> str | None:
 
 def is_known_good(home: Home) -> bool:
     """Whether a hook has found no mistake in the files as they are now."""
-    return all(_read(path) == _read(copy) for path, copy in _copies(home).items())
+    try:
+        return all(_read(path) == _read(copy) for path, copy in _copies(home).items())
+    except Failure:
+        return False
 
 
 @lru_cache(maxsize=4)

@@ -30,7 +30,7 @@ _DONE = "SELECT COALESCE(MAX(until_seq), 0) FROM audit_prunings WHERE stream_id 
 
 
 class Request(NamedTuple):
-    """What one `audit forget` has asked for. A long erasure takes several events, which share their time."""
+    """The erasure of one row, or of one secret. A long one takes several events, which share their time."""
 
     stream: Stream
     seq: int

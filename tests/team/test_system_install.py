@@ -180,11 +180,13 @@ def test_a_policy_that_breaks_or_goes_is_told_once_and_fails_status(host, shippi
         assert set(states(machine).values()) == {"bad policy"}
         assert "is missing" in problems()
         assert "missing or has a mistake" in machine.failure("server", "status")
+        host.write("bob", ".config/hook-audit/config.toml", '[rules]\nenable = ["loops"]')
         host.audit("bob", "log")
 
         policy.write_text(sound)
         host.write("bob", ".config/hook-audit/config.toml", '[rules]\nmode = "observe"\nenable = ["loops"]')
         host.audit("bob", "rules", "disable", "loops")
+        assert "add it to `disable`" in host.audit("root", "rules", "disable", "no-qm", code=1).stderr
         assert sorted(told()) == [
             "bob@web: the user's own file changed: added rules.mode observe; "
             "ignored, as weaker than the policy: rules.mode",
