@@ -138,7 +138,7 @@ def test_an_interrupted_upgrade_goes_on_where_it_stood(machine, database):
     statements = machine.audit("server", "upgrade", "--dry-run").stdout.split(";\n")[:-1]
     create(database, statements[:-3])
     left = machine.audit("server", "upgrade", "--dry-run").stdout.split(";\n")[:-1]
-    assert [each for each in left if "'server_id'" not in each] == statements[-3:]  # that one is safe to repeat
+    assert [each for each in left if "INTO audit_settings" not in each] == statements[-3:]  # those are safe to repeat
     machine.audit("sync")
     assert "is up to date" in machine.audit("server", "upgrade").stderr
 
