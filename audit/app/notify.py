@@ -89,6 +89,15 @@ def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False, f
     return is_done
 
 
+def set_cursors(home: Home) -> None:
+    """Before the configuration is rewritten, since its time tells a new receiver where to begin."""
+    if channels := users_channels(home):
+        with file_lock(home.lock("notify"), _LOCK_PATIENCE), closing(Reader.open(home.journal)) as reader:
+            cursors = _Cursors(home, reader)
+            for channel in channels:
+                cursors.of(channel)
+
+
 def send(channel: Channel, title: str, body: str) -> None:
     if not sender_for(channel).notify(body, title, notify_type="warning", body_format="text"):
         raise Failure(f"{channel} of [[notify]] did not take the message; check the URL, and that its service is up")
@@ -162,7 +171,7 @@ def _is_going_on(alerts: list[Alert]) -> bool:
 def _message(alerts: list[Alert], redactor: Redactor, may_repeat: bool) -> tuple[str, str]:
     def line(alert: Alert) -> str:
         detail = redactor.text(alert.detail)
-        text = f"{alert.headline} {detail[:_MOST_CHARS]}{'…' * (len(detail) > _MOST_CHARS)}"
+        text = f"{alert.headline} {detail[:_MOST_CHARS]}{'…' if len(detail) > _MOST_CHARS else ''}"
         return "".join(char if char.isprintable() else " " for char in text).rstrip()
 
     lines = list(map(line, alerts[:_MOST_LINES]))
@@ -170,4 +179,5 @@ def _message(alerts: list[Alert], redactor: Redactor, may_repeat: bool) -> tuple
         lines.append(f"and {rest:,} more; `audit log` there shows them")
     if may_repeat:
         lines.append("The last attempt to send was killed, so this may repeat a message.")
-    return f"hook-audit: {len(alerts):,} alert{'s' * (len(alerts) > 1)}", "\n".join(lines)
+    title = "hook-audit: 1 alert" if len(alerts) == 1 else f"hook-audit: {len(alerts):,} alerts"
+    return title, "\n".join(lines)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from audit.app import oversight
+from audit.app import notify, oversight
 from audit.app.checks import RULEBOOK
 from audit.app.opening import configuration, writing
 from audit.config.editing import edited, remove_from_list, switch_rules
@@ -42,6 +42,8 @@ def listing(config: Config, project: str, hit_counts: Mapping[str, int]) -> Iter
 def switch(home: Home, name: str, *, on: bool) -> None:
     if problem := RULEBOOK.unknown(name, configuration(home)):
         raise Failure(problem)
+    with suppress(Failure, OSError):
+        notify.set_cursors(home)
     if on or not has_policy():
         with edited(home) as document:
             switch_rules(document, [name], on=on)

@@ -84,6 +84,9 @@ _WITHOUT_ID = {
 # An answer that was recorded ahead of its request, whose hook the client had given up on.
 _OVERTAKER = """timestamp >= :time AND NOT was_requested AND tool_name = :tool AND fingerprint = :fingerprint
     ORDER BY timestamp LIMIT 1"""
+# A call that was taken for refused while the hook with its answer was on the way.
+_SETTLED_TOO_SOON = """status = 'rejected' AND tool_name = :tool AND fingerprint = :fingerprint
+    AND (SELECT time_us FROM events WHERE seq = last_seq) > :time_us ORDER BY id DESC LIMIT 1"""
 _OPEN_PROMPTS = "status = 'pending' AND tool_name IS NULL"
 _LAST_PROMPTS = """tool_name IS NULL
     AND last_seq = (SELECT MAX(last_seq) FROM calls WHERE session_id IS :session AND tool_name IS NULL)"""
@@ -130,6 +133,8 @@ def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
         condition = f"{_WITHOUT_ID[call['stage']]} LIMIT 1"
         likeness = {"digest": None, "chars": None, **call.get("request", {}), "fingerprint": call.get("fingerprint")}
         found = _select(db, entry, condition, tool=call["tool"], **likeness)
+        if not found and call["stage"] == "answer":
+            found = _select(db, entry, _SETTLED_TOO_SOON, tool=call["tool"], time_us=entry.time_us, **likeness)
     else:
         return None
     return found[0] if found else None
@@ -220,4 +225,4 @@ def _duration_ms(start: str, end: str) -> int:
     return max(0, (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // _MILLISECOND)
 
 
-PROJECTION = Projection(1, SCHEMA, fold)
+PROJECTION = Projection(2, SCHEMA, fold)

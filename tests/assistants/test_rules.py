@@ -20,6 +20,8 @@ from audit.assistants.patches import edit_of
 from audit.assistants.registry import ASSISTANTS
 from audit.guard.lockouts import locks_out
 from audit.shell.reader import read
+from storage import fold
+from storage.journal import Journal
 from tests.support.clients import Codex
 from tests.support.machine import Machine
 from tests.support.other_hooks import OTHERS, SHELLS, Hooks
@@ -229,16 +231,21 @@ def test_calls_without_ids_are_paired_though_they_end_at_once(hooks):
 
 @pytest.mark.parametrize("hooks", ["gemini", "copilot"], indirect=True)
 @pytest.mark.parametrize("late", ["PreToolUse", "PostToolUse"])
-def test_a_hook_that_the_next_one_overtakes_makes_no_second_row(hooks, late):
+@pytest.mark.parametrize("is_behind", [False, True])
+def test_a_hook_that_the_next_one_overtakes_makes_no_second_row(hooks, late, is_behind):
     """The client has given up on it, and the worker has not."""
-    session = {"session_id": f"late-{late}-{hooks.name}"}
+    session = {"session_id": f"late-{late}-{hooks.name}-{is_behind}"}
     call = hooks.call(SHELLS[hooks.name], {"command": "make"}, None) | hooks.outcome("ok") | session
     if late == "PostToolUse":
         hooks.send("PreToolUse", **call)
     with subprocess.Popen(hooks.argv(late), stdin=subprocess.PIPE, env=hooks.machine.env) as slow:
         slow.stdin.write(b" " * (1 << 17))  # more than a pipe holds, so the launcher has started
         hooks.send("PostToolUse" if late == "PreToolUse" else "Stop", **call)
+        if is_behind:  # so that the hook cannot look its call up
+            with closing(Journal(hooks.machine.journal)) as journal, journal.transaction() as reader:
+                fold.outdate(reader)
         slow.communicate(hooks.payload(late, **call))
+    hooks.machine.audit("rebuild")
     assert [row["status"] for row in rows(hooks, session["session_id"])] == ["completed"]
     hooks.send("PreToolUse", **call)
     assert [row["status"] for row in rows(hooks, session["session_id"])] == ["completed", "pending"]
