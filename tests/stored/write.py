@@ -10,6 +10,10 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from audit.app.oversight import note_delivery
+from audit.app.policy_record import policy_changes
+from audit.redact.redactor import Redactor
+from storage.journal import Journal
 from tests.support.machine import Machine
 from tests.support.other_hooks import OTHERS, SHELLS, Hooks
 from tests.support.servers import Database, rolled_back, running
@@ -136,6 +140,13 @@ def missed(machine):
     machine.audit("sync")
 
 
+def as_roots_job(machine):
+    with closing(Journal(machine.journal)) as journal:
+        journal.append(*policy_changes(machine.home, journal.reader(), Redactor()))
+    for is_stuck in (True, False):
+        note_delivery(machine.home, is_stuck=is_stuck)
+
+
 def by_hand(machine):
     script = machine.audit("handover", "new", "greet", "--why", "a test", "--rollback", "none", stdin="echo hello\n")
     subprocess.run([script.stdout.strip()], env=machine.env, check=True, capture_output=True)
@@ -157,7 +168,7 @@ def by_hand(machine):
 def write(folder, machine, database):
     machine.configure(CONFIG)
     machine.env["AUDIT_SERVER_URL"] = database.url
-    for part in (history, calls, files, other_assistants, observed, missed, by_hand):
+    for part in (history, calls, files, other_assistants, observed, missed, as_roots_job, by_hand):
         part(machine)
     machine.close()
     rows = {"journal": tables(machine), "server": tables(machine, "--server")}
