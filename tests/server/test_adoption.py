@@ -138,7 +138,9 @@ def test_an_interrupted_upgrade_goes_on_where_it_stood(machine, database):
     statements = machine.audit("server", "upgrade", "--dry-run").stdout.split(";\n")[:-1]
     create(database, statements[:-3])
     left = machine.audit("server", "upgrade", "--dry-run").stdout.split(";\n")[:-1]
-    assert [each for each in left if "INTO audit_settings" not in each] == statements[-3:]  # those are safe to repeat
+    unrepeatable = [each for each in left if "INTO audit_settings" not in each]
+    words = [[sorted(each.split()) for each in some] for some in (unrepeatable, statements[-3:])]
+    assert words[0] == words[1]  # SQLAlchemy 2.0.0 writes a table's options in any order
     machine.audit("sync")
     assert "is up to date" in machine.audit("server", "upgrade").stderr
 
