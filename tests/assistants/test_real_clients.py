@@ -1,5 +1,6 @@
 """Each real client, through one whole session."""
 
+from tempfile import TemporaryDirectory
 import json
 import subprocess
 import time
@@ -222,7 +223,8 @@ def test_a_hand_over_gets_out_of_claude_codes_sandbox(new_machine):
         (machine.root / "bin" / name).symlink_to(path)
     sandbox = json.dumps({"sandbox": {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}})
     step = clients.Claude.shell("echo 'qm list' | audit handover new look --why curious --rollback none")
-    session = clients.run(machine, "claude", step, options=["--settings", sandbox])
+    with TemporaryDirectory(dir="/tmp") as machine.env["TMPDIR"]:  # a socket's path has room for 108 bytes
+        session = clients.run(machine, "claude", step, options=["--settings", sandbox])
     assert "cannot be written from here" in session.heard
     assert [(row["name"], row["state"]) for row in machine.json("handover", "list")] == [("look", "open")]
     assert not list(machine.project.glob("*.audit-handover"))

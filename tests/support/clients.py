@@ -127,7 +127,7 @@ def run(machine, name, *steps, options=()):
     from tests.support.tools import program
 
     folders = [str(machine.root / "bin"), os.path.dirname(program("node")), machine.env["PATH"]]
-    env = machine.env | {"PATH": os.pathsep.join(folders), "SHELL": "/bin/bash", "TMPDIR": str(machine.root)}
+    env = {"TMPDIR": str(machine.root)} | machine.env | {"PATH": os.pathsep.join(folders), "SHELL": "/bin/bash"}
     env |= {"CODEX_HOME": str(machine.user_home / ".codex"), "COPILOT_HOME": str(machine.user_home / ".copilot")}
     env |= {"GEMINI_CLI_HOME": str(machine.user_home)}
     del env["CLAUDE_PROJECT_DIR"]
