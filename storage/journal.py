@@ -58,7 +58,10 @@ class Journal:
         self._opened_wal_inode: int | None = None
 
     def append(self, *events: NewEvent, patience: float = COMMAND_PATIENCE, folds: bool = True) -> None:
-        """Append after whatever is spooled. On `FoldError` the events are stored; on any other error they are not."""
+        """Append after whatever is spooled. On `FoldError` the events are stored; on any other error they are not.
+
+        Without `folds`, the derived tables wait for the next append, which may be one of no events.
+        """
         with self.locked(patience) as left:
             with self.transaction(left) as reader:
                 deadline = time.monotonic() + SLICE_SECONDS
@@ -70,17 +73,6 @@ class Journal:
                 path.unlink(missing_ok=True)
         if events and not is_empty:
             raise JournalBehind(self.path)
-        if fault:
-            raise fault
-
-    def fold_latest(self, patience: float) -> None:
-        """Without waiting for the disk, since what a crash takes is derived again."""
-        self._set(["synchronous = NORMAL"])
-        try:
-            with self.transaction(patience) as reader:
-                fault = fold.advance(reader, time.monotonic() + SLICE_SECONDS)
-        finally:
-            self._set(["synchronous = FULL"])
         if fault:
             raise fault
 

@@ -68,7 +68,7 @@ class Child:
 
     def _rest(self) -> list[int]:
         with suppress(JournalError):
-            self._journal.fold_latest(patience=0)
+            self._journal.append(patience=0)  # in case the last hook could not fold its event
         with suppress(JournalError):
             self._journal.checkpoint(patience=0)
         for _ in range(_IDLE_SECONDS // _REST_SECONDS):

@@ -36,7 +36,7 @@ def store(context: Context) -> None:
 def _fold(context: Context) -> None:
     """Whoever needs the tables sooner folds them itself."""
     with suppress(JournalError):
-        context.journal.fold_latest(LEAST_PATIENCE)
+        context.journal.append(patience=LEAST_PATIENCE)
         if not fold.is_current(context.journal.reader(), but_for=GROUP_EVENTS):
             ensure_running("upkeep", context.home)
 

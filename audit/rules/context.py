@@ -99,7 +99,7 @@ class Context(Struct, frozen=True, kw_only=True):
             return reader
         if not fold.is_current(reader, but_for=GROUP_EVENTS):
             raise JournalBehind(self.journal.path)
-        self.journal.fold_latest(_READ_PATIENCE)  # a hook folds its event only once it has answered
+        self.journal.append(patience=_READ_PATIENCE)  # a hook folds its event only once it has answered
         return reader
 
     def shared(self, derive: Callable[["Context"], T]) -> T:

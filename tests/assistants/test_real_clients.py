@@ -1,9 +1,9 @@
 """Each real client, through one whole session."""
 
-from tempfile import TemporaryDirectory
 import json
 import subprocess
 import time
+from tempfile import TemporaryDirectory
 
 import pytest
 
