@@ -132,7 +132,7 @@ def retire(journal: Annotated[str, typer.Argument(help=_JOURNAL_HELP, show_defau
 def missed(
     journal: Annotated[str | None, typer.Option(metavar="ID", help=_JOURNAL_HELP)] = None,
     within: Annotated[str, typer.Option(metavar="SPAN", help="As --stale of `audit server status`.")] = "7d",
-    accept: Annotated[bool, typer.Option("--accept", help="Have `status` fail for these no longer.")] = False,
+    accept: Annotated[bool, typer.Option("--accept", help="Stop `status` from failing for these.")] = False,
     tz: options.ZoneOption = None,
     format: options.FormatOption = "table",
 ) -> None:
