@@ -5,11 +5,20 @@ import signal
 from pathlib import Path
 
 from audit.hook import control
+from storage.disk import is_locked
 from tests.support.faults import children_of
 
 
+def idle_worker(machine):
+    """Stopped while it folds its last event, it would keep the journal's lock."""
+    worker = machine.worker()
+    machine.rows()
+    assert not is_locked(machine.home.lock("journal"), 5)
+    return worker
+
+
 def test_a_hung_worker_is_replaced(machine):
-    hung = machine.worker()
+    hung = idle_worker(machine)
     os.killpg(hung, signal.SIGSTOP)
     assert machine.bash("ls").body == {}
     assert machine.statuses() == ["pending"]
@@ -17,7 +26,7 @@ def test_a_hung_worker_is_replaced(machine):
 
 
 def test_a_child_that_is_stuck_delays_no_other_call(machine):
-    worker = machine.worker()
+    worker = idle_worker(machine)
     stuck = children_of(worker)
     for pid in stuck:
         os.kill(pid, signal.SIGSTOP)

@@ -187,6 +187,11 @@ def test_nothing_that_the_repository_configures_is_run(repository):
 
 def test_a_git_that_does_not_answer_is_no_empty_answer(project, monkeypatch):
     project.run("git init -q")
-    monkeypatch.setattr("audit.files.listers._SECONDS", 0)
+    (slow := project.root / "slow").mkdir()
+    (slow / "git").write_text("#!/bin/sh\nexec sleep 60\n")
+    (slow / "git").chmod(0o755)
+    project.env["PATH"] = f"{slow}:{project.env['PATH']}"
+    monkeypatch.setenv("PATH", project.env["PATH"])
+    monkeypatch.setattr("audit.files.listers._SECONDS", 0.01)
     reply = project.bash("git reset --hard")
     assert (reply.decision, "did not answer in time" in str(reply)) == ("ask", True)
