@@ -85,8 +85,8 @@ _WITHOUT_ID = {
 _OVERTAKER = """timestamp >= :time AND NOT was_requested AND tool_name = :tool AND fingerprint = :fingerprint
     ORDER BY timestamp LIMIT 1"""
 # A call that was taken for refused while the hook with its answer was on the way.
-_SETTLED_TOO_SOON = """status = 'rejected' AND tool_name = :tool AND fingerprint = :fingerprint
-    AND (SELECT time_us FROM events WHERE seq = last_seq) > :time_us ORDER BY id DESC LIMIT 1"""
+SETTLED_TOO_SOON = """status = 'rejected' AND tool_name = :tool AND fingerprint = :fingerprint
+    AND (SELECT time_us FROM events WHERE seq = last_seq) > :arrived_us ORDER BY id DESC LIMIT 1"""
 _OPEN_PROMPTS = "status = 'pending' AND tool_name IS NULL"
 _LAST_PROMPTS = """tool_name IS NULL
     AND last_seq = (SELECT MAX(last_seq) FROM calls WHERE session_id IS :session AND tool_name IS NULL)"""
@@ -134,7 +134,7 @@ def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
         likeness = {"digest": None, "chars": None, **call.get("request", {}), "fingerprint": call.get("fingerprint")}
         found = _select(db, entry, condition, tool=call["tool"], **likeness)
         if not found and call["stage"] == "answer":
-            found = _select(db, entry, _SETTLED_TOO_SOON, tool=call["tool"], time_us=entry.time_us, **likeness)
+            found = _select(db, entry, SETTLED_TOO_SOON, tool=call["tool"], arrived_us=entry.time_us, **likeness)
     else:
         return None
     return found[0] if found else None

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from storage.projections.calls import SETTLED_TOO_SOON
 from storage.reader import Reader
 
 
@@ -34,9 +35,7 @@ _AWAITED = """SELECT tool_use_id, fingerprint IS :fingerprint FROM calls
     WHERE session_id IS :session AND tool_name = :tool AND agent_id IS :agent AND source = 'hook'
     AND status IN ('pending', 'abandoned') AND (status = 'pending' OR fingerprint IS :fingerprint)
     ORDER BY 2 DESC, status DESC, id DESC LIMIT 2"""
-_SETTLED_MEANWHILE = """SELECT tool_use_id FROM calls
-    WHERE session_id IS :session AND status = 'rejected' AND tool_name = :tool AND fingerprint = :fingerprint
-    AND (SELECT time_us FROM events WHERE seq = last_seq) > :arrived_us ORDER BY id DESC"""
+_SETTLED_MEANWHILE = f"SELECT tool_use_id FROM calls WHERE session_id IS :session AND {SETTLED_TOO_SOON}"
 _WARNINGS = """SELECT verdicts.rule, data FROM calls JOIN verdicts ON call_id = calls.id
     JOIN contents ON digest = reason_digest
     WHERE tool_use_id = ? AND calls.session_id IS ? AND decision IN ('warn', 'rewrite') AND NOT observed"""
