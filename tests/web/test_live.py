@@ -67,7 +67,7 @@ def test_every_page_is_whole_and_accessible(day, page):
     page.on("request", lambda request: asked.append(request.url))
     with serving(day) as site:
         page.goto(site.address("/"))
-        assert "token" not in page.url
+        expect(page).to_have_url(site.origin + "/")
         for at, (path, parts) in enumerate(views(day).items()):
             width, scheme = [(1280, "light"), (390, "dark")][at % 2]
             page.set_viewport_size({"width": width, "height": 800})
@@ -90,7 +90,7 @@ def test_the_fleets_pages_say_the_same_and_follow_a_sync(database, day, page):
         page.goto(site.address("/"))
         day.prompt("From afar", session="s2")
         day.audit("sync")
-        expect(page.locator("main")).to_contain_text("From afar", timeout=30_000)
+        expect(page.locator("main")).to_contain_text("From afar")
 
 
 def test_nothing_shows_without_the_token_or_to_a_foreign_host(day):
@@ -161,12 +161,12 @@ def test_a_timeline_grows_and_keeps_what_is_open_and_keys_go_from_prompt_to_prom
         page.locator(".verdict summary").click()
         day.prompt("And now web2")
         day.bash("echo just-now")
-        expect(page.locator("main")).to_contain_text("echo just-now", timeout=30_000)
-        assert page.locator(".verdict[open]").count() == 1
-        assert page.get_by_text("at work").count() == 1
+        expect(page.locator("main")).to_contain_text("echo just-now")
+        expect(page.locator(".verdict[open]")).to_have_count(1)
+        expect(page.get_by_text("at work")).to_have_count(1)
         for key, step in (("j", 1), ("j", 6), ("k", 1)):
             page.keyboard.press(key)
-            assert page.url.endswith(f"#step-{step}")
+            expect(page).to_have_url(re.compile(f"#step-{step}$"))
 
 
 def test_a_prompt_shows_what_undo_would_do(day):

@@ -3,6 +3,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from playwright.sync_api import expect
 
 from cli.web.report import MOST_SESSIONS, MOST_STEPS
 from tests.support.browser import ATTACK, days_ago, import_calls, serious_findings
@@ -161,7 +162,7 @@ def test_it_sorts_searches_and_fits_a_phone(machine, page):
         assert "".join(text[0] for text in table.locator("tbody td:first-child").all_inner_texts()) == order
     assert serious_findings(page) == []
     page.get_by_role("searchbox").fill("FIELD-900")
-    assert page.locator(".step:visible .tool").all_inner_texts() == ["Bash"]
+    expect(page.locator(".step:visible .tool")).to_have_text(["Bash"])
 
 
 @pytest.mark.parametrize("database", ["sqlite", "mariadb"], indirect=True)
