@@ -12,7 +12,8 @@ from pathlib import Path
 from benchmarks.timing import show
 from tests.support.machine import Machine
 from tests.support.outages import add_calls
-from tests.support.servers import Database, Server, enroll, eventually
+from tests.support.servers import Database, Server, enroll
+from tests.support.waiting import eventually
 
 NODES, MACHINES, ROUNDS, CALLS = 3, 6, 3, 300
 USER = "nobody"  # if root starts them: the rsync that fills a new node would not stay root

@@ -2,15 +2,14 @@
 
 import json
 import subprocess
-import time
 from tempfile import TemporaryDirectory
 
 import pytest
 
 from tests.support import clients
 from tests.support.other_hooks import OTHERS, Hooks
-from tests.support.servers import eventually
 from tests.support.tools import program
+from tests.support.waiting import eventually
 
 RULES = """
 [[rule]]
@@ -75,13 +74,14 @@ def trust_in_codex(machine, is_new=True):
 
 def usage(machine, expected):
     """It is read after the last hook has answered."""
-    for _ in range(20):
-        totals = machine.json("report", "--by", "model")["totals"]
-        if (found := {name: totals[name] for name in expected}) == expected:
-            break
-        time.sleep(0.2)
-    assert totals["cost_usd"] > 0
-    return found
+
+    def totals():
+        return machine.json("report", "--by", "model")["totals"]
+
+    eventually(lambda: expected.items() <= totals().items())
+    found = totals()
+    assert found["cost_usd"] > 0
+    return {name: found[name] for name in expected}
 
 
 def files(machine):
@@ -120,7 +120,7 @@ def test_a_session_is_recorded_guarded_and_taken_back(new_machine, name):
     assert {row["assistant"] for row in machine.rows()} == {name}
     assert b"K7wq2Lx9v" not in machine.stored_bytes()
     assert usage(machine, session.usage) == session.usage
-    assert eventually(lambda: "Really." in machine.rows()[0]["response"], 10)
+    assert eventually(lambda: "Really." in machine.rows()[0]["response"])
     assert (machine.project / "said.txt").read_text() == "soft\n"
 
     assert "unknown" not in machine.audit("import").stdout

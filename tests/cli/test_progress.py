@@ -1,11 +1,11 @@
 """Work of unknown length shows on a terminal once it takes a while."""
 
 import io
-import time
 
 import pytest
 
 from cli import progress
+from tests.support.waiting import eventually
 
 
 class Terminal(io.StringIO):
@@ -30,9 +30,7 @@ def test_quick_work_shows_nothing(terminal, monkeypatch):
 def test_slow_work_shows_its_name_and_leaves_stdout_alone(terminal, monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr", terminal)
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
-    deadline = time.monotonic() + 60
     with progress.spinner("Reading"):
-        while "Reading" not in terminal.getvalue() and time.monotonic() < deadline:
-            time.sleep(0.01)
+        eventually(lambda: "Reading" in terminal.getvalue())
         print("data")
     assert ("Reading" in terminal.getvalue(), capsys.readouterr().out) == (True, "data\n")

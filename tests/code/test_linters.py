@@ -12,8 +12,9 @@ REPORT = {"totals": {"errors": 1}, "files": {"a.php": {"messages": [{"message": 
 
 
 def phpstan(shop, script, trusted=None):
+    timeout = 2 if script.startswith("sleep") else 60
     shop.write("vendor/bin/phpstan", f'#!/bin/sh\necho "$PWD $*" > {shop.root}/ran\n{script}').chmod(0o755)
-    shop.config = f"[php]\nphpstan_paths = ['{trusted or shop.root}']\nphpstan_timeout = 2"
+    shop.config = f"[php]\nphpstan_paths = ['{trusted or shop.root}']\nphpstan_timeout = {timeout}"
     return shop.after("src/a.php", "<?php", stage="linter")
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from audit.files.remote import connection, session
+from audit.files.remote import call_files, connection, session
 from tests.support.desk import Desk
 from tests.support.sshd import Host
 
@@ -21,7 +21,8 @@ def host(request, tmp_path):
 
 
 @pytest.fixture
-def desk(host, tmp_path):
+def desk(host, tmp_path, monkeypatch):
+    monkeypatch.setattr(call_files, "_SECONDS", 60)  # only a test of a slow host depends on the speed of this machine
     with closing(host.serve(Desk(tmp_path / "desk"))) as desk:
         desk.write("new.conf", "keep=1\n")
         desk.write("site/deep/c.conf", "keep=2\n")

@@ -13,7 +13,8 @@ from audit.files.remote.machines import Machines
 from audit.files.remote.session import Session
 from audit.hook import control
 from storage.route import Hop
-from tests.support.sshd import eventually, script
+from tests.support.sshd import script
+from tests.support.waiting import eventually
 
 TOUCH = {"command": "ssh web1 touch app.conf"}
 

@@ -128,9 +128,11 @@ def test_a_new_owner_is_taken_back(desk, host):
     assert tree(host) == before
 
 
-def test_a_host_that_is_slow_holds_up_no_other(desk, host):
+def test_a_host_that_is_slow_holds_up_no_other(desk, host, monkeypatch):
+    monkeypatch.setattr("audit.files.remote.call_files._SECONDS", 6)
+    monkeypatch.setattr("audit.files.remote.session._SPARED_SECONDS", 3)
     with open(host.root / "ssh_config", "a") as config:
-        config.write("Host web2\nProxyCommand sleep 3\n")
+        config.write("Host web2\nProxyCommand sleep 7\n")
     reply = desk.bash("for host in web2 web1; do ssh $host sed -i s/30/7/ app.conf; done")
     assert ("web2" in reply.to_user, "web1" in reply.to_user) == (True, False)
     assert len(desk.json("history", f"web1:{host.home}/app.conf")) == 1

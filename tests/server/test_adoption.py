@@ -188,8 +188,8 @@ def test_the_plan_does_not_depend_on_the_servers_mode(machine, database):
 
 def test_an_upgrade_outlasts_the_timeout_but_not_a_silent_server(machine, database):
     create(database, TYPED)
-    machine.configure("[server]\ntimeout = 2\n")
-    waiting = "SELECT 1 FROM information_schema.processlist WHERE db = %s AND info LIKE 'ALTER%%' AND time >= 3"
+    machine.configure("[server]\ntimeout = 4\n")
+    waiting = "SELECT 1 FROM information_schema.processlist WHERE db = %s AND info LIKE 'ALTER%%' AND time >= 5"
     with database.server.connect(database.name) as old_script:
         old_script.begin()
         old_script.query("SELECT 1 FROM protokoll")

@@ -15,8 +15,12 @@ from pathlib import Path
 
 from audit.hook import control
 from audit.system.home import Home
+from tests.support.waiting import eventually
 
 AUDIT = Path(sys.executable).with_name("audit")
+
+_FOLD_SECONDS = 10
+_DUE_FOLD = "SELECT seq FROM fold WHERE version != '' AND (SELECT MAX(seq) FROM events) - seq BETWEEN 1 AND 32"
 
 
 class Reply:
@@ -37,6 +41,8 @@ class Reply:
 
 
 class Machine:
+    is_unhurried = False  # then a hook returns only once its event is folded, which benchmarks do not wait for
+
     def __init__(self, root, command=AUDIT):
         self.root, self.command = Path(root).resolve(), command
         self.user_home, self.data = self.root / "home", self.root / "audit"
@@ -56,6 +62,7 @@ class Machine:
             "AUDIT_HOME": str(self.data),
         }
         self._ids = itertools.count(1)
+        self._stuck_fold = None
 
     def install(self):
         self.audit("install", "--no-import")
@@ -97,10 +104,28 @@ class Machine:
 
     def sql(self, query, *parameters):
         """Straight from the file, as any SQLite client reads it."""
-        with closing(sqlite3.connect(f"{self.journal.as_uri()}?mode=ro", uri=True)) as db:
-            _await_fold(db)
+        self._await_fold()
+        with self._reading() as db:
             db.row_factory = sqlite3.Row
             return [dict(row) for row in db.execute(query, parameters)]
+
+    def _reading(self):
+        return closing(sqlite3.connect(f"{self.journal.as_uri()}?mode=ro", uri=True))
+
+    def _await_fold(self):
+        """The worker folds an event just after it has answered. Some tests leave the fold behind for good."""
+        with suppress(sqlite3.Error), self._reading() as db:
+
+            def due():
+                return db.execute(_DUE_FOLD).fetchall()
+
+            if not eventually(lambda: due() in ([], self._stuck_fold), _FOLD_SECONDS, pause=0.002):
+                self._stuck_fold = due()
+
+    def after_answer(self):
+        """A rule waits only a moment for the journal, and on a slow disk the last hook's fold holds it for longer."""
+        if self.is_unhurried:
+            self._await_fold()
 
     def rows(self):
         return self.sql("SELECT * FROM protokoll ORDER BY id")
@@ -112,7 +137,12 @@ class Machine:
         return self.json("export")
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
+        """A WAL is read before its database, to which a checkpoint may move it meanwhile."""
+        found = []
+        for path in sorted(filter(Path.is_file, self.data.rglob("*")), reverse=True):
+            with suppress(FileNotFoundError):
+                found.append(path.read_bytes())
+        return b"".join(found)
 
     def hook_argv(self, event):
         handler = json.loads(self.settings.read_text())["hooks"][event][-1]["hooks"][0]
@@ -121,7 +151,9 @@ class Machine:
     def send(self, event, data):
         argv, started = self.hook_argv(event), time.perf_counter()
         done = subprocess.run(argv, input=data, capture_output=True, env=self.env, cwd=self.project, timeout=120)
-        return Reply(done, time.perf_counter() - started)
+        reply = Reply(done, time.perf_counter() - started)
+        self.after_answer()
+        return reply
 
     def payload(self, event, session="s1", **fields):
         transcript = str(self.transcripts / f"{session}.jsonl")
@@ -171,12 +203,3 @@ class Machine:
     def write_by_tool(self, name, content, **fields):
         given = {"file_path": str(self.project / name), "content": content}
         return self.call("Write", given, effect=lambda: self.write(name, content), **fields)
-
-
-def _await_fold(db):
-    """A hook folds its event just after it has answered. Some tests leave the fold behind for good."""
-    deadline = time.monotonic() + 2
-    is_due = "SELECT version != '' AND (SELECT MAX(seq) FROM events) - seq BETWEEN 1 AND 32 FROM fold"
-    with suppress(sqlite3.Error):
-        while db.execute(is_due).fetchone()[0] and time.monotonic() < deadline:
-            time.sleep(0.002)

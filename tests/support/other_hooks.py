@@ -50,6 +50,7 @@ class Hooks:
         data = self.payload(event, **fields)
         done = subprocess.run(self.argv(event), input=data, capture_output=True, env=self.machine.env)
         assert done.returncode == 0, done
+        self.machine.after_answer()
         return answer_in(done.stdout)
 
     def before(self, tool, given, id=None, **fields):

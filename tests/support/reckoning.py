@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tests.support.other_hooks import OTHERS, Hooks
 from tests.support.receiver import receiving
-from tests.support.servers import all_text, eventually
+from tests.support.servers import all_text
 from tests.support.sessions import FILED_SECRET, MARK, SAID_SECRET, Hook
+from tests.support.waiting import eventually
 
 COMPARED = {
     "protokoll": "timestamp, request, response, status, duration_ms, tokens_total, session_id, tool_use_id, tool_name",

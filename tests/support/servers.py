@@ -25,8 +25,6 @@ class Server:
 
     def __init__(self, kind, folder, *options, user="root"):
         self.kind, self.socket = kind, str(Path(folder, "socket"))
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
         place = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", f"--user={user}"]
         if kind == "mariadb":
             plugins = [f"--plugin-dir={MARIADB_PLUGINS}"] if MARIADB_PLUGINS.exists() else []
@@ -37,6 +35,8 @@ class Server:
             daemon = [program(MYSQLD), *place, "--mysqlx=OFF"]
             setup = [*daemon, "--initialize-insecure"]
         subprocess.run(setup, check=True, capture_output=True)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
         self._argv = [*daemon, f"--socket={self.socket}", "--bind-address=127.0.0.1", f"--port={self.port}", *options]
         self.start()
 
@@ -127,13 +127,6 @@ def only(*kinds):
 
 def enroll(administrator, name, *options):
     return administrator.audit("server", "enroll", name, *options).stdout.strip()
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return result
 
 
 def echo(machine, *words):

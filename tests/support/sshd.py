@@ -8,10 +8,10 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 from tests.support.tools import program
+from tests.support.waiting import eventually
 
 ON = '[remote]\nhosts = ["web*"]\n'
 
@@ -92,10 +92,3 @@ def script(path, line):
     path.unlink(missing_ok=True)
     path.write_text(f"#!/bin/sh\n{line}\n")
     path.chmod(0o755)
-
-
-def eventually(condition, seconds=10):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return result

@@ -10,11 +10,13 @@ from contextlib import closing
 
 import pytest
 
+from storage.disk import is_locked
 from tests.support import clients
 from tests.support.private_machine import PrivateMachine
 from tests.support.receiver import receiving
-from tests.support.servers import enroll, eventually, only
+from tests.support.servers import enroll, only
 from tests.support.tools import CRON, program
+from tests.support.waiting import eventually
 
 POLICY = '[[rule]]\nid = "no-qm"\nprogram = "qm"\naction = "deny"\n'
 MISTAKE, DENIAL = "web: the policy has a mistake: ", "ada@web: no-qm denied Bash: qm "
@@ -44,6 +46,7 @@ def stop_job(host):
         lock = host.path("/var/lib/hook-audit/job.lock")
         assert eventually(lambda: lock.exists() and lock.read_text())
         os.kill(int(lock.read_text()), signal.SIGTERM)
+        assert not is_locked(lock, 60)
 
 
 def states(machine):

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.receiver import receiving
-from tests.support.servers import echo, echoed, eventually, only
+from tests.support.servers import echo, echoed, only
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -116,8 +117,8 @@ def test_a_message_is_repeated_only_after_a_kill_and_says_so(machine, database, 
     machine.close()
     machine.configure(f'[[notify]]\nurl = "{receiver.url}"')
     os.utime(machine.home.config_file, (0, 0))
+    receiver.on_message = lambda: job.send_signal(ending)
     with machine.start("sync") as job:
-        receiver.on_message = lambda: job.send_signal(ending)
         assert job.wait() == -ending
     machine.audit("sync")
     assert ["may repeat" in message for message in receiver.messages] == [False, *repeats]

@@ -1,12 +1,12 @@
 """Usage arrives with the hooks, and the budget reads it."""
 
 import json
-import time
 from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.transcripts import Transcript, usage
+from tests.support.waiting import eventually
 
 TOKENS_PER_DOLLAR = 1_000_000 / 15
 
@@ -25,9 +25,7 @@ def output(machine):
 
 
 def await_output(machine, expected):
-    deadline = time.time() + 30
-    while output(machine) != expected and time.time() < deadline:
-        time.sleep(0.02)
+    eventually(lambda: output(machine) == expected)
     assert output(machine) == expected
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,6 +12,7 @@ from audit.usage import imported
 from audit.usage.unread import unread
 from storage.clock import now_us
 from tests.support.transcripts import TOKENS, Transcript, make_history, new_id, usage
+from tests.support.waiting import eventually
 
 
 def texts(rows, column="request"):
@@ -153,9 +153,7 @@ def test_an_unfinished_line_is_not_unread_until_it_may_be_whole(desk):
 def test_an_import_that_is_killed_goes_on_and_leaves_no_process(machine):
     truth = make_history(machine.claude, 30)
     with machine.start("import") as process:
-        deadline = time.time() + 60
-        while not machine.sql("SELECT 1 FROM calls LIMIT 1") and time.time() < deadline:
-            time.sleep(0.01)
+        assert eventually(lambda: machine.sql("SELECT 1 FROM calls LIMIT 1"))
         process.send_signal(signal.SIGKILL)
         process.communicate(timeout=30)  # its processes hold these pipes for as long as they live
     for process in [machine.start("import"), machine.start("import")]:
