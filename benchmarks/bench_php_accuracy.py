@@ -8,7 +8,7 @@ from collections import Counter
 
 from audit.app.checks import RULEBOOK
 from audit.code.lint import covered_files, lint
-from audit.code.model import Run, Source
+from audit.code.model import CheckRun, Source
 from audit.code.suite import checks_for, examine
 from audit.config.loading import load
 from audit.rules.policy import Policy
@@ -60,7 +60,7 @@ def needed_imports(files):
 def new_run(machine, rules):
     machine.configure(f"[rules]\nenable = {rules}\n[code]\nskip = []\n")
     config = load(machine.home.config_file)
-    return Run(config, Policy(config, RULEBOOK.groups), machine.env, str(machine.project))
+    return CheckRun(config, Policy(config, RULEBOOK.groups), machine.env, str(machine.project))
 
 
 def false_alarms(machine):

@@ -9,10 +9,15 @@ import typer
 from audit.system.times import parse_time, zone_named
 from cli.output import Format
 from storage.call_facts import Status
+from storage.errors import Failure
 from storage.filters import Filters
 
 _FILTERS = "Filters"
 _TIME_FORMS = "a date (2027-01-12), a time (14:30), both, `today`, `yesterday` or a span (7d, 3h)"
+
+
+class BadValue(typer.BadParameter, Failure):
+    """Of an option, or of the parameter of a page that has its name."""
 
 
 def _known_assistant(name: str | None) -> str | None:
@@ -76,14 +81,14 @@ def zone_of(name: str | None) -> tzinfo | None:
         return None
     if zone := zone_named(name):
         return zone
-    raise typer.BadParameter(f"{name!r} is no time zone; write one like Europe/Berlin", param_hint="--tz")
+    raise BadValue(f"{name!r} is no time zone; write one like Europe/Berlin", param_hint="--tz")
 
 
 def time_of(text: str | None, option: str, zone: tzinfo | None = None) -> datetime | None:
     try:
         return None if text is None else parse_time(text, zone, end_of_day=option == "--until")
     except (ValueError, OverflowError):
-        raise typer.BadParameter(f"{text!r} is no time; write {_TIME_FORMS}", param_hint=option) from None
+        raise BadValue(f"{text!r} is no time; write {_TIME_FORMS}", param_hint=option) from None
 
 
 def filters_of(

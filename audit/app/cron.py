@@ -9,11 +9,12 @@ from pathlib import Path
 from zlib import crc32
 
 from audit.assistants.registry import ASSISTANTS
+from audit.hook import registration
 from audit.system.home import Home
 from audit.system.programs import Finished, Program
 from storage.errors import Failure
 
-_EVERY_FIVE_MINUTES = "*/5 * * * *"
+EVERY_FIVE_MINUTES = "*/5 * * * *"
 _NO_TABLE_YET = rb"(?is)\s*$|.*(no crontab|no such file)"
 
 
@@ -24,10 +25,10 @@ def entry(home: Home) -> str:
         places = {"AUDIT_HOME": home.data}
     for assistant in ASSISTANTS.values():
         places |= assistant.setup.environment()
-    beside_python = Path(sys.executable).with_name("audit")
+    beside_python = registration.program()
     program = beside_python if beside_python.exists() else Path(sys.argv[0]).absolute()
-    words = [*(f"{name}={_quoted(place)}" for name, place in places.items()), _quoted(program)]
-    return f"{_EVERY_FIVE_MINUTES} {' '.join(words)} sync {_mark(home)}"
+    words = [*(f"{name}={quoted(place)}" for name, place in places.items()), quoted(program)]
+    return f"{EVERY_FIVE_MINUTES} {' '.join(words)} sync {_mark(home)}"
 
 
 def set_entry(home: Home, line: str | None) -> bool:
@@ -50,7 +51,7 @@ def _mark(home: Home) -> str:
     return f"# hook-audit {crc32(bytes(home.data)):08x}"
 
 
-def _quoted(path: Path) -> str:
+def quoted(path: Path) -> str:
     """To cron, `%` ends the command. Its backslash stands outside the quotes, where a shell drops it too."""
     if "\n" in str(path):
         raise Failure(f"cron cannot take the line break in {str(path)!r}; rename that folder")

@@ -1,6 +1,5 @@
 """Is every call being recorded? Each examination yields findings, and each finding has its remedy."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -18,7 +17,6 @@ from audit.config.loading import load_anyhow
 from audit.config.server_address import server_address
 from audit.hook import registration
 from audit.model.assistant import Assistant, Findings, Level, Probe
-from audit.rules.policy import Policy
 from audit.system import machine
 from audit.system.home import Home
 from audit.system.programs import Program
@@ -82,8 +80,7 @@ def _client(_: Home) -> Findings:
 
 
 def _configuration(home: Home) -> Findings:
-    policy = Policy(configuration(home), RULEBOOK.groups)
-    on = ", ".join(group.name for group in RULEBOOK.groups if policy.is_on(group.name)) or "none"
+    on = ", ".join(RULEBOOK.groups_on(configuration(home))) or "none"
     source = home.config_file if home.config_file.exists() else f"the defaults, as there is no {home.config_file}"
     yield "ok", f"{source}; rule groups on: {on}"
 
@@ -143,13 +140,14 @@ def _remote(home: Home) -> Findings:
 
 
 def _server(home: Home) -> Findings:
-    if not (address := server_address(home, load_anyhow(home).server)):
-        is_roots = machine.is_installed() and os.geteuid()
-        yield "note", "it is left to root's job" if is_roots else "none is configured, so the journal is the only copy"
-        return
-    from audit.app.server_health import examine_server  # with SQLAlchemy
+    if address := server_address(home, load_anyhow(home).server):
+        from audit.app.server_health import examine_server  # with SQLAlchemy
 
-    yield from examine_server(home, address)
+        yield from examine_server(home, address)
+    elif machine.is_left_to_root():
+        yield "note", "it is left to root's job"
+    else:
+        yield "note", "none is configured, so the journal is the only copy"
 
 
 _EXAMINATIONS = {

@@ -11,8 +11,8 @@ from tempfile import NamedTemporaryFile
 
 from audit.app.handover_request import Request
 from audit.config.guard import HandoverSettings
-from audit.config.section import expand
 from audit.guard.handover_script import BY_AUDIT, script_text, without_plumbing
+from audit.model.paths import expand
 from audit.recording.targets import recordable_targets
 from audit.redact.redactor import Redactor
 from audit.shell.reader import read

@@ -21,6 +21,11 @@ from storage.errors import Failure
 from storage.journal import Journal
 
 
+def refuse_under_system_install() -> None:
+    if machine.is_installed():
+        raise Failure("root has installed the hooks for every user already; `audit doctor` checks them")
+
+
 def chosen(names: Sequence[str], scope: InstallScope) -> list[Assistant]:
     """Those named, else all that the user has and that can be hooked in this scope."""
     named = [ASSISTANTS[name] for name in dict.fromkeys(names)]
@@ -69,6 +74,11 @@ def _prepare(home: Home) -> None:
     with closing(Journal(home.journal)) as journal:
         schema.create(journal)
         schema.bring_up_to_date(journal)
-    write_atomically(home.data / "launcher.py", (registration.CODE_FOLDER / "standby.py").read_bytes())
-    for package in (audit, storage):  # uv writes no bytecode, and the first hook should not have to
+    deploy(home.data / "launcher.py", 0o600)
+
+
+def deploy(standby: Path, mode: int) -> None:
+    """The standby launcher, and our bytecode: uv writes none, and a hook has no time to, and perhaps no right."""
+    write_atomically(standby, (registration.CODE_FOLDER / "standby.py").read_bytes(), mode)
+    for package in (audit, storage):
         compileall.compile_dir(package.__path__[0], quiet=2)

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from audit.assistants.registry import ASSISTANTS
+from audit.hook import registration
 from audit.system import machine
 from storage.errors import Failure
 
@@ -45,12 +46,12 @@ def _python() -> Iterator[Path]:
 def _installation() -> Iterator[Path]:
     source, libraries = Path(__file__).parents[2], Path(msgspec.__file__).parents[1]
     trees = [libraries, *(source / name for name in _PACKAGES if source != libraries)]
-    program = Path(sys.executable).with_name("audit")
-    yield from _ways_to([*trees, *(path for path in (program, Path(sys.prefix, "pyvenv.cfg")) if path.exists())])
+    files = filter(Path.exists, (registration.program(), Path(sys.prefix, "pyvenv.cfg")))
+    yield from _ways_to([*trees, *files])
     for tree in trees:
-        for folder, _, files in os.walk(tree):
+        for folder, _, names in os.walk(tree):
             yield Path(folder)
-            yield from (Path(folder, name) for name in files if name.endswith(_CODE))
+            yield from (Path(folder, name) for name in names if name.endswith(_CODE))
 
 
 def _ways_to(paths: Iterable[Path]) -> Iterator[Path]:

@@ -5,10 +5,10 @@ from contextlib import closing, suppress
 
 from audit.config.files import MEGABYTE
 from audit.config.loading import load_anyhow
-from audit.config.section import expand
 from audit.files.mirror.shelf import UNUSED_DAYS, Shelf, lock_of
 from audit.files.mirror.trees import is_too_wide
 from audit.model.assistant import Findings
+from audit.model.paths import expand
 from audit.system.home import Home
 from storage.clock import now_us, timestamp
 from storage.disk import is_locked

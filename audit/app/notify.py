@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from audit.app.alerts import Alert, alerts_of
-from audit.config.loading import FORMER_POLICY, load, load_anyhow, load_policy
+from audit.config.loading import FORMER_POLICY, layers, load, load_anyhow, load_policy
 from audit.config.notify import Receiver
 from audit.config.server_address import env_file
 from audit.recording.redactors import redactor_for
@@ -47,8 +47,7 @@ class Channel(NamedTuple):
 
 def users_channels(home: Home) -> list[Channel]:
     """Under a system install, the policy's are left to root's job."""
-    policys = load_policy().notify
-    own = _channels(load_anyhow(home).notify[len(policys) :], home.config_file, env_file(home.env_file))
+    own = _channels(layers(home).own.notify, home.config_file, env_file(home.env_file))
     return own if machine.is_installed() else [*policys_channels(env_file(home.env_file)), *own]
 
 

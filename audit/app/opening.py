@@ -24,7 +24,8 @@ Warn = Callable[[str], None]
 
 def configuration(home: Home, other: Path | None = None) -> "Config":
     """The checks are loaded only to look up rules that it names, unless a hook has done so already."""
-    from audit.config.loading import is_known_good, load, load_in_force
+    from audit.config.last_good import is_known_good
+    from audit.config.loading import load, load_in_force
 
     read = partial(load, other) if other else partial(load_in_force, home)
     config = read()

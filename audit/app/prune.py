@@ -1,6 +1,5 @@
 """Erasing old texts and file contents from the journal."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -49,7 +48,7 @@ def own_server(home: Home) -> Iterator["Server | None"]:
     if server_address(home, opening.configuration(home).server):
         with opening.server(home) as server:
             yield server
-    elif machine.is_installed() and os.geteuid():
+    elif machine.is_left_to_root():
         raise Failure(f"only root's job knows what the server has; ask for [retention] in {machine.POLICY}")
     else:
         yield None

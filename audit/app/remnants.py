@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from audit.app.opening import configuration
 from audit.assistants.registry import ASSISTANTS
-from audit.config.section import expand
 from audit.files.mirror.shelf import Shelf
+from audit.model.paths import expand
 from audit.redact.known import KnownValues
 from audit.system.home import Home
 from storage.reader import Reader

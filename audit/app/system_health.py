@@ -1,7 +1,5 @@
 """What `audit doctor` says about a system install, the policy and the receivers of alerts."""
 
-import os
-
 from audit.app import installation_check, job_failures, notify
 from audit.app.checks import RULEBOOK
 from audit.config.loading import ignored_keys, layers
@@ -19,7 +17,7 @@ def examine_policy(home: Home) -> Findings:
     elif machine.POLICY.exists():
         ignored = ignored_keys(home)
         yield ("note", ignored) if ignored else ("ok", str(machine.POLICY))
-    if machine.is_installed() and not os.geteuid():
+    if machine.is_its_root():
         from audit.app import system_job  # with SQLAlchemy
         from storage.disk import is_locked
 
@@ -37,7 +35,7 @@ def examine_policy(home: Home) -> Findings:
 
 def examine_receivers(home: Home, *, trial: bool) -> Findings:
     channels = notify.users_channels(home)
-    if machine.is_installed() and not os.geteuid():
+    if machine.is_its_root():
         channels += notify.policys_channels(machines_variables())
     if trial and not channels:
         yield "problem", "there is no receiver that this account can try; add [[notify]], or run this as root"

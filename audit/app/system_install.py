@@ -1,19 +1,16 @@
 """`install --system`: hooks in the assistants' managed settings, the policy, and root's job."""
 
-import compileall
 import os
 import shlex
 import shutil
-import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import audit
-import storage
-from audit.app import accounts, installation_check, system_job
+from audit.app import accounts, cron, installation_check, system_job
 from audit.app.checks import RULEBOOK
+from audit.app.install import deploy
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load, load_policy
 from audit.config.server_address import URL_VARIABLE, machines_address, machines_variables
@@ -134,22 +131,20 @@ def _write_files() -> None:
     if (url := os.environ.get(URL_VARIABLE)) and not machines_variables().get(URL_VARIABLE):
         quoted = url.strip().replace("\\", "\\\\").replace("'", "\\'")
         write_atomically(machine.ENV_FILE, machine.ENV_FILE.read_bytes() + f"\n{URL_VARIABLE}='{quoted}'\n".encode())
-    write_atomically(machine.STANDBY, (registration.CODE_FOLDER / "standby.py").read_bytes(), 0o644)
-    for package in (audit, storage):  # users cannot write bytecode there
-        compileall.compile_dir(package.__path__[0], quiet=2)
+    deploy(machine.STANDBY, 0o644)
 
 
 def _start_job(job: Path) -> None:
-    program = shlex.quote(str(Path(sys.executable).with_name("audit")))
     job.parent.mkdir(parents=True, exist_ok=True)
     system_job.stop_watching()
     if job == UNIT:
-        write_atomically(UNIT, _UNIT_TEXT.format(program.replace("%", "%%")).encode(), 0o644)
+        program = shlex.quote(str(registration.program())).replace("%", "%%")
+        write_atomically(UNIT, _UNIT_TEXT.format(program).encode(), 0o644)
         for words in (["daemon-reload"], ["enable", UNIT.name], ["restart", UNIT.name]):
             _systemctl(*words)
         return
-    line = "{} root {} sync --system\n"
-    entries = [line.format(when, program.replace("%", "\\%")) for when in ("@reboot", "*/5 * * * *")]
+    program = cron.quoted(registration.program())
+    entries = [f"{when} root {program} sync --system\n" for when in ("@reboot", cron.EVERY_FIVE_MINUTES)]
     write_atomically(CRON_FILE, "".join(entries).encode(), 0o644)
     system_job.start_watching()
 

@@ -4,20 +4,20 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from audit.code.model import Finding, Run, Source
+from audit.code.model import CheckRun, Finding, Source
 from audit.code.places import is_skipped
 from audit.code.suite import MAX_BYTES, CodeCheck, Stage, checks_for, examine
 from audit.system.text_files import read_text
 from storage.errors import Failure
 
 
-def covered_files(run: Run, paths: Iterable[str]) -> dict[str, list[CodeCheck]]:
+def covered_files(run: CheckRun, paths: Iterable[str]) -> dict[str, list[CodeCheck]]:
     files = (file for path in paths for file in _files(run, os.path.abspath(path)))
     planned = {file: [check for stage in get_args(Stage) for check in checks_for(run, file, stage)] for file in files}
     return {file: checks for file, checks in planned.items() if checks and os.path.isfile(file)}
 
 
-def lint(run: Run, path: str, checks: list[CodeCheck]) -> list[Finding]:
+def lint(run: CheckRun, path: str, checks: list[CodeCheck]) -> list[Finding]:
     if is_too_large(path):
         text, checks = "", [check for check in checks if check.stage == "linter"]
     elif (read := read_text(path)) is not None:
@@ -32,7 +32,7 @@ def is_too_large(path: str) -> bool:
     return os.path.getsize(path) > MAX_BYTES
 
 
-def _files(run: Run, path: str) -> Iterator[str]:
+def _files(run: CheckRun, path: str) -> Iterator[str]:
     if not os.path.isdir(path):
         yield path
     for folder, folders, names in os.walk(path):

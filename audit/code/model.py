@@ -15,7 +15,7 @@ _PLAIN_OUTPUT = {"PAO_DISABLE": "1"}  # laravel/pao rewrites a tool's JSON when 
 T = TypeVar("T")
 
 
-class Run(Struct, eq=False):
+class CheckRun(Struct, eq=False):
     """One hook call, or one `audit lint`."""
 
     config: Config
@@ -42,7 +42,7 @@ class Run(Struct, eq=False):
 class Source(Struct, frozen=True):
     """A file, with a text that need not be on disk."""
 
-    run: Run
+    run: CheckRun
     path: str
     text: str
 

@@ -2,16 +2,16 @@
 
 import os
 
-from audit.code.model import Run
+from audit.code.model import CheckRun
 from audit.config.code import Checker
-from audit.config.section import covers, expand
+from audit.model.paths import covers, expand
 
 
-def is_skipped(run: Run, path: str) -> bool:
+def is_skipped(run: CheckRun, path: str) -> bool:
     return any(_covers_in_project(run, skip, path) for skip in run.config.code.skip)
 
 
-def checkers_for(run: Run, path: str) -> list[Checker]:
+def checkers_for(run: CheckRun, path: str) -> list[Checker]:
     wanted = (checker for checker in run.config.checker if run.policy.is_on("checker", checker.id))
     return [each for each in wanted if _covers_in_project(run, each.path, path) and _fits_name(each.path, path)]
 
@@ -21,7 +21,7 @@ def really_covers(folder: str, path: str) -> bool:
     return os.path.isabs(folder := expand(folder)) and covers(os.path.realpath(folder), os.path.realpath(path))
 
 
-def _covers_in_project(run: Run, pattern: str, path: str) -> bool:
+def _covers_in_project(run: CheckRun, pattern: str, path: str) -> bool:
     """The folders that lead to the project do not count: it may well lie in one named `tests` or `src`."""
     if not os.path.isabs(expand(pattern)):
         path = os.path.relpath(path, os.path.commonpath([path, os.path.abspath(run.folder)]))

@@ -8,30 +8,30 @@ from msgspec.structs import replace
 
 from audit.code import checkers, python_pipeline
 from audit.code.introduced import introduced
-from audit.code.model import UNPARSED, Finding, Run, Source
+from audit.code.model import UNPARSED, CheckRun, Finding, Source
 from audit.code.php import classes, layers, phpstan, routing, services, strict_types, syntax
 from audit.code.places import checkers_for, is_skipped, really_covers
-from audit.config.section import covers
+from audit.model.paths import covers
 
 Stage = Literal["before", "after", "linter"]  # a linter is another program, and sees only the file on disk
 
 MAX_BYTES = 1 << 20
 
 
-def _is_php(_: Run, path: str) -> bool:
+def _is_php(_: CheckRun, path: str) -> bool:
     return path.endswith(".php")
 
 
-def _is_php_and_trusted(run: Run, path: str) -> bool:
+def _is_php_and_trusted(run: CheckRun, path: str) -> bool:
     return _is_php(run, path) and any(really_covers(folder, path) for folder in run.config.php.phpstan_paths)
 
 
-def _is_in_pipeline(run: Run, path: str) -> bool:
+def _is_in_pipeline(run: CheckRun, path: str) -> bool:
     folders = run.config.python_pipeline.paths
     return path.endswith(".py") and any(covers(folder, path) or really_covers(folder, path) for folder in folders)
 
 
-def _has_checker(run: Run, path: str) -> bool:
+def _has_checker(run: CheckRun, path: str) -> bool:
     return bool(checkers_for(run, path))
 
 
@@ -40,7 +40,7 @@ class CodeCheck(NamedTuple):
     stage: Stage
     group: str
     rules: tuple[str, ...]  # none: the user names them
-    covers: Callable[[Run, str], bool]
+    covers: Callable[[CheckRun, str], bool]
 
 
 # All start before the first is read, so `php -l` works while the checks above it do.
@@ -57,7 +57,7 @@ CODE_CHECKS = (
 )
 
 
-def checks_for(run: Run, path: str, stage: Stage) -> list[CodeCheck]:
+def checks_for(run: CheckRun, path: str, stage: Stage) -> list[CodeCheck]:
     checks = [
         check
         for check in CODE_CHECKS
@@ -83,12 +83,12 @@ def examine(checks: Sequence[CodeCheck], source: Source, before: str | None) -> 
             yield from ((check.group, finding) for finding in _shown(check, source.run, findings))
 
 
-def _shown(check: CodeCheck, run: Run, findings: list[Finding]) -> list[Finding]:
+def _shown(check: CodeCheck, run: CheckRun, findings: list[Finding]) -> list[Finding]:
     return [each for each in findings if each is not UNPARSED and run.policy.is_on(check.group, each.rule)]
 
 
 @contextmanager
-def _isolated(check: CodeCheck, run: Run) -> Iterator[None]:
+def _isolated(check: CodeCheck, run: CheckRun) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from audit.code.model import Finding, Run, Source
+from audit.code.model import CheckRun, Finding, Source
 from audit.code.suite import MAX_BYTES, CodeCheck, Stage, checks_for, examine
 from audit.model.actions import FileEdit
 from audit.model.verdict import Verdict
@@ -16,13 +16,17 @@ _BYTES_PER_SECOND = 50_000  # on a busy machine, with the old text checked as we
 
 
 def verdicts_at(stage: Stage, context: Context) -> Iterator[Verdict]:
-    run = Run(context.config, context.policy, context.env, context.call.project, context.allow_seconds, context.fault)
+    run = CheckRun(
+        context.config, context.policy, context.env, context.call.project, context.allow_seconds, context.fault
+    )
     for edit in context.call.edits:
         if "\0" not in edit.path and not edit.is_removed and (checks := checks_for(run, edit.path, stage)):
             yield from _on_file(stage, context, run, edit, checks)
 
 
-def _on_file(stage: Stage, context: Context, run: Run, edit: FileEdit, checks: list[CodeCheck]) -> Iterator[Verdict]:
+def _on_file(
+    stage: Stage, context: Context, run: CheckRun, edit: FileEdit, checks: list[CodeCheck]
+) -> Iterator[Verdict]:
     path = edit.path
     if stage == "linter":
         if os.path.isfile(path):
@@ -46,7 +50,7 @@ def _is_within_limit(context: Context, path: str, size: int) -> bool:
 
 
 def _judge(
-    context: Context, checks: list[CodeCheck], run: Run, path: str, text: str | None, before: str | None
+    context: Context, checks: list[CodeCheck], run: CheckRun, path: str, text: str | None, before: str | None
 ) -> Iterator[Verdict]:
     if text is not None and _is_within_limit(context, path, len(text)):
         if len(text) > _BYTES_PER_SECOND:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from audit.config.section import BadValue, Section, expand
+from audit.config.section import BadValue, Section
+from audit.model.paths import expand
 
 Seconds = Annotated[float, Meta(gt=0, le=300)]  # Claude Code ends a hook after ten minutes
 Text = Annotated[str, Meta(min_length=1)]

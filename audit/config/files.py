@@ -5,7 +5,8 @@ import os
 import re
 from functools import cache
 
-from audit.config.section import BadValue, Section, expand
+from audit.config.section import BadValue, Section
+from audit.model.paths import expand
 
 MEGABYTE = 1_000_000
 MAX_FILES, MAX_MB = 2000, 100  # of one call

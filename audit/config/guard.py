@@ -12,7 +12,7 @@ Globs = str | tuple[str, ...]
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
-def each(globs: Globs) -> tuple[str, ...]:
+def as_tuple(globs: Globs) -> tuple[str, ...]:
     """A setting that takes a list takes a single text too."""
     return (globs,) if isinstance(globs, str) else globs
 
@@ -29,7 +29,7 @@ class TimeOfDay(str):
 
 
 def _check_hosts(hosts: Globs) -> None:
-    if any("@" in host for host in each(hosts)):
+    if any("@" in host for host in as_tuple(hosts)):
         raise BadValue("host", "write the host without its user")
 
 
@@ -49,7 +49,7 @@ class CallPattern(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not (self.tool or self.path or self.pattern or self.is_about_commands):
             raise BadValue("program", "this would match every call; name a `program`, `tool`, `path` or `pattern`")
-        for program in each(self.program):
+        for program in as_tuple(self.program):
             if " " in program.strip():
                 raise BadValue("program", "this is one program's name; put what follows it into `args`")
         _check_hosts(self.host)
@@ -117,7 +117,7 @@ class BackupWindow(Section, frozen=True):
             raise BadValue("start", 'a day starts at "00:00"')
         if self.start == self.end:
             raise BadValue("end", 'the window is empty; for a whole day write "00:00" and "24:00"')
-        for day in each(self.days) or ("",):
+        for day in as_tuple(self.days) or ("",):
             if len(day) < 2 or not any(name.startswith(day.lower()) for name in DAYS):
                 raise BadValue("days", f'`{day}` is no day of the week; write a list like ["sat", "sun"]')
         if not zone_named(self.timezone):
@@ -128,7 +128,7 @@ class SelfProtectionSettings(Section, frozen=True):
     paths: Globs = ()
 
     def __post_init__(self) -> None:
-        if any(path.startswith("$") for path in each(self.paths)):
+        if any(path.startswith("$") for path in as_tuple(self.paths)):
             raise BadValue("paths", "variables are not expanded; write a full path, or one that starts with `~`")
 
 

@@ -1,27 +1,24 @@
 """A user's configuration under the machine's policy: it can add and tighten, and the rest of it is ignored."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from operator import add
+from typing import Any
 
 from msgspec.structs import replace
 
-from audit.config.guard import BackupWindow, SelfProtectionSettings, each
+from audit.config.guard import BackupWindow, SelfProtectionSettings, as_tuple
 from audit.config.redact import RedactSettings
 from audit.config.rules import RuleSettings
-from audit.config.schema import Config
+from audit.config.schema import Config, InForce
 from audit.config.usage import BudgetSettings
 
-_STRICTNESS = ("observe", "enforce", "warn", "ask", "deny")
-_ADDED = ("notify", "checker", "backup_window")
-_NAMED = ("rule", "require")  # added too, but for those whose id is taken
+_LEAST_STRICT_FIRST = {"mode": ("observe", "enforce"), "ask": ("warn", "ask", "deny")}
 _POLICY_ALONE = ("exception", "backup", "retention", "handover", "tool")
 # A section that a user could loosen is theirs only while the policy has no use for any of these.
 _ALSO_SERVES = {"code": ("php", "python_pipeline", "checker"), "prices": ("budget",)}
 
-
-class InForce(NamedTuple):
-    config: Config
-    ignored: tuple[str, ...] = ()  # the user's keys
+_Windows = tuple[BackupWindow, ...]
 
 
 def merged(policy: Config, user: Config, *, root_ships: bool) -> InForce:
@@ -35,48 +32,55 @@ class _Merger:
     def __init__(self, policy: Config, user: Config, root_ships: bool) -> None:
         self._policy, self._user = policy, user
         self._used = policy.written | {name.replace("-", "_") for name in policy.rules.enable}
-        self._held = {*self._used, *_POLICY_ALONE, *(["server"] if root_ships else [])}
-        self._held |= {name for name, served in _ALSO_SERVES.items() if self._used.intersection(served)}
         self.ignored: list[str] = []
+        held = {*self._used, *_POLICY_ALONE}
+        held |= {name for name, served in _ALSO_SERVES.items() if self._used.intersection(served)}
+        if root_ships:
+            held.add("server")
+        self._ways: dict[str, Callable[[Any, Any], Any]] = {
+            **{name: partial(self._held, name) for name in held},
+            **{name: partial(self._added_by_id, name) for name in ("rule", "require")},
+            "notify": add,
+            "checker": add,
+            "backup_window": self._backup_windows,
+            "rules": self._rules,
+            "budget": self._budget,
+            "self_protection": _self_protection,
+            # The evidence for a requirement is read from the redacted journal.
+            "redact": partial(self._held, "redact") if policy.require else _redact,
+        }
 
     def section(self, name: str) -> Any:
         ours, theirs = getattr(self._policy, name), getattr(self._user, name)
-        by_key: dict[str, Callable[[Any, Any], Any]] = {
-            "rules": self._rules,
-            "budget": self._budget,
-            "redact": _redact,
-            "self_protection": _self_protection,
-        }
-        if name == "redact" and self._policy.require:  # its evidence is read from the redacted journal
-            del by_key[name]
-            self._held.add(name)
-        if name in by_key:
-            return by_key[name](ours, theirs)
-        if name == "backup_window" and name in self._used:
-            ours = ours or (BackupWindow(),)
-        if name in _ADDED:
-            return ours + theirs
-        if name in _NAMED:
-            taken = {each.id for each in ours}
-            self.ignored += [f"{name} {each.id}" for each in theirs if each.id in taken]
-            return ours + tuple(each for each in theirs if each.id not in taken)
-        if name not in self._held:
-            return theirs
+        return self._ways[name](ours, theirs) if name in self._ways else theirs
+
+    def _held(self, name: str, ours: object, theirs: object) -> object:
         if theirs != ours:
             self.ignored.append(name)
         return ours
+
+    def _added_by_id(self, name: str, ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> tuple[Any, ...]:
+        taken = {each.id for each in ours}
+        self.ignored += [f"{name} {each.id}" for each in theirs if each.id in taken]
+        return ours + tuple(each for each in theirs if each.id not in taken)
+
+    def _backup_windows(self, ours: _Windows, theirs: _Windows) -> _Windows:
+        """A policy that only switches the group on has the default window."""
+        if not ours and "backup_window" in self._used:
+            return BackupWindow(), *theirs
+        return ours + theirs
 
     def _rules(self, ours: RuleSettings, theirs: RuleSettings) -> RuleSettings:
         if set(theirs.disable) - set(ours.disable):
             self.ignored.append("rules.disable")
         stricter = {}
-        for key in ("mode", "ask"):
-            mine, wanted = getattr(ours, key), getattr(theirs, key)
-            is_written = f"rules.{key}" in self._user.written
-            if is_written and _STRICTNESS.index(wanted) < _STRICTNESS.index(mine):
+        for key, scale in _LEAST_STRICT_FIRST.items():
+            if f"rules.{key}" not in self._user.written:
+                continue
+            if scale.index(getattr(theirs, key)) < scale.index(getattr(ours, key)):
                 self.ignored.append(f"rules.{key}")
-            elif is_written:
-                stricter[key] = wanted
+            else:
+                stricter[key] = getattr(theirs, key)
         disable = tuple(name for name in ours.disable if name not in theirs.enable)
         return replace(ours, enable=ours.enable + theirs.enable, disable=disable, **stricter)
 
@@ -95,4 +99,4 @@ def _redact(ours: RedactSettings, theirs: RedactSettings) -> RedactSettings:
 
 
 def _self_protection(ours: SelfProtectionSettings, theirs: SelfProtectionSettings) -> SelfProtectionSettings:
-    return replace(ours, paths=each(ours.paths) + each(theirs.paths))
+    return replace(ours, paths=as_tuple(ours.paths) + as_tuple(theirs.paths))

@@ -1,5 +1,7 @@
 """The whole of `config.toml`."""
 
+from typing import NamedTuple
+
 from msgspec import field
 
 from audit.config.code import Checker, CodeSettings, PhpSettings, PythonPipelineSettings
@@ -63,3 +65,10 @@ class Config(Section, frozen=True):
     def sections(self) -> list[str]:
         """Those that are written."""
         return sorted(name for name in self.written if "." not in name)
+
+
+class InForce(NamedTuple):
+    """A user's configuration under the machine's policy."""
+
+    config: Config
+    ignored: tuple[str, ...] = ()  # the user's keys

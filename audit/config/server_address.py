@@ -21,7 +21,7 @@ _PARTS = ("CLAUDE_DB_HOST", "CLAUDE_DB_PORT", "CLAUDE_DB_USER", "CLAUDE_DB_PASSW
 
 def server_address(home: Home, settings: ServerSettings, env: Mapping[str, str] = os.environ) -> Address | None:
     """Root's is the machine's, under a system install."""
-    variables = env_file(home.env_file) | (machines_variables() if machine.is_installed() and not os.geteuid() else {})
+    variables = env_file(home.env_file) | (machines_variables() if machine.is_its_root() else {})
     variables |= {name: env[name] for name in (URL_VARIABLE, *_PARTS) if env.get(name)}
     is_policys = machine.is_installed() or "server" in load_policy().written
     return _address(variables, settings, machine.FOLDER if is_policys else home.config)
@@ -56,7 +56,7 @@ def _address(variables: Mapping[str, str | None], settings: ServerSettings, fold
 def required_address(home: Home, settings: ServerSettings) -> Address:
     if address := server_address(home, settings):
         return address
-    if machine.is_installed() and os.geteuid():
+    if machine.is_left_to_root():
         raise Failure(f"root's job ships this journal; to read the server, set {URL_VARIABLE} to an account of yours")
     path = machine.ENV_FILE if machine.is_installed() else home.env_file
     raise Failure(f"no server is configured; set {URL_VARIABLE}=mysql://user:password@host/database in {path}")

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from audit.config.guard import CallPattern, each
-from audit.config.section import BadValue, Section, check_pattern, expand, suggestion
+from audit.config.guard import CallPattern, as_tuple
+from audit.config.section import BadValue, Section, check_pattern, suggestion
+from audit.model.paths import expand
 
 STOP = "Stop"
 
@@ -106,7 +107,9 @@ class DeliveryGateSettings(Section, frozen=True):
 
 
 def _named(call: CallPattern) -> str:
-    words = ["|".join(each(call.program or call.tool)), call.subcommand, *each(call.args)]
+    words = ["|".join(as_tuple(call.program or call.tool)), call.subcommand, *as_tuple(call.args)]
     details = {"on {}": call.host, "in {}": call.path, f"whose {call.field} matches {{}}": call.pattern}
     name = f"`{' '.join(filter(None, words))}`" if any(words) else "call"
-    return " ".join([name, *(form.replace("{}", "|".join(each(value))) for form, value in details.items() if value)])
+    return " ".join(
+        [name, *(form.replace("{}", "|".join(as_tuple(value))) for form, value in details.items() if value)]
+    )

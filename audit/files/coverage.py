@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from audit.config.files import MEGABYTE, BackupSettings
-from audit.config.section import covers, expand
 from audit.files.repositories import ignored_among
+from audit.model.paths import covers, expand
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.file_state import Skip

@@ -8,7 +8,7 @@ from audit.model.call import Call
 from audit.model.command import Command, Glob, Reading, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.git import GitCall
-from audit.shell.readers import only_reads
+from audit.shell.read_only import only_reads
 
 _PLAIN_WRAPPERS = frozenset("sudo env time timeout nice nohup command builtin exec eval bash sh dash zsh ssh".split())
 _RUN_MORE = frozenset(

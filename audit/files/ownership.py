@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from audit.config.files import PermissionRule, mode_of
-from audit.config.section import expand
+from audit.model.paths import expand
 from storage.errors import Failure
 
 _OPEN = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY

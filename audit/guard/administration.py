@@ -7,7 +7,7 @@ from audit.guard import removal
 from audit.guard.rule import Rule, call
 from audit.model.command import SOMETHING, UNKNOWN, Command
 from audit.shell.options import arguments_of
-from audit.shell.removals import FOUND_TREE
+from audit.shell.removed_trees import FOUND_TREE
 
 PERMITTING = "chmod|chown|chgrp|chattr|setfacl"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from audit.config.guard import DAYS, BackupWindow, each
+from audit.config.guard import DAYS, BackupWindow, as_tuple
 from audit.guard.rule import Rule, call
 
 _POWER = "reboot|poweroff|halt|kexec|soft-reboot"
@@ -59,7 +59,7 @@ def end_of_window(windows: Iterable[BackupWindow], timestamp: float) -> str | No
         clock, start, end = f"{now:%H:%M}", window.start, window.end
         is_open = start <= clock < end if start < end else clock >= start or clock < end
         first_day = now - timedelta(days=1) if clock < start else now
-        if is_open and any(DAYS[first_day.weekday()].startswith(day.lower()) for day in each(window.days)):
+        if is_open and any(DAYS[first_day.weekday()].startswith(day.lower()) for day in as_tuple(window.days)):
             minutes_left = (int(end[:2]) * 60 + int(end[3:]) - now.hour * 60 - now.minute - 1) % (24 * 60)
             ends.append((minutes_left, f"{end} {window.timezone}"))
     return max(ends)[1] if ends else None

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import NamedTuple
 
-from audit.config.section import covers, expand
 from audit.files.names import matches_here
 from audit.model.command import Command, Glob, is_known
+from audit.model.paths import covers, expand
 from audit.shell.copies import Machine
 from audit.shell.effects import Effect, effects_of
 from audit.shell.hosts import host_name

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from audit.config.guard import RuleException, each
-from audit.config.section import covers
+from audit.config.guard import RuleException, as_tuple
 from audit.files.mirror.trees import is_too_wide
 from audit.guard.matching import fits, has_arguments
 from audit.guard.saved_elsewhere import is_needless
 from audit.model.command import Command
+from audit.model.paths import covers
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.shell.effects import effects_of
@@ -60,8 +60,8 @@ def _lifts(exception: RuleException, verdict: Verdict, context: Context) -> bool
     args = [posixpath.normpath(word) if ".." in word else word for word in given]
     return (
         (not exception.host or fits(exception.host, hosts, any_case=True))
-        and (not exception.cwd or any(covers(glob, cwd) for glob in each(exception.cwd)))
-        and (not exception.script or any(script and covers(glob, script) for glob in each(exception.script)))
+        and (not exception.cwd or any(covers(glob, cwd) for glob in as_tuple(exception.cwd)))
+        and (not exception.script or any(script and covers(glob, script) for glob in as_tuple(exception.script)))
         and has_arguments(exception.args, args)
     )
 

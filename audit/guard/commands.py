@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from audit.config.guard import BackupWindow, each
+from audit.config.guard import BackupWindow, as_tuple
 from audit.guard import messages
 from audit.guard.matching import fits
 from audit.model.command import Command, Gap
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
-from audit.shell.readers import only_reads
+from audit.shell.read_only import only_reads
 
 if TYPE_CHECKING:
     from audit.guard.tables import Offence
@@ -74,7 +74,7 @@ def _guarded_name(context: Context, text: str) -> str | None:
     from audit.guard.disks import is_disk
     from audit.guard.tables import rules_about
 
-    own = tuple(name for rule in context.config.rule for name in each(rule.program))
+    own = tuple(name for rule in context.config.rule for name in as_tuple(rule.program))
     for word in dict.fromkeys(re.findall(r"[\w./-]+", re.sub(r"""['"]|\\\n?""", "", text))):
         is_guarded = any(context.policy.is_on(*rule) for rule in rules_about(word))
         if is_guarded or is_disk(word) or fits(own, [word.rpartition("/")[2].lower()]):

@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from audit.config.guard import DeclaredTool, each
+from audit.config.guard import DeclaredTool, as_tuple
 from audit.guard.matching import fits
 from audit.model.actions import Action, Edit, FileEdit, Other, Run, Sql
 from audit.model.call import Call
@@ -26,7 +26,7 @@ def _action(tool: DeclaredTool, call: Call) -> Action:
         return Run.at("\n".join(commands), None, host)
     if statements := _texts(call, tool.sql):
         return Sql(";\n".join(statements))
-    if paths := [path for field in each(tool.writes) for path in _texts(call, field) if "\0" not in path]:
+    if paths := [path for field in as_tuple(tool.writes) for path in _texts(call, field) if "\0" not in path]:
         return Edit(tuple(FileEdit(absolute(os.path.expanduser(path), call.cwd)) for path in paths))
     return call.action if isinstance(call.action, Edit) else Other(call.action.paths)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import lru_cache, partial
 
-from audit.config.guard import CallPattern, Globs, each
-from audit.config.section import covers
+from audit.config.guard import CallPattern, Globs, as_tuple
 from audit.model.call import Call, Guise
 from audit.model.command import Command
+from audit.model.paths import covers
 from audit.model.patterns import encodable, linear_pattern
 from audit.shell.hosts import hosts_of
 from audit.shell.options import arguments_of, leads_with, only_informs
@@ -31,7 +31,7 @@ def _fits_word(glob: str, word: str) -> bool:
 @lru_cache(maxsize=2048)
 def _matcher(globs: Globs, any_case: bool) -> Callable[[str], object]:
     """Most globs are names or their starts, and compiling an expression takes as long as judging a command."""
-    choices = [_unslashed(os.path.expanduser(choice.strip())) for glob in each(globs) for choice in glob.split("|")]
+    choices = [_unslashed(os.path.expanduser(choice.strip())) for glob in as_tuple(globs) for choice in glob.split("|")]
     if any_case or not _WILDCARDS.isdisjoint("".join(choice.removesuffix("*") for choice in choices)):
         return re.compile("|".join(map(translate, choices)), re.IGNORECASE if any_case else 0).match
     names = frozenset(choices)
@@ -49,7 +49,7 @@ def has_arguments(globs: Globs, args: Sequence[str]) -> bool:
         return True
     line = f" {' '.join(args)} "
     args = [*args, *(_unslashed(word) for word in args if word.endswith("/"))]
-    return all(fits(glob, args) or (" " in glob and fits(f"*[ ]{glob}[ ]*", [line])) for glob in each(globs))
+    return all(fits(glob, args) or (" " in glob and fits(f"*[ ]{glob}[ ]*", [line])) for glob in as_tuple(globs))
 
 
 def matches_command(pattern: CallPattern, command: Command) -> bool:
@@ -67,7 +67,7 @@ def _reaches_host(pattern: CallPattern, command: Command) -> bool:
     is_wrapper = command.program in WRAPPERS and not pattern.program
     hosts = command.place.hosts if is_wrapper else (*hosts_of(command), *hosts_addressed(command))
     names = [host.lower() for host in hosts]
-    return any(matches(names, choice.strip()) for glob in each(pattern.host) for choice in glob.split("|"))
+    return any(matches(names, choice.strip()) for glob in as_tuple(pattern.host) for choice in glob.split("|"))
 
 
 def matches_arguments(pattern: CallPattern, command: Command) -> bool:
@@ -87,7 +87,7 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
 @lru_cache(maxsize=1024)
 def _needed_word(subcommand: str, args: Globs) -> Callable[[str], object] | None:
     """What one whole argument must match, unlike an option that is part of a word, or several arguments in a row."""
-    plain = (glob for glob in each(args) if re.fullmatch(r"\w[\w:*]*(\|\w[\w:*]*)*", glob))
+    plain = (glob for glob in as_tuple(args) if re.fullmatch(r"\w[\w:*]*(\|\w[\w:*]*)*", glob))
     globs = subcommand.split()[:1] or [f"{each}*" for each in next(plain, "").split("|") if each]  # a slash may follow
     return _matcher(tuple(globs), False) if globs else None
 
@@ -113,14 +113,14 @@ def matches_tool(pattern: CallPattern, call: Call) -> bool:
 def changes_path(patterns: Globs, command: Command) -> bool:
     from audit.guard.changed_paths import changed_by, is_named  # few have a rule about paths
 
-    return any(is_named(pattern, file) for file in changed_by(command) for pattern in each(patterns))
+    return any(is_named(pattern, file) for file in changed_by(command) for pattern in as_tuple(patterns))
 
 
 def _names_path(patterns: Globs, command: Command, operands: Sequence[str]) -> bool:
     from audit.guard.changed_paths import File, is_named
 
     files = (File(command.place.machine, command.path(word)) for word in operands)
-    is_operand = any(is_named(pattern, file) for file in files for pattern in each(patterns))
+    is_operand = any(is_named(pattern, file) for file in files for pattern in as_tuple(patterns))
     return is_operand or changes_path(patterns, command)
 
 
@@ -134,4 +134,4 @@ def _matches_guise(pattern: CallPattern, guise: Guise) -> bool:
 
 
 def _is_below(patterns: Globs, paths: Iterable[str]) -> bool:
-    return any(covers(pattern, path) for path in paths for pattern in each(patterns))
+    return any(covers(pattern, path) for path in paths for pattern in as_tuple(patterns))

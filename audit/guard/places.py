@@ -8,13 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from audit.config.guard import each
-from audit.config.section import expand
+from audit.config.guard import as_tuple
 from audit.guard.own_rules import PROJECT_FILE
 from audit.model import paths
 from audit.model.assistant import HookFiles
 from audit.model.command import Glob
-from audit.model.paths import MAX_PATH_CHARS, comparable
+from audit.model.paths import MAX_PATH_CHARS, comparable, expand
 from audit.rules.context import Context
 from audit.system import machine
 
@@ -34,7 +33,7 @@ class Places:
     @cached_property
     def own(self) -> tuple[str, ...]:
         """This product's folders, and the paths that the user adds."""
-        added = [expand(path) for path in each(self._config.self_protection.paths) if path.startswith(("/", "~"))]
+        added = [expand(path) for path in as_tuple(self._config.self_protection.paths) if path.startswith(("/", "~"))]
         folders = map(str, (*self._home, machine.FOLDER, machine.STATE))
         return (*self._links.spellings(*folders, *added), *_program_files())
 

@@ -6,15 +6,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from audit.config.guard import each
-from audit.config.section import covers
+from audit.config.guard import as_tuple
 from audit.guard import messages
 from audit.guard.places import Places, places_of, touched
 from audit.guard.rule import narrowed
 from audit.model.actions import Edit, Other, Read
 from audit.model.assistant import Protection
 from audit.model.command import UNKNOWN, Command, Glob, Redirect, is_known, readable
-from audit.model.paths import comparable
+from audit.model.paths import comparable, covers
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.shell.effects import Effect, Effects, effects_of
@@ -149,7 +148,7 @@ def _path(command: Command, word: str) -> str:
 
 def _protected(context: Context, places: Places, names: tuple[str, ...], is_tree: bool) -> str | None:
     """The protected file or folder that a change to this path would reach."""
-    added = each(context.config.self_protection.paths)
+    added = as_tuple(context.config.self_protection.paths)
     if touched(names, places.own + places.project_rules):
         return readable(names[0])
     if is_tree and (below := touched(names, places.own + places.project_rules, is_tree=True)):

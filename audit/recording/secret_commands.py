@@ -12,7 +12,7 @@ from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
 from audit.redact.names import Names, Secrecy
 from audit.shell.effects import Effect, Effects, effects_of
-from audit.shell.readers import inline_script
+from audit.shell.read_only import inline_script
 
 _WORD = r"""[^\s'"`;|&<>()=]{1,300}"""
 _MAX_PATH_CHARS, _MAX_FILES_BELOW = 4096, 100_000

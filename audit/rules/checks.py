@@ -36,6 +36,10 @@ class Rulebook(Struct, frozen=True, eq=False):
     checks: tuple[Check, ...]  # they judge and change nothing, so `audit check` can run them too
     steps: tuple[Check, ...]  # they act, after the checks, and only for a call that is not denied
 
+    def groups_on(self, config: Config) -> list[str]:
+        policy = Policy(config, self.groups)
+        return [group.name for group in self.groups if policy.is_on(group.name)]
+
     def mistakes(self, config: Config) -> Iterator[tuple[KeyPath, str]]:
         """The keys that name no group and no rule."""
         named: list[tuple[KeyPath, str]] = [(("rules", "enable"), name) for name in config.rules.enable]

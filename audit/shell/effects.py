@@ -15,8 +15,8 @@ from audit.shell.find import read_find
 from audit.shell.git import GitCall
 from audit.shell.options import Arguments, arguments_of, only_informs, split
 from audit.shell.outputs import output_of
-from audit.shell.readers import only_reads, words_read
-from audit.shell.removals import TREES_REMOVED
+from audit.shell.read_only import only_reads, words_read
+from audit.shell.removed_trees import TREES_REMOVED
 from audit.shell.sql import bare_sql
 from audit.shell.writers import STREAMS, WRITERS, Way, Writing, writing_of
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from audit.model.command import SOMETHING, Command, program_name, readable
 from audit.shell import interpreters, sql
 from audit.shell.options import LOOKING, split
-from audit.shell.readers import READERS
+from audit.shell.read_only import READERS
 from audit.shell.state import Shell
 from audit.shell.unwrapping import Start, is_wrapper
 from audit.shell.writers import WRITERS

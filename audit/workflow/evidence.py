@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from audit.config.guard import CallPattern, each
+from audit.config.guard import CallPattern, as_tuple
 from audit.config.workflow import Requirement
 from audit.guard.matching import matches_call
 from audit.model.actions import Run
@@ -167,13 +167,13 @@ def _digest(value: Any) -> str:
 
 def _tools(pattern: CallPattern) -> str:
     """A text with the name of every tool that can match, or none where globs leave that open."""
-    names = "" if pattern.is_about_commands else " ".join(each(pattern.tool))
+    names = "" if pattern.is_about_commands else " ".join(as_tuple(pattern.tool))
     return "" if re.search(r"[*?\[]", names) else names
 
 
 def _traces(pattern: CallPattern) -> list[bytes]:
     """A command line that runs the program has one of these in it; the others need no parsing."""
-    globs = (glob for written in each(pattern.program) for glob in written.split("|"))
+    globs = (glob for written in as_tuple(pattern.program) for glob in written.split("|"))
     return [max(re.split(r"(?a)\[.*\]|[^\w.-]", glob), key=len).lower().encode() for glob in globs]
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from audit.config.section import expand
 from audit.model.assistant import Assistant
+from audit.model.paths import expand
 
 
 def memory_folder(

@@ -1,6 +1,6 @@
 """`audit install`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated
 
 import typer
@@ -9,15 +9,13 @@ from audit.app import install as setup
 from audit.app.checks import RULEBOOK
 from audit.assistants.claude import legacy
 from audit.assistants.registry import CLAUDE
-from audit.model.assistant import InstallScope
-from audit.rules.policy import Policy
+from audit.model.assistant import InstallScope, Registration
 from audit.system import machine
 from audit.system.home import Home
 from cli import opening, options
 from cli.commands.import_ import run_import
 from cli.output import warn
 from cli.text import printable
-from storage.errors import Failure
 
 app = options.new_app()
 
@@ -45,77 +43,85 @@ def install(
         )
     if system:
         _install_system(dry_run, import_)
-        return
-    if machine.is_installed():
-        raise Failure("root has installed the hooks for every user already; `audit doctor` checks them")
+    else:
+        _install_own(assistant or (), scope, dry_run, import_, replace_legacy)
+
+
+def _install_own(names: Sequence[str], scope: InstallScope, dry_run: bool, import_: bool, replace_legacy: bool) -> None:
+    setup.refuse_under_system_install()
     home, config = Home.locate(), opening.config()
-    had_journal, would = home.journal.exists(), "would be " if dry_run else ""
-    assistants = setup.chosen(assistant or (), scope)
+    had_journal = home.journal.exists()
+    assistants = setup.chosen(names, scope)
     registrations = setup.install(home, assistants, scope, dry_run=dry_run)
-    _print("Journal", f"{home.journal} ({'kept' if had_journal else would + 'created'})")
+    _print("Journal", f"{home.journal} ({'kept' if had_journal else _done('created', dry_run)})")
     for hooked, each in zip(assistants, registrations, strict=True):
-        hooks = f"{each.events} events {would}registered" if each.is_changed else "unchanged"
-        _print("Hooks", f"{each.path} ({hooks}) for {hooked.title}")
+        _print("Hooks", f"{_registered(each, dry_run)} for {hooked.title}")
         if each.to_do:
             _print("To do", each.to_do)
 
-    replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run) if replace_legacy else None
-    found = legacy.findings(config) if CLAUDE in assistants else ()
-    old = _replacement(replaced, would) if replaced else (sentence for _, sentence in found)
-    for sentence in old:
-        _print("Old hooks", sentence)
-    policy = Policy(config, RULEBOOK.groups)
-    on = {group.name for group in RULEBOOK.groups if policy.is_on(group.name)}.union(
-        replaced.groups if replaced else ()
-    )
+    on = RULEBOOK.groups_on(config)
+    step = _NEXT.format(" or ".join(each.title for each in assistants))
+    if replace_legacy:
+        replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run)
+        _print("Old hooks", *_replacement(replaced, dry_run))
+        on += replaced.groups
+        if replaced.removed:
+            step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file)
+    elif CLAUDE in assistants:
+        _print("Old hooks", *(sentence for _, sentence in legacy.findings(config)))
     _print("Rules on", _listed(group.name for group in RULEBOOK.groups if group.name in on))
     _print("Rules off", _listed(group.name for group in RULEBOOK.groups if group.name not in on))
 
     if import_ and not dry_run:
-        print()
-        with opening.writing() as journal:
-            run_import(journal)
-    step = _NEXT.format(" or ".join(each.title for each in assistants))
-    if replaced and replaced.removed:
-        step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file)
-    print(f"\nNext: {'run this again without --dry-run' if dry_run else printable(step)}.")
+        _import()
+    _print_next(step, dry_run)
 
 
 def _install_system(dry_run: bool, import_: bool) -> None:
     from audit.app import system_install  # with SQLAlchemy
 
     registrations, job, address, warnings = system_install.install(dry_run=dry_run)
-    would = "would be " if dry_run else ""
-    for each in registrations:
-        _print(
-            "Hooks", f"{each.path} ({f'{each.events} events {would}registered' if each.is_changed else 'unchanged'})"
-        )
+    _print("Hooks", *(_registered(each, dry_run) for each in registrations))
     _print("Policy", str(machine.POLICY))
     _print("Job", str(job))
     _print("Server", str(address or f"none yet; set AUDIT_SERVER_URL in {machine.ENV_FILE}"))
     if import_ and not dry_run:
-        print()
-        with opening.writing() as journal:
-            run_import(journal)
+        _import()
     for warning in warnings:
         warn(warning)
-    if dry_run:
-        print("\nNext: run this again without --dry-run.")
-    elif system_install.is_policy_written():
-        print("\nNext: run `audit doctor`.")
-    else:
-        print("\nNext: write the policy, then run `audit doctor`.")
+    has_policy = not dry_run and system_install.is_policy_written()
+    _print_next("run `audit doctor`" if has_policy else "write the policy, then run `audit doctor`", dry_run)
 
 
-def _replacement(replaced: legacy.Replacement, would: str) -> Iterator[str]:
-    yield from (f"{hook} ({would}removed)" for hook in replaced.removed)
+def _import() -> None:
+    print()
+    with opening.writing() as journal:
+        run_import(journal)
+
+
+def _registered(hooks: Registration, dry_run: bool) -> str:
+    change = f"{hooks.events} events {_done('registered', dry_run)}" if hooks.is_changed else "unchanged"
+    return f"{hooks.path} ({change})"
+
+
+def _done(participle: str, dry_run: bool) -> str:
+    return f"would be {participle}" if dry_run else participle
+
+
+def _replacement(replaced: legacy.Replacement, dry_run: bool) -> Iterator[str]:
+    yield from (f"{hook} ({_done('removed', dry_run)})" for hook in replaced.removed)
     yield from (f"{hook} stays {hook.stays_because}" for hook in replaced.staying)
-    yield from (f"the settings as they were: {copy} ({would}saved)" for copy in replaced.copies)
+    yield from (f"the settings as they were: {copy} ({_done('saved', dry_run)})" for copy in replaced.copies)
 
 
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(names) or "none"
 
 
-def _print(label: str, text: str) -> None:
-    print(f"{label:10} {printable(text)}")
+def _print(label: str, *texts: str) -> None:
+    for text in texts:
+        print(f"{label:10} {printable(text)}")
+
+
+def _print_next(step: str, dry_run: bool) -> None:
+    print(f"\nNext: {'run this again without --dry-run' if dry_run else printable(step)}.")

@@ -12,7 +12,7 @@ from audit.app.opening import configuration
 from audit.code.groups import GROUPS
 from audit.code.lint import covered_files, is_too_large
 from audit.code.lint import lint as lint_file
-from audit.code.model import Run
+from audit.code.model import CheckRun
 from audit.rules.policy import Policy
 from audit.system.home import Home
 from cli import options
@@ -40,7 +40,7 @@ def lint(paths: Paths, config_file: ConfigFile = None, format: options.FormatOpt
     policy = Policy(config, RULEBOOK.groups)
     if not any(policy.is_on(group.name, rule) for group in GROUPS for rule in group.rules(config)):
         raise Failure(f"{config_file} switches no code check on; run `audit rules enable php`, or give `--config`")
-    run = Run(config, policy, os.environ, os.getcwd())
+    run = CheckRun(config, policy, os.environ, os.getcwd())
     files = covered_files(run, map(str, paths))
     rows: list[Row] = [
         {"path": _shown(path), "line": finding.line, "rule": finding.rule, "message": finding.text}

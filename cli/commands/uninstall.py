@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from audit.app import install
-from audit.config.section import expand
 from audit.model.assistant import InstallScope
+from audit.model.paths import expand
 from audit.system import machine
 from audit.system.home import Home
 from cli import opening, options

@@ -4,14 +4,11 @@ from collections.abc import Mapping
 from datetime import tzinfo
 from typing import get_args
 
-import typer
-
 from audit.app.listing import Listing
 from audit.app.paging import Cursor
-from cli import options
 from cli.filters import Decision
+from cli.options import BadValue, filters_of, zone_of
 from storage.call_facts import Status
-from storage.errors import Failure
 from storage.filters import Filters
 
 WHO_AND_WHEN = ("project", "assistant", "host", "user", "session", "since", "until")
@@ -21,17 +18,10 @@ CHOICES = {"status": get_args(Status), "verdict": get_args(Decision)}
 _MOST_ROWS = 1000
 
 
-class BadParameter(Failure):
-    pass
-
-
 class Parameters:
     def __init__(self, given: Mapping[str, str], zone: tzinfo | None) -> None:
         self.given = {name: value.strip() for name, value in given.items() if value.strip() and name != "token"}
-        try:
-            self.zone = options.zone_of(self.given["tz"]) if "tz" in self.given else zone
-        except typer.BadParameter as problem:
-            raise BadParameter(problem.message) from None
+        self.zone = zone_of(self.given.get("tz")) or zone
 
     def kept(self, *names: str) -> dict[str, str]:
         return {name: self.given[name] for name in (*names, "tz") if name in self.given}
@@ -40,12 +30,12 @@ class Parameters:
         if (text := self.given.get(name)) is None:
             return None
         if not (text.isascii() and text.isdecimal() and len(text) < 20 and int(text) <= most):
-            raise BadParameter(f"{name} takes a whole number up to {most:,}, not {text!r}")
+            raise BadValue(f"{name} takes a whole number up to {most:,}, not {text!r}")
         return int(text)
 
     def choice(self, name: str, choices: tuple[str, ...]) -> str | None:
         if (value := self.given.get(name)) not in (None, *choices):
-            raise BadParameter(f"{name} takes one of {', '.join(choices)}, not {value!r}")
+            raise BadValue(f"{name} takes one of {', '.join(choices)}, not {value!r}")
         return value
 
     def span(self, size: int) -> slice:
@@ -57,10 +47,7 @@ class Parameters:
         return Cursor(self.number("before"), self.number("start"))
 
     def filters(self, *further: str) -> Filters:
-        try:
-            return options.filters_of(self.zone, **{name: self.given.get(name) for name in (*WHO_AND_WHEN, *further)})
-        except typer.BadParameter as problem:
-            raise BadParameter(problem.message) from None
+        return filters_of(self.zone, **{name: self.given.get(name) for name in (*WHO_AND_WHEN, *further)})
 
     def listing(self, limit: int) -> Listing:
         for name, choices in CHOICES.items():

@@ -16,10 +16,11 @@ from audit.recording.error_log import log_error
 from audit.recording.redactors import redactor_for
 from audit.system.home import Home
 from audit.usage.prices import Prices
+from cli.options import BadValue
 from cli.web.access import Access
 from cli.web.pages import calls, files, sessions, usage
 from cli.web.pages.view import NotFound, View, Visit
-from cli.web.parameters import CHOICES, BadParameter, Parameters
+from cli.web.parameters import CHOICES, Parameters
 from cli.web.rendering import policy, render
 from cli.web.sources import Sources
 from storage.errors import Failure
@@ -50,7 +51,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_STATUS = {NotFound: 404, BadParameter: 400}
+_STATUS = {NotFound: 404, BadValue: 400}
 _REFUSAL = "Open the address that `audit ui` has printed, with its token."
 
 

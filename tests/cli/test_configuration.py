@@ -6,7 +6,7 @@ import pytest
 
 from audit.app.checks import RULEBOOK
 from audit.config.loading import load, parse
-from audit.config.section import covers
+from audit.model.paths import covers
 from storage.errors import Failure
 
 PIN = '# Größe\n[redact]\nkeys = [\n  "pin",\n]\n'

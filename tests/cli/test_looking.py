@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from audit.app.targets import targets_in_request
+from audit.app.older_targets import targets_in_request
 from audit.system.times import parse_time
 from storage.reads.targets import matches, may_name
 

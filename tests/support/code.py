@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from audit.app.checks import RULEBOOK
-from audit.code.model import Run, Source
+from audit.code.model import CheckRun, Source
 from audit.code.suite import checks_for, examine
 from audit.config.loading import parse
 from audit.rules.policy import Policy
@@ -41,7 +41,7 @@ class Shop:
 
     def findings(self, name, text, before=None, stage="before"):
         config, path = parse(self.config.encode(), Path("config.toml")), self.root / name
-        run = Run(config, Policy(config, RULEBOOK.groups), self.env, str(self.root), fault=self.fault)
+        run = CheckRun(config, Policy(config, RULEBOOK.groups), self.env, str(self.root), fault=self.fault)
         found = examine(checks_for(run, str(path), stage), Source(run, str(path), text), before)
         return sorted((finding for _, finding in found), key=lambda finding: (finding.line or 0, finding.rule))
 

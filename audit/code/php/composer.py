@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from audit.code.model import Run, Source
+from audit.code.model import CheckRun, Source
 from audit.code.php.names import namespace_of, short
 from audit.code.php.scanning import Folder, Stamp, declared_in, folders_below, stamp
-from audit.config.section import expand
+from audit.model.paths import expand
 from audit.system.text_files import read_text
 
 Prefixes = dict[str, str | list[str]] | list[None]  # PHP writes an empty object as `[]`
@@ -39,7 +39,7 @@ class Manifest(Struct, frozen=True, rename="kebab"):
 
 
 class Project:
-    def __init__(self, run: Run, root: str) -> None:
+    def __init__(self, run: CheckRun, root: str) -> None:
         self._run, self.root = run, root
         self.problem: str | None = None
         try:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from audit.code.model import Run
+from audit.code.model import CheckRun
 from audit.system.programs import Program
 
 _SECONDS = 10
@@ -24,7 +24,7 @@ class Installed(NamedTuple):
 _asked: dict[tuple[str, str | None], tuple[float, Installed]] = {}
 
 
-def start(run: Run, arguments: Sequence[str], stdin: bytes = b"") -> Program | None:
+def start(run: CheckRun, arguments: Sequence[str], stdin: bytes = b"") -> Program | None:
     """None without PHP. It starts outside the project, so that nothing there can stand in for it."""
     argv = [os.path.expanduser(run.config.php.binary), *_ERRORS_TO_STDERR, *arguments]
     try:
@@ -33,7 +33,7 @@ def start(run: Run, arguments: Sequence[str], stdin: bytes = b"") -> Program | N
         return None
 
 
-def installed(run: Run) -> Installed:
+def installed(run: CheckRun) -> Installed:
     key = run.config.php.binary, run.env.get("PATH")
     if key not in _asked or time.monotonic() > _asked[key][0]:
         program = start(run, ["-r", _DESCRIBE])

@@ -22,7 +22,7 @@ _TOKEN = re.compile(r"/?\{\w+\?\}|\{(?:[^{}]|\{[^{}]*\})*\}|\[\w*:\w*\]|[:@]\w+|
 _SIGNS = {"[": "(?:", "]": ")?", "*": ".*", ".*": ".*"}
 
 
-class Action(NamedTuple):
+class RouteAction(NamedTuple):
     controller: str
     method: str | None
     line: int
@@ -62,7 +62,7 @@ class Route:
 
 class RouteFile(NamedTuple):
     routes: list[Route]
-    actions: list[Action]
+    actions: list[RouteAction]
 
 
 @lru_cache(maxsize=32)
@@ -129,7 +129,7 @@ def _joined(*pieces: str) -> str:
     return path or "/"
 
 
-def _actions(names: Names, given: list[Node]) -> Iterator[Action]:
+def _actions(names: Names, given: list[Node]) -> Iterator[RouteAction]:
     """`[A::class, 'b']`, `A::class, 'b'`, `A::class . ':b'`, `A::class` and `'A@b'`."""
     if not given:
         return
@@ -144,4 +144,4 @@ def _actions(names: Names, given: list[Node]) -> Iterator[Action]:
     method = method or (literal(given[1]) or "" if len(given) > 1 else "").lstrip(":@")
     is_exact = literal(given[0]) is None
     if re.fullmatch(r"[\w\\]+", controller) and (is_exact or method):
-        yield Action(controller, method if method.isidentifier() else None, names.tree.line(first), is_exact)
+        yield RouteAction(controller, method if method.isidentifier() else None, names.tree.line(first), is_exact)

@@ -8,12 +8,12 @@ from functools import cache, partial
 from glob import glob
 from pathlib import Path
 
-from audit.code.model import Finding, Run, Source
+from audit.code.model import CheckRun, Finding, Source
 from audit.code.php.links import links_in
 from audit.code.php.lookup import Lookup
 from audit.code.php.members import lacks_method
-from audit.code.php.routes import Action, RouteFile, routes_in
-from audit.config.section import expand
+from audit.code.php.routes import RouteAction, RouteFile, routes_in
+from audit.model.paths import expand
 from audit.system.text_files import read_text
 
 RULE = "php-route"
@@ -31,7 +31,7 @@ def check(source: Source) -> Iterator[Finding]:
     yield from _dead_links(lookup, files)
 
 
-def _route_files(run: Run, root: str) -> dict[str, RouteFile]:
+def _route_files(run: CheckRun, root: str) -> dict[str, RouteFile]:
     """A folder stands for the PHP files below it."""
     patterns = (expand(each) + below for each in run.config.php.routes for below in ("", "/**/*.php"))
     found = (path for pattern in patterns for path in glob(pattern, root_dir=root, recursive=True))
@@ -56,7 +56,7 @@ def _broken_routes(lookup: Lookup, file: RouteFile) -> Iterator[Finding]:
             yield Finding(RULE, action.line, text)
 
 
-def _controller(lookup: Lookup, action: Action) -> str | None:
+def _controller(lookup: Lookup, action: RouteAction) -> str | None:
     name = action.controller
     if action.is_exact or lookup.project.owns(name) or lookup.exists(name):
         return name

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit.code.model import Finding, Run, Source
+from audit.code.model import CheckRun, Finding, Source
 from audit.code.php.composer import project_of
 from audit.code.php.lookup import Lookup
 from audit.code.php.members import dependencies, find_class
@@ -46,7 +46,7 @@ def check(source: Source) -> Iterator[Finding]:
                 yield Finding(RULE, lookup.names.tree.line(first.node), text)
 
 
-def _on_disk(_: Run, path: str) -> Services:
+def _on_disk(_: CheckRun, path: str) -> Services:
     return _services(names_in(read_text(path) or ""))
 
 

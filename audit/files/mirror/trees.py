@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from audit.config.files import BackupSettings
-from audit.config.section import expand
 from audit.files.repositories import main_folder, top_of
 from audit.files.survey import lies_in
+from audit.model.paths import expand
 
 _HOMES = ("/home", "/Users")
 

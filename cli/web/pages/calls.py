@@ -3,10 +3,10 @@
 from typing import Any
 
 from audit.app import undo
-from audit.app.indexing import still_indexing
 from audit.app.listing import Listing, candidates_for
 from audit.app.paging import Cursor, page
 from audit.app.row_in_full import targets_of_row
+from audit.app.search_indexing import still_indexing
 from audit.reports import timeline
 from cli.calls import rewritten_input
 from cli.web.pages.view import NotFound, View, Visit
