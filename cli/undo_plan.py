@@ -134,7 +134,9 @@ def _cause_of(step: Step) -> str:
 
 
 def _remark(row: Row) -> str:
-    return f"CONFLICT: {row['conflict']}" if row["conflict"] else row["note"] or ""
+    if row["conflict"]:
+        return f"CONFLICT: {row['conflict']}"
+    return row["note"] or ""
 
 
 def _abridged(rows: list[Row]) -> Iterator[Row]:

@@ -42,7 +42,7 @@ def _payload(facts: Facts, read: Callable[[Part | None], Any]) -> dict[str, Any]
     calls = []
     for call in facts.get("calls", ()):
         request = {name: value for name, value in (read(call.get("request")) or {}).items() if name != "event"}
-        response = {} if call["status"] == "blocked" else read(call.get("response")) or {}
-        calls.append((call.get("id"), request | response))
+        response = None if call["status"] == "blocked" else read(call.get("response"))
+        calls.append((call.get("id"), request | (response or {})))
     payload = assistant_named(assistant_of(facts)).wire.payload_of(read(facts.get("payload")) or {}, calls)
     return payload | (read(facts.get("turn", {}).get("response")) or {})

@@ -19,6 +19,7 @@ from audit.system.home import Home
 from audit.system.text_files import read_text
 from storage.clock import timestamp
 from storage.errors import JournalError
+from storage.event import NewEvent
 from storage.journal import Journal
 from storage.oversight_facts import DELIVERY, HOOKS, MISSED, HookFile, Hooks, Oversight
 from storage.reads import oversight
@@ -79,23 +80,27 @@ def _observe(home: Home, journal: Journal, why: Why, added: Iterable[HookFile] =
     config = load_anyhow(home)
     redactor = redactor_for(home, config)
     with journal.locked():
-        before = oversight.hooks(journal.reader())
-        known = {file.path: _as_it_is(file) for file in (before.files if before else ())}
-        if why != "found":
-            known = {path: file for path, file in known.items() if file.is_on}
-        new = {file.path: _as_it_is(file) for file in added if why == "install" or file.path not in known}
-        files = tuple((known | new).values())
-        events = list(rule_changes(journal.reader(), config, redactor))
+        events = list(_hook_changes(oversight.hooks(journal.reader()), why, added))
+        events += rule_changes(journal.reader(), config, redactor)
         if machine.is_installed():
             from audit.app.policy_record import policy_changes  # with the checks
 
             events += policy_changes(home, journal.reader(), redactor)
-        if files != (before.files if before else ()) or (why == "uninstall" and not before):
-            cause = "install" if new and all(file.scope == "system" for file in new.values()) else why
-            changed = set(files).symmetric_difference(before.files if before else ())
-            events.insert(0, new_event(HOOKS, Oversight(hooks=Hooks(cause, files, _is_machine_wide(changed)))))
         if events:
             journal.append(*events)
+
+
+def _hook_changes(recorded: Hooks | None, why: Why, added: Iterable[HookFile]) -> Iterator[NewEvent]:
+    before = recorded.files if recorded else ()
+    known = {file.path: _as_it_is(file) for file in before}
+    if why != "found":
+        known = {path: file for path, file in known.items() if file.is_on}
+    new = {file.path: _as_it_is(file) for file in added if why == "install" or file.path not in known}
+    files = tuple((known | new).values())
+    if files != before or (why == "uninstall" and not recorded):
+        cause = "install" if new and all(file.scope == "system" for file in new.values()) else why
+        changed = set(files).symmetric_difference(before)
+        yield new_event(HOOKS, Oversight(hooks=Hooks(cause, files, _is_machine_wide(changed))))
 
 
 def _is_machine_wide(changed: set[HookFile]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from audit.app.checks import RULEBOOK
+from audit.config.guard import as_tuple
 from audit.config.loading import layers
 from audit.config.schema import Config
 from audit.hook.oversight import NO_RULES, edition_of, new_event
@@ -34,7 +35,7 @@ def _parts(config: Config, name: str) -> Iterator[tuple[str, object]]:
     if name == "rules":
         for key, value in msgspec.structs.asdict(config.rules).items():
             if f"rules.{key}" in config.written:
-                yield from ((f"rules.{key} {each}", each) for each in (value if isinstance(value, tuple) else [value]))
+                yield from ((f"rules.{key} {each}", each) for each in as_tuple(value))
     elif name in ("rule", "require"):
         yield from ((f"{name} {each.id}", each) for each in getattr(config, name))
     else:

@@ -27,7 +27,9 @@ def in_full(home: Home, history: History, id: int) -> Row:
 
 def targets_of_row(history: History, row: Row) -> list[str]:
     recorded = history.targets(row["id"])
-    return older_targets(row) if recorded is None and row["tool_name"] else recorded or []
+    if recorded is None and row["tool_name"]:
+        return older_targets(row)
+    return recorded or []
 
 
 def older_targets(row: Row) -> list[str]:

@@ -21,7 +21,7 @@ class Receiver(Section, frozen=True):
     @property
     def variable(self) -> str | None:
         found = re.fullmatch(r"\$(\w+)|\$\{(\w+)\}", self.url.strip())
-        return (found[1] or found[2]) if found else None
+        return found and (found[1] or found[2])
 
 
 class RetentionSettings(Section, frozen=True):

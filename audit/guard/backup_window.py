@@ -57,9 +57,16 @@ def end_of_window(windows: Iterable[BackupWindow], timestamp: float) -> str | No
     for window in windows:
         now = datetime.fromtimestamp(timestamp, ZoneInfo(window.timezone))
         clock, start, end = f"{now:%H:%M}", window.start, window.end
-        is_open = start <= clock < end if start < end else clock >= start or clock < end
         first_day = now - timedelta(days=1) if clock < start else now
-        if is_open and any(DAYS[first_day.weekday()].startswith(day.lower()) for day in as_tuple(window.days)):
+        if _is_between(clock, start, end) and any(
+            DAYS[first_day.weekday()].startswith(day.lower()) for day in as_tuple(window.days)
+        ):
             minutes_left = (int(end[:2]) * 60 + int(end[3:]) - now.hour * 60 - now.minute - 1) % (24 * 60)
             ends.append((minutes_left, f"{end} {window.timezone}"))
     return max(ends)[1] if ends else None
+
+
+def _is_between(clock: str, start: str, end: str) -> bool:
+    if start < end:
+        return start <= clock < end
+    return clock >= start or clock < end  # over midnight

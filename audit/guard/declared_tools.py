@@ -33,4 +33,5 @@ def _action(tool: DeclaredTool, call: Call) -> Action:
 
 def _texts(call: Call, field: str) -> list[str]:
     value = call.input.get(field)
-    return [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str) and text]
+    values = value if isinstance(value, list) else [value]
+    return [text for text in values if isinstance(text, str) and text]

@@ -130,4 +130,9 @@ def _rewritten(rule: UserRule, text: str) -> str:
 
 
 def _filled(template: str, match: re.Match[str]) -> str:
-    return re.sub(r"\\(\d+|\\)", lambda part: "\\" if part[1] == "\\" else match[int(part[1])] or "", template)
+    def meaning(escape: re.Match[str]) -> str:
+        if escape[1] == "\\":
+            return "\\"
+        return match[int(escape[1])] or ""
+
+    return re.sub(r"\\(\d+|\\)", meaning, template)

@@ -34,10 +34,14 @@ def _is_loss(verb: str, before: list[list[str]], own: list[str], after: list[lis
         return verb in ("restore", "reinit") or noun in words.STORES or (verb == "reset" and not noun)
     if noun in words.VERBS[verb]:
         return verb != "restore" or {"from", "to"}.isdisjoint(beside)  # which makes a new one
-    emphasis = options | {*beside, *following}
-    is_emphatic = not (words.SWEEPING | words.CONFIRMING | words.LASTING).isdisjoint(emphasis)
-    if verb not in words.DELETING or any(parts[-1] in words.PARTS for parts in before[-2:]):
+    return verb in words.DELETING and _deletes_a_store(verb, noun, before, options | {*beside, *following})
+
+
+def _deletes_a_store(verb: str, noun: str, before: list[list[str]], emphasis: Set[str]) -> bool:
+    """Where the noun beside the verb does not say so."""
+    if any(parts[-1] in words.PARTS for parts in before[-2:]):
         return False
+    is_emphatic = not (words.SWEEPING | words.CONFIRMING | words.LASTING).isdisjoint(emphasis)
     return is_emphatic or (verb == "delete" and not noun) or any(parts[-1] in words.STORES for parts in before)
 
 

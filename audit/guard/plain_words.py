@@ -110,7 +110,9 @@ def _said_by_words(command: Command, given: Arguments) -> bool:
 
 def _is_switched_on(word: str, after: str) -> bool:
     name, equals, value = word.partition("=")
-    return value.lower() in ("true", "yes", "1") if equals else name[:1] == "-" and after not in ("0", "false", "no")
+    if equals:
+        return value.lower() in ("true", "yes", "1")
+    return name.startswith("-") and after not in ("0", "false", "no")
 
 
 def _phrase(command: Command, given: Arguments) -> Iterator[str]:
@@ -121,12 +123,17 @@ def _phrase(command: Command, given: Arguments) -> Iterator[str]:
         script, operands = "".join(operands[:1]), operands[1:]
         if not command.is_local and " " not in script:
             yield script.rpartition("/")[2][:80]
-    elif not (command.is_local and "/" in command.words[0][1:] and command.words[0][0] != "/"):
+    elif not _is_a_file_of_the_project(command):
         name = command.words[0].rpartition("/")[2][:80].replace("Remove-", "Delete-")  # PowerShell's word for it
         yield name if vocabulary.may_say_loss(name) or command.program in vocabulary.STORES else ""
     named = (re.match(_SUBCOMMAND, word) for word in operands if not word.endswith(_FILES) and " " not in word)
     yield from (found[0] for found in named if found)
     yield from (value[:80] for name in _NAMING_THE_ACTION for value in given.values(f"--{name}")[:1])
+
+
+def _is_a_file_of_the_project(command: Command) -> bool:
+    """By a relative path, such as `bin/reset`."""
+    return command.is_local and "/" in command.words[0] and not command.words[0].startswith("/")
 
 
 def _takes_a_value(option: str) -> bool:

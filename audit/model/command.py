@@ -47,6 +47,11 @@ def absolute(path: str, cwd: str) -> str:
     return "/" + posixpath.normpath(path if path[:1] == "/" else f"{cwd}/{path}").lstrip("/")
 
 
+def without_version(program: str) -> str:
+    """`python` for `python3.12`."""
+    return program.rstrip("0123456789.")
+
+
 def program_name(word: str) -> str:
     """In lower case, without folder, `.exe` and a package's `@version`."""
     name = word.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe")

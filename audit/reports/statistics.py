@@ -31,19 +31,21 @@ class Report(NamedTuple):
 
 def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None, prices: Prices) -> Report:
     """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
+    has_usage, has_calls = by != "tool", by != "model"
     keys, cuts = _division(history, by, zone)
-    priced = list(_priced(history, keys, filters, cuts or (), prices)) if by != "tool" else []
+    priced = list(_priced(history, keys, filters, cuts or (), prices)) if has_usage else []
     key_of = _window_names(history, filters, priced, zone) if by == "block" else _names(by, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
     for row in priced:
         usage[key_of(row)].add(row)
-    for row in history.sums("calls", keys, filters, cuts) if by != "model" else ():
-        if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
-            calls[key_of(row)].add(row)
+    if has_calls:
+        for row in history.sums("calls", keys, filters, cuts):
+            if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
+                calls[key_of(row)].add(row)
 
     def fields(usage: UsageFigures, calls: CallFigures) -> Row:
-        of_usage = usage.as_row() if by != "tool" else {}
-        of_calls = calls.as_row() if by != "model" else {}
+        of_usage = usage.as_row() if has_usage else {}
+        of_calls = calls.as_row() if has_calls else {}
         return of_usage | of_calls
 
     rows = [{"key": key, **fields(usage[key], calls[key])} for key in sorted(usage.keys() | calls.keys())]

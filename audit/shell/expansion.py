@@ -64,10 +64,12 @@ class Expander:
                 self._pieces(part.parts, shell)
                 pieces.append((SOMETHING if part.is_number else UNKNOWN, "quoted"))
             else:
-                value = (
-                    self._value(part, shell) if isinstance(part, Parameter) else self._runner.substitute(part, shell)
-                )
-                for number, text in enumerate([value] if isinstance(value, str) else value):
+                if isinstance(part, Parameter):
+                    value = self._value(part, shell)
+                else:
+                    value = self._runner.substitute(part, shell)
+                texts = [value] if isinstance(value, str) else value
+                for number, text in enumerate(texts):
                     self._runner.spend(len(text) >> 6)
                     if number:
                         pieces.append((" ", "break"))
@@ -97,9 +99,9 @@ class Expander:
                 shell.assign(parameter.name, value)
             return value
         edit = _EDITS[operator[0]]
-        return (
-            edit(value, operator, argument) if isinstance(value, str) else [edit(x, operator, argument) for x in value]
-        )
+        if isinstance(value, str):
+            return edit(value, operator, argument)
+        return [edit(each, operator, argument) for each in value]
 
 
 def _element(parameter: Parameter, shell: Shell) -> Value | None:
@@ -153,11 +155,13 @@ def _joined(field: list[_Piece]) -> str:
 def _trimmed(value: str, operator: str, pattern: str) -> str:
     if len(value) + len(pattern) > _MAX_EDITED_CHARS or not is_known(pattern):
         return UNKNOWN
-    from_start = operator[0] == "#"
     cuts = range(len(value) + 1)
-    for cut in cuts if from_start == (len(operator) == 1) else reversed(cuts):
-        if fnmatchcase(value[:cut] if from_start else value[cut:], pattern):
-            rest = value[cut:] if from_start else value[:cut]
+    if operator in ("##", "%"):  # the longest start, and the shortest end
+        cuts = cuts[::-1]
+    for cut in cuts:
+        start, end = value[:cut], value[cut:]
+        trimmed, rest = (start, end) if operator[0] == "#" else (end, start)
+        if fnmatchcase(trimmed, pattern):
             return Glob(rest) if isinstance(value, Glob) else rest
     return value
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from audit.model.command import Command, program_name, readable
+from audit.model.command import Command, program_name, readable, without_version
 from audit.shell.options import split
 from audit.shell.unwrapping import Start
 from audit.shell.written_files import Files, Source
@@ -72,7 +72,7 @@ _INSTALLED = r"/(node_modules|vendor|site-packages|\.?venv)/"
 
 
 def language_of_program(program: str) -> Language | None:
-    return LANGUAGES.get(program.rstrip("0123456789."))
+    return LANGUAGES.get(without_version(program))
 
 
 def started_by_code(command: Command, files: Files, home: str) -> Iterator[Start]:
@@ -82,7 +82,7 @@ def started_by_code(command: Command, files: Files, home: str) -> Iterator[Start
 
 
 def _code_of(command: Command, files: Files) -> Iterator[tuple[Language, Source]]:
-    name = command.program.rstrip("0123456789.")
+    name = without_version(command.program)
     if name in _WITH_CONSOLES:
         yield from _given_to_a_console(command, files)
     if language := LANGUAGES.get(name):
@@ -144,9 +144,11 @@ def _script(command: Command, word: str, files: Files, is_direct: bool = False) 
 
 def _language_of(source: Source) -> Language | None:
     first_line = source.text[:200].partition("\n")[0]
-    names = (program_name(word).rstrip("0123456789.") for word in first_line.split() if first_line[:2] == "#!")
-    by_suffix = _PYTHON if (source.path or "").endswith(".py") else None
-    return next((LANGUAGES[name] for name in names if name in LANGUAGES), by_suffix)
+    if first_line.startswith("#!"):
+        for word in first_line.split():
+            if language := language_of_program(program_name(word)):
+                return language
+    return _PYTHON if (source.path or "").endswith(".py") else None
 
 
 def _starts(command: Command, language: Language, source: Source, home: str) -> Iterator[Start]:

@@ -31,11 +31,7 @@ def started_by_node_runner(command: Command, files: Files) -> Iterator[Start]:
         workspace, words = "".join(words[1:2]), words[2:]
     source = files.nearest(command.place.machine, command.path(given.value(_FOLDER_OPTIONS) or "."), ["package.json"])
     if source and workspace:
-        root, name = posixpath.dirname(source.path or ""), workspace.rpartition("/")[2]
-        folders = [absolute(workspace, root), *(posixpath.join(root, parent, name) for parent in _WORKSPACES)]
-        source = next(
-            filter(None, (files.source(command.place.machine, f"{each}/package.json") for each in folders)), None
-        )
+        source = _of_workspace(workspace, posixpath.dirname(source.path or ""), command, files)
     if not source or given.has("--help -h --version"):
         return
     scripts = _scripts_in(source)
@@ -44,6 +40,14 @@ def started_by_node_runner(command: Command, files: Files) -> Iterator[Start]:
         around = [name] if given.has("--ignore-scripts") else [f"pre{name}", name, f"post{name}"]
         for each in (each for each in around if isinstance(scripts.get(each), str)):
             yield from _start(command, source, each, f"{scripts[each]} {shlex.join(args) if each == name else ''}")
+
+
+def _of_workspace(workspace: str, root: str, command: Command, files: Files) -> Source | None:
+    """It is given by its folder, or by a name that is taken to be its folder's."""
+    name = workspace.rpartition("/")[2]
+    folders = [absolute(workspace, root), *(posixpath.join(root, parent, name) for parent in _WORKSPACES)]
+    sources = (files.source(command.place.machine, f"{folder}/package.json") for folder in folders)
+    return next(filter(None, sources), None)
 
 
 def _asked_for(program: str, words: list[str], scripts: dict[str, Any]) -> tuple[list[str], list[str]]:
@@ -69,10 +73,14 @@ def started_by_composer(command: Command, files: Files) -> Iterator[Start]:
     name, *args = without_leading("run", without_leading("run-script", given.operands)) or [""]
     event, scripts = _COMPOSER_EVENTS.get(name, name), _scripts_in(source)
     for each in (f"pre-{event}", name, f"post-{event}"):
-        lines = scripts.get(each, [])
-        for line in (line for line in (lines if isinstance(lines, list) else [lines]) if isinstance(line, str)):
+        for line in _lines_of(scripts.get(each)):
             text = re.sub(r"^@", "composer run ", re.sub(r"^@(?=(php|composer|putenv) )", "", line))
             yield from _start(command, source, each, f"{text} {shlex.join(args) if each == name else ''}")
+
+
+def _lines_of(script: object) -> list[str]:
+    lines = script if isinstance(script, list) else [script]
+    return [line for line in lines if isinstance(line, str)]
 
 
 def _scripts_in(source: Source) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 
-from audit.model.command import Command
+from audit.model.command import Command, without_version
 from audit.shell.git import GitCall
 from audit.shell.options import split
 from audit.shell.writers import writing_of
@@ -16,9 +16,10 @@ READERS = frozenset(
     ss stat strings tac tail test tr trap tree true type uname uniq unset uptime wait wc which whoami xargs xxd
     yes yq""".split()
 )
-_SCRIPTS_THAT_WRITE = dict.fromkeys(("awk", "gawk"), r'>\s*["(]|system\(') | dict.fromkeys(
-    ("sed", "gsed"), r"(?:^|[;/gp\d])w\s+\S"
-)
+_SCRIPTS_THAT_WRITE = {
+    **dict.fromkeys(("awk", "gawk"), r'>\s*["(]|system\('),
+    **dict.fromkeys(("sed", "gsed"), r"(?:^|[;/gp\d])w\s+\S"),
+}
 _SEE_NO_CONTENT = frozenset("ls stat test [ echo printf file du wc find realpath readlink dirname basename cd".split())
 _PATTERN_FIRST = frozenset("grep egrep fgrep zgrep rg ag sed gsed awk gawk jq yq".split())
 _PATTERN_OPTIONS = "-e -f --regexp --file --expression"
@@ -52,7 +53,7 @@ def words_read(command: Command) -> list[str]:
 
 
 def inline_script(command: Command) -> str:
-    if command.program.rstrip("0123456789.") not in _INTERPRETERS or writing_of(command):
+    if without_version(command.program) not in _INTERPRETERS or writing_of(command):
         return ""
     stdin = command.stdin if len(command.stdin) > 1 else ""  # one character stands for what is not known
     return "\n".join([*split(command.args, _INLINE).values(_INLINE), stdin]).strip()

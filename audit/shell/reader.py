@@ -271,7 +271,9 @@ class _Reader(Walker):
 
     def _declare(self, command: Command, shell: Shell) -> str:
         given = split(command.args)
-        names = (given.operands or shell.functions) if given.has("-f") else ()
+        if not given.has("-f"):
+            return ""
+        names = given.operands or shell.functions
         return "".join(f"{shell.functions[name].source}\n" for name in names if name in shell.functions)
 
 
@@ -280,8 +282,10 @@ def _entered(start: Start, command: Command, shell: Shell) -> Shell:
     hosts, machine = shell.place.hosts, shell.place.machine
     if start.reaches == "host":
         hosts += (start.target,)
-    if start.reaches == "guest" or (start.reaches == "host" and start.target not in _THIS_MACHINE):
-        machine += (start.target if start.reaches == "host" else start.layer,)
+        if start.target not in _THIS_MACHINE:
+            machine += (start.target,)
+    elif start.reaches == "guest":
+        machine += (start.layer,)
     place = inside(shell.place, start.layer, hosts=hosts, machine=machine, parent=command)
     if start.is_inferred:
         place = replace(place, is_inferred=True)

@@ -32,6 +32,12 @@ _ANSIBLE_REMOVING = {
     "proxmox_kvm": "qm destroy",
     **dict.fromkeys(("apt", "dnf", "yum", "package"), "apt-get remove"),
 }
+# The switch that makes a module destructive, the command that it is then, and the fields that are its operands.
+_ANSIBLE_SWITCHED = {
+    "filesystem": ("force", "mkfs", ("dev",)),
+    "synchronize": ("delete", "rsync --delete", ("src", "dest")),
+    "file": ("recurse", f"chown -R {SOMETHING}", ("path",)),
+}
 _SHOWING = frozenset("echo printf grep rg man which type ls cat stat tldr whereis logger".split())
 _POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
 
@@ -101,12 +107,18 @@ def _in_one_reading(command: Command, name: str, rest: Sequence[str], given: Arg
         start.layer = f"{name} {readable(start.target)}".strip()
     if name.endswith("chroot") or given.has(wrapper.login):
         start.cwd = "~" if wrapper.login else "/"
-    if entry := given.value("--entrypoint"):
+    if entry := given.value("--entrypoint") or _entry_point_of_image(name, own, start.words):
         start.words = [entry, *start.words]
-    elif name.endswith(" run") and own and (entry := _ENTRY_POINTS.get(program_name(own[0]).partition(":")[0])):
-        start.words = start.words if start.words[:1] in ([entry], ["sh"], ["bash"]) else [entry, *start.words]
     if _hand_to_shell(start, wrapper, given, command.stdin):
         yield start
+
+
+def _entry_point_of_image(wrapper: str, own: list[str], words: Sequence[str]) -> str | None:
+    """None also where the words name that program themselves, or a shell."""
+    if not (wrapper.endswith(" run") and own):
+        return None
+    entry = _ENTRY_POINTS.get(program_name(own[0]).partition(":")[0])
+    return None if words and words[0] in (entry, "sh", "bash") else entry
 
 
 def _hand_to_shell(start: Start, wrapper: Wrapper, given: Arguments, stdin: str) -> bool:
@@ -162,10 +174,10 @@ def _su(command: Command) -> Iterator[Start]:
 
 def _xargs(command: Command) -> Iterator[Start]:
     given = split(command.args, VALUED["xargs"], options_end_at=0)
-    text = UNKNOWN if given.has("-a --arg-file") else command.stdin or UNKNOWN
-    text = text.replace(UNKNOWN, SOMETHING).replace("\0", "\n")
     if given.has("--help --version"):
         return
+    text = "" if given.has("-a --arg-file") else command.stdin
+    text = text.replace(UNKNOWN, SOMETHING).replace("\0", "\n") or SOMETHING
     if given.has("-I -i -J --replace"):
         mark = given.value("-I -i -J --replace") or "{}"
         yield from _for_each("xargs", given.operands, mark, [line.strip() for line in text.split("\n") if line])
@@ -193,9 +205,11 @@ def _find(command: Command) -> Iterator[Start]:
 
 
 def _for_each(layer: str, words: Sequence[str], mark: str, items: list[str]) -> Iterator[Start]:
+    if not words:
+        return
     if len(items) > _MAX_ITEMS:
         items = [item for item in dict.fromkeys(items) if not item.isdigit()] or [SOMETHING]
-    for item in items if words else ():
+    for item in items:
         filled = [_item(word.replace(mark, item)) if mark in word else word for word in words]
         yield Start(layer, filled, stdin="")
 
@@ -219,19 +233,22 @@ def _ansible(command: Command) -> Iterator[Start]:
     module = (split(command.args, VALUED["ansible"]).value("-m --module-name") or "").rpartition(".")[2]
     for start in _wrapped(command):
         fields = dict(re.findall(r"(\w++)=(\S++)", start.text or ""))
-        if module in _ANSIBLE_REMOVING and fields.get("state") == "absent":
-            name = fields.get("path") or fields.get("dest") or fields.get("name") or SOMETHING
-            removes_home = module == "user" and fields.get("remove") in ("yes", "true")
-            start.text = f"userdel -r {name}" if removes_home else f"{_ANSIBLE_REMOVING[module]} {name}"
-        elif fields.get("state") in ("absent", "deleted", "terminated"):
-            start.text = f"{module}_absent {fields.get('kind', '')} {fields.get('name', '')}"
-        elif module == "filesystem" and fields.get("force") in ("yes", "true"):
-            start.text = f"mkfs {fields.get('dev', SOMETHING)}"
-        elif module == "synchronize" and fields.get("delete") in ("yes", "true"):
-            start.text = f"rsync --delete {fields.get('src', SOMETHING)} {fields.get('dest', SOMETHING)}"
-        elif module == "file" and fields.get("recurse") in ("yes", "true"):
-            start.text = f"chown -R {SOMETHING} {fields.get('path', SOMETHING)}"
+        start.text = _ansible_as_command(module, fields) or start.text
         yield start
+
+
+def _ansible_as_command(module: str, fields: dict[str, str]) -> str | None:
+    switched_on = {name for name, value in fields.items() if value in ("yes", "true")}
+    if module in _ANSIBLE_REMOVING and fields.get("state") == "absent":
+        name = fields.get("path") or fields.get("dest") or fields.get("name") or SOMETHING
+        removes_home = module == "user" and "remove" in switched_on
+        return f"userdel -r {name}" if removes_home else f"{_ANSIBLE_REMOVING[module]} {name}"
+    if fields.get("state") in ("absent", "deleted", "terminated"):
+        return f"{module}_absent {fields.get('kind', '')} {fields.get('name', '')}"
+    switch, words, operands = _ANSIBLE_SWITCHED.get(module, ("", "", ()))
+    if switch in switched_on:
+        return " ".join([words, *(fields.get(name, SOMETHING) for name in operands)])
+    return None
 
 
 def _fd(command: Command) -> Iterator[Start]:

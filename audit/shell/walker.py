@@ -151,9 +151,10 @@ class Walker:
         """A test holds for what hangs on it, and for all that follows only if that may end the script."""
         first, exits = len(self._tested), self._exits
         output = self.run(node.body, shell, stdin)
-        for name, before in self._tested[first:] if exits == self._exits else ():
-            if shell.lookup(name) == TESTED:
-                shell.assign(name, before)
+        if exits == self._exits:
+            for name, before in self._tested[first:]:
+                if shell.lookup(name) == TESTED:
+                    shell.assign(name, before)
         del self._tested[first:]
         return output
 

@@ -37,9 +37,13 @@ def diff(
         if names_both or names_versions or server:
             raise typer.BadParameter("--call and --session go with a PATH, but with no other option")
         print_patch(call, session, path)
-        return
-    if path is None:
+    elif path is not None:
+        _print_versions(path, old, new, server)
+    else:
         raise typer.BadParameter("give a PATH, --call or --session")
+
+
+def _print_versions(path: str, old: int | None, new: int | None, server: bool) -> None:
     with opening.history(server) as past:
         file = FileVersions(past, path)
         old, new = file.pair(old, new)

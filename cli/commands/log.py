@@ -76,7 +76,11 @@ def _why_none(past: History, listing: Listing) -> Iterator[str]:
         yield f"--host is where the assistant ran; for the commands that reached it, use --target {quote(host)}."
     if host or listing.target:
         yield "`audit report --by target` lists the hosts that were reached."
-    known = past.tools_and_projects() if tool or project else []
+    if tool or project:
+        yield from _near_misses(past.tools_and_projects(), tool, project)
+
+
+def _near_misses(known: list[Row], tool: str | None, project: str | None) -> Iterator[str]:
     tools, projects = ({row[name] for row in known if row[name]} for name in ("tool_name", "project"))
     if tool and tool not in tools:
         yield from (f"Did you mean --tool {quote(name)}?" for name in sorted(tools) if name.lower() == tool.lower())

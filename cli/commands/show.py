@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import tzinfo
-from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -66,14 +65,11 @@ def _show_operation(id: str, server: bool, zone: tzinfo | None, format: Format) 
 def _operation_page(row: Row, zone: tzinfo | None) -> Iterator[str]:
     yield f"{styled(row['id'], 'bold')}: {status_of(row)}"
     facts = {"time": local_time(row["timestamp"], zone), "by": origin(row), "targets": ", ".join(row["targets"])}
-    if row["script"]:
-        yield from _fact_lines(
-            facts | {"script": row["script"], "sha256": row["sha256"], "exit": str(row["exit_code"])}
-        )
-        return
     yield from _fact_lines(facts)
-    yield f"\n{styled('Files', 'bold')}"
-    yield from chain.from_iterable(map(_file_lines, row["files"]))
+    if row["script"]:
+        yield from _fact_lines({"script": row["script"], "sha256": row["sha256"], "exit": str(row["exit_code"])})
+        return
+    yield from _files_section(row["files"])
     yield f"\n`audit diff --call {row['id']}` shows the changes, and `audit undo --call {row['id']}` takes them back."
 
 
@@ -111,19 +107,28 @@ def _page(row: Row, zone: tzinfo | None) -> Iterator[str]:
     }
     for title, value in sections.items():
         if value:
-            yield f"\n{styled(title, 'bold')}"
+            yield _heading(title)
             yield from _outline(value, "  ")
     if row["calls"]:
-        yield f"\n{styled('Calls', 'bold')}"
+        yield _heading("Calls")
         yield from (f"  {line}" for line in table_lines(row["calls"], call_columns(zone), header=False))
     if row["files"]:
-        yield f"\n{styled('Files', 'bold')}"
-        yield from chain.from_iterable(map(_file_lines, row["files"]))
+        yield from _files_section(row["files"])
 
 
 def _response(row: Row) -> Any:
     is_erased = row["response"] is None and row["response_timestamp"]
     return "(erased)" if is_erased else unwrapped(row["response"])
+
+
+def _heading(title: str) -> str:
+    return f"\n{styled(title, 'bold')}"
+
+
+def _files_section(files: list[Row]) -> Iterator[str]:
+    yield _heading("Files")
+    for file in files:
+        yield from _file_lines(file)
 
 
 def _file_lines(file: Row) -> Iterator[str]:

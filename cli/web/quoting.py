@@ -34,9 +34,11 @@ def said(row: Row) -> str:
 def fields(row: Row, has_diff: bool = False) -> list[tuple[str, str]]:
     """Those of a tool's input that the gist leaves out."""
     given, shown = input_that_ran(row), gist(row)
+    if not isinstance(given, dict):
+        return []
     return [
         (name, _cut(plain(value), _MOST_FIELD_CHARS))
-        for name, value in (given.items() if isinstance(given, dict) else ())
+        for name, value in given.items()
         if value != shown and not (has_diff and name in _SHOWN_BY_THE_DIFF)
     ]
 

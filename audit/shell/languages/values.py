@@ -43,8 +43,14 @@ def text(value: Value) -> str:
 
 def words(values: Arguments) -> list[str]:
     """Lists are flattened, and options and callbacks left out."""
-    flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
-    return [text(each) for each in flat if not isinstance(each, dict | Closure)]
+    return [text(each) for each in _flattened(values) if not isinstance(each, dict | Closure)]
+
+
+def _flattened(values: Arguments) -> list[Value]:
+    flat: list[Value] = []
+    for value in values:
+        flat += value if isinstance(value, list) else [value]
+    return flat
 
 
 def options(args: Arguments) -> dict[str, Any]:
@@ -55,7 +61,7 @@ def joined(values: Arguments, between: str = "") -> Value:
     if sum(len(each) + len(between) for each in values if isinstance(each, str | list)) > MAX_LENGTH:
         return NOT_KNOWN
     if not between and any(isinstance(each, list) for each in values):
-        return [item for each in values for item in (each if isinstance(each, list) else [each])]
+        return _flattened(values)
     return between.join(map(text, values))
 
 
