@@ -105,6 +105,7 @@ class FilesFact(TypedDict):
     staged: NotRequired[list[object]]  # contents that only Git's index held
     held: NotRequired[list[Part]]  # each with `secret` or `ignored`: those of a `CONTENTS` event, and secret copies
     watched: NotRequired[bool]  # whether mirrors cover a call whose words do not tell all
+    seen_us: NotRequired[list[int]]  # when a mirror saw the states of `before`, and when those of `after`
     head: NotRequired[HeadFact]
     refs: NotRequired[list[RefFact]]
     call: NotRequired[str]  # of a `CHANGES` event: the id of the event with which its call began

@@ -17,6 +17,7 @@ from audit.files.permission_wait import SLACK_US
 from audit.files.refs import moved_since, reflog_of
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
+from storage.clock import now_us
 from storage.event import NewEvent
 from storage.journal import Journal
 from storage.mirror.marks import Mark
@@ -50,7 +51,8 @@ class Observer:
             with mirror.current(seconds) as file:
                 start = file.position()
                 mark.reflog = None if mark.is_known else reflog_of(folder)
-                self.shelf.marks().put(replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start))
+                placed = replace(mark, root=mirror.key, mirror=mirror.id, start=start, began=start, seen_us=now_us())
+                self.shelf.marks().put(placed)
         except Late:
             mirror.start_job()
         except Unavailable:
@@ -77,7 +79,8 @@ class Observer:
             if mark.reflog and (moved := moved_since(mark.reflog, mark.time_us)):
                 event.facts.setdefault("files", {}).update(moved)
             changed = [each.path for each in changes]
-            return mirror, replace(mark, has_ended=True, start=file.position(), time_us=event.time_us, named=changed)
+            ended = replace(mark, has_ended=True, time_us=event.time_us, named=changed)
+            return mirror, replace(ended, start=file.position(), seen_us=now_us())
 
     def follow_up(self, mark: Mark, until: int | None, *, takes_all: bool) -> None:
         """What other hooks did to the files of a call that has ended or, with `takes_all`, to any."""
@@ -122,8 +125,8 @@ class Observer:
                 self.settle(mark)
                 self.shelf.marks().put(replace(mark, is_overdue=True))
 
-    def tidy(self, roots: Iterable[str], now_us: int) -> None:
-        self.shelf.marks().remove_older(now_us - _KEPT_US)
+    def tidy(self, roots: Iterable[str], time_us: int) -> None:
+        self.shelf.marks().remove_older(time_us - _KEPT_US)
         for mirror in map(self.mirror, roots):
             with suppress(Unavailable), mirror.locked(0) as file:
                 if file.status():
@@ -135,7 +138,7 @@ class Observer:
         start = mirror.file.position_at(ran_us, mark.start)
         if outdated := [each for each in mirror.file.changes(mark.start, start) if each.path in saved]:
             self._recorder(mirror).correct(mirror.file, outdated, event)
-        return replace(mark, start=start, time_us=max(mark.time_us, ran_us))
+        return replace(mark, start=start, time_us=max(mark.time_us, ran_us), seen_us=max(mark.seen_us, ran_us))
 
     def _record(
         self,

@@ -12,6 +12,7 @@ from audit.files.states import kind_of
 from audit.files.survey import lies_in
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
+from storage.clock import now_us
 from storage.disk import room_for_contents
 from storage.event import NewEvent
 from storage.file_state import CHANGES, State, path_text
@@ -122,6 +123,8 @@ class Recorder:
             pairs = list(self._pairs(file, saver, changes[start : start + PATHS_PER_EVENT], named, ignored, has_ended))
             saver.finish(before=(before for before, _ in pairs), after=(after for _, after in pairs if has_ended))
             self.has_failed |= saver.has_failed
+            if pairs:
+                event.facts["files"]["seen_us"] = [mark.seen_us, now_us()]
             if own_event and len(changes) <= PATHS_PER_EVENT:
                 _merge(event, own_event)
             elif pairs:
@@ -183,5 +186,5 @@ class Recorder:
 def _merge(event: NewEvent, into: NewEvent) -> None:
     into.contents += event.contents
     files = into.facts.setdefault("files", {})
-    for stage, states in event.facts["files"].items():
-        files[stage] = [*files.get(stage, ()), *states]
+    for name, items in event.facts["files"].items():
+        files[name] = items if name == "seen_us" else [*files.get(name, ()), *items]

@@ -26,6 +26,8 @@ def file_changes(
         unknown = State(change.path, "unknown")
         before, after = change.before or unknown, change.after or unknown
         command = diff_command(change.path, change.before_version, change.after_version)
+        if (before.digest and not change.before_version) or (after.digest and not change.after_version):
+            command = f"`audit diff --call {call_id} {shlex.quote(change.path)}`"
         diff, note = _diff(reader, redactor, (before, after), max_diff_lines, command)
         max_diff_lines -= len(diff)
         versions = {"from_version": change.before_version, "to_version": change.after_version}

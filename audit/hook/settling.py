@@ -18,7 +18,7 @@ _PATIENCE = 0.2
 
 def settle(context: Context, steps: Sequence[Check]) -> None:
     call, wire = context.call, context.assistant.wire
-    unended = unanswered.open_calls(context.reader(), call.session)
+    unended = unanswered.open_calls(context.reader(), call.session, context.time_us)
     if wire.HABITS.outlasts_turns and call.moment != "before":
         unended += unanswered.abandoned_commands(context.reader(), call.session)
     for each in unended:

@@ -25,6 +25,7 @@ class Mark(Struct):
     mirror: str = ""  # its id, which changes when it is built anew
     began: int = 0  # its position when the call began
     start: int = 0  # the position from which changes are not journaled yet
+    seen_us: int = 0  # when it stood there
     named: list[bytes] = []  # the paths that the call names; a folder stands for all that it holds
     is_known: bool = False  # the call changes nothing else
     reflog: Reflog | None = None  # when the call began

@@ -69,6 +69,7 @@ class _Known(Struct):
     was_requested: bool
     origin_seq: int
     event_seqs: str
+    fingerprint: str | None
 
 
 _KNOWN = f"SELECT {', '.join(_Known.__struct_fields__)} FROM calls WHERE session_id IS :session AND "
@@ -121,7 +122,7 @@ def _select(db: Connection, entry: Entry, condition: str, **parameters: Any) -> 
 def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
     if "id" in call:
         found = _select(db, entry, _BY_ID, id=call["id"])
-        if found and "fingerprint" in call and found[0].status in ("completed", "failed"):  # its twin ended with it
+        if found and "fingerprint" in call and _may_be_another(call, found[0]):
             twin = {"tool": call.get("tool"), "fingerprint": call["fingerprint"]}
             found = _select(db, entry, f"{_WITHOUT_ID['answer']} LIMIT 1", **twin) or found
         elif not found and "fingerprint" in call and call["stage"] == "request" and "source" not in entry.facts:
@@ -138,6 +139,12 @@ def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
     else:
         return None
     return found[0] if found else None
+
+
+def _may_be_another(call: CallFact, known: _Known) -> bool:
+    """The hook chose the id: its twin may have ended just then, or its own request have been in the spool."""
+    has_other_input = call["stage"] == "answer" and known.fingerprint != call["fingerprint"]
+    return has_other_input or known.status in ("completed", "failed")
 
 
 def _add(db: Connection, entry: Entry, item: int, call: CallFact) -> None:
@@ -225,4 +232,4 @@ def _duration_ms(start: str, end: str) -> int:
     return max(0, (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // _MILLISECOND)
 
 
-PROJECTION = Projection(2, SCHEMA, fold)
+PROJECTION = Projection(3, SCHEMA, fold)

@@ -46,7 +46,11 @@ SCHEMA = (
 REASONS = {"before": "{} Pre-Hook Backup", "after": "{} Post-Hook Backup", "staged": "Staged in Git"}
 _STAGES = ("staged", "before", "found", "after")
 _TITLES = {"claude": "Claude Code"}  # as the old scripts' rows have it
-_LATEST = "SELECT version, content_hash FROM file_versions WHERE file_path = ? ORDER BY version DESC LIMIT 1"
+_LATEST = """SELECT version, content_hash, origin_seq FROM file_versions WHERE file_path = ?
+    ORDER BY version DESC LIMIT 1"""
+_EQUAL_VERSION = "SELECT version FROM file_versions WHERE file_path = ? AND content_hash = ? ORDER BY version DESC"
+_SIGHTING = """SELECT json_extract(facts, '$.files.seen_us'), seq > (SELECT origin_seq FROM calls WHERE id = ?2)
+    FROM events WHERE seq = ?1"""
 _CHANGE = """SELECT id, timestamp, before_state, after_version FROM file_changes INDEXED BY file_changes_by_call
     WHERE call_id IS ? AND file_path = ? AND (call_id IS NOT NULL OR tool_use_id = ?)"""
 _LATER_VERSION = "SELECT MIN(version) FROM file_versions WHERE file_path = ? AND version >= ? AND content_hash = ?"
@@ -115,6 +119,20 @@ class _Known(NamedTuple):
     after_version: int | None
 
 
+class _Sighting(NamedTuple):
+    """When a mirror saw the states of an earlier event."""
+
+    before_us: int
+    after_us: int
+    is_since_the_call_began: bool  # by the journal's order, which no clock can upset
+
+    def spans(self, time_us: int) -> bool:
+        return self.before_us < time_us < self.after_us
+
+    def follows(self, time_us: int) -> bool:
+        return self.spans(time_us) or (self.is_since_the_call_began and time_us < self.after_us)
+
+
 class _Rows:
     """Writes the rows of one event."""
 
@@ -127,6 +145,8 @@ class _Rows:
             "tool_use_id": self._operation or next((call.get("id") for call in entry.facts.get("calls", ())), None),
             "origin_seq": entry.seq,
         }
+        self._seen_us = dict(zip(("before", "after"), files.get("seen_us", ()), strict=False))
+        self._sightings: dict[int, _Sighting | None] = {entry.seq: None}
         self._is_late = "call" in files
         if row := self._is_late and begun_by(db, files["call"]):
             self._call |= zip(("call_id", "session_id", "tool_use_id"), row, strict=True)
@@ -182,16 +202,35 @@ class _Rows:
         insert_row(self._db, "file_changes", self._call | row | columns)
 
     def _version(self, state: State, stage: str, time: str | None) -> int | None:
-        """The number of the version with this content: the file's latest, or a new one."""
+        """The number of the version with this content: the file's latest, or a new one.
+
+        Where calls overlap, a state may be older than the latest version, and then must not follow it if that can be
+        helped. It keeps the number that it has, and what a call saw of another's unfinished work gets none.
+        """
         if state.kind != "file" or not state.digest:
             return None
         version: int
-        version, latest = self._db.execute(_LATEST, (state.path,)).fetchone() or (0, None)
+        version, latest, seq = self._db.execute(_LATEST, (state.path,)).fetchone() or (0, None, None)
         if latest == state.digest:
             return version
+        seen_us = self._seen_us.get(stage)
+        if seq and seen_us and (other := self._sighting(seq)) and other.follows(seen_us):
+            if equal := self._db.execute(_EQUAL_VERSION, (state.path, state.digest)).fetchone():
+                return int(equal[0])
+            if state.unnamed and other.spans(seen_us):
+                return None
+        return self._add_version(state, version + 1, stage, time)
+
+    def _sighting(self, seq: int) -> _Sighting | None:
+        if seq not in self._sightings:
+            times, is_since = self._db.execute(_SIGHTING, (seq, self._call["call_id"])).fetchone()
+            self._sightings[seq] = times and _Sighting._make((*msgspec.json.decode(times), is_since))
+        return self._sightings[seq]
+
+    def _add_version(self, state: State, version: int, stage: str, time: str | None) -> int:
         row = {
             "file_path": state.path,
-            "version": version + 1,
+            "version": version,
             "content_hash": state.digest,
             "file_size": state.size,
             "changed_at": time,
@@ -204,7 +243,7 @@ class _Rows:
             "changed_seq": self._entry.seq,
         }
         insert_row(self._db, "file_versions", self._call | row)
-        return version + 1
+        return version
 
     def _reason(self, stage: str) -> str:
         if self._operation:
@@ -218,4 +257,4 @@ def _columns(stage: str, state: State, version: int | None) -> dict[str, object]
     return {f"{stage}_state": text, f"{stage}_digest": state.digest, f"{stage}_version": version}
 
 
-PROJECTION = Projection(4, SCHEMA, fold)
+PROJECTION = Projection(5, SCHEMA, fold)

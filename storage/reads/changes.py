@@ -45,11 +45,17 @@ _MAY_HAVE_CHANGED = f"""CASE
     ELSE NOT {_HAS_LATER_NEWS} END"""
 _HAPPENED = f"COALESCE(changed, {_MAY_HAVE_CHANGED})"
 _STANDS = f"undone_by IS NULL AND {_HAPPENED}"
-_CONTESTED = """EXISTS (SELECT 1 FROM file_changes AS other
-    WHERE file_path = file_changes.file_path AND changed AND undone_by IS NULL AND origin_seq < file_changes.seq
-    AND seq > (SELECT origin_seq FROM calls WHERE id = file_changes.call_id) AND NOT ({0}))"""
-_CHANGES = f"""SELECT call_id, origin_seq,
-    COALESCE((SELECT origin_seq FROM calls WHERE id = call_id), origin_seq), seq,
+_START = "COALESCE((SELECT origin_seq FROM calls WHERE id = {0}.call_id), {0}.origin_seq)"
+_TIME = "(SELECT time_us FROM events WHERE events.seq = {})"
+_OWN_START = "(SELECT origin_seq FROM calls WHERE id = file_changes.call_id)"
+_LONGEST_HOOK_US = 20 * 10**6
+# The other call may end while this one's first hook is at work, and so be journaled ahead of it.
+_ENDS_DURING_ITS_HOOK = f"""session_id IS NOT file_changes.session_id
+    AND {_TIME.format("other.seq")} - {_TIME.format(_OWN_START)} BETWEEN 1 AND {_LONGEST_HOOK_US}"""
+_CONTESTED = f"""EXISTS (SELECT 1 FROM file_changes AS other
+    WHERE file_path = file_changes.file_path AND changed AND undone_by IS NULL AND NOT ({{0}})
+    AND {_START.format("other")} < file_changes.seq AND (seq > {_OWN_START} OR {_ENDS_DURING_ITS_HOOK}))"""
+_CHANGES = f"""SELECT call_id, origin_seq, {_START.format("file_changes")}, seq,
     {_CONTESTED}, (SELECT kind = 'edit' FROM calls WHERE id = call_id), changed IS NULL AND {_STATUS} = 'completed',
     before_state, after_state FROM file_changes WHERE {{1}} AND {{0}} ORDER BY 3, id"""
 _IN_PROJECT = "project IN (SELECT value FROM json_each(:projects))"

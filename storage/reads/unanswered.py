@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from storage.clock import timestamp
 from storage.projections.calls import SETTLED_TOO_SOON
 from storage.reader import Reader
 
@@ -43,8 +44,10 @@ _WAS_HELD = """SELECT 1 FROM verdicts WHERE session_id IS ?1 AND moment = 'stop'
     AND seq > (SELECT COALESCE(MAX(origin_seq), 0) FROM calls WHERE session_id IS ?1 AND tool_name IS NULL)"""
 
 
-def open_calls(reader: Reader, session: str | None) -> list[OpenCall]:
-    return list(map(OpenCall._make, reader.tuples(_OPEN + "status = 'pending'", (session,))))
+def open_calls(reader: Reader, session: str | None, arrived_us: int) -> list[OpenCall]:
+    """When a hook arrived. The client may have given up on it since, and begun others."""
+    sql = _OPEN + "status = 'pending' AND +timestamp <= ?"
+    return list(map(OpenCall._make, reader.tuples(sql, (session, timestamp(arrived_us)))))
 
 
 def abandoned_commands(reader: Reader, session: str | None) -> list[OpenCall]:

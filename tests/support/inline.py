@@ -40,6 +40,7 @@ class InlineMachine(Machine):
         self.data.mkdir(0o700)
         self.journal.write_bytes(blank_journal())
         self.writer, self.clock = Journal(self.journal), now_us
+        self.assistant = ""  # whose hooks these are, if not Claude Code's
 
     def close(self):
         self.writer.close()
@@ -49,7 +50,8 @@ class InlineMachine(Machine):
         indexing.catch_up(self.writer, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
 
     def send(self, event, data):
-        answers, request = [], Request("", "", event, os.urandom(16).hex(), self.clock(), self.env, data, len(data))
+        answers, id = [], os.urandom(16).hex()
+        request = Request("", self.assistant, event, id, self.clock(), self.env, data, len(data))
         with mock.patch.dict(os.environ):  # a request changes it for the whole process
             handle(request, self.home, self.writer, RULEBOOK, answers.append, lambda _: None)
         time.tzset()

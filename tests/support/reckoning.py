@@ -18,7 +18,7 @@ COMPARED = {
     "file_backup_history": "file_path, content_hash, version, changed_at",
     "token_usage": "response_id, input_tokens, output_tokens, cache_read_tokens",
 }
-_VERSIONS = "SELECT file_path, content_hash FROM file_backup_history"  # another session may see a file half written
+_VERSIONS = "SELECT file_path, content_hash FROM file_backup_history"
 
 
 @contextmanager
