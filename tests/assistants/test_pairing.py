@@ -1,6 +1,7 @@
 """A client that gives up on a hook sends the next one, so the worker may finish them in any order."""
 
 from contextlib import closing
+from functools import partial
 from itertools import permutations
 
 import pytest
@@ -37,7 +38,7 @@ def test_a_call_has_one_row_in_whatever_order_its_turns_hooks_end(hooks):
         for event in order:
             while len(arrivals) <= TURN.index(event):
                 arrivals.append(now_us() + len(arrivals))
-            hooks.machine.clock = lambda arrived=arrivals[TURN.index(event)]: arrived
+            hooks.machine.clock = partial(int, arrivals[TURN.index(event)])
             send(hooks, event, session_id=session)
         assert statuses(hooks, session) == ["completed"], order
 
