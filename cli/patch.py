@@ -6,7 +6,7 @@ import sys
 from cli import opening
 from cli.files import diff_line
 from cli.output import say
-from cli.text import printable
+from cli.text import abridged, printable
 
 
 def print_patch(call: str | None, session: str | None, path: str | None) -> None:
@@ -27,5 +27,4 @@ def print_patch(call: str | None, session: str | None, path: str | None) -> None
                 sys.stdout.buffer.write(os.fsencode(line) + b"\n")
     if secret:
         sys.stdout.flush()
-        more = f" and {len(secret) - 3:,} more" if secret[3:] else ""
-        say(f"This patch is not redacted, and may hold secrets from {', '.join(secret[:3])}{more}.")
+        say(f"This patch is not redacted, and may hold secrets from {abridged(secret, 3)}.")

@@ -5,7 +5,7 @@ from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 
-from audit.app import server as fleet
+from audit.app import server_proof
 from audit.system.home import Home
 from cli.columns import Column
 from cli.output import Format, emit, say
@@ -27,13 +27,13 @@ def verify_shipped(accept: bool, verify_journal: Callable[[], str]) -> None:
     """The journal is checked meanwhile, and what is wrong with it goes before all else."""
     with beside(lambda _: verify_journal()) as journals_own:
         try:
-            at, findings, flaws, losses, waiting = fleet.verify_shipped(Home.locate(), _examine)
+            at, findings, flaws, losses, waiting = server_proof.verify_shipped(Home.locate(), _examine)
         except Exception:
             print(_awaited(journals_own))
             raise
         print(_awaited(journals_own))
     if losses and accept:
-        fleet.accept_losses(Home.locate(), losses)
+        server_proof.accept_losses(Home.locate(), losses)
         print(f"Recorded that the journal has left {', '.join(stream.name for stream in losses)}.")
     elif losses:
         remedy = "if you restored or replaced it yourself, record that with `audit verify --server --accept`"
@@ -50,7 +50,7 @@ def verify_shipped(accept: bool, verify_journal: Callable[[], str]) -> None:
 
 
 def verify_fleet(heads_file: Path | None, zone: tzinfo | None, format: Format) -> None:
-    findings, erasures, flaws, unchained = fleet.verify_fleet(
+    findings, erasures, flaws, unchained = server_proof.verify_fleet(
         Home.locate(), heads_file, _examine, partial(progress, description="Verifying the sums")
     )
     emit(map(_row, findings, erasures), format, _COLUMNS)

@@ -1,7 +1,7 @@
 """Recorded text, made harmless and readable."""
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import tzinfo
 
 from storage.clock import parse_timestamp
@@ -40,3 +40,8 @@ def telling_length(ids: Collection[str]) -> int:
 
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def abridged(names: Sequence[object], most: int) -> str:
+    shown = ", ".join(map(str, names[:most]))
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -111,21 +111,23 @@ def _show_list(heading: str, leftovers: list[Leftover], style: str) -> None:
 
 
 def _rows_of(leftovers: list[Leftover]) -> list[Row]:
-    notes = (each.text + (f"; to revert it: {each.way_back}" if each.way_back else "") for each in leftovers)
-    pairs = zip(leftovers, notes, strict=True)
-    return [{"action": each.kind, "path": None, "conflict": None, "note": note} for each, note in pairs]
+    return [{"action": each.kind, "path": None, "conflict": None, "note": _leftover_note(each)} for each in leftovers]
+
+
+def _leftover_note(leftover: Leftover) -> str:
+    return f"{leftover.text}; to revert it: {leftover.way_back}" if leftover.way_back else leftover.text
 
 
 def _row(step: Step) -> Row:
-    note = step.note
-    if step.source:
-        note = f"from {short(path_text(step.source))}"
-    elif not note:
-        note = _cause_of(step)
+    note = _step_note(step)
     return {"action": step.action, "path": step.wanted.path, "conflict": step.conflict or None, "note": note or None}
 
 
-def _cause_of(step: Step) -> str:
+def _step_note(step: Step) -> str:
+    if step.source:
+        return f"from {short(path_text(step.source))}"
+    if step.note:
+        return step.note
     if step.moved_to:
         return f"was moved to {short(path_text(step.moved_to))}"
     if step.moved_from:

@@ -2,9 +2,7 @@
 
 import os
 import pwd
-import signal
 import sys
-from collections.abc import Callable
 from contextlib import closing, suppress
 
 from audit.app import oversight
@@ -16,8 +14,6 @@ from storage.event import login
 from storage.journal import Journal
 
 Account = pwd.struct_passwd
-
-FAILED = 1
 
 
 def prepare(home: Home) -> None:
@@ -57,23 +53,6 @@ def become(account: Account) -> None:
     os.chdir("/")
     os.umask(0o077)
     login.cache_clear()
-
-
-def start(account: Account, work: Callable[[], int]) -> int:
-    """Returns the id of a process whose exit code is the work's. That calls `become` itself."""
-    sys.stdout.flush()
-    if pid := os.fork():
-        return pid
-    code = FAILED
-    try:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        os.setsid()  # away from root's terminal
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        code = work()
-    except Exception as error:
-        say(account, words_for(error))
-    finally:
-        os._exit(code)
 
 
 def say(account: Account, words: str) -> None:

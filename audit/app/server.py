@@ -1,37 +1,13 @@
-"""Who ships to the server, getting a journal back from it, and proving what it holds."""
-
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import NamedTuple
+"""Setting the server up, enrolling machines, and getting a journal back from it."""
 
 from audit.app import opening, row_in_full
 from audit.system.home import Home
 from storage.errors import Failure
 from storage.progress import Advance, shares
-from storage.reader import Row
-from storage.server import machines, proof, replay, schema, streams
+from storage.server import machines, replay, schema, streams
 from storage.server.address import Address, MysqlAddress
-from storage.server.connection import Server
-from storage.server.proof import Finding
-from storage.server.streams import Family, Position, Stream
+from storage.server.streams import Family, Stream
 from storage.server.sums import keeping, older_targets
-
-Examine = Callable[[Server, Family, Stream], Finding]  # `proof.examine`, with the front end's progress
-
-
-class ShippedProof(NamedTuple):
-    at: Position
-    findings: list[Finding]
-    flaws: list[str]
-    losses: dict[Stream, str]
-    waiting: int  # events that are not shipped yet
-
-
-class FleetProof(NamedTuple):
-    findings: list[Finding]
-    erasures: list[list[Row]]  # for each finding
-    flaws: list[str]  # beside those of the findings
-    unchained: int  # rows
 
 
 def upgrade(home: Home, advance: Advance, *, recount: bool) -> tuple[Address, list[str]]:
@@ -45,6 +21,11 @@ def upgrade(home: Home, advance: Advance, *, recount: bool) -> tuple[Address, li
             keeping.catch_up(server, timezone, summing, anew=recount)
             older_targets.sum_up(server, timezone, row_in_full.older_targets, reading)
     return server.address, statements
+
+
+def plan_upgrade(home: Home) -> tuple[Address, list[str]]:
+    with opening.server(home) as server:
+        return server.address, schema.plan(server)
 
 
 def enroll(home: Home, name: str, journals: list[str], advance: Advance) -> MysqlAddress:
@@ -68,40 +49,6 @@ def restore(home: Home, name: str | None, advance: Advance) -> tuple[Stream, rep
         family, stream = _chosen(streams.families(server), name)
         home.make_private()
         return stream, replay.restore(server, family, stream, home.journal, advance)
-
-
-def verify_shipped(home: Home, examine: Examine) -> ShippedProof:
-    with opening.server(home) as server, opening.reading(home) as reader:
-        schema.require_current(server)
-        with server.transaction():
-            at = streams.position(server, reader)
-            losses = proof.losses(reader, streams.families(server), at)
-            findings = [examine(server, at.family, stream) for stream in at.family.streams]
-            flaws = [*(flaw for finding in findings for flaw in finding.flaws), *proof.orphans(server)]
-        return ShippedProof(at, findings, flaws, losses, reader.head()[0] - at.seq)
-
-
-def accept_losses(home: Home, losses: dict[Stream, str]) -> None:
-    with opening.writing(home) as journal:
-        journal.append(*map(proof.acceptance, losses))
-
-
-def verify_fleet(
-    home: Home, heads_file: Path | None, examine: Examine, track: Callable[[list[Finding]], Iterable[Finding]]
-) -> FleetProof:
-    heads = proof.read_heads(heads_file) if heads_file else {}
-    with opening.server(home) as server:
-        schema.require_current(server)
-        with server.transaction():
-            members = [(family, stream) for family in streams.families(server) for stream in family.streams]
-            findings = [examine(server, *member) for member in members]
-            proof.examine_sums(server, track(findings), row_in_full.older_targets)
-            erasures = [list(proof.listed_erasures(server, *member)) for member in members]
-            flaws = [*proof.broken_promises(server, heads, findings), *proof.orphans(server)]
-            unchained = proof.unchained_rows(server)
-    if heads_file:
-        proof.write_heads(heads_file, heads, findings)
-    return FleetProof(findings, erasures, flaws, unchained)
 
 
 def _chosen(everyone: list[Family], name: str | None) -> tuple[Family, Stream]:

@@ -18,7 +18,7 @@ def examine_policy(home: Home) -> Findings:
         ignored = ignored_keys(home)
         yield ("note", ignored) if ignored else ("ok", str(machine.POLICY))
     if machine.is_its_root():
-        from audit.app import system_job  # with SQLAlchemy
+        from audit.app import system_job, system_round  # with SQLAlchemy
         from storage.disk import is_locked
 
         if users := ", ".join(installation_check.shut_out_users()):
@@ -29,7 +29,7 @@ def examine_policy(home: Home) -> Findings:
             yield "problem", f"the last round of root's job failed for {', '.join(names)}: {failure}"
         if is_locked(system_job.LOCK, 0.1):
             yield "ok", "root's job is running"
-        elif system_job.is_live():
+        elif system_round.is_live():
             yield "problem", "root's job is not running; run `audit install --system` again"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit.app import accounts, cron, installation_check, system_job
+from audit.app.account_children import for_each
 from audit.app.checks import RULEBOOK
 from audit.app.install import deploy
 from audit.assistants.registry import ASSISTANTS
@@ -74,7 +75,7 @@ def install(*, dry_run: bool) -> Installed:
     address = machines_address(settings)
     registrations = _register(dry_run=False)
     accounts.prepare(Home.locate({}))
-    if failed := system_job.for_each(accounts.with_journals(), _take_over):
+    if failed := for_each(accounts.with_journals(), _take_over):
         warnings.append(f"the journals of {', '.join(failed)} could not be taken over; run `audit doctor` as them")
     _start_job(job)
     return Installed(registrations, job, address, warnings)

@@ -22,6 +22,7 @@ from audit.files.renames import old_names, with_renames
 from audit.files.repositories import main_folder, top_of
 from audit.files.versions import saved_content
 from audit.files.whole_patch import whole_patch
+from audit.model.paths import lies_below
 from audit.recording.redactors import redactor_for
 from audit.system.home import Home
 from storage.errors import Failure
@@ -210,7 +211,7 @@ def _projects_at(reader: Reader, folder: str) -> list[str]:
     """The innermost folder around this one that a session started in, and the same in its repository's worktrees."""
     mains = {project: main_folder(project) for project in changes.projects(reader)}
     places = {main_folder(folder), os.path.realpath(folder)}
-    around = [main for main in mains.values() if any(_lies_at(place, main) for place in places)]
+    around = [main for main in mains.values() if any(lies_below(place, main) for place in places)]
     return [project for project, main in mains.items() if main == max(around, key=len, default=None)]
 
 
@@ -233,11 +234,7 @@ def _within(found: list[Change], wanted: Wanted) -> list[Change]:
 
 
 def _is_meant(wanted: Wanted, path: str) -> bool:
-    return not wanted.paths or path in wanted.old_names or any(_lies_at(path, each) for each in wanted.paths)
-
-
-def _lies_at(path: str, root: str) -> bool:
-    return f"{path}/".startswith(f"{root.rstrip('/')}/")
+    return not wanted.paths or path in wanted.old_names or any(lies_below(path, each) for each in wanted.paths)
 
 
 def real_paths(names: Iterable[str]) -> tuple[str, ...]:

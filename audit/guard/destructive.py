@@ -111,8 +111,8 @@ RULES = (
         ],
     ),
     DISK_WRITE,
-    Rule(DISK_WRITE.id, DISK_WRITE.does, [call("partclone*|ntfsclone")], disks.restored_onto),
-    Rule(DISK_WRITE.id, DISK_WRITE.does, [call("tar", "", "-c|--create|c*f*")], disks.archived_onto),
+    DISK_WRITE.also([call("partclone*|ntfsclone")], disks.restored_onto),
+    DISK_WRITE.also([call("tar", "", "-c|--create|c*f*")], disks.archived_onto),
     UNKNOWN_DEVICE,
     Rule(
         "remove-system",

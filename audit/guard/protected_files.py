@@ -55,18 +55,22 @@ def check_protected_files(context: Context) -> Iterator[Verdict]:
     wrappers = reading.wrapper_ids()
     for command in reading.reached:
         if command.is_local:
-            effects = effects_of(command)
-            for effect in effects.changes:
-                for change in _changes(command, effect):
-                    yield from _of_change(context, command, change)
-            if id(command) not in wrappers and _reads_credentials(context, effects):
-                yield _verdict("read-credentials", command, f"reads {context.home.env_file}")
-            if command.program == "kill" and _names_the_worker(context, command):
-                yield _verdict("weaken-guard", command, "ends this guard's worker")
-            elif command.args and language_of_program(command.program):
-                yield from _of_script(context, command.path(command.args[0]), command)
+            yield from _of_command(context, command, is_wrapper=id(command) in wrappers)
     for path, command in reading.scripts:
         yield from _of_script(context, path, command)
+
+
+def _of_command(context: Context, command: Command, *, is_wrapper: bool) -> Iterator[Verdict]:
+    effects = effects_of(command)
+    for effect in effects.changes:
+        for change in _changes(command, effect):
+            yield from _of_change(context, command, change)
+    if not is_wrapper and _reads_credentials(context, effects):
+        yield _verdict("read-credentials", command, f"reads {context.home.env_file}")
+    if command.program == "kill" and _names_the_worker(context, command):
+        yield _verdict("weaken-guard", command, "ends this guard's worker")
+    elif command.args and language_of_program(command.program):
+        yield from _of_script(context, command.path(command.args[0]), command)
 
 
 def _verdict(rule: str, subject: Command | str, does: str) -> Verdict:
@@ -148,12 +152,12 @@ def _path(command: Command, word: str) -> str:
 
 def _protected(context: Context, places: Places, names: tuple[str, ...], is_tree: bool) -> str | None:
     """The protected file or folder that a change to this path would reach."""
-    added = as_tuple(context.config.self_protection.paths)
     if touched(names, places.own + places.project_rules):
         return readable(names[0])
     if is_tree and (below := touched(names, places.own + places.project_rules, is_tree=True)):
         return next((place for place in below if place in places.own or os.path.exists(place)), None)
-    return next((name for name in names for pattern in added if covers(pattern, name)), None) if added else None
+    added = as_tuple(context.config.self_protection.paths)
+    return next((name for name in names for pattern in added if covers(pattern, name)), None)
 
 
 def _hook_files_named(context: Context, path: str) -> list[str]:
@@ -214,9 +218,9 @@ def _holds_env_file(context: Context, folder: str) -> bool:
 
 def _names_the_worker(context: Context, command: Command) -> bool:
     pids = {word.lstrip("-") for word in command.args if word.lstrip("-").isdigit()}
-    return (
-        bool(pids) and "-0" not in command.args and context.home.data.is_dir() and str(worker_pid(context.home)) in pids
-    )
+    if not pids or "-0" in command.args:
+        return False
+    return context.home.data.is_dir() and str(worker_pid(context.home)) in pids
 
 
 def _of_script(context: Context, path: str, command: Command) -> Iterator[Verdict]:

@@ -26,6 +26,10 @@ class Rule(Struct, frozen=True):
     decision: Literal["ask", "deny"] | None = None  # where it is not its group's
     advice: str = ""  # how to do without the question
 
+    def also(self, rows: list[Row], test: Test | None = None) -> "Rule":
+        """The same rule about other commands."""
+        return replace(self, rows=rows, test=test)
+
     def offences(self, pattern: CallPattern, command: Command, home: str) -> Iterator[Command]:
         """A command of the pattern's program, once for each operand that offends: an exception lifts only its own."""
         operands = list(self.test(command, home)) if self.test else None

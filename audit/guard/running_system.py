@@ -31,9 +31,9 @@ def _changed(command: Command, home: str) -> Iterator[str]:
         is_replaced = effect.copy and "/lib" in effect.word and _is_there(command, effect.word)
         is_gone = effect.kind in ("remove", "move") or (effect.kind == "write" and not effect.appends)
         is_lost = is_gone or is_replaced or empties(command, effect)
-        if (effect.kind == "move" and removal.is_vital(command, effect.word, home)) or (
-            is_lost and command.is_local and not effect.redirect and is_needed(command.path(effect.word))
-        ):
+        is_lost_here = is_lost and command.is_local and not effect.redirect
+        moves_a_vital_folder = effect.kind == "move" and removal.is_vital(command, effect.word, home)
+        if moves_a_vital_folder or (is_lost_here and is_needed(command.path(effect.word))):
             yield effect.word
 
 
@@ -71,7 +71,8 @@ def _unpacked_over(command: Command, _home: str) -> list[str]:
 
 
 def _signalled_all(command: Command, _home: str) -> list[str]:
-    return [word for word in command.args[1:][-1:] if word == "-1" and command.args[0] not in ("-0", "-l")]
+    args = command.args
+    return ["-1"] if len(args) > 1 and args[-1] == "-1" and args[0] not in ("-0", "-l") else []
 
 
 def _on_a_host(command: Command, _home: str) -> list[str]:
@@ -91,15 +92,11 @@ SYSTEM_FILES = Rule(
 )
 RULES = (
     SYSTEM_FILES,
-    Rule(SYSTEM_FILES.id, SYSTEM_FILES.does, [call("find")], _swept),
-    Rule(SYSTEM_FILES.id, SYSTEM_FILES.does, [call("chmod")], _closed),
-    Rule(SYSTEM_FILES.id, SYSTEM_FILES.does, [call("sed")], _lines_deleted),
-    Rule(
-        SYSTEM_FILES.id, SYSTEM_FILES.does, [call("tar|unzip", unless="-k|--keep-*|--skip-old-files")], _unpacked_over
-    ),
-    Rule(
-        SYSTEM_FILES.id,
-        SYSTEM_FILES.does,
+    SYSTEM_FILES.also([call("find")], _swept),
+    SYSTEM_FILES.also([call("chmod")], _closed),
+    SYSTEM_FILES.also([call("sed")], _lines_deleted),
+    SYSTEM_FILES.also([call("tar|unzip", unless="-k|--keep-*|--skip-old-files")], _unpacked_over),
+    SYSTEM_FILES.also(
         [
             call("efibootmgr", "", "-B|--delete-bootnum|-O|--delete-bootorder"),
             call("bootctl", "remove"),

@@ -23,10 +23,10 @@ def is_overwritten_for_good(command: Command, path: str, *, is_emptied: bool) ->
     """Unless they empty it, writers make images and dumps far more often than they replace one."""
     if is_emptied and is_a(kinds.LIVE_STORE, path):
         return True
-    is_emptied &= command.program != "dd"  # which also makes a new image from zeros
-    return _outlasts_the_call(command) and (
-        is_a(kinds.VITAL_FILE, path) or (is_emptied and is_a(kinds.DATA_FILE, path))
-    )
+    if not _outlasts_the_call(command):
+        return False
+    may_be_new = not is_emptied or command.program == "dd"  # which also makes a new image from zeros
+    return is_a(kinds.VITAL_FILE, path) or (not may_be_new and is_a(kinds.DATA_FILE, path))
 
 
 def _outlasts_the_call(command: Command) -> bool:
@@ -42,10 +42,8 @@ def _outlasts_the_call(command: Command) -> bool:
 
 def _removed(command: Command, home: str, is_lost: Callable[[Effect], bool]) -> list[str]:
     """Without what the rules about system folders and data folders judge."""
-    named = (
-        each for each in effects_of(command).changes if each.kind == "remove" and each.word and is_known(each.word[0])
-    )
-    lost = [effect.word for effect in named if is_lost(effect)]
+    removals = (effect for effect in effects_of(command).changes if effect.kind == "remove")
+    lost = [effect.word for effect in removals if effect.word and is_known(effect.word[0]) and is_lost(effect)]
     judged = {*removal.system_folders(command, home), *removal.data_folders(command, home)} if lost else ()
     return [word for word in lost if word not in judged]
 
@@ -59,15 +57,12 @@ def _removed_here(command: Command, home: str) -> list[str]:
 
     def is_lost(effect: Effect) -> bool:
         path = command.path(effect.word)
+        if is_a(kinds.LIVE_STORE, path):
+            return True
+        if effect.is_tree and is_a(kinds.SERVICES_FOLDER, path) and not re.fullmatch(kinds.FILE_NAME, path[-255:]):
+            return True
         is_unforeseen = command.place.is_inferred and not f"{path}/".startswith(f"{_first_folder(command)}/")
-        is_a_services = (
-            effect.is_tree and is_a(kinds.SERVICES_FOLDER, path) and not re.fullmatch(kinds.FILE_NAME, path[-255:])
-        )
-        return (
-            is_a_services
-            or is_a(kinds.LIVE_STORE, path)
-            or (is_unforeseen and is_known(path[:2]) and _matters(command, effect))
-        )
+        return is_unforeseen and is_known(path[:2]) and _matters(command, effect)
 
     return _removed(command, home, is_lost) if command.is_local else []
 
@@ -200,6 +195,6 @@ RULES = (
     Rule("server-data", "removes a server's data outside the project", [call(removal.REMOVERS)], _served_here),
     Rule("volume-delete", "replaces a guest's disk with an empty one", [call("qemu-img", "create")], _created_over),
     OVERWRITE,
-    Rule(OVERWRITE.id, OVERWRITE.does, [call("scp|rsync")], _uploaded_over),
+    OVERWRITE.also([call("scp|rsync")], _uploaded_over),
     Rule("remote-git-discard", "discards uncommitted work on another machine", [call("git")], _discarded),
 )

@@ -34,7 +34,9 @@ _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/fold
 def foresee(context: Context) -> Iterator[Verdict]:
     """Before the files are saved, only a folder or a large file can be in doubt, and most calls name neither."""
     max_bytes = context.config.backup.max_mb * MEGABYTE
-    for command in (each for each in context.reading.commands if each.is_local):
+    for command in context.reading.commands:
+        if not command.is_local:
+            continue
         for effect in effects_of(command).changes:
             if isinstance(effect.word, Glob) or _may_be_large(command.path(effect.word), max_bytes):
                 return check(context)

@@ -49,19 +49,17 @@ def check(
     if self_test:
         raise typer.Exit(_self_test())
     moment, home = options.time_of(at, "--at"), Home.locate()
-    time_us, cwd = microseconds(moment) if moment else now_us(), _folder(cwd)
+    time_us = microseconds(moment) if moment else now_us()
+    cwd = _folder(cwd)
     with closing(Journal(home.journal)) as journal:
         trial = Trial(opening.config(), home, journal, dict(os.environ))
         if batch:
             has_finding = _check_batch(batch, trial, cwd, time_us, format)
+        elif payload:
+            given = {"cwd": cwd} | _object(payload.read(), payload.name)
+            has_finding = _show(trial.of_payload(given, time_us), format)
         else:
-            outcome = (
-                trial.of_payload({"cwd": cwd} | _object(payload.read(), payload.name), time_us)
-                if payload
-                else trial.of_command(command or "", cwd, time_us)
-            )
-            _show(outcome, format)
-            has_finding = outcome.decision != "pass"
+            has_finding = _show(trial.of_command(command or "", cwd, time_us), format)
     for notice in trial.notices:
         warn(notice)
     raise typer.Exit(has_finding)
@@ -71,13 +69,15 @@ def _folder(path: str, start: str = ".") -> str:
     return os.path.abspath(os.path.join(start, os.path.expanduser(path)))
 
 
-def _show(outcome: Tried, format: Format) -> None:
+def _show(outcome: Tried, format: Format) -> bool:
+    """Returns whether the verdict is other than pass."""
     if format == "table":
         from cli.explanation import explain
 
         print(*explain(outcome), sep="\n")
     else:
         emit([outcome.row()], format)
+    return outcome.decision != "pass"
 
 
 def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: int, format: Format) -> bool:
@@ -100,7 +100,7 @@ def _check_batch(lines: typer.FileBinaryRead, trial: Trial, cwd: str, time_us: i
     rows = (judged(number, line) for number, line in numbered if line.strip())
     emit(rows, "jsonl" if format == "table" else format)
     for difference in differences:
-        warn(f"{difference}")
+        warn(difference)
     return bool(differences)
 
 

@@ -14,7 +14,7 @@ from cli.asking import require_consent_to_erase
 from cli.calls import call_columns
 from cli.output import emit
 from cli.progress import progress, spinner
-from cli.text import count, printable
+from cli.text import abridged, count, printable
 from storage.errors import Failure
 
 app = options.new_app()
@@ -94,8 +94,7 @@ def _forget_secret(value: str, with_versions: bool, yes: bool) -> None:
             f"It stands in {count(len(plan.texts), 'recorded text')}, and will become [REDACTED] there and from now on."
         )
         if plan.rows:
-            more = f" and {len(plan.rows) - _SHOWN_IDS:,} more" if len(plan.rows) > _SHOWN_IDS else ""
-            print(f"  rows {', '.join(map(str, plan.rows[:_SHOWN_IDS]))}{more}")
+            print(f"  rows {abridged(plan.rows, _SHOWN_IDS)}")
         fate = "loses its content, and cannot be restored" if with_versions else "stays here, so that undo works"
         for path, version in plan.versions:
             print(f"  version {version} of {printable(path)} {fate}")

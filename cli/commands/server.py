@@ -1,6 +1,6 @@
 """`audit server`."""
 
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from operator import itemgetter
 from typing import Annotated
 
@@ -8,7 +8,6 @@ import typer
 
 from audit.app import server as fleet
 from audit.app import server_status
-from audit.app.opening import server as open_server
 from audit.system import machine
 from audit.system.home import Home
 from audit.system.times import parse_span
@@ -19,7 +18,7 @@ from cli.output import emit, say
 from cli.progress import progress_bar
 from cli.text import count, local_time, printable
 from storage.errors import Failure
-from storage.server import schema
+from storage.reader import Row
 
 app = options.new_app(help="Set up the server, see who ships to it, and get a lost journal back.")
 
@@ -51,14 +50,13 @@ def upgrade(
     ] = False,
 ) -> None:
     """Create or migrate the server's tables, and adopt those of the old scripts."""
-    if not dry_run:
-        with progress_bar("Summing up") as advance:
-            address, statements = fleet.upgrade(Home.locate(), advance, recount=recount)
-    else:
-        with open_server(Home.locate()) as server:
-            address, statements = server.address, schema.plan(server)
+    if dry_run:
+        address, statements = fleet.plan_upgrade(Home.locate())
         for statement in statements:
             print(f"{printable(statement, keep_lines=True)};")
+    else:
+        with progress_bar("Summing up") as advance:
+            address, statements = fleet.upgrade(Home.locate(), advance, recount=recount)
     done = f"{count(len(statements), 'statement')} {'would bring' if dry_run else 'brought'} {address}"
     say(f"{done} up to date." if statements else f"{address} is up to date.")
 
@@ -94,23 +92,12 @@ def status(
     """List every journal with its last sync, its state and what is switched off."""
     zone = options.zone_of(tz)
     rows, unheard = server_status.status(Home.locate(), _span_of(stale, "--stale"))
-    columns = [
-        *(Column(name, itemgetter(name)) for name in ("journal", "host", "user")),
-        Column("events", lambda row: f"{row['events']:,}", is_number=True),
-        Column("last sync", lambda row: local_time(row["last_sync"], zone)),
-        Column("state", itemgetter("state"), style=lambda row: _STATE_STYLES.get(row["state"], "red")),
-        Column("switched off", lambda row: ", ".join(row["off"]), overflow="wrap"),
-    ]
-    if any(row["machine"] for row in rows):
-        columns.insert(1, Column("machine", lambda row: row["machine"] or ""))
-    if waiting := sum(row["waiting_erasures"] for row in rows):
-        columns.append(Column("erasures", lambda row: row["waiting_erasures"] or "", is_number=True))
-    emit(rows, format, columns)
+    emit(rows, format, _status_columns(rows, zone))
     if not rows:
         say("No journal has been shipped to this server yet.")
     if unheard:
         say(f"Enrolled, and not heard from yet: {', '.join(unheard)}.")
-    if waiting:
+    if waiting := sum(row["waiting_erasures"] for row in rows):
         say(f"Waiting for `audit prune --server`: {count(waiting, 'erasure')}.")
     alarms = [
         alarm.format(who=", ".join(named), span=stale)
@@ -165,6 +152,21 @@ def restore(
         damage = restored.flaw or f"{count(restored.lost, 'content')} had been changed or deleted"
         raise Failure(f"that is not all: on the server, {damage}; look for the rest in its backup")
     print("Next: `audit install`, to go on recording in it.")
+
+
+def _status_columns(rows: list[Row], zone: tzinfo | None) -> list[Column]:
+    columns = [
+        *(Column(name, itemgetter(name)) for name in ("journal", "host", "user")),
+        Column("events", lambda row: f"{row['events']:,}", is_number=True),
+        Column("last sync", lambda row: local_time(row["last_sync"], zone)),
+        Column("state", itemgetter("state"), style=lambda row: _STATE_STYLES.get(row["state"], "red")),
+        Column("switched off", lambda row: ", ".join(row["off"]), overflow="wrap"),
+    ]
+    if any(row["machine"] for row in rows):
+        columns.insert(1, Column("machine", lambda row: row["machine"] or ""))
+    if any(row["waiting_erasures"] for row in rows):
+        columns.append(Column("erasures", lambda row: row["waiting_erasures"] or "", is_number=True))
+    return columns
 
 
 def _span_of(text: str, option: str) -> timedelta:

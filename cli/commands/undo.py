@@ -14,7 +14,7 @@ from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.output import say
-from cli.text import count, printable
+from cli.text import abridged, count, printable
 from cli.undo_plan import git_goes_first, left_by_hand, short, show_plan, show_refusal
 from storage.errors import Failure
 from storage.file_state import path_text
@@ -61,10 +61,9 @@ def undo(
         except undoing.NothingToUndo:
             _refuse_ids(paths or [])
             raise
-        steps = plan.steps
         show_plan(plan, wanted, format)
         if not force:
-            _refuse_conflicts(steps)
+            _refuse_conflicts(plan.steps)
             _refuse_absent_machines(plan)
         if dry_run:
             return
@@ -95,10 +94,8 @@ def _absence(plan: undoing.UndoPlan) -> str:
 
 def _refuse_conflicts(steps: list[Step]) -> None:
     if paths := [short(step.wanted.path) for step in steps if step.conflict]:
-        named = ", ".join(paths[:3]) + (f" and {len(paths) - 3:,} more" if paths[3:] else "")
-        raise Failure(
-            f"nothing was changed, since later work on {named} would be replaced; --force saves it and goes on"
-        )
+        cause = f"later work on {abridged(paths, 3)} would be replaced"
+        raise Failure(f"nothing was changed, since {cause}; --force saves it and goes on")
 
 
 def _report(operation: Operation, plan: undoing.UndoPlan) -> None:

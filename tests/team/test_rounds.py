@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from audit.app import system_job
+from audit.app import account_children, system_job, system_round
 from storage.errors import Failure
 
 
@@ -22,21 +22,23 @@ def account(number, home):
 
 
 @pytest.fixture
-def job(monkeypatch, tmp_path):
-    """Replaces parts of the job. It touches nothing of this machine's."""
+def replace(monkeypatch):
+    """Replaces parts of a module of the job, so that it touches nothing of this machine's."""
 
-    def replace(**parts):
+    def parts_of(module, **parts):
         for name, part in parts.items():
-            monkeypatch.setattr(system_job, name, part)
+            monkeypatch.setattr(module, name, part)
 
-    replace(load_policy=lambda: SimpleNamespace(server=None), machines_variables=dict)
-    replace(machine=SimpleNamespace(is_env_file_exposed=bool, is_installed=lambda: True))
-    return replace
+    return parts_of
 
 
-def test_a_failed_duty_holds_up_no_other_and_each_is_named(job, tmp_path):
+def test_a_failed_duty_holds_up_no_other_and_each_is_named(replace, tmp_path):
     pruned = []
-    job(
+    replace(
+        system_round,
+        load_policy=lambda: SimpleNamespace(server=None),
+        machines_variables=dict,
+        machine=SimpleNamespace(is_env_file_exposed=bool),
         job_failures=SimpleNamespace(noted=nullcontext),
         accounts=SimpleNamespace(become=id),
         machines_address=lambda _: "address",
@@ -47,22 +49,30 @@ def test_a_failed_duty_holds_up_no_other_and_each_is_named(job, tmp_path):
         prune=SimpleNamespace(prune_by_policy=lambda _, server: pruned.append(server)),
     )
     with pytest.raises(Failure, match=r"^import; also, alerts; also, shipping$"):
-        system_job._round(account(1, tmp_path), is_full=True, at_once=True)
+        system_round.run_round(account(1, tmp_path), is_full=True, at_once=True)
     assert pruned == ["server"]
 
 
-def test_the_watcher_starts_a_few_rounds_at_once_and_serves_all(job, tmp_path):
+def test_the_watcher_starts_a_few_rounds_at_once_and_serves_all(replace, tmp_path):
     everyone, started, widths = [account(number, tmp_path) for number in range(20)], [], []
 
-    def start(each, _):
+    def fork(each, _):
         started.append(each)
         return len(started)
 
-    def ended(running):
-        widths.append(len(running))
-        return [(running.pop(pid).account, 0) for pid in list(running)]
+    class AllEndAtOnce(account_children.Children):
+        def ended(self):
+            widths.append(len(self.accounts))
+            return [(self._running.pop(pid).account, 0) for pid in list(self._running)]
 
-    job(accounts=SimpleNamespace(with_journals=lambda: everyone, start=start), _ended=ended, POLL_SECONDS=0)
-    job(machine=SimpleNamespace(is_installed=lambda: len(widths) < 4))
+    replace(account_children, _fork=fork)
+    replace(
+        system_job,
+        load_policy=dict,
+        accounts=SimpleNamespace(with_journals=lambda: everyone),
+        machine=SimpleNamespace(is_installed=lambda: len(widths) < 4),
+        Children=AllEndAtOnce,
+        POLL_SECONDS=0,
+    )
     system_job._Watcher(-1).run()
     assert (widths, started) == ([0, 8, 8, 4], everyone)
