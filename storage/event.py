@@ -17,6 +17,7 @@ from msgspec import Struct, field
 
 from storage.clock import now_us
 from storage.compression import compressed, decompressed
+from storage.recent import Recent
 
 FORMAT = 2
 NO_HASH = "0" * 64
@@ -51,9 +52,9 @@ class Content(NamedTuple):
         return cls(sha256(salt + plain).hexdigest(), salt, len(plain), "raw", plain)
 
     @classmethod
-    def of_file(cls, plain: bytes, digest: str | None = None) -> Self:
+    def of_file(cls, plain: bytes) -> Self:
         """Unsalted, so that the digest is the file's SHA-256 and equal files are stored once."""
-        return cls(digest or sha256(plain).hexdigest(), b"", len(plain), "zstd", _sealed(compressed(plain)))
+        return cls(file_digest(plain), b"", len(plain), "zstd", _sealed(compressed(plain)))
 
     def plain(self) -> bytes:
         return decode(self.codec, self.data)
@@ -64,6 +65,11 @@ class Content(NamedTuple):
             return len(plain) == self.size and sha256(self.salt + plain).hexdigest() == self.digest
         except (ValueError, TypeError, MemoryError):
             return False
+
+
+@Recent
+def file_digest(plain: bytes) -> str:
+    return sha256(plain).hexdigest()
 
 
 def decode(codec: str, data: bytes) -> bytes:
@@ -92,12 +98,19 @@ class Event(NamedTuple):
     hash: str
 
     def hash_after(self, previous: str) -> str:
-        """SHA-256 of the previous hash and the other columns, each written as `length:bytes`."""
-        columns = [str(column).encode("utf-8", "surrogateescape") for column in (previous, *self[:-1])]
-        return sha256(b"".join([b"%d:%b" % (len(column), column) for column in columns])).hexdigest()
+        return chained(previous, self[:-1])
 
     def digests(self) -> list[str]:
         return _DIGEST.findall(self.facts)
+
+
+def chained(previous: str, columns: tuple[object, ...]) -> str:
+    """SHA-256 of the previous hash and an event's other columns, each written as `length:bytes`."""
+    fields = []
+    for column in (previous, *columns):
+        data = str(column).encode("utf-8", "surrogateescape")
+        fields.append(b"%d:%b" % (len(data), data))
+    return sha256(b"".join(fields)).hexdigest()
 
 
 @cache

@@ -18,7 +18,7 @@ from storage import fold
 from storage.clock import now_us
 from storage.disk import file_lock
 from storage.errors import JournalBehind, JournalBusy, JournalError, journal_errors
-from storage.event import FORMAT, Content, Event, NewEvent
+from storage.event import FORMAT, Content, Event, NewEvent, chained
 from storage.reader import Reader, connect
 from storage.spool import Spool
 
@@ -27,7 +27,7 @@ COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 # Long slices write far less, but a hook that meets the commit of one waits for it. So they are for an idle journal.
-IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 0.5, 1800 * 10**6
+IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 1.0, 1800 * 10**6
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
 _STEPS = 8  # of a slice that folds; it looks at that file after each
 GROUP_EVENTS = 32  # a few milliseconds
@@ -36,7 +36,7 @@ GROUP_EVENTS = 32  # a few milliseconds
 _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
     PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"""
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
-_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -48000", "journal_size_limit = 67108864")
+_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -64000", "journal_size_limit = 100000000")
 _USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000", "journal_size_limit = 8388608")
 _RECENT_HOOK = """SELECT 1 FROM (SELECT time_us, facts FROM events ORDER BY seq DESC LIMIT 100)
     WHERE time_us > ? AND INSTR(facts, '"moment":')"""
@@ -274,9 +274,9 @@ def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:
         if reader.db.execute("SELECT 1 FROM events WHERE event_id = ?", (new.event_id,)).fetchone():
             continue
         seq += 1
-        event = Event(seq, new.event_id, FORMAT, new.time_us, new.type, msgspec.json.encode(new.facts).decode(), "")
-        previous = event.hash_after(previous)
-        insert(reader, event._replace(hash=previous), new.contents)
+        columns = seq, new.event_id, FORMAT, new.time_us, new.type, msgspec.json.encode(new.facts).decode()
+        previous = chained(previous, columns)
+        insert(reader, Event(*columns, previous), new.contents)
 
 
 def insert(reader: Reader, event: Event, contents: Iterable[Content]) -> None:

@@ -20,7 +20,7 @@ from storage.parallel import Results, in_parallel
 from storage.reads import imports
 from storage.usage_facts import Extent
 
-_BATCHES_DURING_A_COMMIT = 18
+_BATCHES_DURING_A_COMMIT = 30
 
 
 def read_in(

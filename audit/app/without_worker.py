@@ -13,7 +13,7 @@ from storage.errors import Failure
 from storage.journal import Journal
 
 
-def answer_without_worker(data_folder: str, config_folder: str, request: bytes, reason: str) -> bytes:
+def answer_without_worker(data_folder: str, config_folder: str, request: list[bytes | bytearray], reason: str) -> bytes:
     home = Home(Path(data_folder), Path(config_folder))
     if machine.is_installed():
         _welcome(home)
@@ -41,8 +41,8 @@ def _welcome(home: Home) -> None:
     accounts.announce()
 
 
-def _work(home: Home, request: bytes) -> bytes:
+def _work(home: Home, request: list[bytes | bytearray]) -> bytes:
     answers: list[bytes] = []
     with closing(Journal(home.journal)) as journal:
-        handle(Request.decode(request), home, journal, RULEBOOK, answers.append, allow_seconds=lambda _: None)
+        handle(Request.decode(b"".join(request)), home, journal, RULEBOOK, answers.append, allow_seconds=lambda _: None)
     return answers[0]

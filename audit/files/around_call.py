@@ -1,6 +1,7 @@
 """Saving files before and after a call that may change them: what no mirror holds is saved by its name."""
 
 import os
+from functools import partial
 from itertools import islice
 
 from audit.files import moments, permissions
@@ -13,12 +14,14 @@ from audit.files.survey import Target
 from audit.model.actions import Read, Run
 from audit.model.command import Reading
 from audit.recording.secret_commands import Exposure
+from audit.redact.detector import encoded
 from audit.redact.file_names import has_secret_name
 from audit.rules.context import Context
-from storage.event import NewEvent
+from storage.event import Content, NewEvent
 from storage.file_state import State
 
 _FILES_TO_LEARN_FROM = 10
+_WORTH_PREPARING = 10_000  # characters
 
 
 def save_before(context: Context) -> None:
@@ -42,6 +45,8 @@ def save_before(context: Context) -> None:
     if files.discards or files.destroyed:  # whether it may go on depends on whether they reach the disk
         files.saver.send_ahead()
     files.saver.finish(before=states, staged=staged)
+    if call.edits and (content := call.edits[0].content) and len(content) > _WORTH_PREPARING:
+        context.outbox.afterwards.append(partial(_prepare, content))
     if any(state.skipped == "disk" for state in states):
         _tell_of_the_disk(context)
 
@@ -72,6 +77,11 @@ def save_after(context: Context) -> None:
         _tell_of_the_disk(context)
     if context.config.permissions:
         permissions.apply_to_the_rest(context, beginning, mirrors)
+
+
+def _prepare(content: str) -> None:
+    """While the tool writes it. The hook after the call finds its digest and its compressed form remembered."""
+    Content.of_file(encoded(content))
 
 
 def _save_changes(context: Context, beginning: Beginning) -> set[str]:

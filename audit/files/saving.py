@@ -4,7 +4,6 @@ import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
-from hashlib import sha256
 
 import msgspec
 
@@ -13,7 +12,7 @@ from audit.files.states import look, state_of
 from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
-from storage.event import Content, NewEvent
+from storage.event import Content, NewEvent, file_digest
 from storage.file_state import CONTENTS, State
 
 BATCH_BYTES, _ATTACHED_BYTES = 2 << 20, 64 << 10
@@ -39,7 +38,7 @@ def read(path: str, state: State, max_bytes: int, place: Place = HERE) -> tuple[
         except OSError:
             state.skipped = "unreadable"
     if data is not None:
-        state.digest, state.size = sha256(data).hexdigest(), len(data)
+        state.digest, state.size = file_digest(data), len(data)
     if not state.skipped:
         state.mtime_ns = None
         state.inode = state.inode if state.kind == "file" else None
@@ -87,7 +86,7 @@ class Saver:
         if data is not None:
             if self._bytes > BATCH_BYTES:
                 self.send_ahead()
-            content = Content.of_file(data, state.digest)
+            content = Content.of_file(data)
             self._held[content.digest] = content
             self._bytes += len(content.data)
             state.digest = content.digest

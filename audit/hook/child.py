@@ -94,7 +94,7 @@ class Child:
             connection.settimeout(launcher.PATIENCE_SECONDS)
             connection.sendall(b"%d 0\n" % os.getpid())  # fails if the launcher has given up on us
             request = Request.decode(b"".join(iter(lambda: connection.recv(1 << 18), b"")))
-        except (OSError, EOFError, ValueError):
+        except (OSError, EOFError, ValueError, TypeError):
             return None
         if request.code_folder != _CODE_FOLDER or installation() != self._loaded:
             return IDLE

@@ -26,7 +26,9 @@ _WITHOUT_WORKER = "audit.app.without_worker"  # the program that this process be
 def main() -> None:
     _, code, data_folder, config_folder, python, packages, event = sys.argv
     arrived_us = time.time_ns() // 1000
-    request = marshal.dumps((code, event, posix.urandom(16).hex(), arrived_us, posix.environ, *_read_payload()))
+    payload, size = _read_payload()
+    head = marshal.dumps((code, event, posix.urandom(16).hex(), arrived_us, posix.environ, len(payload), size))
+    request: list[bytes | bytearray] = [head, payload]  # joining them would copy a large payload
     answer = ask(data_folder, request)
     if isinstance(answer, str):
         sys.executable = python
@@ -36,7 +38,7 @@ def main() -> None:
     posix._exit(0)
 
 
-def ask(data_folder: str, request: bytes) -> bytes | str:
+def ask(data_folder: str, request: list[bytes | bytearray]) -> bytes | str:
     """The worker's answer, or why there is none.
 
     The worker sends lines: `PID SECONDS` for how long it may take from now, then `=` and the answer, with CR for LF.
@@ -49,7 +51,8 @@ def ask(data_folder: str, request: bytes) -> bytes | str:
     except OSError:
         return ABSENT
     try:
-        connection.sendall(request)
+        for part in request:
+            connection.sendall(part)
         connection.shutdown(_socket.SHUT_WR)
         while chunk := connection.recv(1 << 16):
             *lines, received = (received + chunk).split(b"\n")
@@ -72,7 +75,9 @@ def ask(data_folder: str, request: bytes) -> bytes | str:
     return CUT_OFF
 
 
-def _fall_back(packages: str, data_folder: str, config_folder: str, request: bytes, reason: str) -> bytes:
+def _fall_back(
+    packages: str, data_folder: str, config_folder: str, request: list[bytes | bytearray], reason: str
+) -> bytes:
     """In the middle of an upgrade modules are missing for a moment, so a failure is tried again."""
     import gc
     import site

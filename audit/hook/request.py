@@ -23,11 +23,14 @@ class Request(Struct, frozen=True):
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        code_folder, hook, event_id, arrived_us, raw_env, payload, size = marshal.loads(data)
+        """The payload follows the head as it is. Raises `EOFError` where the launcher was killed on the way."""
+        *_, sent, size = marshal.loads(data)
+        start = max(0, len(data) - sent)
+        code_folder, hook, event_id, arrived_us, raw_env, *_ = marshal.loads(data[:start])
         encoding = sys.getfilesystemencoding(), "surrogateescape"
         env = {name.decode(*encoding): value.decode(*encoding) for name, value in raw_env.items()}
         assistant, _, event = hook.rpartition(":")
-        return cls(code_folder, assistant, event, event_id, arrived_us, env, payload, size)
+        return cls(code_folder, assistant, event, event_id, arrived_us, env, data[start:], size)
 
     def adopt_environment(self) -> None:
         """Make `~`, the search for programs and local time mean here what they mean to the caller."""

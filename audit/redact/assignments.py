@@ -13,8 +13,9 @@ from audit.redact.unquoted import unquoted_secret
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _MAX_NAME_BYTES = 80
 
-# The rest of a name, and what stands between it and its value. The name of that group is the form.
-_SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
+_REST_OF_NAME = r"[\w\x80-\xff-]*+"
+# What stands between a name and its value. The name of the group is the form.
+_SEPARATOR = r"""(?x) (?:
     # name: PASSWORD, value: x        variable "password" { default = "x" }
     (?P<pair> \\?["']? [ \t]*+ ,? (?:\r?\n MARGIN)? \s{0,40}+
               (?<!\w) \\?["']? (?:Parameter)?[vV]alue \\?["']? [ \t]*+ [:=] [ \t]*+
@@ -40,7 +41,7 @@ _SEPARATOR = r"""(?x) ([\w\x80-\xff-]*+) (?:
   | (?P<cell> (?:`|\*\*)? [ \t]{0,40}+ (?:\||│) [ ]*+ (?:\*\*)? (?![-|]) (?= [^\n|]{1,300}+ \| | [^\n]{1,300}? │ )
             | ["']? \r?\n MARGIN [ ]{0,40}+ -[ ] (?!["']?-) )
     # --password x        password | x        secret 0 x
-  | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )?""".replace("MARGIN", MARGIN)
+  | (?P<blank> [ \t]{1,40}+ (?: (?:\||│) [ ]++ | [0-9][ ] )? (?![-<>|&;=]) ) )""".replace("MARGIN", MARGIN)
 _TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header|fill|type)\( ?.#?"
 
 # What a value can be.
@@ -64,19 +65,22 @@ class Assignments:
         self.anchors: Sequence[str] = names.anchors
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
-        separator = compiled(_SEPARATOR).match(data, at)
-        assert separator
-        end = separator.end(1)
-        if not separator.lastgroup or end - at > _MAX_NAME_BYTES:
+        rest = compiled(_REST_OF_NAME).match(data, at)
+        assert rest
+        end = rest.end()
+        if end - at > _MAX_NAME_BYTES:
             return (), end
-        before = data[max(0, at - _MAX_NAME_BYTES) : at].rstrip(_NAME_BYTES)
-        start = max(0, at - _MAX_NAME_BYTES) + len(before)
+        earliest = max(0, at - _MAX_NAME_BYTES)
+        before = data[earliest:at].rstrip(_NAME_BYTES)
+        start = earliest + len(before)
         if before.endswith(b"\\") and data[start] in b"nrt":  # an escaped line break
             start += 1
         name = data[start:end].decode(errors="replace")
         is_key = name.lower() == "key" and before.endswith(b" ")  # `API key` and `public key` are names too
         kind = (before.split() or [b""])[-1].decode(errors="replace") if is_key else ""
         if not (secrecy := self._names.secrecy(f"{kind} {name}" if kind.isalpha() else name)):
+            return (), end
+        if not (separator := compiled(_SEPARATOR).match(data, end)):
             return (), end
         spans = _secrets(Site(name, secrecy, start, separator))
         return spans, spans[-1][1] if spans else end

@@ -25,6 +25,7 @@ from audit.redact.noise import through_colours
 from audit.redact.shapes import SHAPES
 from audit.redact.tables import Columns
 from audit.redact.values import looks_random
+from storage.recent import Recent
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
 _BYTES_AT_ONCE = 1 << 16
-_SHORT_BYTES, _MAX_REMEMBERED_BYTES, _MAX_PLAIN_KEYS = 500, 2 << 20, 1000
+_SHORT_BYTES, _MAX_PLAIN_KEYS = 500, 1000
 
 
 class Redactor:
@@ -43,15 +44,17 @@ class Redactor:
         self.names = Names(keys)
         self.known = KnownValues() if known is None else known
         self.name = lru_cache(maxsize=256)(self._name)  # for a tool or a folder, which no known value may hide
-        # Payloads repeat their keys and ids, and a long text comes before the call, after it, and as a file.
-        self._in_short_text = lru_cache(maxsize=1024)(self._detected)
-        self._in_long_text = lru_cache(maxsize=4)(self._detected)
+        self._in_short_text = lru_cache(maxsize=1024)(self._detected)  # payloads repeat their keys and ids
+        self._in_long_text = Recent(self._detected, kept=4)
         self.plain_keys = lru_cache(maxsize=1)(lambda _edition: set[str]())  # until another value is known
         self._patterns = list(map(linear_pattern, patterns))
         detectors: list[Detector] = [*SHAPES, *FORMATS, *COMMANDS, Assignments(self.names), Columns(self.names)]
-        anchored = [(anchor.lower().encode(), each) for each in detectors for anchor in each.anchors]
-        self._anchors = BytesAhoCorasick([anchor for anchor, _ in anchored], implementation=Implementation.DFA)
-        self._detectors = [detector for _, detector in anchored]
+        by_anchor: defaultdict[bytes, list[Detector]] = defaultdict(list)
+        for detector in detectors:
+            for anchor in detector.anchors:
+                by_anchor[anchor.lower().encode()].append(detector)
+        self._anchors = BytesAhoCorasick(list(by_anchor), implementation=Implementation.DFA)
+        self._detectors = list(by_anchor.values())
 
     def text(self, text: str) -> str:
         return self._learning(lambda walk: walk.text(text))
@@ -90,8 +93,6 @@ class Redactor:
 
     def detected(self, data: bytes) -> list[Span]:
         """The secrets that their name, shape or place gives away."""
-        if len(data) > _MAX_REMEMBERED_BYTES:
-            return self._detected(data)
         return self._in_short_text(data) if len(data) < _SHORT_BYTES else self._in_long_text(data)
 
     def recognised(self, data: bytes) -> list[Span]:
@@ -112,17 +113,19 @@ class Redactor:
     def _detect(self, data: bytes) -> Iterator[Span]:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
         examined: dict[Detector, int] = {}
-        for detector, start in self._anchored(data):
-            if start >= examined.get(detector, 0):
-                spans, examined[detector] = detector.examine(data, start)
-                yield from spans
+        for detectors, start in self._anchored(data):
+            for detector in detectors:
+                if start >= examined.get(detector, 0):
+                    spans, examined[detector] = detector.examine(data, start)
+                    if spans:
+                        yield from spans
         for pattern in self._patterns:
             for match in pattern.finditer(data):
                 start, end = match.span(1 if pattern.groups and match.start(1) >= 0 else 0)
                 if end > start:
                     yield start, end
 
-    def _anchored(self, data: bytes) -> Iterator[tuple[Detector, int]]:
+    def _anchored(self, data: bytes) -> Iterator[tuple[list[Detector], int]]:
         """In stretches, since a list of all anchors in a long text would keep the garbage collector busy."""
         for offset in range(0, len(data), _BYTES_AT_ONCE):
             stretch = data[offset : offset + _BYTES_AT_ONCE + 256].lower()
@@ -147,14 +150,21 @@ class _Walk:
         self._plain_keys = self._redactor.plain_keys(self._redactor.known.edition)
 
     def text(self, text: str) -> str:
+        if _BYTES_AT_ONCE < len(text) <= Recent.MAX_LENGTH:
+            return self._long_text(text)
         if text not in self._seen:
             try:
                 data = text.encode()
             except UnicodeEncodeError:
                 return self.text(encoded(text).decode())
             spans = self._spans(data)
-            self._seen[text] = _masked(data, spans) if spans else text
+            self._seen[text] = masked(data, spans) if spans else text
         return self._seen[text]
+
+    def _long_text(self, text: str) -> str:
+        """Nothing here hashes it."""
+        long = _long(text)
+        return long.masked(self._noted(long.data, self._redactor.detected(long.data)))
 
     def lines(self, lines: Sequence[str], separators: str) -> list[str]:
         """Nothing is kept for each line but where it starts, since there may be a million."""
@@ -188,8 +198,12 @@ class _Walk:
     def _spans(self, data: bytes) -> list[Span]:
         if (detected := self._detected.get(data)) is None:
             detected = self._detected[data] = self._redactor.detected(data)
-            if detected:
-                self.found += (data[start:end] for start, end in detected)
+        return self._noted(data, detected)
+
+    def _noted(self, data: bytes, detected: list[Span]) -> list[Span]:
+        """With the known values."""
+        if detected:
+            self.found += (data[start:end] for start, end in detected)
         return detected + self._redactor.recognised(data)
 
     def _string(self, text: str, secrecy: Secrecy) -> str:
@@ -213,13 +227,21 @@ class _Walk:
         return copy
 
 
-def _masked(data: bytes, spans: list[Span]) -> str:
-    """A long text comes again with the call's end. Its first result knows its own bytes and hash by then."""
-    is_long = _BYTES_AT_ONCE < len(data) <= _MAX_REMEMBERED_BYTES
-    return _masked_before(data, tuple(spans)) if is_long else masked(data, spans)
+class _LongText:
+    """Its bytes, and how it was last masked."""
+
+    def __init__(self, text: str) -> None:
+        self.data = encoded(text)
+        self._spans: list[Span] | None = None
+        self._masked = ""
+
+    def masked(self, spans: list[Span]) -> str:
+        if spans != self._spans:
+            self._masked, self._spans = masked(self.data, spans), spans
+        return self._masked
 
 
-_masked_before = lru_cache(maxsize=2)(masked)
+_long = Recent(_LongText)
 
 
 def _scalar(value: Any, secrecy: Secrecy) -> Any:

@@ -21,8 +21,9 @@ class Hint(Shape):
     """A pattern that says too little by itself, so its secret must look like one too."""
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
-        spans, end = super().examine(data, at)
-        return [span for span in spans if looks_like_password(data[slice(*span)])], end
+        if not (match := compiled(self._pattern).match(data, at)):
+            return (), at
+        return [span for span in secret_of(match) if looks_like_password(data[slice(*span)])], match.end()
 
 
 def _token(prefixes: str, body: str) -> Shape:

@@ -19,7 +19,7 @@ class Site:
     def __init__(self, name: str, secrecy: Secrecy, start: int, separator: re.Match[bytes]) -> None:
         self.data, self.name, self.secrecy, self.start = separator.string, name, secrecy, start
         self.form = separator.lastgroup
-        self.separator = self.data[separator.end(1) : separator.end()]
+        self.separator = separator[0]
         self.value_start = separator.end()
 
     def value_matches(self, pattern: str) -> re.Match[bytes] | None:

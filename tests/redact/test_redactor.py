@@ -135,6 +135,19 @@ def test_any_value_becomes_strict_json(value):
     json.loads(serialize(redactor.value(value))[0].decode(), parse_constant=pytest.fail)
 
 
+@given(st.text(min_size=1), st.integers(1, 3 * MAX_CHARS))
+def test_the_length_is_that_of_the_whole_json(text, times):
+    value = {"short": text, "long": [(text * times)[:times]], "again": (text * times)[:times]}
+    assert serialize(value)[1] == len(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def test_a_long_text_that_comes_again_loses_what_was_learnt_meanwhile():
+    own, text = Redactor(), "x " * 50_000 + "Zq8vT2mLx9Rw"
+    assert own.text(text) == text
+    own.text("password=Zq8vT2mLx9Rw")
+    assert own.text(text) == "x " * 50_000 + MASK
+
+
 @given(hostile_text, hostile_text)
 def test_no_neighbour_hides_a_token(before, after):
     assert TOKEN[4:] not in redactor.text(f"{before} {TOKEN} {after}")
