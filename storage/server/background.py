@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
 
 
-def started(work: Callable[[], _Result]) -> Future[_Result]:
-    """Unlike an executor's, this thread does not keep the program from ending."""
+def started(work: Callable[[], _Result], after: Future[Any] | None = None) -> Future[_Result]:
+    """Unlike an executor's, this thread does not keep the program from ending. It shares the failure of `after`."""
     outcome: Future[_Result] = Future()
 
     def run() -> None:
         try:
+            if after:
+                after.result()
             outcome.set_result(work())
         except Exception as error:
             outcome.set_exception(error)

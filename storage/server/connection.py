@@ -1,12 +1,14 @@
 """A connection to the server, whichever kind it is, through SQLAlchemy Core."""
 
 import re
+import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from threading import get_ident
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
@@ -22,7 +24,8 @@ Values = Mapping[str, Any]
 Statement = str | sa.Executable
 NO_VALUES: Values = {}
 
-_STATEMENT_BYTES = 1 << 20
+_STATEMENT_BYTES, _STATEMENTS_AHEAD = 1 << 20, 4
+_SWITCH_SECONDS = 0.0002  # the server idles while the sending thread waits for the GIL, by default 5 ms at a time
 _ROW_BYTES = 512  # beside its long values
 # An account sees only the tables that it has a right on.
 _VISIBLE = """SELECT table_name FROM information_schema.tables
@@ -44,7 +47,7 @@ class Server:
         self.address, self.is_mysql = address, isinstance(address, MysqlAddress)
         # SQLite has no locks on rows, so there a writer takes the whole file from the start.
         self._begin = "BEGIN" if self.is_mysql or purpose == "read" else "BEGIN IMMEDIATE"
-        self._sending: Future[None] | None = None
+        self._sending: deque[Future[None]] = deque()
         self._thread = get_ident()
         with self.errors():
             self.connection = _engine(address, purpose).connect()
@@ -64,18 +67,22 @@ class Server:
             raise sqlite.failure_of(error.orig, self.address) from error
 
     def meanwhile(self, work: Callable[[], None]) -> None:
-        """The caller prepares the next statement while the server runs this one. The next use waits for it."""
-        self.settle()
-        if self.is_mysql:
-            self._sending = started(work)
-        else:
+        """The caller prepares further statements while the server runs this one. Any other use waits for them all."""
+        if not self.is_mysql:
             work()
+            return
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        if len(self._sending) == _STATEMENTS_AHEAD:
+            self._sending.popleft().result()
+        earlier = self._sending[-1] if self._sending else None
+        self._sending.append(started(work, after=earlier))
 
     def settle(self) -> None:
         if self._sending and get_ident() == self._thread:
-            wait([self._sending])  # after an interrupt, the connection is still in use
-            sending, self._sending = self._sending, None
-            sending.result()
+            last = self._sending[-1]
+            wait([last])  # after an interrupt, the connection is still in use
+            self._sending.clear()
+            last.result()
 
     def close(self) -> None:
         with suppress(Failure), self.errors():
@@ -87,10 +94,10 @@ class Server:
         with self.errors():
             return self.connection.execute(statement, values)
 
-    def run(self, sql: str) -> None:
-        """A statement without parameters, as it is written."""
+    def run(self, sql: str | bytes) -> None:
+        """A statement without parameters, as it is written. Bytes reach the driver untouched."""
         with self.errors():
-            self.connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
+            self.connection.exec_driver_sql(cast(str, sql), execution_options={"no_parameters": True})
 
     def call(self, procedure: str, *arguments: Any) -> Any:
         """One of those in `isolation`. Returns the first value that it selects, if any."""
@@ -132,13 +139,14 @@ class Server:
             return lambda: self.execute(statement.values(self._sendable(dict(zip(columns, rows[0], strict=True)))))
         if not self.is_mysql:
             return partial(self._insert_each, statement, rows)
-        quoted, places = self._quoter.mogrify, f"({','.join(['%s'] * len(columns))})"
-        values = ",".join([quoted(places, row) for row in rows])
-        return partial(self.run, f"INSERT INTO {table} (`{'`, `'.join(columns)}`) VALUES {values}")
+        head = f"INSERT INTO {table} (`{'`, `'.join(columns)}`)"
+        if self.is_enrolled:
+            head = through_views(head)
+        return partial(self.run, mysql.with_values(self._driver, head, rows))
 
     @cached_property
-    def _quoter(self) -> Any:
-        return self.connection.connection.cursor()
+    def _driver(self) -> Any:
+        return self.connection.connection.driver_connection
 
     def _insert_each(self, statement: sa.Insert, rows: Sequence[Sequence[Any]]) -> None:
         with self.errors():
@@ -270,7 +278,9 @@ def connected(address: Address, purpose: Purpose = "read") -> AbstractContextMan
     return closing(Server(address, purpose))
 
 
-def _through_views(_connection: object, _cursor: object, sql: str, values: object, *_: object) -> tuple[str, object]:
+def _through_views(_connection: object, _cursor: object, sql: Any, values: object, *_: object) -> tuple[Any, object]:
+    if isinstance(sql, bytes):
+        return sql, values
     head, word, rows = sql.partition(" VALUES ") if sql.startswith("INSERT") else (sql, "", "")
     return through_views(head) + word + rows, values
 

@@ -43,6 +43,11 @@ class Layout:
                 stored[name] = self._as_held(time, self.types[name])
         return stored
 
+    def text(self, data: bytes) -> str | bytes:
+        """MySQL takes in bytes quicker than characters. An old table's columns may be JSON, or not UTF-8."""
+        text = data.decode(errors="replace")
+        return text.encode() if self._server.is_mysql and not self.is_adopted else text
+
     def _as_held(self, utc: str, column: ColumnType) -> str:
         time = utc if column.name == "timestamp" else self.zone.local(utc)
         seconds, _, fraction = time.partition(".")

@@ -2,10 +2,11 @@
 
 import re
 import ssl
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pymysql
-from pymysql.constants import CLIENT, FIELD_TYPE
+from pymysql.constants import CLIENT, FIELD_TYPE, SERVER_STATUS
 
 from storage.errors import Failure
 from storage.server.address import MysqlAddress, Purpose
@@ -23,6 +24,13 @@ _SESSIONS: dict[Purpose, str] = {
     "migrate": "sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 30",
 }
 _TIMES = (FIELD_TYPE.DATE, FIELD_TYPE.TIME, FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP)
+# Right only without backslash escapes, and in a character set such as ours, where no other character holds a quote.
+_PLAIN_LITERALS: dict[type, Callable[[Any], bytes]] = {
+    type(None): lambda _: b"NULL",
+    int: lambda number: b"%d" % number,
+    str: lambda text: b"'%b'" % text.encode().replace(b"'", b"''"),
+    bytes: lambda data: b"_binary'%b'" % data.replace(b"'", b"''"),
+}
 
 FORBIDDEN = 31000  # what our procedures signal, with the remedy in their text
 
@@ -96,6 +104,18 @@ def connect(address: MysqlAddress, purpose: Purpose) -> "pymysql.Connection[Any]
         if traits.get("wsrep_on") == "ON":  # a Galera node then answers with all that any other has committed
             cursor.execute("SET wsrep_sync_wait = 1")
     return driver
+
+
+def with_values(driver: Any, head: str, rows: Iterable[Sequence[Any]]) -> bytes:
+    """An INSERT. The driver would take three times as long, and write bytes in hex, at twice their size."""
+    has_plain_quotes = driver.server_status & SERVER_STATUS.SERVER_STATUS_NO_BACKSLASH_ESCAPES
+    literal_for = (_PLAIN_LITERALS if has_plain_quotes else {}).get
+
+    def escaped(value: object) -> bytes:
+        return str(driver.escape(value)).encode()
+
+    listed = [b",".join([literal_for(type(value), escaped)(value) for value in row]) for row in rows]
+    return b"%b VALUES (%b)" % (head.encode(), b"),(".join(listed))
 
 
 def _require_recent(version: str, address: MysqlAddress) -> None:

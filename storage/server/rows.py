@@ -145,6 +145,6 @@ class RowShipper:
         stored, size = self._layout.stored(row) | {"stream_id": self._stream.id}, 0
         for name, digest in self._table.texts.items():
             if row[digest] and (data := self._text_of(row[digest])) is not None:
-                stored[name] = data if self._table is VERSIONS else data.decode(errors="replace")
+                stored[name] = data if self._table is VERSIONS else self._layout.text(data)
                 size += len(data)
         return stored, size

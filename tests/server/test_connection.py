@@ -1,7 +1,9 @@
 """Finding the server, reaching it safely, and saying why not."""
 
 import datetime
+import random
 import socket
+import threading
 from urllib.parse import quote
 
 import pytest
@@ -224,3 +226,37 @@ def test_a_server_that_is_too_old_is_named():
         pytest.raises(Failure, match="upgrade it to 10"),
     ):
         connected(parse_url(Database(server).url, "login"))
+
+
+@only("mariadb", "mysql")
+@pytest.mark.parametrize("purpose", ["write", "migrate"])
+def test_any_text_and_any_bytes_arrive_as_they_are(purpose, database):
+    rng = random.Random(1)
+    letters = ["'", "\\", '"', "\0", "%s", ":x", "\n", "\x1a", "é", "😀", "),("]
+    rows = [
+        (id, "".join(rng.choices(letters, k=id % 9)), bytes(rng.choices(b"'\\\0\xbf\xc3\xe2\xf0a", k=id % 7)), None)
+        for id in range(500)
+    ]
+    with connected(parse_url(database.url, "login"), purpose) as server:
+        server.run("CREATE TABLE odd (id INT, letters TEXT, data BLOB, none TEXT) CHARSET utf8mb4")
+        server.insert("odd", ("id", "letters", "data", "none"), rows)
+        assert server.tuples("SELECT * FROM odd ORDER BY id") == rows
+
+
+@only("mariadb")
+def test_nothing_that_was_prepared_runs_after_a_failure(database):
+    done, may_fail = [], threading.Event()
+
+    def fail():
+        may_fail.wait()
+        raise Failure("undone")
+
+    def prepare_two():
+        server.meanwhile(fail)
+        server.meanwhile(lambda: done.append("later"))
+        may_fail.set()
+        server.settle()
+
+    with connected(parse_url(database.url, "login"), "write") as server, pytest.raises(Failure, match="undone"):
+        prepare_two()
+    assert done == []
