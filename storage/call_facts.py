@@ -11,7 +11,9 @@ from storage.event import Part
 Moment = Literal["start", "prompt", "before", "permission", "after", "batch", "stop", "end", "other"]
 Kind = Literal["run", "edit", "read", "sql", "other"]
 Stage = Literal["request", "permission", "answer", "whole"]
-Status = Literal["pending", "completed", "failed", "blocked", "rejected", "abandoned"]
+Status = Literal["pending", "completed", "failed", "blocked", "rejected", "abandoned", "unknown"]
+
+HAVE_RUN = ("completed", "failed", "unknown")  # as text, it is SQL too
 
 ENVELOPE = ("event", "tool_name")  # the keys of a stored request that are not its content
 
@@ -45,6 +47,11 @@ class TurnFact(TypedDict):
     response: Part
     again: NotRequired[bool]  # a hook made the assistant go on, and this answer replaces the last one
     answered_us: NotRequired[int]  # where the event came later
+
+
+def is_setback(status: Status) -> bool:
+    """Whether the answer is an error or a refusal, in the place of what was asked for."""
+    return status not in ("completed", "unknown")
 
 
 def tool_request(tool: str, given: Any) -> dict[str, Any]:

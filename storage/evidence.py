@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from storage.call_facts import HAVE_RUN
 from storage.event import ERASURE
 from storage.reader import Reader
 
@@ -34,7 +35,7 @@ _PLACES = {"all": "''", "project": "COALESCE(project, '')", "session": "COALESCE
 _ENDED = """SELECT {place}, timestamp, status, assistant, tool_name, cwd, response_digest,
         origin_seq, origin_item, data
     FROM calls LEFT JOIN contents ON digest = request_digest
-    WHERE {span} AND status IN ('completed', 'failed') AND timestamp >= :since
+    WHERE {span} AND status IN {have_run} AND timestamp >= :since
     AND {place} = COALESCE(:place, {place})
     AND tool_name IS NOT NULL AND (:tools = '' OR instr(:tools, tool_name) OR assistant != 'claude')
     AND (kind = 'run' OR NOT :only_commands)"""
@@ -48,7 +49,8 @@ _ADD = """INSERT INTO evidence VALUES (?, ?, ?)
 
 def ended(reader: Reader, search: Search, after: int, until: int) -> Iterator[Ended]:
     """The calls that one of these events ended."""
-    sql = " UNION ALL ".join(_ENDED.format(place=_PLACES[search.scope], span=span) for span in _SPANS)
+    parts = (_ENDED.format(place=_PLACES[search.scope], span=span, have_run=HAVE_RUN) for span in _SPANS)
+    sql = " UNION ALL ".join(parts)
     return map(Ended._make, reader.tuples(sql, search._asdict() | {"after": after, "until": until}))
 
 

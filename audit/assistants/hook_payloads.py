@@ -9,7 +9,7 @@ from audit.model.assistant import HOLD_MARK
 from audit.model.call import Call
 from audit.model.payloads import text_of
 from audit.model.record import MAX_ID_CHARS, Closing, Payload, Record, Report
-from storage.call_facts import tool_response
+from storage.call_facts import Status, tool_response
 
 ID_FIELDS = ("session_id", "agent_id", "prompt_id", "turn_id", "tool_use_id", "tool_name", "hook_event_name")
 
@@ -69,10 +69,17 @@ def is_our_hold(prompt: Any) -> bool:
     return isinstance(prompt, str) and prompt.startswith(HOLD_MARK)
 
 
+def status_of(*, has_failed: bool, is_told: bool) -> Status:
+    """Of a call that has run."""
+    if has_failed:
+        return "failed"
+    return "completed" if is_told else "unknown"
+
+
 def _report(rest: Payload, call: Call, response_field: str) -> Report:
     given = rest.pop("tool_input", None)
     report = Report(stage="request", status="pending", tool=call.tool, id=call.id, given=given, action=call.action)
     if call.moment == "after":
-        report.stage, report.status = "answer", "failed" if call.has_failed else "completed"
+        report.stage, report.status = "answer", status_of(has_failed=call.has_failed, is_told=call.is_outcome_told)
         report.response = tool_response(rest.pop(response_field)) if response_field in rest else taken(rest, ["error"])
     return report

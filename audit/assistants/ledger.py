@@ -32,6 +32,7 @@ class Ledger:
         self._responses: dict[str, Response] = {}
         self._entries: list[Entry] = []
         self._calls: dict[str, Entry] = {}
+        self._offsets_of_calls: dict[str, int] = {}
         self._prompts: deque[Entry] = deque(maxlen=_MOST_OPEN_PROMPTS)
         self._closing: tuple[str, int] | None = None
         self._settled_us = now_us() - SETTLED_AFTER_US
@@ -104,6 +105,14 @@ class Ledger:
             action = self._action_of(tool, given, cwd or self.cwd or "/")
             report = Report(stage="request", status="pending", tool=tool, id=id, given=given, action=action)
             self._calls[id] = self._request(report, cwd or self.cwd, time_us)
+            self._offsets_of_calls[id] = self._offset
+
+    def start_of_fresh_calls(self, age_us: int) -> int | None:
+        """The offset of the first call that has no answer and is no older."""
+        now = now_us()
+        unanswered = (id for id, entry in self._calls.items() if entry.report.response is None)
+        fresh = (id for id in unanswered if abs(now - self._calls[id].time_us) < age_us)
+        return min((self._offsets_of_calls[id] for id in fresh), default=None)
 
     def tool_of(self, id: str) -> str | None:
         return self._calls[id].report.tool if id in self._calls else None

@@ -10,6 +10,7 @@ from audit.rules.checks import Check
 from audit.rules.context import Context, Outbox
 from storage.call_facts import CallFact, input_in, tool_response
 from storage.event import NewEvent, origin
+from storage.projections.calls import CERTAINTY
 from storage.reads import unanswered
 
 SETTLED = "CallSettled"
@@ -20,10 +21,10 @@ def settle(context: Context, steps: Sequence[Check]) -> None:
     call, wire = context.call, context.assistant.wire
     unended = unanswered.open_calls(context.reader(), call.session, context.time_us)
     if wire.HABITS.outlasts_turns and call.moment != "before":
-        unended += unanswered.abandoned_commands(context.reader(), call.session)
+        unended += unanswered.commands_without_outcome(context.reader(), call.session)
     for each in unended:
         outcome = wire.outcome_of(call, each.id, each.agent) if each.id != call.id else None
-        if outcome and outcome.status != each.status:
+        if outcome and CERTAINTY[outcome.status] > CERTAINTY[each.status]:
             ended = _at_its_end(context, each, outcome)
             if ended.call.edits and outcome.status in ("completed", "failed"):  # perhaps after some of its files
                 run(steps, ended)

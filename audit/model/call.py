@@ -34,6 +34,7 @@ class Call(Struct, frozen=True, kw_only=True):
     guises: tuple[Guise, ...] = ()  # none where the tool and its input are Claude Code's own
     fingerprint: str | None = None  # of the input, where the id is one of our making
     has_failed: bool = False
+    is_outcome_told: bool = True  # by its client; if not, it may have failed all the same
     ran_ms: int | None = None  # without the wait for permission
 
     # At a stop or an end.

@@ -71,6 +71,7 @@ class Piece(NamedTuple):
     start: int
     end: int
     modified_us: int
+    is_last: bool = True  # of its file, for now
 
 
 class Stretch(Struct, kw_only=True):

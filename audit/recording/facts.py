@@ -7,7 +7,7 @@ from audit.model.record import Payload, Report
 from audit.recording.marks import Marks
 from audit.redact.redactor import Redactor
 from audit.redact.truncation import serialize
-from storage.call_facts import CallFact, ids_of, prompt_request, tool_request
+from storage.call_facts import CallFact, ids_of, is_setback, prompt_request, tool_request
 from storage.event import Content, NewEvent, Part
 
 SaltOf = Callable[[bytes], bytes | None]  # of a text that is stored already, and so need not be again
@@ -27,7 +27,7 @@ def attach(event: NewEvent, redacted: Any, salt_of: SaltOf | None = None) -> Par
 
 def redacted_texts(report: Report, marks: Marks | None, redactor: Redactor) -> Texts:
     if marks:
-        marks.learn(report.given, report.response, has_failed=report.status != "completed")
+        marks.learn(report.given, report.response, has_failed=is_setback(report.status))
     key = "tool_input" if report.tool else "prompt"  # a user's own key may name it
     wrapped, response = redactor.values([{key: report.given}, report.response])
     (given,) = wrapped.values()

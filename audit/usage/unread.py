@@ -74,7 +74,7 @@ def _cut(file: Piece) -> Iterator[Piece]:
             opened.seek(file.start + PIECE_BYTES)
             if not skip_line(opened) or opened.tell() >= file.end:
                 break
-            yield file._replace(end=opened.tell())
+            yield file._replace(end=opened.tell(), is_last=False)
             file = file._replace(start=opened.tell())
     yield file
 

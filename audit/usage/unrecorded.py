@@ -1,4 +1,4 @@
-"""Which of a transcript's prompts and calls the journal lacks. They are known by their ids, never by their times."""
+"""Which of a transcript's prompts and calls the journal lacks. They are known by their ids, or else by their texts."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from audit.redact.redactor import Redactor
 from audit.redact.stored import without_known
 from audit.usage.harvest import marks_of
 from audit.usage.imported import PROMPT, READ, Harvest, call_of, imported
-from storage.call_facts import CallFact
+from storage.call_facts import CallFact, is_setback
 from storage.clock import timestamp
 from storage.event import Content, NewEvent
 from storage.reader import Reader
@@ -79,9 +79,15 @@ class Sieve:
         uuid, session, id = prompt["uuid"], event.facts["session"], event.facts.get("prompt_id")
         if self._is_noted(uuid):
             return True
-        if not imports.was_hooked(self._reader, session, id, prompt["request"]["chars"], event.contents[0].data):
+        if imports.was_hooked(self._reader, session, id):
+            self._note(harvest, uuid)
+            return True
+        text = prompt["request"]["chars"], event.contents[0].data
+        alike = imports.unpaired_hooked_prompts(self._reader, session, id, *text)
+        hooked = [each for each in alike if each.id not in self._noted]
+        if not hooked or _are_for_its_repeats(hooked, event, harvest):
             return False
-        self._note(harvest, uuid)
+        self._note(harvest, uuid, hooked[0].id)
         return True
 
     def _was_hooked_call(self, event: NewEvent, call: CallFact, harvest: Harvest) -> bool:
@@ -128,7 +134,7 @@ class Sieve:
             action = self._assistants[asked.assistant].wire.action_of(asked.tool, asked.input, asked.cwd or "/")
             if marks := marks_of(action, asked.cwd, self._redactor):
                 response = msgspec.json.decode(event.contents.pop().data)
-                marks.learn(None, response, has_failed=answer["status"] != "completed")
+                marks.learn(None, response, has_failed=is_setback(answer["status"]))
                 chars = answer["response"]["chars"]
                 answer["response"] = attach(event, marks.on_output(response)) | {"chars": chars}
 
@@ -140,6 +146,14 @@ class Sieve:
             if masked := without_known(content.data, self._redactor.known):
                 event.contents[at] = Content.of_text(masked)
                 parts[content.digest]["digest"] = event.contents[at].digest
+
+
+def _are_for_its_repeats(hooked: list[imports.HookedPrompt], prompt: NewEvent, harvest: Harvest) -> bool:
+    """Where a text was typed more often than hooks saw it, the times tell which of them had none."""
+    later = (each for each in harvest.calls if each.type == PROMPT and each.time_us > prompt.time_us)
+    repeats = [each.time_us for each in later if each.contents and each.contents[0].data == prompt.contents[0].data]
+    first = hooked[0].time_us
+    return len(repeats) >= len(hooked) and abs(repeats[0] - first) < abs(prompt.time_us - first)
 
 
 def _independent(harvests: Iterable[Harvest]) -> Iterator[list[_Found]]:

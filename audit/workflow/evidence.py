@@ -123,6 +123,8 @@ class Need:
             return "failure"
         if sign_of_failure and not content:
             return "unknown"
+        if row.status == "unknown" and not sign_of_failure:
+            return "unknown"
         if sign_of_failure and any(map(linear_pattern(sign_of_failure).search, _texts(response))):
             return "failure"
         return "success"

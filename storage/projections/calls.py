@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from storage.call_facts import CallFact, Status, TurnFact
+from storage.call_facts import HAVE_RUN, CallFact, Status, TurnFact
 from storage.clock import timestamp
 from storage.event import Part
 from storage.format1 import assistant_of, kind_of
@@ -17,7 +17,7 @@ from storage.projections.rollups import change_row
 from storage.projections.sessions import project_of
 
 # A row only moves up: what the tool itself reported beats what was concluded from its silence.
-CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "failed": 4, "completed": 4}
+CERTAINTY = {"pending": 0, "abandoned": 1, "rejected": 2, "blocked": 3, "unknown": 4, "failed": 5, "completed": 5}
 _CHARS_PER_TOKEN, _MILLISECOND = 4, timedelta(milliseconds=1)
 
 
@@ -75,7 +75,7 @@ class _Known(Struct):
 _KNOWN = f"SELECT {', '.join(_Known.__struct_fields__)} FROM calls WHERE session_id IS :session AND "
 _BY_ID = "tool_use_id = :id"
 _WITHOUT_ID = {
-    "request": """status IN ('completed', 'failed', 'rejected') AND NOT was_requested
+    "request": """status IN ('completed', 'failed', 'unknown', 'rejected') AND NOT was_requested
         AND tool_name = :tool AND fingerprint = :fingerprint ORDER BY id""",
     "answer": """status IN ('pending', 'abandoned')
         AND tool_name = :tool AND fingerprint = :fingerprint ORDER BY status DESC, id""",
@@ -144,7 +144,7 @@ def _find(db: Connection, entry: Entry, call: CallFact) -> _Known | None:
 def _may_be_another(call: CallFact, known: _Known) -> bool:
     """The hook chose the id: its twin may have ended just then, or its own request have been in the spool."""
     has_other_input = call["stage"] == "answer" and known.fingerprint != call["fingerprint"]
-    return has_other_input or known.status in ("completed", "failed")
+    return has_other_input or known.status in HAVE_RUN
 
 
 def _add(db: Connection, entry: Entry, item: int, call: CallFact) -> None:

@@ -10,6 +10,7 @@ from functools import cache
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from storage.call_facts import HAVE_RUN
 from storage.projections.projection import Projection, update_row
 
 TOKEN_COLUMNS = {
@@ -28,7 +29,7 @@ def _count(condition: str) -> str:
 
 
 _MS = "COALESCE(tool_ms, duration_ms)"
-_HAS_RUN = f"tool_name IS NOT NULL AND status IN ('completed', 'failed') AND {_MS} >= 0"
+_HAS_RUN = f"tool_name IS NOT NULL AND status IN {HAVE_RUN} AND {_MS} >= 0"
 _LEAD = f"(0 + SUBSTR({_MS}, 1, 3))"
 _CLASSES_PER_DIGIT = 1024
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from storage.call_facts import HAVE_RUN
 from storage.clock import microseconds, timestamp
 from storage.errors import Failure
 from storage.file_state import State
@@ -40,7 +41,7 @@ _HAS_LATER_NEWS = """EXISTS (SELECT 1 FROM file_changes AS later
     WHERE later.file_path = file_changes.file_path AND later.id > file_changes.id AND later.changed)"""
 # Without an end, a call counts if it has run. If that is open, it counts until something later is known about the file.
 _MAY_HAVE_CHANGED = f"""CASE
-    WHEN {_STATUS} IN ('completed', 'failed') THEN 1
+    WHEN {_STATUS} IN {HAVE_RUN} THEN 1
     WHEN {_STATUS} IN ('rejected', 'blocked') THEN 0
     ELSE NOT {_HAS_LATER_NEWS} END"""
 _HAPPENED = f"COALESCE(changed, {_MAY_HAVE_CHANGED})"
@@ -56,7 +57,8 @@ _CONTESTED = f"""EXISTS (SELECT 1 FROM file_changes AS other
     WHERE file_path = file_changes.file_path AND changed AND undone_by IS NULL AND NOT ({{0}})
     AND {_START.format("other")} < file_changes.seq AND (seq > {_OWN_START} OR {_ENDS_DURING_ITS_HOOK}))"""
 _CHANGES = f"""SELECT call_id, origin_seq, {_START.format("file_changes")}, seq,
-    {_CONTESTED}, (SELECT kind = 'edit' FROM calls WHERE id = call_id), changed IS NULL AND {_STATUS} = 'completed',
+    {_CONTESTED}, (SELECT kind = 'edit' FROM calls WHERE id = call_id),
+    changed IS NULL AND {_STATUS} IN ('completed', 'unknown'),
     before_state, after_state FROM file_changes WHERE {{1}} AND {{0}} ORDER BY 3, id"""
 _IN_PROJECT = "project IN (SELECT value FROM json_each(:projects))"
 _OF_CALLS = "call_id IN (SELECT id FROM calls WHERE {})"

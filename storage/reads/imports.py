@@ -31,6 +31,11 @@ class HookedCall(NamedTuple):
     was_rewritten: bool
 
 
+class HookedPrompt(NamedTuple):
+    id: str
+    time_us: int
+
+
 class ReadUpTo(NamedTuple):
     offset: int
     mark: int
@@ -39,11 +44,13 @@ class ReadUpTo(NamedTuple):
 
 _ROW = """SELECT session_id, uuid, source = 'import' AND status IN ('pending', 'abandoned')
     AND EXISTS (SELECT 1 FROM contents WHERE digest = request_digest) FROM calls WHERE """
-_HOOKED = "SELECT 1 FROM calls WHERE tool_name IS NULL AND source = 'hook' AND "
-_HOOKED_BY_ID = _HOOKED + "prompt_id = ? AND (+session_id = ? OR ?)"
+_HOOKED = "FROM calls WHERE tool_name IS NULL AND source = 'hook'"
+_HOOKED_BY_ID = f"SELECT 1 {_HOOKED} AND prompt_id = ? AND (+session_id = ? OR ?)"
 # For clients that give prompts no id. Of an erased prompt only the length is left.
-_HOOKED_BY_TEXT = f"""{_HOOKED} session_id = ? AND (+prompt_id IS NULL OR ? IS NULL) AND request_chars = ?
-    AND NOT EXISTS (SELECT 1 FROM contents WHERE digest = request_digest AND data != ?)"""
+_HOOKED_BY_TEXT = f"""SELECT 'row ' || id AS ours, (SELECT time_us FROM events WHERE seq = origin_seq) {_HOOKED}
+    AND session_id = ? AND (+prompt_id IS NULL OR ? IS NULL) AND request_chars = ?
+    AND NOT EXISTS (SELECT 1 FROM recorded_prompts WHERE uuid = ours)
+    AND NOT EXISTS (SELECT 1 FROM contents WHERE digest = request_digest AND data != ?) ORDER BY +id"""
 
 
 def call_by_id(reader: Reader, id: str) -> KnownRow | None:
@@ -63,11 +70,15 @@ def is_recorded(reader: Reader, uuid: str) -> bool:
     return bool(reader.first("SELECT 1 FROM recorded_prompts WHERE uuid = ?", (uuid,)))
 
 
-def was_hooked(reader: Reader, session: str, prompt_id: str | None, chars: int, request: bytes) -> bool:
-    return bool(
-        reader.first(_HOOKED_BY_ID, (prompt_id, session, len(prompt_id or "") >= _UUID_CHARS))
-        or reader.first(_HOOKED_BY_TEXT, (session, prompt_id, chars, request))
-    )
+def was_hooked(reader: Reader, session: str, prompt_id: str | None) -> bool:
+    return bool(reader.first(_HOOKED_BY_ID, (prompt_id, session, len(prompt_id or "") >= _UUID_CHARS)))
+
+
+def unpaired_hooked_prompts(
+    reader: Reader, session: str, prompt_id: str | None, chars: int, request: bytes
+) -> Iterator[HookedPrompt]:
+    """Those with this text that no transcript's prompt stands for yet, the earliest first."""
+    return map(HookedPrompt._make, reader.tuples(_HOOKED_BY_TEXT, (session, prompt_id, chars, request)))
 
 
 def unpaired_hooked_calls(reader: Reader, session: str) -> Iterator[HookedCall]:

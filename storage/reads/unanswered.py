@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from storage.call_facts import Status
 from storage.clock import timestamp
 from storage.projections.calls import SETTLED_TOO_SOON
 from storage.reader import Reader
@@ -15,7 +16,7 @@ class OpenCall(NamedTuple):
     tool: str
     cwd: str | None
     request: bytes | None
-    status: str
+    status: Status
 
 
 class Answer(NamedTuple):
@@ -50,8 +51,9 @@ def open_calls(reader: Reader, session: str | None, arrived_us: int) -> list[Ope
     return list(map(OpenCall._make, reader.tuples(sql, (session, timestamp(arrived_us)))))
 
 
-def abandoned_commands(reader: Reader, session: str | None) -> list[OpenCall]:
-    return list(map(OpenCall._make, reader.tuples(_OPEN + "status = 'abandoned' AND kind = 'run'", (session,))))
+def commands_without_outcome(reader: Reader, session: str | None) -> list[OpenCall]:
+    sql = _OPEN + "status IN ('abandoned', 'unknown') AND kind = 'run'"
+    return list(map(OpenCall._make, reader.tuples(sql, (session,))))
 
 
 def awaited_id(reader: Reader, answer: Answer) -> str | None:

@@ -2,6 +2,7 @@
 
 import io
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import zstandard
@@ -119,3 +120,40 @@ def test_an_odd_value_costs_no_more_than_its_own_line(name, data):
     assert found.offset == len(text_of(lines))
     assert found.skipped_lines + found.unknown_lines <= 1
     assert any(reading.responses for reading in found.readings.values())
+
+
+@pytest.mark.parametrize("name", ["gemini", "copilot"])
+@pytest.mark.parametrize("hooked", [0, 1])
+def test_a_hooked_prompt_stands_for_only_the_one_with_its_text_and_time(machine, name, hooked):
+    Hooks(machine, name).install().send("UserPromptSubmit", prompt="Tidy up")
+    now, lines = datetime.now(UTC), []
+    for number in range(2):
+        moment = f"{now + timedelta(hours=number - hooked):%Y-%m-%dT%H:%M}"
+        turn = json.dumps(SESSIONS[name]()).replace("#", str(number)).replace(AT(0)[:16], moment)
+        lines += json.loads(turn)[number:]
+    write(machine, name, lines)
+    for _ in range(2):
+        machine.audit("import")
+        prompts = machine.sql("SELECT source FROM calls WHERE tool_name IS NULL ORDER BY timestamp")
+        assert [row["source"] for row in prompts] == (["import", "hook"] if hooked else ["hook", "import"])
+
+
+@pytest.mark.parametrize("is_hooked", [True, False])
+def test_an_import_leaves_a_call_that_copilot_has_just_begun_to_its_hook(machine, is_hooked):
+    hooks, lines = Hooks(machine, "copilot").install(), SESSIONS["copilot"]()[:5]
+    lines[3]["timestamp"] = lines[4]["timestamp"] = datetime.now(UTC).isoformat()
+    write(machine, "copilot", lines[:4])
+    machine.audit("import")
+    if is_hooked:
+        hooks.shell("exit 3")
+    write(machine, "copilot", lines)
+    machine.audit("import")
+    assert [row["source"] for row in machine.rows()] == ["import", "hook" if is_hooked else "import"]
+
+
+def test_a_command_that_goes_on_in_the_background_is_imported_as_no_success():
+    copilot, gemini = SESSIONS["copilot"]()[:5], SESSIONS["gemini"]()[:7]
+    copilot[4]["data"] |= {"shellExecution": None, "result": {"content": "<command started in background>"}}
+    gemini[6]["toolCalls"][0] |= {"args": {"command": "make", "is_background": True}, "result": []}
+    for name, lines in (("copilot", copilot), ("gemini", gemini)):
+        assert stretch(name, lines).entries[1].report.status == "unknown"

@@ -204,6 +204,31 @@ def test_a_codex_call_without_a_trace_is_abandoned_until_one_appears(everywhere)
     assert sum(each["type"] == "CallSettled" and "traceless" in str(each) for each in everywhere.events()) == 3
 
 
+def test_a_command_whose_end_is_not_told_is_no_success(hooks):
+    """Codex has no session file with `--ephemeral`, and the others answer at the launch of a command."""
+    session, given = {"session_id": f"untold-{hooks.name}"}, {"command": "cat .env", "is_background": True}
+    call = hooks.call(SHELLS[hooks.name], given, "u1") | session
+    hooks.send("PreToolUse", **call)
+    hooks.send("PostToolUse", **call, **hooks.outcome("GREETING=Xk29vLq77", has_ended=False))
+    hooks.send("Stop", **session)
+    assert [row["status"] for row in rows(hooks, session["session_id"])] == ["unknown"]
+    assert b"Xk29vLq77" not in hooks.machine.stored_bytes()
+
+
+def test_codexs_exit_code_counts_though_it_reaches_the_file_after_the_hook(everywhere):
+    hooks, transcript = Hooks(everywhere, "codex"), everywhere.root / "lagging.jsonl"
+    transcript.touch()
+    session = {"session_id": "lagging", "transcript_path": str(transcript)}
+    hooks.shell("make", id="l1", **session)
+    hooks.after("Bash", {"command": "make"}, "l1", **session)
+    hooks.send("Stop", **session)
+    item = {"type": "CommandExecution", "id": "l1", "exit_code": 2}
+    transcript.write_text(json.dumps({"payload": {"type": "item_completed", "item": item}}, separators=",:") + "\n")
+    hooks.send("Stop", **session)
+    assert [row["status"] for row in rows(hooks, "lagging")] == ["failed"]
+    assert sum(each["type"] == "CallSettled" and "lagging" in str(each) for each in everywhere.events()) == 1
+
+
 def test_a_secret_in_an_edit_is_not_stored(hooks):
     hooks.machine.write(".env", f"MAIL=old{hooks.name}7Qx2kk\n")
     call = editing(hooks.name, ".env", f"MAIL=old{hooks.name}7Qx2kk", f"MAIL=new{hooks.name}8Zr4pp")

@@ -59,12 +59,14 @@ class Hooks:
     def after(self, tool, given, id=None, response="ok", **fields):
         return self.send("PostToolUse", **self.call(tool, given, id), **self.outcome(response), **fields)
 
-    def outcome(self, response):
+    def outcome(self, response, has_ended=True):
+        """Codex tells how a command ended only in its session file."""
+        ending = "\n<shellId: 1 completed with exit code 0>" if has_ended else ""
         return {
             "claude": {"tool_response": response},
             "codex": {"tool_response": response},
             "gemini": {"tool_response": {"llmContent": response, "returnDisplay": response}},
-            "copilot": {"tool_result": {"result_type": "success", "text_result_for_llm": response}},
+            "copilot": {"tool_result": {"result_type": "success", "text_result_for_llm": response + ending}},
         }[self.name]
 
     def closing(self, text):

@@ -61,7 +61,7 @@ def journals_flaws(sessions):
     return {
         "lost events": [hook for hook in sessions.answered if hook not in hooks],
         "doubled events": [hook for hook in sessions.answered if hooks[hook] > 1],
-        "lost rows": [mark for mark, name in sessions.whole_calls.items() if (mark, name, "completed") not in rows],
+        "lost rows": [mark for mark, name in sessions.whole_calls.items() if (mark, name, _end(name)) not in rows],
         "doubled rows": [mark for mark, count in calls.items() if mark and count > 1],
         "lost file versions": [path for path in sessions.written if (path, _hash(path)) not in versions],
         "doubled file versions": [path for (path, _), count in versions.items() if count > 1],
@@ -100,6 +100,10 @@ def _untold(sessions, receiver):
 
 def _chain(store, table):
     return store.sql(f"SELECT seq, hash FROM {table} ORDER BY seq")
+
+
+def _end(assistant):
+    return "unknown" if assistant == "codex" else "completed"  # these sessions have no files
 
 
 def _hash(path):

@@ -73,6 +73,7 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         action=action,
         guises=guises_of(tool, given, action) if tool else (),
         has_failed=item.outcome != "completed" or fields_of(payload.get("tool_response")).get("isError") is True,
+        is_outcome_told=tool != SHELL or item.id is not None,
         closing_message=text_of(payload, "last_assistant_message"),
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts,

@@ -61,6 +61,11 @@ def has_failed(tool: str | None, response: Any) -> bool:
     return is_failure or (tool in (SHELL, _TYPING, _READING) and _exit_code(response) not in (None, "0"))
 
 
+def is_outcome_told(tool: str | None, response: Any) -> bool:
+    """A command that goes on in the background is answered before its end."""
+    return tool != SHELL or _exit_code(response) is not None
+
+
 def _exit_code(response: Any) -> str | None:
     found = re.search(_EXIT_CODE, (text_of(fields_of(response), "text_result_for_llm") or "")[-300:])
     return found[1] if found else None

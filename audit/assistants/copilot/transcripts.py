@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from audit.assistants.copilot.folder import copilot_folder
-from audit.assistants.copilot.tools import HOOKS_NAMES, action_of, has_failed
+from audit.assistants.copilot.tools import HOOKS_NAMES, action_of, has_failed, is_outcome_told
 from audit.assistants.copilot.usage import Usage, in_database
-from audit.assistants.hook_payloads import fields_of, identifier
+from audit.assistants.hook_payloads import fields_of, identifier, status_of
 from audit.assistants.ledger import Ledger
 from audit.assistants.lines import Id, begins_with, first_line, text_in, transcripts_below
 from audit.model.assistant import Env
@@ -20,6 +20,7 @@ from audit.model.payloads import text_of
 from audit.model.record import Payload, Piece, Stretch
 from storage.usage_facts import Response, Total
 
+_HOOKS_DELAY_US = 60 * 10**6  # other hooks may run before ours
 _OF_NO_USE = frozenset(
     """session.start session.model_change session.mode_changed session.info session.warning session.error
     session.truncation session.compaction_start session.plan_changed session.task_complete session.handoff
@@ -73,12 +74,21 @@ def main_of(path: str) -> str | None:
 
 
 def read(file: BinaryIO, piece: Piece, since_us: int, *, with_calls: bool) -> Stretch:
+    """A call is written down ahead of its hook. Until that has come, an import would give it a second row."""
+    ledger = _ledger_of(file, piece, since_us)
+    if with_calls and piece.is_last and (end := ledger.start_of_fresh_calls(_HOOKS_DELAY_US)):
+        file.seek(0)
+        ledger = _ledger_of(file, piece._replace(end=end), since_us)
+    return ledger.stretch(with_calls=with_calls)
+
+
+def _ledger_of(file: BinaryIO, piece: Piece, since_us: int) -> Ledger:
     ledger, start = Ledger(piece, since_us, action_of), fields_of(first_line(file).get("data"))
     ledger.session = identifier(start, "sessionId") or ascii(Path(piece.path).parent.name)
     ledger.cwd = ledger.project = text_of(fields_of(start.get("context")), "cwd")
     file.seek(piece.start)
     ledger.read(file, _Events(ledger, piece).take)
-    return ledger.stretch(with_calls=with_calls)
+    return ledger
 
 
 def usage_beside(call: Call, env: Env) -> list[Response]:
@@ -128,8 +138,11 @@ class _Events:
             self._ledger.answer(id, "rejected" if is_refused else "failed", data.error)
             return
         response = {"result_type": "success", "text_result_for_llm": fields_of(data.result).get("content")}
-        is_failure = fields_of(data.shell_execution).get("exitCode") or has_failed(self._ledger.tool_of(id), response)
-        self._ledger.answer(id, "failed" if is_failure else "completed", response)
+        tool, code = self._ledger.tool_of(id), fields_of(data.shell_execution).get("exitCode")
+        is_told = code is not None or is_outcome_told(tool, response)
+        self._ledger.answer(
+            id, status_of(has_failed=bool(code) or has_failed(tool, response), is_told=is_told), response
+        )
 
     def _usage(self, data: _Data) -> None:
         self._may_lack_records = False

@@ -10,7 +10,7 @@ from audit.assistants.copilot.folder import NAME
 from audit.assistants.copilot.tools import SHELL as SHELL
 from audit.assistants.copilot.tools import action_of as action_of
 from audit.assistants.copilot.tools import guises_of as guises_of
-from audit.assistants.copilot.tools import has_failed, patch_in
+from audit.assistants.copilot.tools import has_failed, is_outcome_told, patch_in
 from audit.assistants.hook_payloads import fields_of, identifier, plain_payload, plain_record, transcripts_in
 from audit.assistants.hook_payloads import salvage as salvage
 from audit.assistants.patches import edit_of
@@ -64,6 +64,7 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         action=action,
         guises=guises_of(tool, given, action) if tool else (),
         has_failed=event == "PostToolUseFailure" or has_failed(tool, response),
+        is_outcome_told=is_outcome_told(tool, response),
         closing_message=text_of(payload, "last_assistant_message"),
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts_in(payload),

@@ -34,6 +34,7 @@ _OTHER_NAMES = {
 _LAST_WORDS = (
     r"\n(Exit Code: -?[1-9]\d*|Signal: \w+)(?:\nBackground PIDs: .*)?\nProcess Group PGID: \d+\n?(?:</\w+>)?\Z"
 )
+_MOVED = r"(?:<\w+>\n)?Command (?:moved to|is running in) background"
 _CUT_SHORT = r"(?:<\w+>\n)?Command was (?:automatically )?cancelled"
 _MOST_FOLDERS, _NOT_SEARCHED = 2000, (".git", "node_modules")
 
@@ -41,10 +42,7 @@ _MOST_FOLDERS, _NOT_SEARCHED = 2000, (".git", "node_modules")
 def action_of(tool: str, given: Any, cwd: str, response: Any = None) -> Action:
     fields, outcome = fields_of(given), fields_of(response)
     if tool == SHELL:
-        is_moved = re.match(
-            r"(?:<\w+>\n)?Command (?:moved to|is running in) background", str(outcome.get("llmContent"))
-        )
-        return Run(text_of(fields, "command") or "", in_background=bool(fields.get("is_background") or is_moved))
+        return Run(text_of(fields, "command") or "", in_background=is_in_background(tool, fields, outcome))
     if tool in ("write_file", "replace"):
         return _edit(tool, fields, cwd, fields_of(outcome.get("returnDisplay")))
     if tool in ("grep_search", "glob", "list_directory"):
@@ -62,6 +60,10 @@ def guises_of(tool: str, given: Any, action: Action) -> tuple[Guise, ...]:
 
 def folder_of(tool: str | None, given: Payload, project: str) -> str:
     return absolute(text_of(given, "dir_path") or project, project) if tool == SHELL else project
+
+
+def is_in_background(tool: str | None, given: Payload, response: Payload) -> bool:
+    return tool == SHELL and bool(given.get("is_background") or re.match(_MOVED, str(response.get("llmContent"))))
 
 
 def has_failed(tool: str, response: Payload) -> bool:

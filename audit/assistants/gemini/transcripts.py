@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from audit.assistants.gemini.folder import gemini_folder
-from audit.assistants.gemini.tools import action_of, folder_of, has_failed
-from audit.assistants.hook_payloads import fields_of, identifier
+from audit.assistants.gemini.tools import action_of, folder_of, has_failed, is_in_background
+from audit.assistants.hook_payloads import fields_of, identifier, status_of
 from audit.assistants.ledger import Ledger, tokens
 from audit.assistants.lines import Count, Id, begins_with, first_line, text_in, time_in, transcripts_below
 from audit.model.assistant import Env
@@ -128,4 +128,6 @@ def _outcome(call: _ToolCall) -> tuple[Status, Payload]:
     response = {"llmContent": told.get("output") or told.get("error"), "returnDisplay": call.result_display}
     if call.status == "cancelled" or (text_of(told, "error") or "").startswith(_REFUSALS):
         return "rejected", response
-    return "failed" if call.status == "error" or has_failed(call.name or "", response) else "completed", response
+    is_failure = call.status == "error" or has_failed(call.name or "", response)
+    is_told = not is_in_background(call.name, fields_of(call.args), response)
+    return status_of(has_failed=is_failure, is_told=is_told), response

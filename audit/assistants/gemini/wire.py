@@ -12,7 +12,7 @@ from audit.assistants.gemini.tools import guises_of as guises_of
 from audit.assistants.gemini.tools import reported_patch as reported_patch
 from audit.assistants.hook_payloads import fields_of, identifier, plain_payload, plain_record, transcripts_in
 from audit.assistants.hook_payloads import salvage as salvage
-from audit.model.actions import Other
+from audit.model.actions import Other, Run
 from audit.model.assistant import Env, Habits, Outcome
 from audit.model.call import Call
 from audit.model.payloads import text_of
@@ -57,6 +57,7 @@ def read(payload: Payload, event: str | None, env: Env) -> Call:
         action=action,
         guises=guises_of(tool, given, action) if tool else (),
         has_failed=has_failed(tool or "", response),
+        is_outcome_told=not (isinstance(action, Run) and action.in_background),
         closing_message=text_of(payload, "prompt_response"),
         was_held=bool(payload.get("stop_hook_active")),
         transcripts=transcripts_in(payload),
