@@ -52,9 +52,9 @@ class Content(NamedTuple):
         return cls(sha256(salt + plain).hexdigest(), salt, len(plain), "raw", plain)
 
     @classmethod
-    def of_file(cls, plain: bytes) -> Self:
+    def of_file(cls, plain: bytes, digest: str | None = None) -> Self:
         """Unsalted, so that the digest is the file's SHA-256 and equal files are stored once."""
-        return cls(file_digest(plain), b"", len(plain), "zstd", _sealed(compressed(plain)))
+        return cls(digest or file_digest(plain), b"", len(plain), "zstd", _sealed(compressed(plain)))
 
     def plain(self) -> bytes:
         return decode(self.codec, self.data)

@@ -86,7 +86,7 @@ class Saver:
         if data is not None:
             if self._bytes > BATCH_BYTES:
                 self.send_ahead()
-            content = Content.of_file(data)
+            content = Content.of_file(data, state.digest)
             self._held[content.digest] = content
             self._bytes += len(content.data)
             state.digest = content.digest
