@@ -2,4 +2,4 @@
 
 import gc
 
-gc.set_threshold(50_000)  # at the default, collecting is a tenth of the time that a command takes to load
+gc.set_threshold(100_000)  # at the default, collecting is a tenth of the time that a command takes to load

@@ -33,6 +33,7 @@ class LazyCommands(TyperGroup):
             return None
         command = typer.main.get_command(import_module(f"cli.commands.{_MODULES[cmd_name]}").app)
         command.name = cmd_name
+        gc.freeze()  # what is loaded stays, so no collection needs to visit it
         return command
 
     def invoke(self, ctx: Any) -> Any:

@@ -74,7 +74,7 @@ class Listing(NamedTuple):
         reaching = history.reaching(target)
         if not (unrecorded := history.without_targets()):
             return both(where, reaching), None
-        from audit.app.older_targets import targets_in_request  # with the shell reader
+        from audit.app.older_targets import targets_in_request  # with the adapters
 
         older = both(unrecorded, may_name(target)) if history.journal else unrecorded
         recorded = history.ids(both(where, reaching))

@@ -2,8 +2,6 @@
 
 from audit.assistants.registry import ASSISTANTS
 from audit.model.actions import Run
-from audit.recording.targets import words_alone
-from audit.shell.targets import targets_of
 from storage.call_facts import input_in
 from storage.reader import Row
 
@@ -11,4 +9,9 @@ from storage.reader import Row
 def targets_in_request(row: Row) -> list[str]:
     assistant = ASSISTANTS.get(row["assistant"])
     run = assistant and assistant.wire.action_of(row["tool_name"] or "", input_in(row["request"]), "/")
-    return targets_of(words_alone(run)) if isinstance(run, Run) else []
+    if not isinstance(run, Run):
+        return []
+    from audit.recording.targets import words_alone  # with the shell reader
+    from audit.shell.targets import targets_of
+
+    return targets_of(words_alone(run))

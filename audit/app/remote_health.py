@@ -3,7 +3,6 @@
 import glob
 import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 
@@ -27,6 +26,8 @@ def examine_hosts(home: Home) -> Findings:
     if not settings.hosts:
         yield "note", "[remote] lists no `hosts`, so undo cannot take back what the assistant changes over ssh"
         return
+    from concurrent.futures import ThreadPoolExecutor  # with logging
+
     yield "ok", f"files are saved on {', '.join(settings.hosts)}"
     hosts = {name: Hop("ssh", name) for name in settings.hosts if not glob.has_magic(name)}
     with suppress(Failure), closing(Reader.open(home.journal)) as reader:

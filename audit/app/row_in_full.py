@@ -33,6 +33,6 @@ def targets_of_row(history: History, row: Row) -> list[str]:
 
 
 def older_targets(row: Row) -> list[str]:
-    from audit.app.older_targets import targets_in_request  # with the shell reader
+    from audit.app.older_targets import targets_in_request  # with the adapters
 
     return targets_in_request(row)

@@ -7,6 +7,7 @@ their own. So a removal can tell which of them to take away again. An empty line
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Place = Sequence[str | int]  # the keys and indexes that lead to a value
@@ -86,6 +87,7 @@ def without(text: str, place: Place) -> str:
     return text[:comma] + text[comma + 1 : start] + text[item.end :]
 
 
+@lru_cache(maxsize=1)  # an installer asks about the same text for each event
 def _bare(text: str) -> str:
     """With spaces in the place of comments."""
     return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)

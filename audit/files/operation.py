@@ -3,7 +3,6 @@
 import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import islice
 
@@ -55,6 +54,8 @@ class Operation:
             if step.wanted.kind == "folder":
                 with self._attempt(step):
                     _set_owner_and_mode(step)
+        from concurrent.futures import ThreadPoolExecutor  # with logging
+
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:  # one by one, they would take most of the time
             list(pool.map(self._flush, writes))
         _refresh(writes)

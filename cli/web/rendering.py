@@ -2,12 +2,16 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import jinja2
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from cli.calls import origin, summary, verdict_label
@@ -15,6 +19,19 @@ from cli.files import size
 from cli.reports import words
 from cli.text import count, duration, printable
 from cli.web import addresses, diff_lines, quoting
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes as long as rendering. The result is code, so it lies beside Python's, if it may."""
+
+    def __init__(self) -> None:
+        here = Path(__file__)
+        edition = sha256(jinja2.__version__.encode() + here.read_bytes()).hexdigest()[:8]  # with the options below
+        super().__init__(str(here.with_name("__pycache__")), f"%s.{edition}.jinja")
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 def render(template: str, values: Mapping[str, Any]) -> bytes:
@@ -32,6 +49,7 @@ def policy(*, is_live: bool) -> str:
 def environment() -> Environment:
     templates = Environment(
         loader=PackageLoader("cli.web"),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         auto_reload=False,
         undefined=StrictUndefined,
