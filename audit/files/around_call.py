@@ -70,7 +70,7 @@ def save_after(context: Context) -> None:
         permissions.apply_to_saved(context, beginning)
     observer = context.shared(moments.observer_of)
     observer.secret_paths = lambda: _secret_paths(context, _reading_at(beginning, context))
-    mirrors = moments.end(context, saved)
+    mirrors = moments.end(context, saved, is_running=is_running)
     if is_running and mirrors and not saved:
         _save_what_is_still_to_come(context)
     if observer.has_failed:

@@ -18,10 +18,12 @@ from audit.files.refs import moved_since, reflog_of
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.clock import now_us
+from storage.errors import JournalError
 from storage.event import NewEvent
 from storage.journal import Journal
 from storage.mirror.marks import Mark
 from storage.mirror.tree import Change, Claim, TreeFile
+from storage.reads import watched
 
 END_SECONDS = 30
 
@@ -108,22 +110,28 @@ class Observer:
         """A call whose end is missing may have changed these, so their earlier states are journaled."""
         with self._opened(mark) as (mirror, file):
             changes = _unclaimed(file.changes(mark.start), mark, _LONGEST_CALL_NS)
+            if changes and mark.is_in_background:
+                of_calls = set(map(os.fsencode, watched.paths_since(self._journal.reader(), mark.event_id)))
+                changes = [each for each in changes if each.path not in of_calls]
             named = Names(mark).among(changes)
             changes = worth_journaling([each for each in changes if each.path in named or not mark.is_known])
             ignored = ignored_by_git(changes, named)
             self._recorder(mirror).record(file, mark, changes, named=named, ignored=ignored, has_ended=False)
 
     def settle_all(self, marks: Iterable[Mark], has_run: Callable[[Mark], bool]) -> None:
-        """A mark stays, since the end may still come."""
+        """A mark stays where the end may still come."""
         for mark in marks:
             if mark.has_ended or mark.is_overdue:
                 continue
             if not has_run(mark):
                 self.shelf.marks().remove(mark)
                 continue
-            with suppress(Unavailable):
+            with suppress(Unavailable, JournalError):
                 self.settle(mark)
-                self.shelf.marks().put(replace(mark, is_overdue=True))
+                if mark.is_in_background:
+                    self.shelf.marks().remove(mark)
+                else:
+                    self.shelf.marks().put(replace(mark, is_overdue=True))
 
     def tidy(self, roots: Iterable[str], time_us: int) -> None:
         self.shelf.marks().remove_older(time_us - _KEPT_US)
@@ -172,6 +180,12 @@ class Observer:
             if mirror.id != mark.mirror:
                 raise Unavailable("it was built anew meanwhile")
             yield mirror, file
+
+
+def of_what_goes_on(aftermath: Mark) -> Mark:
+    """No mirror can tell the changes of a job from the user's, so it counts as a call that never reports its end."""
+    running = replace(aftermath, id=None, call=b"&", has_ended=False, is_in_background=True)
+    return replace(running, named=[], size_when_asked=None)
 
 
 def next_beginning(mark: Mark, marks: Iterable[Mark]) -> int | None:

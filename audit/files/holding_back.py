@@ -15,6 +15,7 @@ from storage.file_state import State
 
 _MOST_NAMES = 100
 _PERHAPS_YOURS = "its call never reported its end, so the change may be yours"
+_CHECKED_OUT = "Git puts it back when you switch back"
 _BUSY = "a command in the background may still write it"
 
 
@@ -52,17 +53,28 @@ def spare_busy_files(steps: list[Step]) -> list[Step]:
     written = _open_for_writing(step.path for step in conflicts) if conflicts else set()
 
     def spared(step: Step) -> Step:
-        if step.conflict and (step.is_in_background or (step.path in written and not step.place.route)):
-            return replace(step, action="skipped", note=_BUSY, conflict="", can_be_forced=True)
-        if step.conflict and step.is_unnamed and step.has_no_end:
-            return replace(step, action="skipped", note=_PERHAPS_YOURS, conflict="", can_be_forced=True)
-        if step.conflict and step.wanted.ignored:
-            return replace(
-                step, action="skipped", note=f"ignored by Git, and {step.conflict}", conflict="", can_be_forced=True
-            )
+        if not step.conflict:
+            return step
+        if step.is_unnamed and step.has_no_end:
+            return _unless_forced(step, _PERHAPS_YOURS)
+        if step.is_in_background or (step.path in written and not step.place.route):
+            return _unless_forced(step, _BUSY)
+        if step.wanted.ignored:
+            return _unless_forced(step, f"ignored by Git, and {step.conflict}")
         return step
 
     return list(map(spared, steps))
+
+
+def with_checkouts_skipped(steps: list[Step], checkouts: list[Step]) -> list[Step]:
+    """Of a path that was changed again after its checkout, only that goes back."""
+    names = {step.name for step in steps}
+    skipped = [_unless_forced(step, _CHECKED_OUT) for step in checkouts if step.name not in names]
+    return sorted(steps + skipped, key=lambda step: step.name) if skipped else steps
+
+
+def _unless_forced(step: Step, note: str) -> Step:
+    return replace(step, action="skipped", note=note, conflict="", can_be_forced=True)
 
 
 def _is_near(state: State, folders: set[str]) -> bool:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import partial
 
 from audit.files import permission_wait, permissions
-from audit.files.attribution import END_SECONDS, Observer, next_beginning
-from audit.files.foresight import goes_on, is_wholly_known, may_change_files
+from audit.files.attribution import END_SECONDS, Observer, next_beginning, of_what_goes_on
+from audit.files.foresight import is_wholly_known, may_change_files
 from audit.files.mirror import watcher
 from audit.files.mirror.mirror import Mirror, Unavailable
 from audit.files.mirror.trees import is_too_wide, trees_for
@@ -74,7 +74,7 @@ def at_question(context: Context) -> None:
             permission_wait.note_question(shelf, _session(context))
 
 
-def end(context: Context, saved: Collection[str]) -> list[Mirror]:
+def end(context: Context, saved: Collection[str], *, is_running: bool) -> list[Mirror]:
     """Journals what the call changed, beyond the paths that were `saved` for it. Returns the mirrors that saw it."""
     call, observer, key = context.call, context.shared(observer_of), _key(context)
     marks = [mark for mark in _marks(context, key) if not mark.has_ended]
@@ -91,7 +91,9 @@ def end(context: Context, saved: Collection[str]) -> list[Mirror]:
             continue
         mirrors.append(mirror)
         context.outbox.afterwards.append(partial(_keep, observer, aftermath))  # once its event is safe
-    is_missed = not marks or goes_on(call, context.reading)
+        if is_running and not mark.is_known:
+            context.outbox.afterwards.append(partial(_keep, observer, of_what_goes_on(aftermath)))
+    is_missed = not marks or is_running
     if is_missed and not is_wholly_known(call, context.reading) and may_change_files(call, context.reading):
         _note(context, watched=False)
     return mirrors
@@ -105,7 +107,7 @@ def after_batch(context: Context) -> None:
         with suppress(Unavailable, CacheError):
             others = [each for each in observer.shelf.marks().of_root(mark.root) if each.id != mark.id]
             until = next_beginning(mark, others)
-            is_alone = all(each.has_ended or each.is_overdue for each in others)
+            is_alone = all(each.has_ended or each.is_overdue or each.is_in_background for each in others)
             takes_all = is_alone and until is None and _is_latest(context, mark)
             observer.follow_up(mark, until, takes_all=takes_all)
             observer.shelf.marks().remove(mark)

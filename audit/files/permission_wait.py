@@ -30,7 +30,7 @@ def note_question(shelf: Shelf, session: bytes) -> None:
     marks = shelf.marks()
     with marks.transaction():
         for mark in marks.of_session(session):
-            if not mark.has_ended and mark.size_when_asked is None:
+            if not (mark.has_ended or mark.is_in_background) and mark.size_when_asked is None:
                 mark.size_when_asked = _size(shelf, mark)
                 marks.put(mark)
 

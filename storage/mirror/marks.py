@@ -31,6 +31,7 @@ class Mark(Struct):
     reflog: Reflog | None = None  # when the call began
     size_when_asked: int | None = None  # of the mirror, when the client asked for permission
     has_ended: bool = False  # then `start` and `time_us` are those of its end, and `named` is what it changed
+    is_in_background: bool = False  # it stands for what the call has left running, whose end nothing reports
     is_overdue: bool = False  # its end is missing, and what it may have changed is journaled
     id: int | None = None
 

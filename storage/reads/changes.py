@@ -39,9 +39,9 @@ class Selection(NamedTuple):
 _STATUS = "(SELECT status FROM calls WHERE id = call_id)"
 _HAS_LATER_NEWS = """EXISTS (SELECT 1 FROM file_changes AS later
     WHERE later.file_path = file_changes.file_path AND later.id > file_changes.id AND later.changed)"""
-# Without an end, a call counts if it has run. If that is open, it counts until something later is known about the file.
+# Without an end, a call counts if it has run and names the file. Else it counts until something later is known of that.
 _MAY_HAVE_CHANGED = f"""CASE
-    WHEN {_STATUS} IN {HAVE_RUN} THEN 1
+    WHEN {_STATUS} IN {HAVE_RUN} AND json_extract(before_state, '$.unnamed') IS NULL THEN 1
     WHEN {_STATUS} IN ('rejected', 'blocked') THEN 0
     ELSE NOT {_HAS_LATER_NEWS} END"""
 _HAPPENED = f"COALESCE(changed, {_MAY_HAVE_CHANGED})"

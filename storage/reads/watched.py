@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from storage.file_state import HeadFact, RefFact, State
+from storage.file_state import HeadFact, RefFact, State, path_of
 from storage.projections.files import read_state
 from storage.reader import Reader
 
@@ -30,6 +30,13 @@ def is_latest_call(reader: Reader, event_id: str) -> bool:
 
 def may_have_run(reader: Reader, event_id: str) -> bool:
     return reader.value(f"SELECT status {_CALL}", (event_id,)) not in (None, "rejected", "blocked")
+
+
+def paths_since(reader: Reader, event_id: str) -> Iterator[str]:
+    """Those that a call or an undo has touched, from this event on."""
+    sql = """SELECT file_path FROM file_changes
+        WHERE origin_seq >= (SELECT seq FROM events WHERE event_id = ?) AND changed IS NOT 0"""
+    return (path_of(path) for (path,) in reader.tuples(sql, (event_id,)))
 
 
 def was_watched(reader: Reader, call_id: int) -> bool | None:

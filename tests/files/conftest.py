@@ -4,9 +4,20 @@ import pytest
 
 from tests.support.desk import Desk
 
+_TIME_LIMITS = (
+    "moments.WAIT_SECONDS",
+    "moments._EDIT_SECONDS",
+    "moments._INLINE_SECONDS",
+    "listers._SECONDS",
+    "call_files._STORE_PATIENCE",
+)
+
 
 @pytest.fixture
-def desk(tmp_path):
+def desk(tmp_path, monkeypatch):
+    """Its hooks have the time that a slow machine needs."""
+    for name in _TIME_LIMITS:
+        monkeypatch.setattr(f"audit.files.{name}", 60)
     with closing(Desk(tmp_path / "desk")) as desk:
         yield desk
 

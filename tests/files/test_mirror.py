@@ -1,5 +1,6 @@
 """What any program changes is taken back. Every command here runs, and touches only the scratch project."""
 
+import json
 import os
 import re
 import signal
@@ -19,14 +20,12 @@ from audit.model.call import Call
 from audit.shell.reader import read
 from storage.clock import now_us
 from storage.disk import file_lock
-from storage.journal import Journal
 from storage.mirror.tree import TreeFile
-from storage.reads import files
 from tests.support.desk import Desk
 from tests.support.machine import Machine
 from tests.support.tools import program
+from tests.support.waiting import eventually
 
-REPOSITORY = "git init -qb main; git add -A; git commit -qm one"
 SMALL = "[backup]\nmax_mb = 0.001\n"
 
 
@@ -61,23 +60,6 @@ def served(installed, request):
     return installed
 
 
-def script(desk, lines, **fields):
-    """A command whose words tell nothing."""
-    return desk.call("Bash", {"command": "./tool"}, effect=lambda: desk.run(lines), **fields)
-
-
-def withheld(desk):
-    versions = desk.sql("SELECT file_path, content_hash FROM file_versions")
-    with closing(Journal(desk.home.journal)) as journal:
-        held_back = [row for row in versions if files.is_withheld(journal.reader(), row["content_hash"])]
-    return {os.path.relpath(row["file_path"], desk.project) for row in held_back}
-
-
-def changed(desk):
-    rows = desk.sql("SELECT DISTINCT file_path FROM file_changes WHERE changed")
-    return {os.path.relpath(row["file_path"], desk.project) for row in rows}
-
-
 @pytest.mark.parametrize(
     "lines",
     [
@@ -90,8 +72,8 @@ def changed(desk):
 )
 def test_the_watch_sees_all_and_goes_on_seeing(served, lines):
     before = served.tree()
-    script(served, lines)
-    script(served, "find . -name c.txt -exec sh -c 'echo again >> $1' _ {} ';'")
+    served.script(lines)
+    served.script("find . -name c.txt -exec sh -c 'echo again >> $1' _ {} ';'")
     served.audit("undo", "--yes")
     assert served.tree() == before
 
@@ -99,7 +81,7 @@ def test_the_watch_sees_all_and_goes_on_seeing(served, lines):
 def test_a_worker_that_is_killed_during_a_call_loses_nothing(served):
     before, pid = served.tree(), served.worker()
     served.call("Bash", {"command": "./tool"}, effect=lambda: (served.run("rm -r src"), os.killpg(pid, signal.SIGKILL)))
-    script(served, "echo x > a.txt")
+    served.script("echo x > a.txt")
     served.audit("undo", "--yes")
     assert served.tree() == before
 
@@ -132,7 +114,7 @@ def test_two_sessions_at_once_keep_their_own_changes(served):
 
 def test_what_two_sessions_may_both_have_done_is_a_conflict(project):
     project.before("Bash", {"command": "./tool"}, "long")
-    script(project, "echo x > a.txt", session="other")
+    project.script("echo x > a.txt", session="other")
     project.after("Bash", {"command": "./tool"}, "long")
     assert "at the same time" in project.failure("undo", "--yes", "--call", "long")
 
@@ -141,7 +123,7 @@ def test_only_what_changed_is_journaled_in_events_of_a_bounded_size(project, mon
     monkeypatch.setattr(journaling, "PATHS_PER_EVENT", 2)
     before = project.tree()
     project.shell("sed -i s/nothing/x/ *.txt; rm -r src")
-    assert changed(project) == {"src", "src/run.sh", "src/deep", "src/deep/c.txt", "src/empty"}
+    assert project.changed() == {"src", "src/run.sh", "src/deep", "src/deep/c.txt", "src/empty"}
     assert len(project.sql("SELECT * FROM file_versions")) == 2
     project.audit("rebuild")
     project.audit("undo", "--yes")
@@ -175,12 +157,15 @@ def test_what_is_saved_while_permission_is_asked_for_stays(served, tool):
     served.hook("PermissionRequest", tool_name=tool, tool_input=given)
     served.run("echo mine > a.txt; echo mine > notes; rm b.txt")
     mine, file = served.tree(), shelf.Shelf(served.home).file_of(str(served.project))
-    while not TreeFile(file).entry(os.fsencode(served.project / "notes")):
-        time.sleep(0.05)
-    time.sleep(permission_wait.SLACK_US / 1e6 + 0.1)
-    allowed = time.time()
-    served.write("a.txt", "x")
-    served.after(tool, given, tool, ms=(time.time() - allowed) * 1000)
+    sizes = {os.fsencode(served.project / name): size for name, size in (("a.txt", 5), ("notes", 5), ("b.txt", None))}
+    assert eventually(lambda: {path: getattr(TreeFile(file).entry(path), "size", None) for path in sizes} == sizes)
+    seen_us = now_us()
+    assert eventually(lambda: now_us() > seen_us + permission_wait.SLACK_US)
+    end = served.payload("PostToolUse", tool_name=tool, tool_input=given, tool_use_id=tool, duration_ms=0)
+    with subprocess.Popen(served.hook_argv("PostToolUse"), stdin=subprocess.PIPE, env=served.env) as hook:
+        hook.stdin.write(b" " * (1 << 17))  # more than a pipe holds, so it has arrived, however slow the machine is
+        served.write("a.txt", "x")
+        hook.communicate(json.dumps(end).encode())
     served.audit("undo", "--yes")
     assert served.tree() == mine
 
@@ -200,7 +185,7 @@ def test_a_call_that_cannot_wait_for_the_mirror_is_not_covered(project, monkeypa
     monkeypatch.setattr(moments, "WAIT_SECONDS", 0.01)
     monkeypatch.setattr("audit.files.mirror.mirror.detach", lambda *_, **__: None)
     with file_lock(shelf.lock_of(shelf.Shelf(project.home).file_of(str(project.project))), 1):
-        script(project, "rm a.txt")
+        project.script("rm a.txt")
     said = project.failure("undo", "--yes")
     assert "not covered" in said
     assert "--call 1" in said
@@ -210,7 +195,7 @@ def test_a_call_that_cannot_wait_for_the_mirror_is_not_covered(project, monkeypa
 def test_a_prompt_with_a_call_that_was_not_covered_is_no_success(project):
     project.configure("[backup]\nmirror_mb = 0")
     project.write_by_tool("b.txt", "new")
-    script(project, "rm a.txt")
+    project.script("rm a.txt")
     assert "1 call not covered" in project.failure("undo", "--yes")
     assert project.run("cat b.txt") == "alpha b.txt\n"
 
@@ -218,7 +203,7 @@ def test_a_prompt_with_a_call_that_was_not_covered_is_no_success(project):
 def test_a_disk_that_states_no_size_has_room(project, monkeypatch):
     monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result((4096, 4096, *[0] * 8)))
     before = project.tree()
-    script(project, "rm a.txt")
+    project.script("rm a.txt")
     project.audit("undo", "--yes")
     assert project.tree() == before
 
@@ -228,7 +213,7 @@ def test_a_damaged_mirror_is_built_anew(project):
     os.unlink(file)
     Path(file).write_bytes(b"no database" * 1000)
     before = project.tree()
-    script(project, "rm a.txt")
+    project.script("rm a.txt")
     project.audit("undo", "--yes")
     assert project.tree() == before
 
@@ -244,44 +229,11 @@ def test_mirrors_keep_to_their_room_and_go_when_unused(project):
     project.stop()
     [file] = shelf.Shelf(project.home).files()
     assert os.path.getsize(file) < 1_000_000
-    script(project, ":")
+    project.script(":")
     assert any("without room" in detail for _, detail in mirrors.examine_mirrors(project.home))
     os.utime(shelf.lock_of(file), (0, time.time() - 15 * 86_400))
     mirrors.expire(project.home)
     assert not os.path.exists(file)
-
-
-def test_ignored_files_stay_here_for_a_week_and_build_output_stays_out(project, monkeypatch):
-    program("git")
-    project.run(f"printf 'var/\\ndist/\\n' > .gitignore; {REPOSITORY}")
-    project.call(
-        "Bash",
-        {"command": "mkdir -p var && ./tool"},
-        effect=lambda: project.run("mkdir var dist; echo rows > var/test.db; echo x > dist/app.js"),
-    )
-    assert changed(project) == {"var", "var/test.db"}
-    assert withheld(project) == {"var/test.db"}
-    script(project, "echo more > var/test.db")
-    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2]
-    script(project, "echo formatted > a.txt")
-    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2, 4]
-    monkeypatch.setattr(mirrors, "now_us", lambda: now_us() + 8 * 86_400 * 10**6)
-    mirrors.expire(project.home)
-    assert [row["note"] for row in project.json("history", "var/test.db")] == ["content erased"] * 2
-    assert project.versions("a.txt") == [b"alpha a.txt\n", b"formatted\n"]
-    project.audit("verify")
-
-
-@pytest.mark.parametrize("calls", [["echo same > x.log", "cp x.log a.txt"], ["echo same > a.txt", "cp a.txt x.log"]])
-def test_a_tracked_file_is_shipped_though_an_ignored_one_equals_it(project, calls):
-    program("git")
-    project.run(f"echo '*.log' > .gitignore; {REPOSITORY}")
-    for lines in (*calls, "head -c 200000 /dev/urandom > own.log"):
-        script(project, lines)
-    project.shell("echo named >> own.log")
-    project.audit("undo", "--yes")
-    assert withheld(project) == {"own.log"}
-    assert len(project.sql("SELECT * FROM file_contents WHERE is_ignored")) == 2
 
 
 @pytest.mark.parametrize(
@@ -308,7 +260,7 @@ def test_the_last_copy_stays(project, prompts):
     dump = project.write("dump", "x" * 2000).read_text()
     for lines in prompts:
         project.prompt("go on")
-        script(project, lines)
+        project.script(lines)
     for _ in prompts:
         project.failure("undo", "--yes")
     assert project.run("zcat dump.gz") == dump
@@ -316,70 +268,15 @@ def test_the_last_copy_stays(project, prompts):
 
 def test_a_lost_repository_is_named(project):
     project.write("src/.git/HEAD", "")
-    script(project, "rm -r src")
+    project.script("rm -r src")
     assert "src/.git" in project.failure("undo", "--yes")
 
 
 def test_bytecode_does_not_keep_a_new_package(project):
     before = project.tree()
-    script(project, "mkdir -p pkg/sub; touch pkg/m.py pkg/sub/m.py; python3 -m compileall -q pkg")
+    project.script("mkdir -p pkg/sub; touch pkg/m.py pkg/sub/m.py; python3 -m compileall -q pkg")
     project.audit("undo", "--yes")
     assert project.tree() == before
-
-
-@pytest.mark.parametrize(
-    ("line", "code"),
-    [
-        ("git commit -qm nothing", 0),
-        ('cd src && bash -c "$RELEASE"', 1),
-        ("cd lib && git init -q && git commit -q --allow-empty -m first", 1),
-    ],
-)
-def test_a_commit_counts_if_it_happened_also_in_a_nested_repository(project, line, code):
-    program("git")
-    project.run(f"(cd src; {REPOSITORY}); {REPOSITORY}")
-    project.write_by_tool("good", "keep")
-    project.run("git add -A; git commit -qm good")
-    project.prompt("commit")
-    release = "RELEASE='git commit -q --allow-empty -m two'"
-    project.call("Bash", {"command": line}, effect=lambda: project.run(f"{release}; {line}", check=False))
-    assert ("git reset" in project.audit("undo", "--yes", code=code).stdout) == bool(code)
-
-
-def test_a_commit_by_a_script_is_not_passed_over(project):
-    program("git")
-    project.run(REPOSITORY)
-    old = project.run("git rev-parse HEAD")[:10]
-    project.write_by_tool("good", "keep")
-    project.prompt("release")
-    script(project, "git add -A; git commit -qm two")
-    assert f"git reset {old}" in project.failure("undo", "--yes")
-    project.audit("undo", "--yes", "--call", 1)
-    assert not (project.project / "good").exists()
-
-
-@pytest.mark.parametrize(
-    ("lines", "way_back"),
-    [
-        ("git push -q origin main", "git revert {one}..{two} && git push"),
-        ("git push -q origin main:fix/new", "git push origin --delete fix/new"),
-        ("git tag v1", "git tag -d v1"),
-        ("git switch -q side; git merge -q main; git switch -q main", "git branch -f side {one}"),
-        ("git worktree add -q ../tree side; cd ../tree; git merge -q main", "git branch -f side {one}"),
-        ("git -C ../origin.git branch other main; git -C ../origin.git tag theirs main; git fetch -q; git gc -q", None),
-    ],
-)
-def test_the_refs_that_a_script_moves_are_named(project, lines, way_back):
-    program("git")
-    project.run(f"{REPOSITORY}; git clone -q --bare . ../origin.git; git remote add origin ../origin.git")
-    project.run("git branch side; git fetch -q; git commit -q --allow-empty -m two")
-    two, one = (line[:10] for line in project.run("git rev-list main").split())
-    project.write_by_tool("good", "keep")
-    project.prompt("release")
-    script(project, lines)
-    done = project.audit("undo", "--yes", code=1 if way_back else 0)
-    assert (project.project / "good").exists() == bool(way_back)
-    assert not way_back or way_back.format(one=one, two=two) in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -409,7 +306,7 @@ def test_a_file_that_a_server_writes_holds_up_no_other(project):
 
 def test_a_part_is_taken_back_and_the_rest_later(project):
     before = project.tree()
-    script(project, "echo x > a.txt; rm -r src")
+    project.script("echo x > a.txt; rm -r src")
     project.audit("undo", "--yes", "src")
     assert project.tree() == before | {"a.txt": (before["a.txt"][0], b"x\n")}
     project.audit("undo", "--yes")
@@ -418,8 +315,25 @@ def test_a_part_is_taken_back_and_the_rest_later(project):
 
 def test_the_patch_of_a_session_applies_in_reverse(project):
     before = project.tree()
-    script(project, "printf 'gr\\374n\\r\\n' > 'new \"file\"'; echo more >> a.txt; chmod 755 b.txt; ln -sf b.txt link")
+    project.script("printf 'gr\\374n\\r\\n' > 'new \"file\"'; echo more >> a.txt; chmod 755 b.txt; ln -sf b.txt link")
     project.write_by_tool("a.txt", "again")
     patch = subprocess.check_output([project.command, "diff", "--session", "s1"], env=project.env, cwd=project.project)
     subprocess.run([program("git"), "apply", "-R"], input=patch, env=project.env, cwd=project.project, check=True)
+    assert project.tree() == before
+
+
+@pytest.mark.parametrize("is_noticed_by", ["prompt", "undo"])
+def test_what_changes_while_a_command_is_in_the_background_comes_back_by_force(project, is_noticed_by):
+    before = project.tree()
+    project.call("Bash", {"command": "./tool", "run_in_background": True}, {"backgroundTaskId": "b1"})
+    project.write_by_tool("a.txt", "new")
+    project.write("a.txt", "formatted")
+    project.hook("PostToolBatch", tool_calls=[])
+    project.stop()
+    project.run("rm -r src; echo x > b.txt")
+    if is_noticed_by == "prompt":
+        project.prompt("next")
+    assert "may be yours" in project.audit("undo", "--yes", code=1).stdout
+    assert project.run("cat a.txt b.txt") == "alpha a.txt\nx\n"
+    project.audit("undo", "--yes", "--force", code=1)
     assert project.tree() == before

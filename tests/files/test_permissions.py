@@ -1,13 +1,14 @@
 """Owner and mode below a `[[permissions]]` path."""
 
 import os
-import time
 import tomllib
 
 import pytest
 
 from audit.config.files import mode_of
 from audit.files import births
+from storage.clock import now_us
+from tests.support.waiting import eventually
 
 OWNER = 33 if os.geteuid() == 0 else os.geteuid()
 RULE = f'[[permissions]]\npath = "~/shop"\nowner = {OWNER}\nfile_mode = "664"\ndir_mode = "775"\n'
@@ -17,8 +18,14 @@ RULE = f'[[permissions]]\npath = "~/shop"\nowner = {OWNER}\nfile_mode = "664"\nd
 def site(project):
     project.run("chmod 755 . src src/deep; chmod 644 a.txt b.txt src/deep/c.txt")
     project.configure(RULE)
-    time.sleep(0.02)
+    let_age(project)
     return project
+
+
+def let_age(site):
+    """Until no file that is there can be taken for the next call's."""
+    latest = max((path.lstat() for path in site.user_home.rglob("*")), key=lambda status: status.st_ctime_ns)
+    assert eventually(lambda: not births.was_touched(latest, now_us()))
 
 
 def fixed(site):
@@ -58,7 +65,7 @@ def test_what_an_unknown_command_made_is_fixed_and_nothing_else(site, monkeypatc
 
 def test_a_folder_that_is_moved_in_is_fixed(site):
     site.run("mkdir -p ../build/js; echo x > ../build/js/app.js")
-    time.sleep(0.02)
+    let_age(site)
     site.shell("mv ../build public")
     assert fixed(site) == {"public", "public/js", "public/js/app.js"}
 

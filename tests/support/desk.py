@@ -14,6 +14,8 @@ from cli.main import app
 from storage.errors import Failure
 from tests.support.inline import InlineMachine
 
+REPOSITORY = "git init -qb main; git add -A; git commit -qm one"
+
 _AUTHOR = {f"GIT_{who}_{what}": "dev@example.org" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
@@ -34,6 +36,14 @@ class Desk(InlineMachine):
 
     def shell(self, command, check=True, **fields):
         return self.call("Bash", {"command": command}, effect=lambda: self.run(command, check), **fields)
+
+    def script(self, lines, **fields):
+        """A command whose words tell nothing."""
+        return self.call("Bash", {"command": "./tool"}, effect=lambda: self.run(lines), **fields)
+
+    def changed(self):
+        rows = self.sql("SELECT DISTINCT file_path FROM file_changes WHERE changed")
+        return {os.path.relpath(row["file_path"], self.project) for row in rows}
 
     def tree(self):
         """Every path of the project but Git's own, with its mode and its bytes or where it points."""
