@@ -9,8 +9,7 @@ from pathlib import Path
 from zlib import crc32
 
 from audit.assistants.registry import ASSISTANTS
-from audit.hook import registration
-from audit.system.home import Home
+from audit.system.home import Home, own_program
 from audit.system.programs import Finished, Program
 from storage.errors import Failure
 
@@ -25,7 +24,7 @@ def entry(home: Home) -> str:
         places = {"AUDIT_HOME": home.data}
     for assistant in ASSISTANTS.values():
         places |= assistant.setup.environment()
-    beside_python = registration.program()
+    beside_python = own_program()
     program = beside_python if beside_python.exists() else Path(sys.argv[0]).absolute()
     words = [*(f"{name}={quoted(place)}" for name, place in places.items()), quoted(program)]
     return f"{EVERY_FIVE_MINUTES} {' '.join(words)} sync {_mark(home)}"

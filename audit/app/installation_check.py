@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from audit.assistants.registry import ASSISTANTS
-from audit.hook import registration
 from audit.system import machine
+from audit.system.home import own_program
 from storage.errors import Failure
 
 _CODE = (".py", ".pyc", ".so", ".pth")
@@ -46,7 +46,7 @@ def _python() -> Iterator[Path]:
 def _installation() -> Iterator[Path]:
     source, libraries = Path(__file__).parents[2], Path(msgspec.__file__).parents[1]
     trees = [libraries, *(source / name for name in _PACKAGES if source != libraries)]
-    files = filter(Path.exists, (registration.program(), Path(sys.prefix, "pyvenv.cfg")))
+    files = filter(Path.exists, (own_program(), Path(sys.prefix, "pyvenv.cfg")))
     yield from _ways_to([*trees, *files])
     for tree in trees:
         for folder, _, names in os.walk(tree):

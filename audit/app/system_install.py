@@ -18,7 +18,7 @@ from audit.config.server_address import URL_VARIABLE, machines_address, machines
 from audit.hook import registration
 from audit.model.assistant import Registration
 from audit.system import machine
-from audit.system.home import Home
+from audit.system.home import Home, own_program
 from audit.system.programs import Program
 from storage.disk import write_atomically
 from storage.errors import Failure
@@ -139,12 +139,12 @@ def _start_job(job: Path) -> None:
     job.parent.mkdir(parents=True, exist_ok=True)
     system_job.stop_watching()
     if job == UNIT:
-        program = shlex.quote(str(registration.program())).replace("%", "%%")
+        program = shlex.quote(str(own_program())).replace("%", "%%")
         write_atomically(UNIT, _UNIT_TEXT.format(program).encode(), 0o644)
         for words in (["daemon-reload"], ["enable", UNIT.name], ["restart", UNIT.name]):
             _systemctl(*words)
         return
-    program = cron.quoted(registration.program())
+    program = cron.quoted(own_program())
     entries = [f"{when} root {program} sync --system\n" for when in ("@reboot", cron.EVERY_FIVE_MINUTES)]
     write_atomically(CRON_FILE, "".join(entries).encode(), 0o644)
     system_job.start_watching()

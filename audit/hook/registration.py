@@ -37,11 +37,6 @@ def system_command(assistant: Assistant, event: str) -> list[str]:
     return [_SYSTEM_BOOT if word == _BOOT else word for word in words]
 
 
-def program() -> Path:
-    """`audit`, where a virtual environment has it."""
-    return Path(sys.executable).with_name("audit")
-
-
 def _interpreter() -> str:
     """The Python that our virtual environment links to: it is still there to explain when we are removed."""
     path = sys.executable

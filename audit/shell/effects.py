@@ -89,10 +89,10 @@ def _is_stream(word: str) -> bool:
 
 
 def _of_redirect(command: Command, redirect: Redirect) -> Effect:
-    content = _printed(command) if redirect.descriptor in ("", "1") and redirect.operator in (">", ">>") else UNKNOWN
-    return Effect(
-        "write", redirect.target, content=content, appends=redirect.operator.endswith(">>"), redirect=redirect
-    )
+    takes_stdout = redirect.descriptor in ("", "1") and redirect.operator in (">", ">>")
+    content = _printed(command) if takes_stdout else UNKNOWN
+    appends = redirect.operator.endswith(">>")
+    return Effect("write", redirect.target, content=content, appends=appends, redirect=redirect)
 
 
 def _printed(command: Command) -> str:

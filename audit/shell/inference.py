@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from audit.model.command import SOMETHING, Command, program_name, readable
 from audit.shell import interpreters, sql
@@ -32,16 +33,7 @@ _BEFORE_A_COMMAND = ("run", "exec")
 _ELSEWHERE = frozenset("ssh rsh dsh mussh zlogin remote guest.run guest.start alloc run-command guestcontrol".split())
 _RUNNING = _ELSEWHERE | {*_BEFORE_A_COMMAND, "exec-env", "exec-file", "shell", "sh", "cmd", "enter", "execute"}
 _TAKING_A_LINE = frozenset("--command --cmd --run --exec --run-command --script --shell --inline".split())
-_BEFORE_A_MESSAGE = (
-    ("-m",),
-    ("--message",),
-    ("--description",),
-    ("--title",),
-    ("--name",),
-    ("--comment",),
-    ("--text",),
-    ("--body",),
-)
+_BEFORE_A_MESSAGE = frozenset("-m --message --description --title --name --comment --text --body".split())
 # Wherever one of these stands among a program's first words, a command starts.
 _ONLY_PROGRAMS = frozenset(
     """sudo bash sh /bin/sh /bin/bash /bin/rm dd zfs zpool qm pct lvremove wipefs mkfs.ext4 mkfs.xfs psql mysql mariadb
@@ -114,12 +106,12 @@ def _statements(command: Command) -> list[str]:
 
 def _is_no_message(command: Command) -> bool:
     """Of its last word."""
-    return command.words[-2:-1] not in _BEFORE_A_MESSAGE and LOOKING.isdisjoint(command.args)
+    return _BEFORE_A_MESSAGE.isdisjoint(command.words[-2:-1]) and LOOKING.isdisjoint(command.args)
 
 
 def _texts_after(names: frozenset[str], args: Sequence[str]) -> Iterator[str]:
     """The values, of several words, of these options or subcommands."""
-    for before, word in zip(("", *args), args, strict=False):
+    for before, word in pairwise(("", *args)):
         name, _, value = word.partition("=")
         if " " in value and name in names:
             yield value

@@ -14,6 +14,8 @@ from audit.shell.options import arguments_of, without_leading
 from audit.shell.scanner import unescape
 
 _REMOVING_RETURNS = ((), ("-d", r"\r"), (r"s/\r$//",), (r"s/\r//",), (r"s/\r//g",))
+_LISTING_CONTAINERS = (("container", "ls"), ("container", "list"), ("service", "ls"))
+_LISTING = rf"[a-z]+/{SOMETHING}|/[^\s*]*+(?<!/)\*\S*+|/[^\s*]*+\*\S++"  # of a cluster's objects, or a glob's files
 _CONVERSIONS: dict[str, Callable[[str], str]] = {"b": unescape, "q": shlex.quote}
 
 
@@ -67,16 +69,9 @@ def _ls(command: Command) -> str:
 
 def _containers(command: Command) -> str:
     given = arguments_of(command)
-    lists = given.operands[:1] == ["ps"] or given.operands[:2] in (
-        ["container", "ls"],
-        ["container", "list"],
-        ["service", "ls"],
-    )
-    return (
-        EVERY_ONE
-        if lists and given.has("-q --quiet --format") and not given.has("-f --filter -l --latest")
-        else UNKNOWN
-    )
+    lists = given.operands[:1] == ["ps"] or tuple(given.operands[:2]) in _LISTING_CONTAINERS
+    names_all = given.has("-q --quiet --format") and not given.has("-f --filter -l --latest")
+    return EVERY_ONE if lists and names_all else UNKNOWN
 
 
 def _objects(command: Command) -> str:
@@ -87,11 +82,7 @@ def _objects(command: Command) -> str:
 
 def _filtered(command: Command) -> str:
     """Some of a listing's lines are still of its kind."""
-    return (
-        command.stdin
-        if re.fullmatch(rf"[a-z]+/{SOMETHING}|/[^\s*]*+(?<!/)\*\S*+|/[^\s*]*+\*\S++", command.stdin)
-        else UNKNOWN
-    )
+    return command.stdin if re.fullmatch(_LISTING, command.stdin) else UNKNOWN
 
 
 def _keys(command: Command) -> str:
@@ -102,25 +93,22 @@ def _keys(command: Command) -> str:
 
 def _selected(command: Command) -> str:
     """The text that each row starts with, as in `SELECT 'DROP TABLE ' || name`. So are statements made for a client."""
-    return _lines_starting(
-        re.search(r"(?i)\bselect\s++(?:(?:concat|format)\s*+\(\s*+)?'([^']*+)", " ".join(command.args))
-    )
+    return _lines_starting(r"(?i)\bselect\s++(?:(?:concat|format)\s*+\(\s*+)?'([^']*+)", command)
 
 
 def _dump(command: Command) -> str:
     """What a dump starts with, which decides what it does to the database that it is piped into."""
     given = arguments_of(command)
-    drops = (
-        given.has("-c --clean")
-        if "pg_" in command.program
-        else not given.has("-t --no-create-info --skip-add-drop-table")
-    )
+    if "pg_" in command.program:
+        drops = given.has("-c --clean")
+    else:
+        drops = not given.has("-t --no-create-info --skip-add-drop-table")
     return f"DROP TABLE {SOMETHING};" if drops else UNKNOWN
 
 
 def _awk(command: Command) -> str:
     """The text that each line starts with, as in `{print "qm destroy " $1}`. So are scripts made for a shell."""
-    return _lines_starting(re.search(r'\bprintf?[ (]*+"([^"\\%]*+)', " ".join(command.args)))
+    return _lines_starting(r'\bprintf?[ (]*+"([^"\\%]*+)', command)
 
 
 def _sed(command: Command) -> str:
@@ -128,10 +116,11 @@ def _sed(command: Command) -> str:
     if command.args in _REMOVING_RETURNS:
         return _without_returns(command)
     replacing_the_start = r"(?:^|[ ;])s[/|#](?:\^|\^?\\?\(?\.[*+]\\?\)?\$?)[/|#]([^/|#&\\]*+)"
-    return _lines_starting(re.search(replacing_the_start, " ".join(command.args)))
+    return _lines_starting(replacing_the_start, command)
 
 
-def _lines_starting(found: re.Match[str] | None) -> str:
+def _lines_starting(pattern: str, command: Command) -> str:
+    found = re.search(pattern, " ".join(command.args))
     return found[1] + SOMETHING if found and " " in found[1] else UNKNOWN
 
 

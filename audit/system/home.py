@@ -3,6 +3,7 @@
 import os
 import pwd
 import stat
+import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from functools import lru_cache
@@ -13,6 +14,11 @@ from audit.system import machine
 from storage.errors import Failure
 
 _MAX_PATH_BYTES = 480  # SQLite takes 512, with the file's name
+
+
+def own_program() -> Path:
+    """`audit`, where a virtual environment has it."""
+    return Path(sys.executable).with_name("audit")
 
 
 class Home(NamedTuple):

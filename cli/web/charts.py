@@ -81,9 +81,8 @@ def _over_time(title: str, days: Sequence[Row], series: Mapping[str, Figure], wo
         label = name if at % labelled == labelled // 2 else ""
         bars.append(Bar(start, start + timedelta(step - 1), label, tip, _stacked(list(values.values()), top)))
     per = {1: "day", 7: "week"}.get(step, f"{step // 7} weeks")
-    return Chart(
-        f"{title} per {per}", title.split()[-1].lower(), list(series), [wording(top), wording(top / 2), "0"], bars
-    )
+    scale = [wording(top), wording(top / 2), "0"]
+    return Chart(f"{title} per {per}", title.split()[-1].lower(), list(series), scale, bars)
 
 
 def _stacked(values: list[float], top: float) -> list[Part]:
