@@ -47,6 +47,7 @@ def write_atomically(
             if owner:
                 with suppress(PermissionError):
                     os.fchown(file.fileno(), *owner)
+                _copy_attributes(path, file.fileno())
             os.fchmod(file.fileno(), mode)
             if durable:
                 os.fsync(file.fileno())
@@ -54,6 +55,14 @@ def write_atomically(
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def _copy_attributes(path: Path, descriptor: int) -> None:
+    """A user's file keeps its ACL and its label, but no capability that was granted to other bytes."""
+    with suppress(AttributeError, OSError):  # macOS, or no file yet
+        for name in set(os.listxattr(path, follow_symlinks=False)) - {"security.capability"}:
+            with suppress(OSError):
+                os.setxattr(descriptor, name, os.getxattr(path, name, follow_symlinks=False))
 
 
 def rewrite(path: Path, data: bytes) -> None:

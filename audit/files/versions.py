@@ -49,8 +49,9 @@ class FileVersions:
         """Moments without a version: the file was deleted or came back, or it or a folder around it was skipped."""
         rows, (machine, path) = [], split_name(self.path)
         while self._local and path != "/":
-            for change in files.changes_around(self._local, path_text(full_name(machine, path)), self._key):
-                if note := self._note_on(change):
+            changes = files.changes_around(self._local, path_text(full_name(machine, path)), self._key)
+            for earlier, change in zip([None, *changes], changes, strict=False):
+                if not _is_seen_again(change, earlier) and (note := self._note_on(change)):
                     call = {
                         "call_id": change.call_id,
                         "session_id": change.session_id,
@@ -186,3 +187,10 @@ def _meanings(typed: str) -> list[str]:
     real = os.path.realpath(path)
     others = {os.path.abspath(os.path.join(os.path.realpath(folder), name)), os.path.abspath(path)} - {real}
     return [real, *sorted(others), real] if others else [real]
+
+
+def _is_seen_again(change: files.FileChange, earlier: files.FileChange | None) -> bool:
+    """By another session's call, which ran at the same time and did not name the file."""
+    if not (earlier and earlier.after and change.after and change.after.unnamed):
+        return False
+    return change.session_id != earlier.session_id and change.after.equals(earlier.after)

@@ -95,3 +95,14 @@ def test_a_file_that_goes_back_has_a_new_version_though_the_clock_went_back_too(
         end(project, session)
     assert project.versions("a.txt") == [b"alpha a.txt\n", b"new", b"alpha a.txt\n"]
     project.audit("undo", "--yes", "--call", "other")
+
+
+def test_the_history_tells_once_that_a_file_came_and_went(project):
+    for lines in ("echo x > new", "rm new"):
+        for session in ("one", "other"):
+            project.before("Bash", TOOL, lines, session=session)
+        project.run(lines)
+        for session in ("one", "other"):
+            project.after("Bash", TOOL, lines, session=session)
+    said = project.audit("history", "new").stdout
+    assert (said.count("recreated"), said.count("deleted")) == (0, 1)

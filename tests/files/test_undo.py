@@ -244,3 +244,15 @@ def test_an_abbreviated_option_saves_the_whole_folder(project):
     project.shell("rm --recur src")
     project.audit("undo", "--yes")
     assert project.tree() == before
+
+
+def test_a_file_keeps_its_attributes(project):
+    """An ACL is one. Without it, the file's group would get the rights of its mask."""
+    path = project.project / "a.txt"
+    try:
+        os.setxattr(path, "user.origin", b"kept")
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no attributes")
+    project.write_by_tool("a.txt", "new")
+    project.audit("undo", "--yes")
+    assert (path.read_text(), os.getxattr(path, "user.origin")) == ("alpha a.txt\n", b"kept")
