@@ -1,6 +1,7 @@
 """Saving files before and after a call that may change them: what no mirror holds is saved by its name."""
 
 import os
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 
@@ -8,7 +9,7 @@ from audit.files import moments, permissions
 from audit.files.beginning import Beginning, beginning_of
 from audit.files.call_files import CallFiles, files_before
 from audit.files.foresight import goes_on, may_change_files
-from audit.files.saving import Saver
+from audit.files.saving import Compared, Saver
 from audit.files.states import look
 from audit.files.survey import Target
 from audit.model.actions import Read, Run
@@ -89,18 +90,15 @@ def _save_changes(context: Context, beginning: Beginning) -> set[str]:
     files, earlier = CallFiles(context), beginning.states
     files.saver.secret_paths = _secret_paths(context, _reading_at(beginning, context))
     files.survey.revisit(earlier, with_news=bool(context.call.command))
-    created, changed = [], []
+    files.saver.finish_with_changes(_compared(files, earlier))
+    return set(files.survey.states)
+
+
+def _compared(files: CallFiles, earlier: Mapping[str, State]) -> Iterator[Compared]:
     for path, listed in files.survey.states.items():
         before = earlier.get(path)
-        if before and before.skipped and before.is_unchanged_in(listed):
-            continue
-        after, data = files.read(path, listed)
-        if not before:
-            created.append(State(after.path, "absent"))
-        if not (before and before.is_unchanged_in(after)):
-            changed.append(files.saver.keep(after, data))
-    files.saver.finish(before=created, after=changed)
-    return set(files.survey.states)
+        if not (before and before.skipped and before.is_unchanged_in(listed)):
+            yield before, *files.read(path, listed)
 
 
 def _save_what_is_still_to_come(context: Context) -> None:

@@ -21,6 +21,8 @@ _MAX_SCREENED_BYTES = 200_000
 _MAX_REMEMBERED = 1000
 _RUN_OF_TEXT = rb"[\t\n\r -~]{14,}"
 
+Compared = tuple[State | None, State, bytes | None]  # before a call, if it was seen then; and after it, with its bytes
+
 _scanned: dict[tuple[Redactor, str], bool] = {}  # what one edit leaves is what the next one finds
 
 
@@ -117,6 +119,19 @@ class Saver:
         for stage, items in (msgspec.to_builtins(listed) | {"held": held}).items():
             if items:
                 files.setdefault(stage, []).extend(items)
+
+    def finish_with_changes(self, files: Iterable[Compared]) -> list[str]:
+        """After a call, on any machine. Returns the paths that are as they were."""
+        created, changed, unchanged = [], [], []
+        for before, after, data in files:
+            if not before:
+                created.append(State(after.path, "absent", place=after.place))
+            if before and before.is_unchanged_in(after):
+                unchanged.append(after.path)
+            else:
+                changed.append(self.keep(after, data))
+        self.finish(before=created, after=changed)
+        return unchanged
 
     def send_ahead(self) -> None:
         if not self._held:

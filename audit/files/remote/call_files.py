@@ -9,13 +9,13 @@ from functools import partial
 
 from audit.files.call_files import Store
 from audit.files.coverage import Coverage
-from audit.files.remote.changes import NOT_NAMED, Change, changes_by, changes_in
+from audit.files.remote.changes import changes_by, changes_in
 from audit.files.remote.connection import Unreachable
 from audit.files.remote.loops import with_loops_unrolled
 from audit.files.remote.machine import Wish
 from audit.files.remote.machines import Machines
-from audit.files.saving import Saver, read
-from audit.files.states import absent
+from audit.files.remote.targets import NOT_NAMED, Change
+from audit.files.saving import Compared, Saver, read
 from audit.files.survey import MAX_SECONDS, Clock, Survey, lies_in
 from audit.model.command import Command, Reading, is_known
 from audit.recording.secret_commands import Exposure
@@ -90,7 +90,9 @@ class RemoteFiles:
                 survey = self._survey(route)
                 survey.revisit(earlier[route], with_news=True)
                 self._fetch(route, earlier[route])
-        self._save_changes({state.path: state for each in earlier.values() for state in each.values()})
+        compared = self._compared({state.path: state for each in earlier.values() for state in each.values()})
+        unchanged = self._saver.finish_with_changes(compared)
+        self._context.outbox.event.facts["files"]["unchanged"] = unchanged
         for machine, problem in self._problems.items():
             self._context.tell(f"what this call left on {machine} was not saved, so undo will need --force: {problem}")
 
@@ -168,22 +170,15 @@ class RemoteFiles:
         read_there = partial(read, max_bytes=self._coverage.max_bytes, place=place)
         self._found[route] = {path: read_there(path, state) for path, state in states.items()}
 
-    def _save_changes(self, earlier: dict[str, State]) -> None:
-        created, changed, unchanged, done = [], [], [], set()
+    def _compared(self, earlier: dict[str, State]) -> Iterator[Compared]:
+        """Each file once, by the route that has saved it."""
+        done = set()
         for route, found in self._found.items():
-            for path, (after, data) in found.items():
+            for after, data in found.values():
                 before = earlier.get(after.path)
-                if after.path in done or (before and before.place != route):
-                    continue
-                done.add(after.path)
-                if not before:
-                    created.append(absent(path, self._machines.at(route)))
-                if before and before.is_unchanged_in(after):
-                    unchanged.append(after.path)
-                else:
-                    changed.append(self._saver.keep(after, data))
-        self._saver.finish(before=created, after=changed)
-        self._context.outbox.event.facts["files"]["unchanged"] = unchanged
+                if after.path not in done and (not before or before.place == route):
+                    done.add(after.path)
+                    yield before, after, data
 
 
 def _wishes_for(earlier: dict[str, State]) -> Iterator[Wish]:

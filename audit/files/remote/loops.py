@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from audit.files.names import loops_over_a_glob, matches, matches_here
-from audit.files.remote.changes import Change
 from audit.files.remote.machines import Machines
 from audit.files.remote.routes import NoRoute, route_to
+from audit.files.remote.targets import Change
 from audit.model.command import Glob, Reading, Whereabouts
 from audit.rules.context import Context
 from storage.route import Route

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from audit.config.remote import RemoteSettings
 from audit.files.looking import only_looks
-from audit.files.remote.changes import NOT_NAMED, OWNER_SETTERS, changes_by
+from audit.files.remote.changes import OWNER_SETTERS, changes_by
 from audit.files.remote.machines import not_listed
 from audit.files.remote.reach import SFTP_IS_NOT_SAVED, host_changed_by_sftp
+from audit.files.remote.targets import NOT_NAMED
 from audit.model.command import Command, Reading, is_known
 from audit.shell.effects import effects_of
 from storage.route import machine_of
