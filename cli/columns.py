@@ -19,6 +19,8 @@ class Column(NamedTuple):
 
 
 def plain(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, dict | list):
         return as_json(value).decode()
     if isinstance(value, bytes):

@@ -11,13 +11,12 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from textwrap import wrap
 
-from rich.cells import cell_len, set_cell_size
-
 from cli.columns import Column, plain
-from cli.text import printable
+from cli.text import printable, width_of
 from storage.reader import Row
 
 _GAP, _NARROWEST = "  ", 12
+_Cell = tuple[str, str]  # a text and its style
 
 
 def print_table(rows: Sequence[Row], columns: Sequence[Column] = (), *, header: bool = True) -> None:
@@ -29,15 +28,11 @@ def table_lines(rows: Sequence[Row], columns: Sequence[Column], *, header: bool 
     cells = [[(printable(plain(column.text(row))), column.style(row)) for column in columns] for row in rows]
     if header:
         cells.insert(0, [(printable(column.title), "bold") for column in columns])
-    widths = _fitted([max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)], columns)
-    for line in cells:
-        wrapped = [
-            wrap(text, width, break_on_hyphens=False) if column.overflow == "wrap" and width else [text]
-            for (text, _), width, column in zip(line, widths, columns, strict=True)
-        ]
-        for texts in zip_longest(*wrapped, fillvalue=""):
-            parts = zip(texts, line, widths, columns, strict=True)
-            yield _GAP.join(_cell(text, style, width, column) for text, (_, style), width, column in parts).rstrip()
+    widths = _fitted([max(width_of(text) for text, _ in column) for column in zip(*cells, strict=True)], columns)
+    may_wrap = any(column.overflow == "wrap" for column in columns)
+    lines = (line for row in cells for line in _wrapped(row, widths, columns)) if may_wrap else cells
+    for line in lines:
+        yield _GAP.join(map(_cell, line, widths, columns)).rstrip()
 
 
 def styled(text: str, style: str) -> str:
@@ -67,8 +62,28 @@ def _fitted(widths: list[int], columns: Sequence[Column]) -> list[int]:
     return widths
 
 
-def _cell(text: str, style: str, width: int, column: Column) -> str:
-    if cell_len(text) > width and column.overflow == "cut":
-        text = set_cell_size(text, width - 1) + "…"
-    padding = " " * (width - cell_len(text))
-    return padding + styled(text, style) if column.is_number else styled(text, style) + padding
+def _wrapped(row: list[_Cell], widths: list[int], columns: Sequence[Column]) -> Iterator[list[_Cell]]:
+    parts = [
+        wrap(text, width, break_on_hyphens=False) if column.overflow == "wrap" and width else [text]
+        for (text, _), width, column in zip(row, widths, columns, strict=True)
+    ]
+    for texts in zip_longest(*parts, fillvalue=""):
+        yield [(text, style) for text, (_, style) in zip(texts, row, strict=True)]
+
+
+def _cell(cell: _Cell, width: int, column: Column) -> str:
+    text, style = cell
+    if column.overflow == "cut" and width_of(text) > width:
+        text, padding = _cut(text, width - 1) + "…", ""
+    else:
+        padding = " " * (width - width_of(text))
+    shown = styled(text, style) if style else text
+    return padding + shown if column.is_number else shown + padding
+
+
+def _cut(text: str, width: int) -> str:
+    if text.isascii():
+        return text[:width]
+    from rich.cells import set_cell_size
+
+    return set_cell_size(text, width)

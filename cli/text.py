@@ -19,6 +19,15 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
     return text.translate(_ESCAPES_BUT_LAYOUT if keep_lines else _ESCAPES)
 
 
+def width_of(text: str) -> int:
+    """Of printable text, in a terminal's cells."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def local_time(timestamp: str, zone: tzinfo | None = None) -> str:
     return parse_timestamp(timestamp).astimezone(zone).strftime("%Y-%m-%d %H:%M:%S")
 

@@ -33,15 +33,16 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
     """Usage is not known per tool, nor are calls per model: those rows lack these fields."""
     has_usage, has_calls = by != "tool", by != "model"
     keys, cuts = _division(history, by, zone)
-    priced = list(_priced(history, keys, filters, cuts or (), prices)) if has_usage else []
+    usage_rows = _priced(history, keys, filters, cuts or (), prices) if has_usage else ()
+    call_rows = history.sums("calls", keys, filters, cuts) if has_calls else ()  # a server sums these meanwhile
+    priced = list(usage_rows)
     key_of = _window_names(history, filters, priced, zone) if by == "block" else _names(by, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
     for row in priced:
         usage[key_of(row)].add(row)
-    if has_calls:
-        for row in history.sums("calls", keys, filters, cuts):
-            if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
-                calls[key_of(row)].add(row)
+    for row in call_rows:
+        if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
+            calls[key_of(row)].add(row)
 
     def fields(usage: UsageFigures, calls: CallFigures) -> Row:
         of_usage = usage.as_row() if has_usage else {}
@@ -79,9 +80,11 @@ def usage_in_all(history: History, filters: Filters, prices: Prices) -> Row:
 
 
 def _priced(history: History, keys: list[str], filters: Filters, cuts: Sequence[str], prices: Prices) -> Iterator[Row]:
-    for row in history.sums("token_usage", [*keys, *PRICED_BY], filters, cuts):
+    def with_cost(row: Row) -> Row:
         row["cost_usd"] = prices.cost(row)
-        yield row
+        return row
+
+    return map(with_cost, history.sums("token_usage", [*keys, *PRICED_BY], filters, cuts))
 
 
 class _Division(NamedTuple):

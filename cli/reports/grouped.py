@@ -3,15 +3,14 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-
-from rich.cells import cell_len
+from functools import cache
 
 from audit.reports.statistics import UNKNOWN, Report
 from cli.columns import Column
 from cli.reports import words
 from cli.reports.descriptions import DESCRIPTIONS
 from cli.table import table_lines
-from cli.text import duration, telling_length
+from cli.text import duration, telling_length, width_of
 from storage.reader import Row
 
 TITLES = {
@@ -41,13 +40,16 @@ def lines(report: Report, by: str) -> Iterator[str]:
     names = [name for name in TITLES if name in total]
     width = shutil.get_terminal_size((sys.maxsize, 0)).columns
 
+    @cache
     def needed(column: Column) -> int:
-        return max(len(column.title), *(cell_len(str(column.text(row))) for row in rows))
+        texts = set(map(column.text, rows))
+        return max(len(column.title), *(width_of(str(text)) for text in texts))
 
     def room(figures: list[Column]) -> int:
         return width if width == sys.maxsize else width - sum(needed(each) + 2 for each in figures)
 
     figures = [figure_column(name, "{:,}".format) for name in names]
+    shortened = {name: figure_column(name, words.short) for name in names}
     key = _short_ids(rows) if by == "session" else Column(by, lambda row: row["key"])
     about = [_description(name) for name in DESCRIPTIONS.get(by, ())]
     wanted = needed(key) + sum(min(needed(each), _TITLE_CHARS) + 2 for each in about)
@@ -56,7 +58,7 @@ def lines(report: Report, by: str) -> Iterator[str]:
         if wanted <= room(figures):
             break
         names = [each for each in names if each != name]
-        figures = [figure_column(each, words.short) for each in names]
+        figures = [shortened[each] for each in names]
     left = max(_NARROWEST_KEY, room(figures))
     columns = [Column(by, lambda row: words.ending(str(key.text(row)), left)), *about, *figures]
     yield from table_lines(rows, [each._replace(style=lambda row: "bold" if row is total else "") for each in columns])

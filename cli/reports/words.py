@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from rich.cells import cell_len
-
-from cli.text import count, printable
+from cli.text import count, printable, width_of
 from storage.reader import Row
 
 TOKENS = ("input_tokens", "output_tokens", "cache_write_tokens", "cache_read_tokens")
@@ -19,10 +17,10 @@ def short(number: int) -> str:
 
 def ending(name: str, room: int) -> str:
     """A name that is too long keeps its end, which is what tells folders, files and MCP tools apart."""
-    if cell_len(text := printable(name)) <= room:
+    if width_of(text := printable(name)) <= room:
         return text
     ends = (text[-length:] for length in range(max(room, 1), 0, -1))
-    return "…" + next(end for end in ends if cell_len(end) < max(room, 3))
+    return "…" + next(end for end in ends if width_of(end) < max(room, 3))
 
 
 def tokens(row: Row) -> int:

@@ -1,7 +1,7 @@
 """Sessions, and the prompts that divide them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,8 @@ from storage.errors import Failure
 from storage.filters import Condition, Filters, among
 from storage.reader import Reader, Row, Source
 from storage.reads.listing import Position, after, before, by_ids
+
+OF_A_BEGINNING = ("timestamp", "project", "host", "user", "assistant", "source", "tool_name", "status")
 
 _STARTING = "SELECT DISTINCT session_id FROM {} WHERE SUBSTR(session_id, 1, :length) = :start {} LIMIT 3"
 _BY_INDEX = "AND session_id >= :start AND session_id < :start || CHAR(1114111)"
@@ -22,7 +24,6 @@ _FIRST = """SELECT session_id,
         AS prompt,
     (SELECT id FROM calls WHERE session_id = known.session_id ORDER BY timestamp, id LIMIT 1) AS step
     FROM ({}) AS known"""
-_OF_A_BEGINNING = "id, timestamp, project, host, user, assistant, source, tool_name, status, request, NULL AS response"
 _CHANGED = "SELECT session_id, file_path FROM file_changes WHERE changed AND {0}"
 _SHIPPED = "SELECT session_id, file_path FROM file_backup_history WHERE {0}"
 _IMPORTED = "SELECT session_id, edited_path FROM calls WHERE edited_path IS NOT NULL AND status = 'completed' AND {0}"
@@ -60,13 +61,14 @@ def beginnings(source: Source, sessions: Sequence[str]) -> dict[str, tuple[Row, 
     """For each, its first row and the row that gives it its title: the first prompt, if it has one."""
     sql, parameters = among("session_id", sessions)
     firsts = list(source.rows(_FIRST.format(f"SELECT DISTINCT session_id FROM calls WHERE {sql}"), parameters))
-    return beginning_rows(source, firsts)
+    columns = f"id, request, {', '.join(OF_A_BEGINNING)}"
+    return beginning_rows(firsts, lambda ids: by_ids(source, ids, columns=columns))
 
 
-def beginning_rows(source: Source, firsts: list[Row]) -> dict[str, tuple[Row, Row]]:
-    """From rows of `session_id` and the ids `step` and `prompt`."""
+def beginning_rows(firsts: list[Row], read: Callable[[list[int]], Iterable[Row]]) -> dict[str, tuple[Row, Row]]:
+    """From rows of `session_id` and the ids `step` and `prompt`. `read` gives `id`, `request` and `OF_A_BEGINNING`."""
     ids = {first[name] for first in firsts for name in ("step", "prompt")} - {None}
-    rows = {row["id"]: row for row in by_ids(source, sorted(ids), columns=_OF_A_BEGINNING)}
+    rows = {row["id"]: row | {"response": None} for row in read(sorted(ids))}
     return {each["session_id"]: (rows[each["step"]], rows[each["prompt"] or each["step"]]) for each in firsts}
 
 

@@ -22,3 +22,9 @@ def started(work: Callable[[], _Result], after: Future[Any] | None = None) -> Fu
 
     Thread(target=run, daemon=True).start()
     return outcome
+
+
+def finished(result: _Result) -> Future[_Result]:
+    outcome: Future[_Result] = Future()
+    outcome.set_result(result)
+    return outcome

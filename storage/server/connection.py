@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from threading import get_ident
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import sqlalchemy as sa
 
@@ -16,13 +16,14 @@ from storage.errors import Failure
 from storage.reader import Row
 from storage.server import mysql, sqlite
 from storage.server.address import Address, MysqlAddress, Purpose
-from storage.server.background import started
+from storage.server.background import finished, started
 from storage.server.errors import Refused
 from storage.server.own_views import through_views, to_insert, to_read
 
 Values = Mapping[str, Any]
 Statement = str | sa.Executable
 NO_VALUES: Values = {}
+_Result = TypeVar("_Result")
 
 _STATEMENT_BYTES, _STATEMENTS_AHEAD = 1 << 20, 4
 _SWITCH_SECONDS = 0.0002  # the server idles while the sending thread waits for the GIL, by default 5 ms at a time
@@ -47,8 +48,8 @@ class Server:
         self.address, self.is_mysql = address, isinstance(address, MysqlAddress)
         # SQLite has no locks on rows, so there a writer takes the whole file from the start.
         self._begin = "BEGIN" if self.is_mysql or purpose == "read" else "BEGIN IMMEDIATE"
-        self._sending: deque[Future[None]] = deque()
-        self._thread = get_ident()
+        self._sending: deque[Future[Any]] = deque()
+        self._thread: int | None = None  # which waits for those
         with self.errors():
             self.connection = _engine(address, purpose).connect()
         self.is_enrolled = self.is_mysql and self.tuples(_VISIBLE) == [(to_read("audit_streams"),)]
@@ -66,16 +67,27 @@ class Server:
                 raise mysql.failure_of(error.orig, self.address) from error
             raise sqlite.failure_of(error.orig, self.address) from error
 
-    def meanwhile(self, work: Callable[[], None]) -> None:
+    def meanwhile(self, work: Callable[[], _Result]) -> Future[_Result]:
         """The caller prepares further statements while the server runs this one. Any other use waits for them all."""
         if not self.is_mysql:
-            work()
-            return
+            return finished(work())
         sys.setswitchinterval(_SWITCH_SECONDS)
+        self._thread = get_ident()
         if len(self._sending) == _STATEMENTS_AHEAD:
             self._sending.popleft().result()
         earlier = self._sending[-1] if self._sending else None
-        self._sending.append(started(work, after=earlier))
+        outcome = started(work, after=earlier)
+        self._sending.append(outcome)
+        return outcome
+
+    def tuples_later(self, statement: Statement, values: Values = NO_VALUES) -> Iterator[Any]:
+        """The server starts on them now, and the caller waits only once it reads them."""
+        found = self.meanwhile(partial(self.tuples, statement, values))
+
+        def read() -> Iterator[Any]:
+            yield from found.result()
+
+        return read()
 
     def settle(self) -> None:
         if self._sending and get_ident() == self._thread:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property, reduce
 
+import orjson
 from msgspec.structs import replace
 
 from storage.filters import ANY_ROW, NO_ROW, Condition, Filters, either
 from storage.reader import Row
-from storage.reads import blocks, sessions, targets
+from storage.reads import blocks, listing, sessions, targets
 from storage.reads.history import History
 from storage.server.fleet import Fleet
 from storage.server.sums import keeping
@@ -44,7 +45,7 @@ class SummedHistory(History):
         return replace(filters, session=sessions.only_id(start, found))
 
     def beginnings(self, ids: Sequence[str]) -> dict[str, tuple[Row, Row]]:
-        return sessions.beginning_rows(self._source, [self._firsts[id] for id in ids if id in self._firsts])
+        return sessions.beginning_rows([self._firsts[id] for id in ids if id in self._firsts], self._beginnings_by_id)
 
     def without_targets(self) -> Condition | None:
         lacking = self._sums.stretches(CALLS, (targets.UNRECORDED_ON_SERVER, {}), "targets")
@@ -65,6 +66,13 @@ class SummedHistory(History):
         for row in self._sums.of(EDITS, ["path"], filters):
             edits[row["path"]] += row["edits"]
         return edits
+
+    def _beginnings_by_id(self, ids: list[int]) -> Iterator[Row]:
+        """The short columns travel as one JSON array, since the driver is slow with each value."""
+        columns = f"id, request, JSON_ARRAY({', '.join(sessions.OF_A_BEGINNING)}) AS packed"
+        for row in listing.by_ids(self._source, ids, columns=columns):
+            values = orjson.loads(row.pop("packed"))
+            yield row | dict(zip(sessions.OF_A_BEGINNING, values, strict=True))
 
     def _held_stops(self, filters: Filters) -> Iterator[Row]:
         return blocks.held_stops(self._source, filters, _any(self._sums.around(DENIALS, filters, "seq")))

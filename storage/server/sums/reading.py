@@ -1,6 +1,7 @@
 """Grouped sums: from a roll-up where one fits, and for the rest from the rows, which the roll-ups help to find."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import orjson
 from msgspec.structs import replace
@@ -38,15 +39,15 @@ class Sums:
     def of(
         self, subject: Subject, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None = None
     ) -> Iterator[Row]:
-        """As `storage.reads.sums.sums`."""
+        """As `storage.reads.sums.sums`. The long query comes last, and runs while the caller does something else."""
         fitting = next((each for each in _of(subject) if fits(each.keys, each.seconds, keys, filters, cuts)), None)
         inner, edges = _divided(filters, fitting) if fitting else (None, [filters])
-        if fitting and inner:
-            yield from self._summed(subject, fitting, keys, inner.where(), cuts)
         figures = {name: figure.of_rows for name, figure in subject.figures.items()}
         groups = {key: COMPUTED_KEYS.get(key, key) for key in keys}
-        for where in self._rest(subject, edges, filters):
-            yield from self._grouped(subject.rows, groups, figures, where, cuts)
+        conditions = self._rest(subject, edges, filters)
+        rest = [self._grouped(subject.rows, groups, figures, where, cuts) for where in conditions]
+        summed = self._summed(subject, fitting, keys, inner.where(), cuts) if fitting and inner else ()
+        return chain(summed, *rest)
 
     def older_commands(self, filters: Filters) -> OlderCommands:
         is_fitting = fits(OLDER_TARGETS.keys, OLDER_TARGETS.seconds, (), filters, None)
@@ -98,7 +99,8 @@ class Sums:
         # A session has few sums. Sorting those is quicker than keeping a table of that many groups.
         hint = "SQL_BIG_RESULT" if subject is USAGE and "session_id" in keys else ""
         listed = f"{hint} JSON_ARRAY({', '.join(values.values())}), {durations}"
-        found = self._fleet.server.tuples(f"SELECT {listed} FROM audit_sums WHERE {sql} {grouping(groups)}", parameters)
+        query = f"SELECT {listed} FROM audit_sums WHERE {sql} {grouping(groups)}"
+        found = self._fleet.server.tuples_later(query, parameters)
         return (dict(zip(values, orjson.loads(packed), strict=True), durations=text) for packed, text in found)
 
     def _rest(self, subject: Subject, edges: list[Filters], filters: Filters) -> list[Condition]:
