@@ -1,6 +1,7 @@
 """Everything that plugs into a hook call, in the order in which it runs."""
 
 from audit.app import handover_pickup
+from audit.app.catalogue import CATALOGUE
 from audit.code import groups as code
 from audit.code import hooks as code_checks
 from audit.files import around_call, moments
@@ -32,17 +33,7 @@ GUARD_CHECKS = (
 )
 
 RULEBOOK = Rulebook(
-    groups=(
-        *guard.BUILT_IN,
-        guard.OWN_RULES,
-        workflow.REQUIRE,
-        workflow.TASK_COMPLETION,
-        workflow.DIRECT_DB,
-        workflow.LOOPS,
-        workflow.DELIVERY_GATE,
-        *code.GROUPS,
-        workflow.BUDGET,
-    ),
+    groups=CATALOGUE.groups,
     checks=(
         Check(hidden_patches.check, _BEFORE),
         *GUARD_CHECKS,

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from audit.app import accounts, system_health
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.app.hook_health import hook_findings
 from audit.app.mirrors import examine_mirrors
 from audit.app.opening import configuration
@@ -80,7 +80,7 @@ def _client(_: Home) -> Findings:
 
 
 def _configuration(home: Home) -> Findings:
-    on = ", ".join(RULEBOOK.groups_on(configuration(home))) or "none"
+    on = ", ".join(CATALOGUE.groups_on(configuration(home))) or "none"
     source = home.config_file if home.config_file.exists() else f"the defaults, as there is no {home.config_file}"
     yield "ok", f"{source}; rule groups on: {on}"
 

@@ -23,7 +23,7 @@ Warn = Callable[[str], None]
 
 
 def configuration(home: Home, other: Path | None = None) -> "Config":
-    """The checks are loaded only to look up rules that it names, unless a hook has done so already."""
+    """The rules are loaded only to look up those that it names, unless a hook has done so already."""
     from audit.config.last_good import is_known_good
     from audit.config.loading import load, load_in_force
 
@@ -32,9 +32,9 @@ def configuration(home: Home, other: Path | None = None) -> "Config":
     names_rules = config.rules.enable or config.rules.disable or config.exception
     if not names_rules or (not other and is_known_good(home)):
         return config
-    from audit.app.checks import RULEBOOK
+    from audit.app.catalogue import CATALOGUE
 
-    return read(RULEBOOK.mistakes)
+    return read(CATALOGUE.mistakes)
 
 
 @contextmanager

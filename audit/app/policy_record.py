@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.config.guard import as_tuple
 from audit.config.loading import layers
 from audit.config.schema import Config
@@ -18,7 +18,7 @@ from storage.reads import oversight
 
 
 def policy_changes(home: Home, reader: Reader, redactor: Redactor) -> Iterator[NewEvent]:
-    policy, own, ignored, mistake = layers(home, RULEBOOK.mistakes)
+    policy, own, ignored, mistake = layers(home, CATALOGUE.mistakes)
     owns = {term: edition for term, edition in _terms(own).items() if term not in NO_RULES}
     now = PolicyState(_terms(policy), owns, ignored, mistake and redactor.text(mistake))
     recorded = oversight.latest(reader, "policy").policy

@@ -1,7 +1,7 @@
 """What `audit doctor` says about a system install, the policy and the receivers of alerts."""
 
 from audit.app import installation_check, job_failures, notify
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.config.loading import ignored_keys, layers
 from audit.config.server_address import machines_variables
 from audit.model.assistant import Findings
@@ -12,7 +12,7 @@ from storage.event import origin
 
 
 def examine_policy(home: Home) -> Findings:
-    if mistake := layers(home, RULEBOOK.mistakes).mistake:
+    if mistake := layers(home, CATALOGUE.mistakes).mistake:
         yield "problem", mistake
     elif machine.POLICY.exists():
         ignored = ignored_keys(home)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from audit.app import accounts, cron, installation_check, system_job
 from audit.app.account_children import for_each
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.app.install import deploy
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load, load_policy
@@ -62,7 +62,7 @@ def install(*, dry_run: bool) -> Installed:
     """Whatever can refuse it comes before any change."""
     _require_root("install")
     warnings = list(installation_check.require_sound())
-    settings = load(machine.POLICY, RULEBOOK.mistakes).server
+    settings = load(machine.POLICY, CATALOGUE.mistakes).server
     planned, job = _register(dry_run=True), UNIT if _has_systemd() else CRON_FILE
     if job == CRON_FILE and not (shutil.which("cron") or shutil.which("crond")):
         remedy = "have your init system run `audit sync --system --watch`"

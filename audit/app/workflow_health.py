@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.assistants.registry import ASSISTANTS, DEFAULT
 from audit.config.loading import load_anyhow
 from audit.config.schema import Config
@@ -22,7 +22,7 @@ from storage.server.errors import NoSuchTable
 
 def examine_workflow(home: Home) -> Findings:
     config = load_anyhow(home)
-    policy = Policy(config, RULEBOOK.groups)
+    policy = Policy(config, CATALOGUE.groups)
     if policy.is_on(DELIVERY_GATE.name):
         yield from _gate(config.delivery_gate)
     if policy.is_on(TASK_COMPLETION.name, TASK_COMPLETION.name):

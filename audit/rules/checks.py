@@ -1,13 +1,11 @@
 """The interface that the subjects plug into."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from audit.config.loading import KeyPath
-from audit.config.schema import Config
-from audit.config.section import suggestion
 from audit.model.verdict import Verdict
+from audit.rules.catalogue import Catalogue
 from audit.rules.context import Context
 from audit.rules.groups import Group
 from audit.rules.policy import Policy
@@ -31,23 +29,6 @@ class Check(Struct, frozen=True):
         return not self.groups or any(map(policy.is_in_use, self.groups))
 
 
-class Rulebook(Struct, frozen=True, eq=False):
-    groups: tuple[Group, ...]
+class Rulebook(Catalogue, frozen=True, eq=False):
     checks: tuple[Check, ...]  # they judge and change nothing, so `audit check` can run them too
     steps: tuple[Check, ...]  # they act, after the checks, and only for a call that is not denied
-
-    def groups_on(self, config: Config) -> list[str]:
-        policy = Policy(config, self.groups)
-        return [group.name for group in self.groups if policy.is_on(group.name)]
-
-    def mistakes(self, config: Config) -> Iterator[tuple[KeyPath, str]]:
-        """The keys that name no group and no rule."""
-        named: list[tuple[KeyPath, str]] = [(("rules", "enable"), name) for name in config.rules.enable]
-        named += [(("rules", "disable"), name) for name in config.rules.disable]
-        named += [(("exception", at, "rule"), each.rule) for at, each in enumerate(config.exception)]
-        return ((keys, problem) for keys, name in named if (problem := self.unknown(name, config)))
-
-    def unknown(self, name: str, config: Config) -> str | None:
-        """What to say if no group and no rule has this name."""
-        known = {each for group in self.groups for each in (group.name, *group.rules(config))}
-        return None if name in known else f"there is no rule or group `{name}`; {suggestion(name, known)}"

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from audit.app import install as setup
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.assistants.claude import legacy
 from audit.assistants.registry import CLAUDE
 from audit.model.assistant import InstallScope, Registration
@@ -59,7 +59,7 @@ def _install_own(names: Sequence[str], scope: InstallScope, dry_run: bool, impor
         if each.to_do:
             _print("To do", each.to_do)
 
-    on = RULEBOOK.groups_on(config)
+    on = CATALOGUE.groups_on(config)
     step = _NEXT.format(" or ".join(each.title for each in assistants))
     if replace_legacy:
         replaced = legacy.replace_old_hooks(home, config, scope, dry_run=dry_run)
@@ -69,8 +69,8 @@ def _install_own(names: Sequence[str], scope: InstallScope, dry_run: bool, impor
             step = _NEXT_AFTER_OLD_HOOKS.format(home.env_file)
     elif CLAUDE in assistants:
         _print("Old hooks", *(sentence for _, sentence in legacy.findings(config)))
-    _print("Rules on", _listed(group.name for group in RULEBOOK.groups if group.name in on))
-    _print("Rules off", _listed(group.name for group in RULEBOOK.groups if group.name not in on))
+    _print("Rules on", _listed(group.name for group in CATALOGUE.groups if group.name in on))
+    _print("Rules off", _listed(group.name for group in CATALOGUE.groups if group.name not in on))
 
     if import_ and not dry_run:
         _import()

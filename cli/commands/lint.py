@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.app.opening import configuration
 from audit.code.groups import GROUPS
 from audit.code.lint import covered_files, is_too_large
@@ -37,7 +37,7 @@ def lint(paths: Paths, config_file: ConfigFile = None, format: options.FormatOpt
     """Run the code checks on files on disk, as in `audit lint src`. Exits with 1 on a finding."""
     config = configuration(Home.locate(), config_file)
     config_file = config_file or Home.locate().config_file
-    policy = Policy(config, RULEBOOK.groups)
+    policy = Policy(config, CATALOGUE.groups)
     if not any(policy.is_on(group.name, rule) for group in GROUPS for rule in group.rules(config)):
         raise Failure(f"{config_file} switches no code check on; run `audit rules enable php`, or give `--config`")
     run = CheckRun(config, policy, os.environ, os.getcwd())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from audit.app import switches
+from audit.app import rule_list
 from audit.config.loading import ignored_keys
 from audit.system.home import Home
 from cli import opening, options
@@ -40,7 +40,7 @@ def rules(context: typer.Context, format: options.FormatOption = "table") -> Non
             hits = verdicts.hits(reader)
     except JournalMissing:
         hits = {}
-    emit(switches.listing(opening.config(), os.getcwd(), hits), format, _COLUMNS)
+    emit(rule_list.listing(opening.config(), os.getcwd(), hits), format, _COLUMNS)
     if ignored := ignored_keys(Home.locate()):
         warn(ignored)
 
@@ -48,12 +48,18 @@ def rules(context: typer.Context, format: options.FormatOption = "table") -> Non
 @app.command()
 def enable(name: Name) -> None:
     """Switch a group or a rule on, in config.toml."""
-    switches.switch(Home.locate(), name, on=True)
+    _switch(name, on=True)
     say(f"{name} is on, from the next call.")
 
 
 @app.command()
 def disable(name: Name) -> None:
     """Switch a group or a rule off, in config.toml."""
-    switches.switch(Home.locate(), name, on=False)
+    _switch(name, on=False)
     say(f"{name} is off, from the next call.")
+
+
+def _switch(name: str, *, on: bool) -> None:
+    from audit.app.switches import switch  # with the alerts
+
+    switch(Home.locate(), name, on=on)
