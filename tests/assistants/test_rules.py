@@ -350,3 +350,14 @@ def test_a_patch_is_applied_as_the_client_applies_it(tmp_path):
         ("a", "", True),
         ("c", "", True),
     ]
+
+
+@pytest.mark.parametrize(("extra", "counts"), [("", False), ("unless_output = 'failed'", True)])
+def test_a_command_without_an_exit_code_meets_a_requirement_only_by_its_output(machine, extra, counts):
+    machine.configure(
+        f'[[require]]\nid = "t"\nbefore = {{ program = "make" }}\nneeds = {{ program = "pytest" }}\n{extra}'
+    )
+    hooks = Hooks(machine, "codex").install()
+    hooks.shell("pytest", id="p1")
+    hooks.after("Bash", {"command": "pytest"}, "p1", "3 passed")
+    assert bool(hooks.denial(hooks.shell("make"))) is not counts

@@ -1,5 +1,6 @@
 """Commands of two sessions run at once, and the mirror cannot tell which of them wrote a file."""
 
+import random
 from itertools import permutations
 
 import pytest
@@ -106,3 +107,24 @@ def test_the_history_tells_once_that_a_file_came_and_went(project):
             project.after("Bash", TOOL, lines, session=session)
     said = project.audit("history", "new").stdout
     assert (said.count("recreated"), said.count("deleted")) == (0, 1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_order_of_hooks_doubles_a_version(project, monkeypatch, seed):
+    def hook(send, session):
+        store = held_back(monkeypatch, lambda: send(project, session))
+        yield
+        yield store()
+
+    def call(session, *texts):
+        yield from hook(begin, session)
+        yield from (project.write("new", text) for text in texts)
+        yield from hook(end, session)
+
+    rng, over = random.Random(seed), object()
+    running = [call("writer", "", "half", "whole"), *map(call, "abc")]
+    while running:
+        if next(chosen := rng.choice(running), over) is over:
+            running.remove(chosen)
+    versions = project.versions("new")
+    assert (versions[-1], len(versions)) == (b"whole", len(set(versions)))
