@@ -11,12 +11,11 @@ from typing import NamedTuple
 from audit.app import opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.remote import RemoteSettings
-from audit.files.checkouts import split_off_checkouts
-from audit.files.holding_back import spare_busy_files, spare_last_copies, with_checkouts_skipped
+from audit.files.holding_back import spare_busy_files, spare_last_copies
 from audit.files.leftovers import Leftover, leftovers
 from audit.files.mirror.shelf import Shelf
 from audit.files.operation import Operation
-from audit.files.plan import Step, chains_of, plan
+from audit.files.plan import Step, chains_of
 from audit.files.remote.machines import Machines
 from audit.files.remote.undoing import plan_everywhere
 from audit.files.renames import old_names, with_renames
@@ -137,9 +136,7 @@ def _steps_for(reader: Reader, selection: Selection, wanted: Wanted, places: Mac
         return []
     first = changes.first_call(reader, selection)
     lost = lost_after(reader, first) if first else ()
-    checkouts, others = ([], selection.changes) if wanted.force else split_off_checkouts(reader, selection.changes)
-    steps = spare_last_copies(plan_everywhere(reader, others, places), lost)
-    steps = with_checkouts_skipped(steps, plan(reader, checkouts))
+    steps = spare_last_copies(plan_everywhere(reader, selection.changes, places), lost)
     meant = with_renames([step for step in steps if _is_meant(wanted, step.name)], selection.changes)
     return meant if wanted.force else spare_busy_files(meant)
 

@@ -67,11 +67,6 @@ class Repository:
         options = "--cached", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=all"
         return list(map(self._path, self._names("diff-index", *options, revision, "--", *pathspec)))
 
-    def blobs_replaced_since(self, commit: str) -> dict[str, str]:
-        """For each path in which HEAD differs from it, the id that it has there; zeros if it has none."""
-        fields = self._names("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", commit, "HEAD", "--")
-        return {self._path(name): entry.split()[2] for entry, name in zip(fields[::2], fields[1::2], strict=True)}
-
     def staged(self, path: str, max_bytes: int) -> bytes | None:
         with suppress(GitFailed):
             return self._ask("cat-file", "blob", f":0:{os.path.relpath(path, self.top)}", max_bytes=max_bytes)

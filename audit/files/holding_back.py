@@ -15,7 +15,6 @@ from storage.file_state import State
 
 _MOST_NAMES = 100
 _PERHAPS_YOURS = "its call never reported its end, so the change may be yours"
-_CHECKED_OUT = "Git puts it back when you switch back"
 _BUSY = "a command in the background may still write it"
 
 
@@ -64,13 +63,6 @@ def spare_busy_files(steps: list[Step]) -> list[Step]:
         return step
 
     return list(map(spared, steps))
-
-
-def with_checkouts_skipped(steps: list[Step], checkouts: list[Step]) -> list[Step]:
-    """Of a path that was changed again after its checkout, only that goes back."""
-    names = {step.name for step in steps}
-    skipped = [_unless_forced(step, _CHECKED_OUT) for step in checkouts if step.name not in names]
-    return sorted(steps + skipped, key=lambda step: step.name) if skipped else steps
 
 
 def _unless_forced(step: Step, note: str) -> Step:

@@ -57,7 +57,7 @@ class WaysBack:
         if not _exists(old):
             yield Move("HEAD", f"the first commit, {new}", None)
         elif head["switched"]:
-            yield Move("HEAD", f"{moved}, to another branch", _SWITCH_BACK)
+            yield Move("HEAD", f"{moved}; switch back in place of the undo, which only copies files", _SWITCH_BACK)
         elif head["new"] in self._pushed_here:
             yield Move("HEAD", f"{moved}; it goes with the push above", None)
         elif head["new"] in self._pushed_later:

@@ -68,6 +68,18 @@ def test_the_new_name_of_a_file_brings_the_old_one_back(project, lines, name):
     assert project.tree() == before
 
 
+def test_a_switch_of_branches_is_best_left_to_git(repository):
+    repository.run("git switch -qc feature; mkdir new; echo x > new/feat.py; git add -A; git commit -qm two")
+    before = repository.tree()
+    repository.shell("git switch -q main")
+    done = repository.audit("undo", "--yes")
+    assert "switch back in place of the undo" in done.stdout
+    assert "take this undo back first" in done.stderr
+    repository.audit("undo", "--yes", "--call", re.findall(r"undo-\w+", done.stderr)[0])
+    follow_the_advice(repository, done.stdout)
+    assert repository.tree() == before
+
+
 @pytest.mark.parametrize(
     "lines",
     [

@@ -59,38 +59,3 @@ def test_the_refs_that_a_script_moves_are_named(project, lines, way_back):
     done = project.audit("undo", "--yes", code=1 if way_back else 0)
     assert (project.project / "good").exists() == bool(way_back)
     assert not way_back or way_back.format(one=one, two=two) in done.stdout
-
-
-@pytest.fixture
-def on_feature(project):
-    program("git")
-    project.run(f"{REPOSITORY}; git switch -qc feature; mkdir new; echo x > new/feat; echo x > a.txt; git rm -qr lib")
-    project.run("git add -A; git commit -qm feature")
-    return project
-
-
-@pytest.mark.parametrize("line", ["git switch -q main", "git checkout -q main"])
-def test_what_git_has_only_checked_out_is_left_to_it(on_feature, line):
-    before = on_feature.tree()
-    on_feature.shell(line)
-    for name in ("a.txt", "b.txt"):
-        on_feature.write_by_tool(name, "edited on main")
-    assert "git switch -" in on_feature.audit("undo", "--yes", code=1).stdout
-    assert on_feature.run("git status --porcelain; git switch -q -") == ""
-    assert on_feature.tree() == before
-    on_feature.audit("undo", "--yes")
-    assert "nothing" in on_feature.failure("undo", "--yes")
-
-
-def test_force_copies_the_other_branchs_files(on_feature):
-    before = on_feature.tree()
-    on_feature.shell("git switch -q main")
-    on_feature.audit("undo", "--yes", "--force")
-    assert on_feature.tree() == before
-
-
-def test_work_that_a_forced_switch_has_discarded_comes_back(on_feature):
-    on_feature.write("a.txt", "not committed")
-    on_feature.shell("git switch -qf main")
-    on_feature.audit("undo", "--yes", code=None)
-    assert on_feature.run("cat a.txt") == "not committed"
