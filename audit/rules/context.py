@@ -1,5 +1,6 @@
 """What a check is given."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
@@ -27,6 +28,7 @@ from storage.reader import Reader
 T = TypeVar("T")
 
 _READ_PATIENCE = 0.2
+FOLD_PATIENCE = 1.5  # of all the checks of a call together, for an earlier hook's commit on a slow disk
 _CHARS_PER_SECOND = 100_000  # that the shell reader takes, at the slowest
 _NO_PAST = "it reads the journal, whose state at that time is gone; its recorded verdicts count as unchanged"
 
@@ -38,6 +40,7 @@ class Outbox(Struct):
     notices: list[str] = field(default_factory=list)  # for the user
     skipped_groups: set[str] = field(default_factory=set)  # their checks could not read the journal
     afterwards: list[Callable[[], None]] = field(default_factory=list)  # run once the answer is on its way
+    began: float = field(default_factory=time.monotonic)
 
 
 class Context(Struct, frozen=True, kw_only=True):
@@ -99,7 +102,8 @@ class Context(Struct, frozen=True, kw_only=True):
             return reader
         if not fold.is_current(reader, but_for=GROUP_EVENTS):
             raise JournalBehind(self.journal.path)
-        self.journal.append(patience=_READ_PATIENCE)  # a hook folds its event only once it has answered
+        left = self.outbox.began + FOLD_PATIENCE - time.monotonic()
+        self.journal.append(patience=max(left, _READ_PATIENCE))  # a hook folds its event only once it has answered
         return reader
 
     def shared(self, derive: Callable[["Context"], T]) -> T:

@@ -1,9 +1,14 @@
 import json
 import re
+import threading
+import time
 
 import pytest
 
 from audit.app.workflow_health import examine_workflow
+from audit.rules import context
+from storage.disk import file_lock
+from storage.event import NewEvent
 
 STATUS, RESULT = "mcp__mcp-tasks__tasks_status", "mcp__mcp-tasks__tasks_result"
 COMPLETE = {"id": 425, "status": "completed"}
@@ -81,6 +86,22 @@ def test_the_commands_know_these_rules(machine):
     check(0, {"tool_name": STATUS, "tool_input": COMPLETE})
     assert "tested" in check(1, machine.payload("Stop"))
     assert "GB" in machine.stop().to_assistant, "a check uses up no block"
+
+
+def test_a_rule_waits_for_an_earlier_hook_that_is_slow_to_fold(desk, monkeypatch):
+    def fold_slowly():
+        with file_lock(desk.journal.with_name("journal.lock"), 10):
+            is_folding.set()
+            time.sleep(0.5)
+
+    monkeypatch.setattr(context, "FOLD_PATIENCE", 60)
+    desk.configure(RULES % "session")
+    desk.prompt("Finish the task")
+    desk.writer.append(NewEvent("Notification"), folds=False)
+    is_folding = threading.Event()
+    threading.Thread(target=fold_slowly).start()
+    is_folding.wait()
+    assert desk.before(STATUS, COMPLETE).decision == "deny"
 
 
 def test_doctor(desk, monkeypatch):
