@@ -16,7 +16,7 @@ import msgspec
 
 from storage import fold
 from storage.clock import now_us
-from storage.disk import file_lock
+from storage.disk import file_lock, rename_durably
 from storage.errors import JournalBehind, JournalBusy, JournalError, journal_errors
 from storage.event import FORMAT, Content, Event, NewEvent, chained
 from storage.reader import Reader, connect
@@ -120,6 +120,12 @@ class Journal:
                 self._let_go_of_replaced_file(patience)
             self._reader = self._reader or self._open(patience)
         return self._reader
+
+    def adopt(self, draft: Path) -> None:
+        """Under the lock, where there is no journal. A lost one's WAL would damage the new one."""
+        for orphan in ("wal", "shm"):
+            Path(f"{self.path}-{orphan}").unlink(missing_ok=True)
+        rename_durably(draft, self.path)
 
     @contextmanager
     def locked(self, patience: float = COMMAND_PATIENCE) -> Iterator[float]:

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from storage.disk import open_private, rename_durably
+from storage.disk import open_private
 from storage.event import CREATED, NewEvent
 from storage.journal import Journal, OnProgress, insert_new
 from storage.reader import Reader, connect
@@ -27,9 +27,7 @@ def create(journal: Journal, *, empty: bool = False) -> None:
                 insert_new(Reader(draft, db), [NewEvent(CREATED)])
         with journal.locked():
             if not journal.path.exists():
-                for orphan in ("wal", "shm"):
-                    Path(f"{journal.path}-{orphan}").unlink(missing_ok=True)
-                rename_durably(draft, journal.path)
+                journal.adopt(draft)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,21 +1,18 @@
 """What one transaction ships: a stretch of events with their contents, erasures and rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from storage.erasure_facts import erasure_of
 from storage.errors import Failure
 from storage.event import Content, Event
 from storage.reader import Reader
 from storage.reads.files import is_secret, is_withheld
-from storage.server import contents
+from storage.server import contents, erasing
 from storage.server.connection import Inserter, Server
 from storage.server.errors import Refused
 from storage.server.layout import Layout
 from storage.server.rows import RowShipper
-from storage.server.shipped import SHIPPED
 from storage.server.streams import Family, Stream
-from storage.server.sums import older_targets
 from storage.server.sums.keeping import Block, block_of
 from storage.server.sums.rollups import BLOCK, DENIAL
 
@@ -91,7 +88,7 @@ class Batch:
             self._flush()
             self._seen.difference_update(erasure.digests)
             try:
-                self._erase(erasure.digests)
+                erasing.erase(self._server, self._family, erasure.digests)
             except Refused as refusal:
                 self._refuse(event.seq, refusal)
 
@@ -107,18 +104,6 @@ class Batch:
             if piece[1:3] not in held:
                 self._contents.add(seq, piece, len(piece[-1]))
         self._size += content.size
-
-    def _erase(self, digests: Iterable[str]) -> None:
-        remaining = iter(digests)
-        while some := tuple(islice(remaining, 500)):
-            contents.erase(self._server, self._family.root_id, some)
-            values = {"ids": self._family.ids, "digests": some}
-            older_targets.forget(self._server, ("stream_id IN :ids AND request_digest IN :digests", values))
-            for table in SHIPPED:
-                for text, digest in table.texts.items():
-                    rows = f"stream_id IN :ids AND {digest} IN :digests"
-                    sql = f"UPDATE {table.name} SET {text} = NULL, {table.same_times} WHERE {rows}"
-                    self._server.execute(sql, values)
 
     def _text_of(self, digest: str) -> bytes | None:
         """What was pruned here after it was shipped is taken from the server."""

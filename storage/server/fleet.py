@@ -43,7 +43,7 @@ class Fleet:
     @cached_property
     def _replacements(self) -> dict[str, str]:
         ids = tuple(id for family in streams.families(self.server) for id in family.ids)
-        return {each.was: each.digest for _, erasure in streams.erasures(self.server, ids) for each in erasure.replaced}
+        return streams.replacements(self.server, ids)
 
     def events_of_call(self, id: int) -> list[Event]:
         """An old script's row has none."""

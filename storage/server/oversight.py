@@ -32,11 +32,10 @@ def guarding(server: Server, everyone: list[Family], missed_since_us: int) -> di
     found = {}
     for family in everyone:
         for stream in family.streams:
-            lineage = family.lineage(stream)
-            found[stream] = state = Guarding(tuple(each.id for each in lineage))
+            found[stream] = state = Guarding(tuple(each.id for each in family.lineage(stream)))
             accepted = max(reviews.seqs(server, stream, "accepted"), default=0)
-            for each, end in zip(lineage, [*(later.first_seq for later in lineage[1:]), 2**62], strict=True):
-                for event in (event for event in events[each.id] if event.seq < end):
+            for each, until in family.spans(stream):
+                for event in (event for event in events[each.id] if event.seq <= until):
                     _take_in(state, event, counts=event.seq > accepted and event.time_us >= missed_since_us)
     return found
 

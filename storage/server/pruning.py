@@ -7,7 +7,7 @@ stream's erasures are carried out, and before which time the contents of those e
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
 from storage.clock import now_us, timestamp
@@ -15,12 +15,12 @@ from storage.erasure_facts import Erasure
 from storage.errors import Failure
 from storage.event import origin
 from storage.progress import Advance, shares
-from storage.server import contents, reviews, streams
+from storage.reader import Row
+from storage.server import contents, erasing, reviews, streams
 from storage.server.connection import Server
 from storage.server.layout import Layout
 from storage.server.shipped import CALLS, SHIPPED, Shipped
 from storage.server.streams import Family, Stream
-from storage.server.sums import older_targets
 
 _Item = TypeVar("_Item")
 
@@ -57,6 +57,30 @@ def waiting(server: Server, stream: Stream) -> list[Request]:
             request.erasures.append(erasure)
     refused = reviews.seqs(server, stream, "refused") if requests else set()
     return [request for request in requests.values() if request.seq not in refused]
+
+
+def listed_erasures(server: Server, family: Family, stream: Stream) -> Iterator[Row]:
+    """A long erasure takes several events, which share their time."""
+    for time_us, group in groupby(streams.erasures(server, (stream.id,)), lambda pair: pair[0].time_us):
+        event, erasure = next(group)
+        seq, item = erasure.origin or (None, None)
+        sql = "SELECT id FROM protokoll WHERE stream_id IN :ids AND origin_seq = :seq AND origin_item = :item"
+        lineage = tuple(each.id for each in family.lineage(stream))
+        yield {
+            "seq": event.seq,
+            "time": timestamp(time_us),
+            "host": erasure.host,
+            "user": erasure.user,
+            "command": erasure.why,
+            "row": server.value(f"{sql} ORDER BY stream_id DESC", {"ids": lineage, "seq": seq, "item": item}),
+            "journal_row": erasure.row,
+            "before": erasure.before,
+            "contents": len(erasure.digests) + sum(len(later.digests) for _, later in group),  # noqa: B031
+        }
+    sql = "SELECT done_us, host, user, before_us FROM audit_prunings WHERE stream_id = :id AND before_us > 0 ORDER BY 1"
+    for done_us, host, user, before_us in server.tuples(sql, {"id": stream.id}):
+        known = {"time": timestamp(done_us), "host": host, "user": user, "before": timestamp(before_us)}
+        yield dict.fromkeys(("seq", "row", "journal_row", "contents")) | known | {"command": "prune --server"}
 
 
 def rows_with_texts(server: Server, family: Family, table: Shipped) -> dict[str, list[int]]:
@@ -104,11 +128,11 @@ def prune(server: Server, journal_id: str, before_us: int, approved: list[Reques
         if any(request.digests != seen.get(request.name) for request in requests):
             raise Failure("a machine has asked for more erasures meanwhile; run this again to see them")
         asked = [erasure for request in requests for erasure in request.erasures]
-        finding, erasing = shares(advance, 2)
+        finding, advance_erasing = shares(advance, 2)
         old = old_digests(server, family, before_us, finding)
         if not (asked or old):
             return
-        _erase(server, family, old.union(*(erasure.digests for erasure in asked)), erasing)
+        erasing.erase(server, family, old.union(*(erasure.digests for erasure in asked)), advance_erasing)
         for erasure in asked:
             for replacement in erasure.replaced:
                 _repoint(server, family, replacement.was, replacement.digest)
@@ -131,19 +155,7 @@ def erase_old_scripts_rows(server: Server, table: Shipped, ids: list[int], advan
     types = server.columns(table.name)
     kept = [name for name in _FROM_THE_TEXT if name in table.of_old_rows and not types[name].is_generated]
     changes = [*(f"{name} = {table.of_old_rows[name]}" for name in kept), *(f"{text} = NULL" for text in table.texts)]
-    _update(server, table, ", ".join(changes), ids, advance)
-
-
-def _erase(server: Server, family: Family, digests: set[str], advance: Advance) -> None:
-    steps = shares(advance, 1 + sum(len(table.texts) for table in SHIPPED))
-    remaining = _tracked(digests, len(digests), next(steps))
-    while some := tuple(islice(remaining, _AT_ONCE)):
-        contents.erase(server, family.root_id, some)
-    for table in SHIPPED:
-        for text, digest in table.texts.items():
-            sql = f"SELECT id, {digest} FROM {table.name} WHERE stream_id IN :ids AND {text} IS NOT NULL"
-            ids = [id for id, named in server.tuples(sql, {"ids": family.ids}) if named in digests]
-            _update(server, table, f"{text} = NULL", ids, next(steps))
+    erasing.update_rows(server, table, ", ".join(changes), ids, advance)
 
 
 def _repoint(server: Server, family: Family, was: str, digest: str) -> None:
@@ -155,16 +167,6 @@ def _repoint(server: Server, family: Family, was: str, digest: str) -> None:
         changes = f"{text} = :text, {column} = :digest, {CALLS.same_times}"
         sql = f"UPDATE {CALLS.name} SET {changes} WHERE stream_id IN :ids AND {column} = :was"
         server.execute(sql, {"text": plain, "digest": digest, "ids": family.ids, "was": was})
-
-
-def _update(server: Server, table: Shipped, changes: str, ids: list[int], advance: Advance) -> None:
-    for start in range(0, len(ids), _AT_ONCE):
-        advance(start, len(ids))
-        sql = f"UPDATE {table.name} SET {changes}, {table.same_times} WHERE id IN :ids"
-        some = {"ids": tuple(ids[start : start + _AT_ONCE])}
-        if table is CALLS:
-            older_targets.forget(server, ("id IN :ids", some))
-        server.execute(sql, some)
 
 
 def _tracked(items: Iterable[_Item], total: int, advance: Advance) -> Iterator[_Item]:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from storage import fold
 from storage.beside import beside
-from storage.disk import rename_durably
 from storage.erasure import erase
 from storage.erasure_facts import Erasure
 from storage.errors import Failure, journal_errors
@@ -134,11 +133,10 @@ def restore(server: Server, family: Family, stream: Stream, path: Path, advance:
         erase(draft, note, [*chain.missing, *waiting])
         draft.checkpoint()
         draft.close()
-        with Journal(path).locked():
+        journal = Journal(path)
+        with journal.locked():
             require_no_journal(path)
-            for orphan in ("wal", "shm"):
-                Path(f"{path}-{orphan}").unlink(missing_ok=True)
-            rename_durably(draft.path, path)
+            journal.adopt(draft.path)
     return Restored(chain.seq, withheld, len(chain.missing) - withheld, flaw)
 
 

@@ -7,6 +7,7 @@ from its stream at some event; from there on it is a new stream, and the old one
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from storage.clock import now_us, timestamp
@@ -16,7 +17,7 @@ from storage.reader import Reader, Row
 from storage.server.connection import Server, Statement, table_of
 from storage.server.errors import Refused
 
-_PAGE = 1000
+_PAGE, _NO_END = 1000, 2**62
 _EVENT_COLUMNS = ", ".join(Event._fields)
 
 # The columns that a stream begins with, and those that shipping moves.
@@ -74,16 +75,15 @@ class Family(NamedTuple):
         parent = next((each for each in self.streams if each.id == stream.parent_id and each.id < stream.id), None)
         return [*self.lineage(parent), stream] if parent else [stream]
 
+    def spans(self, stream: Stream) -> Iterator[tuple[Stream, int]]:
+        """The streams of its lineage, each with the last event that the chain takes from it."""
+        lineage = self.lineage(stream)
+        return zip(lineage, [*(later.first_seq - 1 for later in lineage[1:]), _NO_END], strict=True)
+
     def pages(self, server: Server, stream: Stream) -> Iterator[list[Event]]:
         """The stream's whole chain."""
-        lineage = self.lineage(stream)
-        sql = f"""SELECT {_EVENT_COLUMNS} FROM audit_events
-            WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE}"""
-        for each, until in zip(lineage, [*(later.first_seq - 1 for later in lineage[1:]), 2**62], strict=True):
-            after = each.first_seq - 1
-            while page := server.tuples(sql, {"id": each.id, "after": after, "until": until}):
-                yield [Event._make(row) for row in page]
-                after = page[-1][0]
+        for each, until in self.spans(stream):
+            yield from _pages(server, each.id, each.first_seq - 1, until)
 
     def events(self, server: Server, stream: Stream, seqs: list[int]) -> Iterator[Event]:
         lineage = self.lineage(stream)
@@ -183,11 +183,7 @@ def event_at(server: Server, stream_id: int | None, seq: int) -> list[Event]:
 
 def own_events(server: Server, stream: Stream, after: int = 0) -> Iterator[Event]:
     """Without those that it shares with its parent."""
-    sql = f"""SELECT {_EVENT_COLUMNS} FROM audit_events
-        WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE}"""
-    while page := server.tuples(sql, {"id": stream.id, "after": after, "until": stream.seq}):
-        yield from map(Event._make, page)
-        after = page[-1][0]
+    return chain.from_iterable(_pages(server, stream.id, after, stream.seq))
 
 
 def events_of_type(server: Server, stream_ids: tuple[int, ...], type: str, after: int = 0) -> Iterator[Event]:
@@ -199,6 +195,11 @@ def events_of_type(server: Server, stream_ids: tuple[int, ...], type: str, after
 
 def erasures(server: Server, stream_ids: tuple[int, ...], after: int = 0) -> Iterator[tuple[Event, Erasure]]:
     return erasures_in(events_of_type(server, stream_ids, ERASURE, after))
+
+
+def replacements(server: Server, stream_ids: tuple[int, ...]) -> dict[str, str]:
+    """For the digest of each text that a secret was erased from, that of the text without it."""
+    return {each.was: each.digest for _, erasure in erasures(server, stream_ids) for each in erasure.replaced}
 
 
 def mark_refusal(server: Server, stream: Stream, seq: int, *, is_open: bool) -> None:
@@ -214,6 +215,14 @@ def mark_refusal(server: Server, stream: Stream, seq: int, *, is_open: bool) -> 
 def open_refusals(server: Server, stream: Stream) -> list[int]:
     sql = "SELECT seq FROM audit_refusals WHERE stream_id = :id AND is_open = 1 ORDER BY seq"
     return [seq for (seq,) in server.tuples(sql, {"id": stream.id})]
+
+
+def _pages(server: Server, stream_id: int, after: int, until: int) -> Iterator[list[Event]]:
+    sql = f"""SELECT {_EVENT_COLUMNS} FROM audit_events
+        WHERE stream_id = :id AND seq > :after AND seq <= :until ORDER BY seq LIMIT {_PAGE}"""
+    while page := server.tuples(sql, {"id": stream_id, "after": after, "until": until}):
+        yield [Event._make(row) for row in page]
+        after = page[-1][0]
 
 
 def _streams(server: Server, statement: Statement) -> list[Stream]:

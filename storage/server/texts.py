@@ -15,12 +15,7 @@ def texts_of(server: Server, family: Family, events: Iterable[Event]) -> Callabl
     """Gives a digest's text or, if a secret was erased from it, what took its place."""
     digests = {digest for event in events for digest in _without_files(event).digests()}
     held = {content.digest: content for content in contents.fetch(server, family.root_id, digests)}
-
-    @cache
-    def replacements() -> dict[str, str]:
-        return {
-            each.was: each.digest for _, erasure in streams.erasures(server, family.ids) for each in erasure.replaced
-        }
+    replacements = cache(lambda: streams.replacements(server, family.ids))
 
     def text(digest: str) -> Content | None:
         content = (
