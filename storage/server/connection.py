@@ -48,6 +48,7 @@ class Server:
         self.address, self.is_mysql = address, isinstance(address, MysqlAddress)
         # SQLite has no locks on rows, so there a writer takes the whole file from the start.
         self._begin = "BEGIN" if self.is_mysql or purpose == "read" else "BEGIN IMMEDIATE"
+        self._charset = "utf8mb4"  # in which the server reads statements
         self._sending: deque[Future[Any]] = deque()
         self._thread: int | None = None  # which waits for those
         with self.errors():
@@ -104,12 +105,20 @@ class Server:
         if isinstance(statement, str):
             statement = _text(statement, tuple(name for name, value in values.items() if isinstance(value, tuple)))
         with self.errors():
+            self._announce("utf8mb4")
             return self.connection.execute(statement, values)
 
     def run(self, sql: str | bytes) -> None:
         """A statement without parameters, as it is written. Bytes reach the driver untouched."""
         with self.errors():
+            self._announce("binary" if isinstance(sql, bytes) else "utf8mb4")
             self.connection.exec_driver_sql(cast(str, sql), execution_options={"no_parameters": True})
+
+    def _announce(self, charset: str) -> None:
+        """MySQL finds a long literal's end sooner in `binary`. The literal is still taken as UTF-8."""
+        if charset != self._charset:
+            self.connection.exec_driver_sql(f"SET character_set_client = {charset}")
+            self._charset = charset
 
     def call(self, procedure: str, *arguments: Any) -> Any:
         """One of those in `isolation`. Returns the first value that it selects, if any."""
