@@ -23,6 +23,7 @@ EDITS = (
     "ssh web1 \"find conf.d -name 'c.*' -exec sed -i s/30/7/ {{}} +\"",
     "scp new.conf web1:app.conf",
     "scp -r site web1:",
+    "sftp -q -b - web1 <<'END'\nls\nput new.conf {home}/app.conf\nput new.conf conf.d\nput new.conf\nEND",
     "rsync -aI --delete site/ web1:{home}/conf.d/",
 )
 
@@ -245,7 +246,8 @@ def test_what_goes_back_is_not_listed_as_left(desk, host, command):
 
 def test_the_call_says_what_is_not_saved(desk):
     assert "do not name" in desk.bash("ssh web1 'grep -rl 30 conf.d | xargs sed -i s/30/7/'").to_user
-    assert "sftp" in desk.bash("echo put new.conf | sftp -b - web1").to_user
+    for orders in ("rm app.conf", "cd conf.d\nput new.conf", "put .env plain", "put *.conf"):
+        assert "sftp" in desk.bash(f"sftp -b - web1 <<'END'\n{orders}\nEND").to_user
     assert not desk.bash("echo get app.conf | sftp -b - web1; ssh db1 uptime").to_user
     assert "[remote]" in desk.bash("ssh db1 touch x").to_user
     assert not desk.bash("scp new.conf db1:").to_user

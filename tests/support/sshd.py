@@ -41,7 +41,7 @@ class Host:
             f"Host *\nHostName 127.0.0.1\nPort {self.port}\nUser {getpass.getuser()}\nIdentityFile {self.root}/user\n"
             f"IdentitiesOnly yes\nUserKnownHostsFile {self.root}/known\n"
         )
-        for name in ("ssh", "scp"):
+        for name in ("ssh", "scp", "sftp"):
             script(self.clients / name, f'exec {program(name)} -F {self.root}/ssh_config "$@"')
 
     def _write_tools(self, tools):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from audit.files.remote.folders import anchors_of, fallbacks_of, may_skip_cd
-from audit.files.remote.reach import host_of, moved_source
+from audit.files.remote.reach import host_of, moved_source, uploads_by_sftp
 from audit.files.remote.routes import NoRoute, route_of_copy, route_of_operand, route_to
 from audit.files.remote.targets import Change
 from audit.model.command import REMOTE_HOME, Command, Glob, Reading, absolute
@@ -24,6 +24,8 @@ def changes_in(reading: Reading, line: str) -> list[Change]:
 
 
 def changes_by(command: Command, reading: Reading, line: str) -> Iterator[Change]:
+    for upload in uploads_by_sftp(command):
+        yield from changes_by(upload, reading, line)
     for effect in effects_of(command).changes:
         if host := host_of(command, effect):
             route, obstacle = _route(command, effect)

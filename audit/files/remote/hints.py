@@ -3,7 +3,7 @@
 from contextlib import suppress
 from urllib.parse import quote
 
-from audit.files.remote.reach import SFTP_IS_NOT_SAVED, host_changed_by_sftp, host_of
+from audit.files.remote.reach import SFTP_IS_NOT_SAVED, host_changed_by_sftp, host_of, uploads_by_sftp
 from audit.model.command import is_known
 from audit.rules.context import Context
 from audit.shell.effects import effects_of
@@ -15,6 +15,7 @@ def tell_what_is_not_followed(context: Context) -> None:
     by_sftp = set(filter(None, map(host_changed_by_sftp, commands)))
     if any(map(settings.lists, by_sftp)):
         context.tell(f"undo cannot take this back: {SFTP_IS_NOT_SAVED}")
+    commands = [*commands, *(upload for command in commands for upload in uploads_by_sftp(command))]
     hosts = {host_of(command, effect) for command in commands for effect in effects_of(command).changes}
     for host in sorted(filter(is_known, hosts - {""})):
         if not settings.lists(host) and context.redactor.text(host) == host and _is_news(context.home, host):

@@ -12,7 +12,7 @@ from audit.model.command import Command, Reading, is_known
 from audit.shell.effects import effects_of
 from storage.route import machine_of
 
-_SAVED_IN_FULL = ("scp", "rsync", "pct", "docker", "podman", *OWNER_SETTERS)  # where they have an effect there
+_SAVED_IN_FULL = ("scp", "sftp", "rsync", "pct", "docker", "podman", *OWNER_SETTERS)  # where they have an effect there
 
 
 class Unsaved:
