@@ -35,6 +35,8 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
     keys, cuts = _division(history, by, zone)
     usage_rows = _priced(history, keys, filters, cuts or (), prices) if has_usage else ()
     call_rows = history.sums("calls", keys, filters, cuts) if has_calls else ()  # a server sums these meanwhile
+    if by == "session":
+        history.expect_beginnings()
     priced = list(usage_rows)
     key_of = _window_names(history, filters, priced, zone) if by == "block" else _names(by, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)

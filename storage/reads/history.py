@@ -129,6 +129,9 @@ class History:
     def sessions(self, filters: Filters) -> list[Row]:
         return sessions.last_active(self._source, filters)
 
+    def expect_beginnings(self) -> None:
+        """A server can look for them meanwhile."""
+
     def beginnings(self, ids: Sequence[str]) -> dict[str, tuple[Row, Row]]:
         return sessions.beginnings(self._source, ids)
 

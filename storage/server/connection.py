@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property, lru_cache, partial
@@ -25,7 +25,7 @@ Statement = str | sa.Executable
 NO_VALUES: Values = {}
 _Result = TypeVar("_Result")
 
-_STATEMENT_BYTES, _STATEMENTS_AHEAD = 1 << 20, 4
+_STATEMENT_BYTES, _STATEMENTS_AHEAD = 1 << 20, 6
 _SWITCH_SECONDS = 0.0002  # the server idles while the sending thread waits for the GIL, by default 5 ms at a time
 _ROW_BYTES = 512  # beside its long values
 # An account sees only the tables that it has a right on.
@@ -81,11 +81,11 @@ class Server:
         self._sending.append(outcome)
         return outcome
 
-    def tuples_later(self, statement: Statement, values: Values = NO_VALUES) -> Iterator[Any]:
-        """The server starts on them now, and the caller waits only once it reads them."""
-        found = self.meanwhile(partial(self.tuples, statement, values))
+    def later(self, query: Callable[[], Iterable[_Result]]) -> Iterator[_Result]:
+        """The server starts on it now, and the caller waits only once it reads the result."""
+        found = self.meanwhile(query)
 
-        def read() -> Iterator[Any]:
+        def read() -> Iterator[_Result]:
             yield from found.result()
 
         return read()

@@ -44,6 +44,9 @@ class SummedHistory(History):
         found = {id for each in (CALLS, USAGE) for id in self._sums.values(each, "session_id", starting, "session_id")}
         return replace(filters, session=sessions.only_id(start, found))
 
+    def expect_beginnings(self) -> None:
+        _ = self._first_places
+
     def beginnings(self, ids: Sequence[str]) -> dict[str, tuple[Row, Row]]:
         return sessions.beginning_rows([self._firsts[id] for id in ids if id in self._firsts], self._beginnings_by_id)
 
@@ -78,10 +81,14 @@ class SummedHistory(History):
         return blocks.held_stops(self._source, filters, _any(self._sums.around(DENIALS, filters, "seq")))
 
     @cached_property
+    def _first_places(self) -> Iterator[Row]:
+        return self._sums.of(BEGINNINGS, ["session_id"], Filters())
+
+    @cached_property
     def _firsts(self) -> dict[str, Row]:
         """For each session, the ids of its first `step` and `prompt`."""
         places: dict[str, Row] = {}
-        for row in self._sums.of(BEGINNINGS, ["session_id"], Filters()):
+        for row in self._first_places:
             known = places.setdefault(row["session_id"], {})
             for name in ("step", "prompt"):
                 known[name] = min(filter(None, (known.get(name), row[f"first_{name}"])), default=None)

@@ -39,7 +39,7 @@ class Sums:
     def of(
         self, subject: Subject, keys: Sequence[str], filters: Filters, cuts: Sequence[str] | None = None
     ) -> Iterator[Row]:
-        """As `storage.reads.sums.sums`. The long query comes last, and runs while the caller does something else."""
+        """As `storage.reads.sums.sums`. The server works on them while the caller does something else."""
         fitting = next((each for each in _of(subject) if fits(each.keys, each.seconds, keys, filters, cuts)), None)
         inner, edges = _divided(filters, fitting) if fitting else (None, [filters])
         figures = {name: figure.of_rows for name, figure in subject.figures.items()}
@@ -100,7 +100,7 @@ class Sums:
         hint = "SQL_BIG_RESULT" if subject is USAGE and "session_id" in keys else ""
         listed = f"{hint} JSON_ARRAY({', '.join(values.values())}), {durations}"
         query = f"SELECT {listed} FROM audit_sums WHERE {sql} {grouping(groups)}"
-        found = self._fleet.server.tuples_later(query, parameters)
+        found = self._fleet.server.later(lambda: self._fleet.server.tuples(query, parameters))
         return (dict(zip(values, orjson.loads(packed), strict=True), durations=text) for packed, text in found)
 
     def _rest(self, subject: Subject, edges: list[Filters], filters: Filters) -> list[Condition]:
@@ -126,7 +126,8 @@ class Sums:
         if cuts is not None:
             groups = groups | _spans(cuts)
             figures = figures | {"earliest": "MIN(timestamp)"}
-        return self._fleet.rows(grouped(rows, groups | figures, len(groups), where[0]), where[1])
+        query = grouped(rows, groups | figures, len(groups), where[0])
+        return self._fleet.server.later(lambda: self._fleet.rows(query, where[1]))
 
 
 def _spans(cuts: Sequence[str]) -> dict[str, str]:
