@@ -16,7 +16,7 @@ from storage.server.streams import Family, Stream
 from storage.server.sums.keeping import Block, block_of
 from storage.server.sums.rollups import BLOCK, DENIAL
 
-MAX_EVENTS, _MAX_BYTES = 4000, 12 << 20
+MAX_EVENTS, _MAX_BYTES = 8000, 32 << 20
 
 
 class Batch:
