@@ -34,12 +34,17 @@ def create(journal: Journal, *, empty: bool = False) -> None:
 
 def bring_up_to_date(journal: Journal, on_progress: OnProgress | None = None) -> None:
     """Migrate, take in the spool and fold. With nothing to do, it takes no lock."""
+    prepare(journal)
+    journal.catch_up(on_progress)
+
+
+def prepare(journal: Journal) -> None:
+    """Make the journal fit for events."""
     if journal.spool.waiting():
         create(journal)
     if not journal.is_migrated(journal.reader()):
         with journal.locked(_MIGRATION_PATIENCE):
             _migrate(journal.path)
-    journal.catch_up(on_progress)
 
 
 def _migrate(path: Path) -> None:
