@@ -27,6 +27,8 @@ class Watcher:
         self.descriptor, self.file = descriptor, file
         self._inotify = INotify()
         os.dup2(descriptor, self._inotify.fileno(), inheritable=False)  # the library cannot adopt a descriptor
+        self._queue = select.poll()
+        self._queue.register(self._inotify, select.POLLIN)
 
     def touched(self, root: bytes, identity: str) -> dict[bytes, int]:
         """Each with the id of its report. A new `identity` means another folder, or another mirror of it."""
@@ -71,7 +73,7 @@ class Watcher:
 
     def _read_events(self, book: WatchFile) -> None:
         has_gaps = book.was_reading()
-        if not (has_gaps or select.select([self._inotify], [], [], 0)[0]):
+        if not (has_gaps or self._queue.poll(0)):
             return
         from inotify_simple import flags
 

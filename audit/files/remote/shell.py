@@ -1,7 +1,7 @@
 """A shell on another machine, which has read `helpers.sh` and answers requests with records."""
 
 import os
-import select
+import selectors
 import shlex
 import subprocess
 import time
@@ -43,23 +43,28 @@ class Shell:
 
     def _converse(self, unsent: memoryview, latest: Callable[[], float]) -> bytes:
         heard = {self._stdout: bytearray(), self._stderr: bytearray()}
-        listening = list(heard)
-        while not heard[self._stdout].endswith(self._mark + b"Z\0"):
-            if not listening:
-                raise Unreachable(last_line(bytes(heard[self._stderr])))
-            left = latest() - time.monotonic()
-            readable, writable, _ = select.select(listening, [self._stdin] if unsent else [], [], max(left, 0))
-            if sum(map(len, heard.values())) > _MAX_ANSWER_BYTES:
-                raise Unreachable(f"its answer is larger than {_MAX_ANSWER_BYTES // MEGABYTE} MB")
-            if left <= 0 or not (readable or writable):
-                raise TooSlow
-            if writable:
-                unsent = unsent[self._send(unsent) :]
-            for stream in readable:
-                if chunk := os.read(stream, _CHUNK_BYTES):
-                    heard[stream] += chunk
-                else:
-                    listening.remove(stream)
+        with selectors.DefaultSelector() as streams:
+            streams.register(self._stdin, selectors.EVENT_WRITE)
+            for stream in heard:
+                streams.register(stream, selectors.EVENT_READ)
+            while not heard[self._stdout].endswith(self._mark + b"Z\0"):
+                if heard.keys().isdisjoint(streams.get_map()):
+                    raise Unreachable(last_line(bytes(heard[self._stderr])))
+                left = latest() - time.monotonic()
+                ready = [key.fd for key, _ in streams.select(left)]
+                if sum(map(len, heard.values())) > _MAX_ANSWER_BYTES:
+                    raise Unreachable(f"its answer is larger than {_MAX_ANSWER_BYTES // MEGABYTE} MB")
+                if left <= 0 or not ready:
+                    raise TooSlow
+                for stream in ready:
+                    if stream == self._stdin:
+                        unsent = unsent[self._send(unsent) :]
+                        is_done = not unsent
+                    else:
+                        heard[stream] += (chunk := os.read(stream, _CHUNK_BYTES))
+                        is_done = not chunk
+                    if is_done:
+                        streams.unregister(stream)
         return bytes(heard[self._stdout])
 
     def _send(self, data: memoryview) -> int:
