@@ -112,7 +112,7 @@ def with_values(driver: Any, head: str, rows: Iterable[Sequence[Any]]) -> bytes:
     literal_for = (_PLAIN_LITERALS if has_plain_quotes else {}).get
 
     def escaped(value: object) -> bytes:
-        return str(driver.escape(value)).encode()
+        return str(driver.escape(value)).encode(errors="surrogateescape")
 
     listed = [b",".join([literal_for(type(value), escaped)(value) for value in row]) for row in rows]
     return b"%b VALUES (%b)" % (head.encode(), b"),(".join(listed))

@@ -1,5 +1,6 @@
 """Taking over the tables of the old scripts."""
 
+import re
 import time
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -139,7 +140,7 @@ def test_an_interrupted_upgrade_goes_on_where_it_stood(machine, database):
     create(database, statements[:-3])
     left = machine.audit("server", "upgrade", "--dry-run").stdout.split(";\n")[:-1]
     unrepeatable = [each for each in left if "INTO audit_settings" not in each]
-    words = [[sorted(each.split()) for each in some] for some in (unrepeatable, statements[-3:])]
+    words = [[sorted(re.findall(r"\w+|\S", each)) for each in some] for some in (unrepeatable, statements[-3:])]
     assert words[0] == words[1]  # SQLAlchemy 2.0.0 writes a table's options in any order
     machine.audit("sync")
     assert "is up to date" in machine.audit("server", "upgrade").stderr
