@@ -1,3 +1,4 @@
+import gc
 import sqlite3
 import tempfile
 from contextlib import ExitStack, closing
@@ -28,6 +29,14 @@ def scratch_home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def collected_garbage():
+    """A command that runs in this process freezes all objects, whose open files would pile up."""
+    yield
+    gc.unfreeze()
+    gc.collect()
 
 
 @pytest.fixture
