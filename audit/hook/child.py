@@ -1,5 +1,6 @@
 """A child of the worker: it serves one call at a time, and holds no state that the journal lacks."""
 
+import gc
 import math
 import os
 import select
@@ -55,6 +56,7 @@ class Child:
                 with connection:
                     if (code := self._serve_call(connection)) is not None:
                         return code
+                gc.collect(0)  # or the garbage of hundreds of calls would hold up one of them
         return REPLACE_ME
 
     def _wait(self, seconds: float) -> list[int]:
@@ -71,6 +73,7 @@ class Child:
             self._journal.append(patience=0)  # in case the last hook could not fold its event
         with suppress(JournalError):
             self._journal.checkpoint(patience=0)
+        gc.collect()
         for _ in range(_IDLE_SECONDS // _REST_SECONDS):
             cache.close_deleted()
             if (ready := self._wait(_REST_SECONDS)) or not self._home.data.exists():
