@@ -8,7 +8,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from tests.support.faults import small_disk
+from tests.support.faults import children_of, small_disk
+from tests.support.waiting import eventually
 
 LS = {"command": "ls"}
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk takes root")
@@ -50,7 +51,7 @@ def test_the_way_back_from_a_damaged_journal(machine):
 
 
 def test_a_backup_moved_in_under_the_worker_does_not_get_the_old_wal(machine):
-    machine.worker()
+    worker = machine.worker()
     machine.bash("old")
     with (
         closing(sqlite3.connect(machine.journal)) as db,
@@ -58,6 +59,7 @@ def test_a_backup_moved_in_under_the_worker_does_not_get_the_old_wal(machine):
     ):
         db.backup(backup)
     machine.bash("lost with the file")
+    assert eventually(lambda: len(children_of(worker)) == 1)  # an extra child may never have opened the old file
     (machine.root / "backup.db").replace(machine.journal)
     assert "replaced" in machine.bash("new").to_user
     assert commands(machine) == ["old", "new"]
