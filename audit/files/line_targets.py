@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from audit.files.discards import Discard, repository_of
 from audit.files.git import GitFailed
-from audit.files.names import found_by_find, loops_over_a_glob, matches_here, paths, with_real_names
+from audit.files.names import found_by_find, matches_here, paths, with_real_names
 from audit.files.patches import patched
 from audit.files.survey import Clock, Target, lies_in
 from audit.files.targets import names_its_files, targets_of
@@ -27,7 +27,7 @@ _MOST_MOVES = 20
 class LineTargets:
     def __init__(self, context: Context) -> None:
         self._cwd, self._env, reading = context.call.cwd, context.env, context.reading
-        if loops_over_a_glob(context.call.command or ""):
+        if reading.has_open_loops:
             reading = context.read_again(match=matches_here)
         self._commands = [each for each in reading.commands if each.is_local]
         self._moved: list[tuple[str, list[Target]]] = []  # where the line has taken files so far
@@ -55,7 +55,7 @@ class LineTargets:
                 targets = list(targets_of(command, effect))
                 self._follow(command, effect, targets)
                 yield from self._noted(command, targets, _destroys(effect))
-        if is_find and read_find(command.args).deletes:
+        if is_find and read_find(command).deletes:
             found = paths(command, found_by_find(command, self._env) or ())
             yield from self._noted(command, (Target(path, follow=False) for path in found), destroys=True)
         elif command.program == "patch":

@@ -1,7 +1,6 @@
 """The real file names behind a command's words: what a glob matches, and what `find` or `grep -l` would print."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
@@ -92,7 +91,7 @@ def with_real_names(
             else:
                 yield command
         if command.is_local and command.program == "find":
-            find = read_find(command.args)
+            find = read_find(command)
             stand_ins |= {each: (command, start) for each, start in zip(find.found, find.starts, strict=True)}
         elif command.is_local and _lists_files(command):
             stand_ins |= dict.fromkeys((SOMETHING, UNKNOWN), (command, ""))
@@ -148,8 +147,3 @@ def _filled(command: Command, stand_in: str, name: str) -> Iterator[Command]:
         words = tuple(_fill(word, stand_in, name, part) for word in command.words)
         redirects = tuple(replace(each, target=_fill(each.target, stand_in, name, part)) for each in command.redirects)
         yield replace(command, words=words, redirects=redirects)
-
-
-def loops_over_a_glob(line: str) -> bool:
-    """Whether it may."""
-    return bool(re.search(r"\bfor\b", line) and re.search(r"[*?\[]", line))

@@ -43,7 +43,7 @@ def _is_there(command: Command, word: str) -> bool:
 
 def _swept(command: Command, _home: str) -> list[str]:
     """By age, size or owner, whatever the files are."""
-    find = read_find(command.args)
+    find = read_find(command)
     is_narrow = any(word in ("-name", "-iname", "-path", "-regex", "-empty", "-xtype") for word in command.args)
     removes = find.deletes or any(words[:1] == ["rm"] for words in find.commands)
     starts = (start for start in find.starts if command.path(start) in removal.SYSTEM)

@@ -97,7 +97,7 @@ def _matters(command: Command, effect: Effect) -> bool:
     if is_replaceable(path):
         return False
     if is_found and (finder := command.place.parent) and finder.program == "find":
-        name = read_find(finder.args).tests.get("-name", name)[-255:]
+        name = read_find(finder).tests.get("-name", name)[-255:]
     if is_found or (not effect.is_tree and isinstance(effect.word, Glob)):  # many files, which may be anything
         return (
             not is_a(kinds.LEFT_OVER, f"{path}/{name}")

@@ -97,7 +97,7 @@ class Whereabouts(Struct, frozen=True):
     parent: "Command | None" = None  # the wrapper that starts it, such as sudo, ssh or find
 
 
-class Command(Struct, frozen=True):
+class Command(Struct, frozen=True, dict=True):
     """One program call, after expansion. A wrapper is one too, and comes before what it starts."""
 
     program: str  # as `program_name` has it; empty where there are only redirects
@@ -146,6 +146,7 @@ class Reading(Struct):
     reached: list[Command] = field(default_factory=list)  # the same, and among them those that are inferred
     gaps: list[Gap] = field(default_factory=list)
     scripts: list[tuple[str, Command]] = field(default_factory=list)  # local files that are run, and by what
+    has_open_loops: bool = False  # a loop goes over a glob, or over more numbers than were followed
 
     def wrapper_ids(self) -> set[int]:
         """The `id` of each command that only starts another."""
@@ -162,13 +163,13 @@ def _shown(word: str) -> str:
 
 
 def once_per_command(derive: Callable[[Command], T]) -> Callable[[Command], T]:
-    """Rule after rule asks about one command, so the last answer is kept. Nobody may change it."""
-    last: tuple[Command, T] | None = None
+    """Check after check asks about a command, so the answer is kept with it. Nobody may change it."""
+    name = f"{derive.__module__}.{derive.__qualname__}"
 
     def remembering(command: Command) -> T:
-        nonlocal last
-        if (known := last) is None or known[0] is not command:
-            known = last = command, derive(command)
-        return known[1]
+        known = command.__dict__
+        if name not in known:
+            known[name] = derive(command)
+        return known[name]  # type: ignore[no-any-return]
 
     return remembering

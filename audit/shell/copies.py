@@ -93,6 +93,8 @@ def _between_hosts(program: str, given: Arguments) -> Copy | None:
 
 
 def _into_guest(command: Command) -> Copy | None:
+    if "push" not in command.words and "cp" not in command.words:
+        return None
     match command.program, arguments_of(command).operands:
         case "pct", ["push", guest, source, path, *_]:
             return Copy([source], absolute(path, "/"), (f"pct exec {guest}",))

@@ -13,7 +13,7 @@ from audit.model.command import UNKNOWN, Command, Glob, Redirect, once_per_comma
 from audit.shell.copies import COPYING, Copy, copy_by
 from audit.shell.find import read_find
 from audit.shell.git import GitCall
-from audit.shell.options import Arguments, arguments_of, only_informs, split
+from audit.shell.options import arguments_of, only_informs, split
 from audit.shell.outputs import output_of
 from audit.shell.read_only import only_reads, words_read
 from audit.shell.removed_trees import TREES_REMOVED
@@ -105,7 +105,7 @@ def _of_program(command: Command) -> Iterator[Effect]:
     trees = TREES_REMOVED[command.program](command) if command.program in TREES_REMOVED else []
     yield from (Effect("remove", word, is_tree=True) for word in trees)
     if other := _OTHERS.get(command.program):
-        yield from other(command, arguments_of(command))
+        yield from other(command)
     elif writing := writing_of(command):
         removed = set(trees)
         yield from (each for each in _WAYS[writing.writer.way](command, writing) if each.word not in removed)
@@ -154,14 +154,14 @@ def _given_a_mode(_: Command, writing: Writing) -> Iterable[Effect]:
     return (Effect("mode", word, is_tree, content=mode) for word in writing.words)
 
 
-def _of_find(command: Command, _: Arguments) -> Iterable[Effect]:
+def _of_find(command: Command) -> Iterable[Effect]:
     yield from (Effect("write", word) for option, word in pairwise(command.args) if option in _FIND_WRITES)
-    find = read_find(command.args)
+    find = read_find(command)
     if find.deletes and not TREES_REMOVED["find"](command):
         yield from (Effect("remove", Glob(f"{start}/{find.tests.get('-name', UNKNOWN)}")) for start in find.starts)
 
 
-def _of_git(command: Command, _: Arguments) -> Iterable[Effect]:
+def _of_git(command: Command) -> Iterable[Effect]:
     """What other subcommands change, only the repository can tell."""
     if any(word.partition("=")[0] == "--output" for word in command.args):
         return (Effect("write", word) for word in split(command.args, "--output").values("--output"))
@@ -176,16 +176,18 @@ def _altered(words: Iterable[str]) -> Iterable[Effect]:
     return (Effect("alter", word) for word in words)
 
 
-def _of_sqlite(command: Command, given: Arguments) -> Iterable[Effect]:
-    return _altered(given.operands[:1] if re.search(_WRITING_SQL, bare_sql(command)) else ())
+def _of_sqlite(command: Command) -> Iterable[Effect]:
+    return _altered(arguments_of(command).operands[:1] if re.search(_WRITING_SQL, bare_sql(command)) else ())
 
 
-def _of_tar(command: Command, given: Arguments) -> Iterable[Effect]:
+def _of_tar(command: Command) -> Iterable[Effect]:
+    given = arguments_of(command)
     extracts = given.has("-x --extract") or re.fullmatch(r"\w*x\w*", "".join(command.args[:1]))
     return _altered(given.values("-C --directory") if extracts else ())
 
 
-def _of_audit(_: Command, given: Arguments) -> Iterable[Effect]:
+def _of_audit(command: Command) -> Iterable[Effect]:
+    given = arguments_of(command)
     if given.operands[:1] != ["restore"]:
         return ()
     return _altered(given.values("--to") or given.operands[1:2])
@@ -204,12 +206,12 @@ _WAYS: dict[Way, Callable[[Command, Writing], Iterable[Effect]]] = {
     "chown": _each("owner"),
 }
 # Programs that are no plain writers.
-_OTHERS: dict[str, Callable[[Command, Arguments], Iterable[Effect]]] = {
+_OTHERS: dict[str, Callable[[Command], Iterable[Effect]]] = {
     "find": _of_find,
     "git": _of_git,
     "sqlite3": _of_sqlite,
     "tar": _of_tar,
-    "unzip": lambda _, given: _altered(given.values("-d")),
+    "unzip": lambda command: _altered(arguments_of(command).values("-d")),
     "audit": _of_audit,
 }
 _ACTING = WRITERS.keys() | _OTHERS.keys() | TREES_REMOVED.keys() | COPYING

@@ -1,13 +1,14 @@
 """The expression of a `find` command."""
 
 import re
-from collections.abc import Sequence
 from itertools import takewhile
 
 from msgspec import Struct
 
-from audit.model.command import SOME_FOLDER, SOMETHING, Glob
+from audit.model.command import SOME_FOLDER, SOMETHING, Command, Glob, once_per_command
 
+_OPTION = r"-[HLPEXdsx]+|-O\d"
+_DEPTHS = {"(": 1, ")": -1}
 _RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _NO_TEST = frozenset(
     "-depth -d -xdev -mount -print -print0 -ls -follow -noleaf -true -a -and ! -not ( ) -delete".split()
@@ -34,8 +35,10 @@ class Find(Struct):
         return [f"/dev/{name}" if start == "/dev" else start + SOME_FOLDER for start in self.starts]
 
 
-def read_find(args: Sequence[str]) -> Find:
-    args = args[len(list(takewhile(lambda word: re.fullmatch(r"-[HLPEXdsx]+|-O\d", word), args))) :]
+@once_per_command
+def read_find(command: Command) -> Find:
+    options = list(takewhile(lambda word: word[:1] == "-" and re.fullmatch(_OPTION, word), command.args))
+    args = command.args[len(options) :]
     starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args))
     find, words = Find(starts or ["."], []), iter(args[len(starts) :])
     depth, is_negated, has_acted = 0, False, False
@@ -53,7 +56,7 @@ def read_find(args: Sequence[str]) -> Find:
             find.deletes |= word == "-delete"
             find.is_filtered |= not find.deletes and word not in _NO_TEST  # a test after -delete comes too late
         has_acted |= word in _RUNNING or word.startswith(("-delete", "-print"))
-        depth += {"(": 1, ")": -1}.get(word, 0)
+        depth += _DEPTHS.get(word, 0)
         is_negated = word in ("!", "-not")
     return find
 

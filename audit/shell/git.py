@@ -1,8 +1,10 @@
 """What a `git` command is asked to do."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
-from audit.model.command import Command
+from audit.model.command import Command, once_per_command
 from audit.shell.options import Arguments, split
 from audit.shell.valued_options import VALUED
 
@@ -22,12 +24,13 @@ class GitCall(Struct):
     words: list[str]  # after the subcommand
     given: Arguments  # the same, split
 
-    @classmethod
-    def of(cls, command: Command) -> "GitCall":
+    @staticmethod
+    @once_per_command
+    def of(command: Command) -> "GitCall":
         options = split(command.args, VALUED["git"], options_end_at=0)
         name, *words = options.operands or [""]
         valued = _GIT_VALUED if name == "stash" else _GIT_VALUED.replace(" -m ", " ")
-        return cls(command, options, name, words, split(words, valued))
+        return GitCall(command, options, name, words, split(words, valued))
 
     @property
     def action(self) -> str:
@@ -35,20 +38,8 @@ class GitCall(Struct):
         return self.given.operands[0] if self.given.operands and self.words[0] != "--" else "push"
 
     def may_discard(self) -> bool:
-        given = self.given
-        conditions = {
-            "checkout": given.has(GIT_FORCE) or not given.has("-b -B --orphan --detach"),
-            "restore": given.has("-W --worktree") or not given.has("-S --staged"),
-            "reset": given.has("--hard --merge"),
-            "switch": given.has(GIT_FORCE),
-            "rm": True,
-            "clean": True,
-            "stash": self.action in ("push", "save", "pop", "apply", "drop", "clear"),
-            "checkout-index": given.has(GIT_FORCE),
-            "read-tree": given.has("-u"),
-            "worktree": self.action == "remove" and given.has(GIT_FORCE),
-        } | dict.fromkeys(GIT_SEQUENCES, given.has("--abort --skip"))
-        return conditions.get(self.name, False) and not given.has("-n --dry-run -h --help --cached")
+        discards = _DISCARDING.get(self.name)
+        return discards is not None and discards(self) and not self.given.has("-n --dry-run -h --help --cached")
 
     def only_reads(self) -> bool:
         """The index is no file of the user's."""
@@ -58,3 +49,16 @@ class GitCall(Struct):
             or (is_idle and not self.given.has("--keep"))
             or (self.name in ("stash", "worktree") and self.action in ("list", "show"))
         )
+
+
+_DISCARDING: dict[str, Callable[[GitCall], bool]] = {
+    "checkout": lambda call: call.given.has(GIT_FORCE) or not call.given.has("-b -B --orphan --detach"),
+    "restore": lambda call: call.given.has("-W --worktree") or not call.given.has("-S --staged"),
+    "reset": lambda call: call.given.has("--hard --merge"),
+    "stash": lambda call: call.action in ("push", "save", "pop", "apply", "drop", "clear"),
+    "read-tree": lambda call: call.given.has("-u"),
+    "worktree": lambda call: call.action == "remove" and call.given.has(GIT_FORCE),
+    **dict.fromkeys(("rm", "clean"), lambda _: True),
+    **dict.fromkeys(("switch", "checkout-index"), lambda call: call.given.has(GIT_FORCE)),
+    **dict.fromkeys(GIT_SEQUENCES, lambda call: call.given.has("--abort --skip")),
+}

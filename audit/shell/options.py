@@ -125,6 +125,7 @@ def arguments_of(command: Command) -> Arguments:
     return Arguments(leading.options | found.options, leading.operands + found.operands, doubtful)
 
 
+@once_per_command
 def subcommand_of(command: Command) -> tuple[str, Arguments, Sequence[str]]:
     """The longest name that has a manual, such as `docker compose exec`; the words up to it; and those after it."""
     name, leading = command.program, Arguments({}, [])

@@ -163,7 +163,7 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     "printf": lambda command: printf(command.args),
     "pwd": lambda command: command.cwd,
     "mktemp": lambda _: f"/tmp/tmp.{SOMETHING}",
-    "find": lambda command: "\n".join(read_find(command.args).found),
+    "find": lambda command: "\n".join(read_find(command).found),
     "dirname": _of_operand(_dirname),
     "basename": _of_operand(_basename),
     "base64": output_of_base64,

@@ -36,7 +36,7 @@ def _by_windows(command: Command) -> list[str]:
 
 
 def _by_find(command: Command) -> list[str]:
-    find = read_find(command.args)
+    find = read_find(command)
     only_empty_folders = find.tests.get("-type") == "d"
     return find.found if find.deletes and not (find.is_filtered or only_empty_folders) else []
 

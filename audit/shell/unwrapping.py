@@ -199,7 +199,7 @@ def _parallel(command: Command) -> Iterator[Start]:
 
 
 def _find(command: Command) -> Iterator[Start]:
-    find = read_find(command.args)
+    find = read_find(command)
     for words in find.commands:
         yield from _for_each("find -exec", words, "{}", find.found)
 

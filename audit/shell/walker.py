@@ -180,6 +180,7 @@ class Walker:
             if self._match and isinstance(word, Glob):
                 values += self._match(word, shell.cwd, shell.place)
             else:
+                self.reading.has_open_loops |= isinstance(word, Glob)
                 values.append(word if is_known(word) else word.replace(UNKNOWN, SOMETHING))
 
         def one_round(value: str) -> str:
@@ -197,6 +198,7 @@ class Walker:
 
     def _repeat(self, one_round: Callable[[str], str], values: list[str]) -> str:
         if self._rounds * len(values) > _MAX_ROUNDS and not self._match:
+            self.reading.has_open_loops |= any(map(str.isdigit, values))
             values = list(dict.fromkeys(SOMETHING if value.isdigit() else value for value in values))
         outer, self._rounds = self._rounds, self._rounds * max(1, len(values))
         output = "".join([one_round(value) for value in values or [SOMETHING]])

@@ -72,4 +72,4 @@ def _finder(command: Command, effect: Effect, reading: Reading) -> Command | Non
     finds = (
         each for each in reading.commands if each.program == "find" and each.place.machine == command.place.machine
     )
-    return next((each for each in finds if effect.word in read_find(each.args).found), None)
+    return next((each for each in finds if effect.word in read_find(each).found), None)

@@ -1,7 +1,7 @@
 """In which folders a command on another machine may run, and what the reader's stand-ins for them mean there."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from audit.files.remote.machine import Anchor
 from audit.files.remote.routes import wrappers_around
@@ -27,9 +27,8 @@ def fallbacks_of(command: Command, effect: Effect, reading: Reading, line: str) 
     is_chained = not first or not re.search(r"[;\n]|\|\||(?<![&>])&(?![&>])", line[first.start() :].rstrip())
     if command.is_local or effect.word.startswith("/") or (is_chained and "||" not in line):
         return ()
-    moves = (each for each in reading.commands if each.program in ("cd", "pushd"))
-    folders = (each.cwd for each in moves if each.place.machine == command.place.machine and each.cwd != command.cwd)
-    return tuple(dict.fromkeys(folders))
+    folders = (each.cwd for each in _moves_elsewhere(reading) if each.place.machine == command.place.machine)
+    return tuple(folder for folder in dict.fromkeys(folders) if folder != command.cwd)
 
 
 def anchors_of(command: Command, effect: Effect, route: Route, reading: Reading, line: str) -> Anchors:
@@ -43,10 +42,13 @@ def anchors_of(command: Command, effect: Effect, route: Route, reading: Reading,
             anchors[REMOTE_HOME] = "start"
         elif not logins:
             anchors[REMOTE_HOME] = "home"
-    moves = (each for each in reading.commands if each.program in ("cd", "pushd") and not each.is_local)
-    if is_guest and all(is_known(word) and word != "-" for each in moves for word in each.args):
+    if is_guest and all(is_known(word) and word != "-" for each in _moves_elsewhere(reading) for word in each.args):
         anchors[SOME_FOLDER] = "start"
     return anchors
+
+
+def _moves_elsewhere(reading: Reading) -> Iterator[Command]:
+    return (each for each in reading.commands if each.program in ("cd", "pushd") and not each.is_local)
 
 
 def _keeps_the_home(login: Command, word: str) -> bool:

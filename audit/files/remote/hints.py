@@ -12,10 +12,11 @@ from audit.system.home import Home
 
 def tell_what_is_not_followed(context: Context) -> None:
     commands, settings = context.reading.commands, context.config.remote
-    by_sftp = set(filter(None, map(host_changed_by_sftp, commands)))
+    transfers = [command for command in commands if command.program == "sftp"]
+    by_sftp = set(filter(None, map(host_changed_by_sftp, transfers)))
     if any(map(settings.lists, by_sftp)):
         context.tell(f"undo cannot take this back: {SFTP_IS_NOT_SAVED}")
-    commands = [*commands, *(upload for command in commands for upload in uploads_by_sftp(command))]
+    commands = [*commands, *(upload for command in transfers for upload in uploads_by_sftp(command))]
     hosts = {host_of(command, effect) for command in commands for effect in effects_of(command).changes}
     for host in sorted(filter(is_known, hosts - {""})):
         if not settings.lists(host) and context.redactor.text(host) == host and _is_news(context.home, host):

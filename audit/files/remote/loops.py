@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from audit.files.names import loops_over_a_glob, matches, matches_here
+from audit.files.names import matches, matches_here
 from audit.files.remote.machines import Machines
 from audit.files.remote.routes import NoRoute, route_to
 from audit.files.remote.targets import Change
@@ -22,6 +22,6 @@ def with_loops_unrolled(context: Context, changes: Mapping[Route, Sequence[Chang
                     return matches(change.anchored(word, place), change.anchored(cwd, place), place) or [word]
         return matches_here(word, cwd, where)
 
-    if changes and loops_over_a_glob(context.call.command or ""):
+    if changes and context.reading.has_open_loops:
         return context.read_again(match=match)
     return context.reading

@@ -2,7 +2,7 @@
 
 import re
 
-from audit.model.command import Command, is_known
+from audit.model.command import Command, is_known, once_per_command
 from audit.redact.file_names import has_secret_name
 from audit.shell.effects import Effect
 from audit.shell.hosts import hosts_of, remote_path
@@ -39,6 +39,7 @@ def host_changed_by_sftp(command: Command) -> str:
     return "" if only_fetches or uploads_by_sftp(command) else next(hosts_of(command), "")
 
 
+@once_per_command
 def uploads_by_sftp(command: Command) -> list[Command]:
     """As commands of scp, if they are all that it changes. The copy of a secret file would not be known as one."""
     if command.program != "sftp" or not command.is_local or not (orders := _orders_of(command)):

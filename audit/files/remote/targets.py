@@ -56,7 +56,7 @@ class Change(NamedTuple):
         if self.find and not {"-L", "-H", "-follow"}.isdisjoint(self.find.args):
             return False
         if self.find:
-            return all(self._wish(self.find.cwd, start) for start in read_find(self.find.args).starts)
+            return all(self._wish(self.find.cwd, start) for start in read_find(self.find).starts)
         is_a_script = effect.kind == "edit" and effect.word == next(iter(_edited_by(command)[:-1]), None)
         sources = effect.copy.sources if effect.copy else []
         return is_a_script or (bool(self._wish(command.cwd, effect.word)) and all(map(self._is_told, sources)))
@@ -98,7 +98,7 @@ class Change(NamedTuple):
     def _targets(self, place: OtherMachine) -> Iterator[Target]:
         command, effect = replace(self.command, cwd=self.anchored(self.command.cwd, place)), self.effect
         if self.find:
-            find = read_find(self.find.args)
+            find = read_find(self.find)
             at = replace(self.find, cwd=self.anchored(self.find.cwd, place))
             for start in paths(at, [self.anchored(each, place) for each in find.starts], place):
                 for target in _found(start, _only_name(self.find), place):
@@ -125,7 +125,7 @@ class Change(NamedTuple):
     def _wishes(self) -> Iterator[Wish | None]:
         cwd, effect = self.command.cwd, self.effect
         if self.find:
-            yield from (self._wish(self.find.cwd, start, is_tree=True) for start in read_find(self.find.args).starts)
+            yield from (self._wish(self.find.cwd, start, is_tree=True) for start in read_find(self.find).starts)
             return
         yield self._wish(cwd, effect.word, is_tree=effect.is_tree)
         if effect.suffix and not isinstance(effect.word, Glob):
@@ -148,7 +148,7 @@ class Change(NamedTuple):
 def _only_name(find: Command) -> str:
     """A pattern that the name of each file that it finds matches."""
     is_plain = find.args.count("-name") == 1 and {"-o", "-or", "!", "-not", ","}.isdisjoint(find.args)
-    name = read_find(find.args).tests.get("-name", "*")
+    name = read_find(find).tests.get("-name", "*")
     return name if is_plain and is_known(name) and not re.search(r"[\\\[]", name) else "*"
 
 
