@@ -5,6 +5,8 @@ import stat
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from audit.files.coverage import BUILD_OUTPUT, Coverage
 from audit.files.repositories import ignored_among
 from audit.files.saving import Saver
@@ -59,7 +61,7 @@ def worth_journaling(changes: Sequence[Change]) -> list[Change]:
         before, after = change.before, change.after
         if before and before.skipped in _LEFT_OUT:
             if stat.S_ISDIR(before.mode) and _has_moved(change) and (moved := _as_folder(arrived.get(before.inode))):
-                kept.append(change._replace(before=before._replace(mtime_ns=moved.mtime_ns or before.mtime_ns)))
+                kept.append(change._replace(before=replace(before, mtime_ns=moved.mtime_ns or before.mtime_ns)))
             elif _is_missed(change):
                 kept.append(change)
         elif before or (after and (after.skipped not in _LEFT_OUT or after.inode in departed)):

@@ -11,8 +11,9 @@ from storage.disk import open_private
 CacheError = sqlite3.Error
 
 _KEPT_OPEN, _PATIENCE_SECONDS = 8, 2
-_PRAGMAS = """PRAGMA auto_vacuum = FULL; PRAGMA synchronous = {}; PRAGMA journal_mode = WAL;
-    PRAGMA journal_size_limit = 1000000;"""
+# An empty cache is not worth the ten flushes that creating it would take.
+_OPENING = """PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;
+    PRAGMA journal_size_limit = 1000000; BEGIN; {schema}; COMMIT; PRAGMA synchronous = {synchronous}"""
 _PARTS = ("", "-wal", "-shm")
 
 
@@ -33,7 +34,7 @@ def connect(path: str, schema: str, *, outlasts_a_crash: bool = True) -> sqlite3
     if path not in _open or _inode(path) != _open[path].inode:
         close_deleted()
     if not (known := _open.pop(path, None)):
-        script = f"{_PRAGMAS.format('NORMAL' if outlasts_a_crash else 'OFF')} BEGIN; {schema}; COMMIT"
+        script = _OPENING.format(schema=schema, synchronous="NORMAL" if outlasts_a_crash else "OFF")
         try:
             known = _opened(path, script)
         except sqlite3.DatabaseError as error:

@@ -7,7 +7,11 @@ import os
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from sqlite3 import Cursor
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from storage.clock import now_us
 from storage.compression import compressed, decompressed
@@ -16,10 +20,8 @@ from storage.mirror import cache
 
 PACK_BYTES = 256 << 10
 
-Stamp = tuple[int, int, int, int, int, int, int, int]
 
-
-class Entry(NamedTuple):
+class Entry(Struct, gc=False):
     mode: int  # with the file's type
     uid: int
     gid: int
@@ -32,14 +34,13 @@ class Entry(NamedTuple):
     pack: int | None = None
     start: int = 0
 
-    @property
-    def stamp(self) -> Stamp:
-        """What `lstat` gives."""
-        return self[:8]
+    def has_stamp_of(self, other: "Entry") -> bool:
+        """All that `lstat` gives. Programs set `mtime`, so `ctime` and the inode count too."""
+        return astuple(self)[:8] == astuple(other)[:8]
 
     @property
     def rights(self) -> tuple[int, int, int]:
-        return self[:3]
+        return self.mode, self.uid, self.gid
 
 
 class Claim(IntEnum):
@@ -65,9 +66,9 @@ class Status(NamedTuple):
     problem: str | None
 
 
-_ENTRY = ", ".join(Entry._fields)
-_NO_ENTRY = (None,) * len(Entry._fields)
-_PLACES = ", ".join("?" * len(Entry._fields))
+_ENTRY = ", ".join(Entry.__struct_fields__)
+_NO_ENTRY = (None,) * len(Entry.__struct_fields__)
+_PLACES = ", ".join("?" * len(_NO_ENTRY))
 _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS status (id, root, settings, is_complete, problem, has_garbage);
     CREATE TABLE IF NOT EXISTS entries (folder, name, {_ENTRY}, PRIMARY KEY (folder, name)) WITHOUT ROWID;
@@ -75,6 +76,7 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS packs (id INTEGER PRIMARY KEY AUTOINCREMENT, data);
     CREATE TABLE IF NOT EXISTS replaced (id INTEGER PRIMARY KEY AUTOINCREMENT, path, claim, seen_us, {_ENTRY});
     CREATE INDEX IF NOT EXISTS replaced_by_path ON replaced (path)"""
+_PUT = f"REPLACE INTO entries VALUES (?, ?, {_PLACES})"
 _BELOW = "folder >= ? AND folder < ?"
 _CHANGES = f"""SELECT path, weakest, {_ENTRY} FROM replaced JOIN (
     SELECT MIN(id) AS id, MIN(claim) AS weakest FROM replaced NOT INDEXED WHERE id > ? AND id <= ? GROUP BY path)
@@ -89,40 +91,42 @@ class TreeFile:
     def __init__(self, path: str) -> None:
         self.path, self._db = path, cache.connect(path, _SCHEMA)
         self._pack, self._pack_id = bytearray(), 0
+        self._unwritten: list[tuple[object, ...]] = []  # rows of `entries`, which are several times quicker together
         self._unpacked = lru_cache(maxsize=16)(self._unpack)
 
     def status(self) -> Status | None:
-        row = self._db.execute(f"SELECT {', '.join(Status._fields)} FROM status").fetchone()
+        row = self._execute(f"SELECT {', '.join(Status._fields)} FROM status").fetchone()
         return Status(*row) if row else None
 
     def begin_anew(self, root: bytes, settings: str, problem: str | None = None) -> None:
         cache.delete(self.path)
-        self._db, self._pack, self._pack_id = cache.connect(self.path, _SCHEMA), bytearray(), 0
+        self._db = cache.connect(self.path, _SCHEMA)
+        self.rollback()
         self._unpacked.cache_clear()
-        self._db.execute("INSERT INTO status VALUES (?, ?, ?, 0, ?, 0)", (os.urandom(8).hex(), root, settings, problem))
+        self._execute("INSERT INTO status VALUES (?, ?, ?, 0, ?, 0)", (os.urandom(8).hex(), root, settings, problem))
 
     def mark_complete(self) -> None:
-        self._db.execute("UPDATE status SET is_complete = 1 WHERE NOT is_complete")
+        self._execute("UPDATE status SET is_complete = 1 WHERE NOT is_complete")
 
     def entry(self, path: bytes) -> Entry | None:
-        row = self._db.execute(f"SELECT {_ENTRY} FROM entries WHERE folder = ? AND name = ?", _key(path)).fetchone()
-        return Entry._make(row) if row else None
+        row = self._execute(f"SELECT {_ENTRY} FROM entries WHERE folder = ? AND name = ?", _key(path)).fetchone()
+        return Entry(*row) if row else None
 
     def entries_in(self, folder: bytes) -> dict[bytes, Entry]:
-        rows = self._db.execute(f"SELECT name, {_ENTRY} FROM entries WHERE folder = ?", (folder + b"/",))
-        return {row[0]: Entry._make(row[1:]) for row in rows}
+        rows = self._execute(f"SELECT name, {_ENTRY} FROM entries WHERE folder = ?", (folder + b"/",))
+        return {row[0]: Entry(*row[1:]) for row in rows}
 
     def skipped_below(self, folder: bytes) -> list[tuple[bytes, Entry]]:
         sql = f"SELECT folder, name, {_ENTRY} FROM entries INDEXED BY skipped_entries"
-        rows = self._db.execute(f"{sql} WHERE {_BELOW} AND skipped IS NOT NULL", _range_below(folder))
-        return [(row[0] + row[1], Entry._make(row[2:])) for row in rows]
+        rows = self._execute(f"{sql} WHERE {_BELOW} AND skipped IS NOT NULL", _range_below(folder))
+        return [(row[0] + row[1], Entry(*row[2:])) for row in rows]
 
     def names_of(self, inodes: Iterable[int]) -> list[bytes]:
         sql = f"SELECT folder, name FROM entries WHERE inode IN ({', '.join(map(str, inodes))})"
-        return [folder + name for folder, name in self._db.execute(sql)]
+        return [folder + name for folder, name in self._execute(sql)]
 
     def count_files(self) -> int:
-        return int(self._db.execute("SELECT COUNT(pack) FROM entries").fetchone()[0])
+        return int(self._execute("SELECT COUNT(pack) FROM entries").fetchone()[0])
 
     def content(self, entry: Entry) -> bytes:
         unpack = self._unpack if entry.size > PACK_BYTES else self._unpacked
@@ -135,55 +139,56 @@ class TreeFile:
             self._close_pack()
         if not self._pack_id:
             self._write()
-            self._pack_id = self._db.execute("INSERT INTO packs VALUES (NULL, NULL)").lastrowid or 0
+            self._pack_id = self._execute("INSERT INTO packs VALUES (NULL, NULL)").lastrowid or 0
         self._pack += data
         return self._pack_id, len(self._pack) - len(data)
 
     def put(self, path: bytes, entry: Entry) -> None:
-        self._write()
-        self._db.execute(f"REPLACE INTO entries VALUES (?, ?, {_PLACES})", (*_key(path), *entry))
+        self._unwritten.append(_key(path) + astuple(entry))
 
     def remove(self, path: bytes) -> None:
         self._write()
-        self._db.execute("DELETE FROM entries WHERE folder = ? AND name = ?", _key(path))
+        self._execute("DELETE FROM entries WHERE folder = ? AND name = ?", _key(path))
 
     def remove_below(self, folder: bytes, *, remember: bool) -> None:
         self._write()
         if remember:
             rows = f"SELECT NULL, CAST(folder || name AS BLOB), 0, ?, {_ENTRY} FROM entries WHERE {_BELOW}"
-            self._db.execute(f"INSERT INTO replaced {rows}", (now_us(), *_range_below(folder)))
-        self._db.execute(f"DELETE FROM entries WHERE {_BELOW}", _range_below(folder))
+            self._execute(f"INSERT INTO replaced {rows}", (now_us(), *_range_below(folder)))
+        self._execute(f"DELETE FROM entries WHERE {_BELOW}", _range_below(folder))
 
     def remember(self, path: bytes, replaced: Entry | None) -> None:
         self._write()
-        row = path, now_us(), *(replaced or _NO_ENTRY)
-        self._db.execute(f"INSERT INTO replaced VALUES (NULL, ?, 0, ?, {_PLACES})", row)
+        row = path, now_us(), *(astuple(replaced) if replaced else _NO_ENTRY)
+        self._execute(f"INSERT INTO replaced VALUES (NULL, ?, 0, ?, {_PLACES})", row)
 
     def commit(self) -> None:
         self._close_pack()
+        self._write_entries()
         self._db.commit()
 
     def rollback(self) -> None:
         self._pack, self._pack_id = bytearray(), 0
+        self._unwritten.clear()
         self._db.rollback()
 
     def position(self) -> int:
         """It grows with each state that is remembered."""
-        return int(self._db.execute("SELECT TOTAL(seq) FROM sqlite_sequence WHERE name = 'replaced'").fetchone()[0])
+        return int(self._execute("SELECT TOTAL(seq) FROM sqlite_sequence WHERE name = 'replaced'").fetchone()[0])
 
     def position_at(self, time_us: int, start: int) -> int:
         """All from `start` up to it had changed by that time."""
         sql = "SELECT MAX(id) FROM replaced WHERE id > ? AND seen_us <= ?"
-        return int(self._db.execute(sql, (start, time_us)).fetchone()[0] or start)
+        return int(self._execute(sql, (start, time_us)).fetchone()[0] or start)
 
     def changes(self, start: int, end: int | None = None) -> list[Change]:
         """From one position to another, or until now; in the order of paths."""
-        rows = self._db.execute(_CHANGES, (start, 2**62 if end is None else end)).fetchall()
+        rows = self._execute(_CHANGES, (start, 2**62 if end is None else end)).fetchall()
         return [Change(path, _entry(old), self._entry_at(path, end), Claim(claim)) for path, claim, *old in rows]
 
     def _entry_at(self, path: bytes, position: int | None) -> Entry | None:
         sql = f"SELECT {_ENTRY} FROM replaced WHERE path = ? AND id > ? ORDER BY id LIMIT 1"
-        row = position is not None and self._db.execute(sql, (path, position)).fetchone()
+        row = position is not None and self._execute(sql, (path, position)).fetchone()
         return _entry(row) if row else self.entry(path)
 
     def claim(self, start: int, claims: Iterable[tuple[bytes, Claim]]) -> None:
@@ -194,13 +199,23 @@ class TreeFile:
     def drop_garbage(self, needed_after: int | None) -> None:
         """The states that no running call needs, and the packs that nothing points at."""
         self.commit()
-        if not self._db.execute("SELECT has_garbage FROM status").fetchone()[0]:
+        if not self._execute("SELECT has_garbage FROM status").fetchone()[0]:
             return
         with cache.transaction(self._db):
-            self._db.execute("DELETE FROM replaced WHERE ?1 IS NULL OR id <= ?1", (needed_after,))
-            self._db.execute(_GARBAGE)
-            self._db.execute("UPDATE status SET has_garbage = EXISTS (SELECT 1 FROM replaced)")
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._execute("DELETE FROM replaced WHERE ?1 IS NULL OR id <= ?1", (needed_after,))
+            self._execute(_GARBAGE)
+            self._execute("UPDATE status SET has_garbage = EXISTS (SELECT 1 FROM replaced)")
+        self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _execute(self, sql: str, values: Sequence[object] = ()) -> Cursor:
+        self._write_entries()
+        return self._db.execute(sql, values)
+
+    def _write_entries(self) -> None:
+        if self._unwritten:
+            self._write()
+            self._db.executemany(_PUT, self._unwritten)
+            self._unwritten.clear()
 
     def _write(self) -> None:
         if not self._db.in_transaction:
@@ -210,23 +225,24 @@ class TreeFile:
     def _close_pack(self) -> None:
         if self._pack_id:
             data = compressed(bytes(self._pack))
-            self._db.execute("UPDATE packs SET data = ? WHERE id = ?", (data, self._pack_id))
+            self._execute("UPDATE packs SET data = ? WHERE id = ?", (data, self._pack_id))
             self._pack, self._pack_id = bytearray(), 0
 
     def _unpack(self, id: int | None) -> bytes:
         try:
-            return decompressed(self._db.execute("SELECT data FROM packs WHERE id = ?", (id,)).fetchone()[0])
+            return decompressed(self._execute("SELECT data FROM packs WHERE id = ?", (id,)).fetchone()[0])
         except (ValueError, TypeError) as error:
             raise cache.Damaged(f"pack {id} cannot be read") from error
 
 
-def _entry(row: Sequence[object]) -> Entry | None:
-    return Entry._make(row) if row[0] else None
+def _entry(row: Sequence[Any]) -> Entry | None:
+    return Entry(*row) if row[0] else None
 
 
-def _key(path: bytes) -> tuple[bytes, bytes]:
-    cut = path.rfind(b"/") + 1
-    return path[:cut], path[cut:]
+def _key(path: bytes) -> tuple[bytearray, bytearray]:
+    """`sqlite3` binds these at once, where it would look for an adapter for `bytes`."""
+    key, cut = bytearray(path), path.rfind(b"/") + 1
+    return key[:cut], key[cut:]
 
 
 def _range_below(folder: bytes) -> tuple[bytes, bytes]:

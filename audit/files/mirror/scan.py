@@ -2,14 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable, Collection
-from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISDIR, S_ISREG
+from collections.abc import Collection
+from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import Protocol
+
+from msgspec.structs import replace
 
 from audit.files.coverage import Coverage
 from audit.files.repositories import is_worktree
 from storage.file_state import Skip
-from storage.mirror.tree import Entry, Stamp, TreeFile
+from storage.mirror.tree import Entry, TreeFile
 
 _INT64 = 2**63
 _TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
@@ -61,21 +63,20 @@ class Scan:
             self._paths = self._bytes = 0
             self._keeper.pause()
         try:
-            status = os.lstat(path)
+            new = _look(path)
         except (FileNotFoundError, NotADirectoryError):
             self._replace(path, old, None)
             return
         except OSError:
             return
-        stamp = _stamp(status)
-        if S_ISDIR(status.st_mode):
-            self._visit_folder(path, old, Entry(*stamp))
-        elif not old or old.stamp != stamp:
-            self._visit_file(path, old, Entry(*stamp))
+        if S_ISDIR(new.mode):
+            self._visit_folder(path, old, new)
+        elif not (old and old.has_stamp_of(new)):
+            self._visit_file(path, old, new)
 
     def _visit_folder(self, path: bytes, old: Entry | None, new: Entry) -> None:
         names, skipped = self._list(path)
-        new = new._replace(size=0, links=0, ctime_ns=0, mtime_ns=new.mtime_ns if skipped else 0, skipped=skipped)
+        new = replace(new, size=0, links=0, ctime_ns=0, mtime_ns=new.mtime_ns if skipped else 0, skipped=skipped)
         is_same_folder = old is not None and S_ISDIR(old.mode) and old.inode == new.inode
         if old and is_same_folder and old.skipped != skipped:
             self._change_cover(path, new, names)
@@ -86,7 +87,7 @@ class Scan:
         elif not (old and is_same_folder and old.rights == new.rights):
             self._replace(path, old, new)
         if not skipped:
-            self._visit_names(path, names)
+            self._visit_names(path, names, self._file.entries_in(path) if old else {})
 
     def _change_cover(self, path: bytes, new: Entry, names: list[bytes]) -> None:
         """A folder that is newly left out has not lost its files, and one that is newly taken in has not made them."""
@@ -97,11 +98,11 @@ class Scan:
         self._remember, self._is_uncovering = False, True
         self._file.remove_below(path, remember=False)
         self._file.put(path, new)
-        self._visit_names(path, names)
+        self._visit_names(path, names, {})
         self._remember, self._is_uncovering = remember, is_uncovering
 
-    def _visit_names(self, folder: bytes, names: list[bytes]) -> None:
-        known, prefix = self._file.entries_in(folder), folder + b"/"
+    def _visit_names(self, folder: bytes, names: list[bytes], known: dict[bytes, Entry]) -> None:
+        prefix = folder + b"/"
         for name in names:
             self._visit(prefix + name, known.pop(name, None))
         for name, old in known.items():
@@ -126,9 +127,11 @@ class Scan:
         if new.links > 1 or (old and old.links > 1):
             self._linked |= {new.inode, (old or new).inode}
         if old and self._is_unchanged(old, new, data):
-            self._file.put(path, new if data is None else Entry(*new.stamp, None, old.pack, old.start))
-        else:
-            self._replace(path, old, new if data is None else self._with_content(new, data))
+            self._file.put(path, new if data is None else replace(new, pack=old.pack, start=old.start))
+            return
+        if data is not None:
+            self._add_content(new, data)
+        self._replace(path, old, new)
 
     def _is_unchanged(self, old: Entry, new: Entry, data: bytes | None) -> bool:
         if (old.rights, old.size) != (new.rights, new.size):
@@ -137,32 +140,40 @@ class Scan:
             return (old.inode, old.mtime_ns) == (new.inode, new.mtime_ns)
         return bool(old.pack) and self._file.content(old) == data
 
-    def _with_content(self, entry: Entry, data: bytes) -> Entry:
-        if not self._keeper.admits(len(data)):
-            return entry._replace(skipped="room")
-        self._bytes += len(data)
-        return Entry(*entry.stamp, None, *self._file.add_content(data))
+    def _add_content(self, entry: Entry, data: bytes) -> None:
+        if self._keeper.admits(entry.size):
+            self._bytes += entry.size
+            entry.pack, entry.start = self._file.add_content(data)
+        else:
+            entry.skipped = "room"
 
     def _read(self, path: bytes, entry: Entry) -> tuple[Entry, bytes | None]:
+        """A file that has long been at rest needs no second look: a change would leave it a later `ctime`."""
         if self._coverage.has_patterns and (skipped := self._coverage.refusal(os.fsdecode(path), is_folder=False)):
-            return entry._replace(skipped=skipped), None
+            return replace(entry, skipped=skipped), None
         for _ in range(_ATTEMPTS):
-            read = _READERS.get(S_IFMT(entry.mode))
-            if not read or (S_ISREG(entry.mode) and entry.size >= self._coverage.max_bytes):
-                return entry._replace(skipped="large" if read else "special"), None
+            is_file = S_ISREG(entry.mode)
+            if not (is_file or S_ISLNK(entry.mode)):
+                return replace(entry, skipped="special"), None
+            if is_file and entry.size >= self._coverage.max_bytes:
+                return replace(entry, skipped="large"), None
+            is_recent = _is_recent(entry.ctime_ns)
             try:
-                data, status = read(path, entry.size)
+                data = _read_file(path, entry.size) if is_file else os.readlink(path)
+                if len(data) == entry.size and not is_recent:
+                    return entry, data
+                again = _look(path)
             except OSError:
-                return entry._replace(skipped="unreadable", ctime_ns=0), None
-            if (stamp := _stamp(status)) == entry.stamp and len(data) == entry.size:
-                return entry._replace(ctime_ns=0) if _is_recent(entry.ctime_ns) else entry, data
-            entry = Entry(*stamp)
-        return entry._replace(skipped="unsteady"), None
+                return replace(entry, skipped="unreadable", ctime_ns=0), None
+            if len(data) == entry.size and again.has_stamp_of(entry):
+                return replace(entry, ctime_ns=0), data
+            entry = again
+        return replace(entry, skipped="unsteady"), None
 
     def _replace(self, path: bytes, old: Entry | None, new: Entry | None) -> None:
         if not (old or new):
             return
-        if is_open_folder(old) and not is_open_folder(new):
+        if old and is_open_folder(old) and not is_open_folder(new):
             self._file.remove_below(path, remember=self._remember)
         if self._remember:
             self._file.remember(path, old)
@@ -177,26 +188,19 @@ def is_open_folder(entry: Entry | None) -> bool:
     return bool(entry and S_ISDIR(entry.mode) and not entry.skipped)
 
 
-def _stamp(status: os.stat_result) -> Stamp:
-    """Programs set `mtime`, so `ctime` and the inode count too."""
+def _look(path: bytes) -> Entry:
+    status = os.lstat(path)
     mode, inode, _, links, uid, gid, size = status[:7]
-    return mode, uid, gid, size, inode % _INT64, links, status.st_mtime_ns % _INT64, status.st_ctime_ns % _INT64
+    return Entry(mode, uid, gid, size, inode % _INT64, links, status.st_mtime_ns % _INT64, status.st_ctime_ns % _INT64)
 
 
 def _is_recent(ctime_ns: int) -> bool:
     return time.time_ns() - ctime_ns < (_TICK_NS if ctime_ns % 10**9 else _COARSE_TICK_NS)
 
 
-def _read_file(path: bytes, size: int) -> tuple[bytes, os.stat_result]:
+def _read_file(path: bytes, size: int) -> bytes:
     descriptor = os.open(path, _OPEN)
     try:
-        return os.read(descriptor, size + 1), os.fstat(descriptor)
+        return os.read(descriptor, size + 1)
     finally:
         os.close(descriptor)
-
-
-def _read_link(path: bytes, _: int) -> tuple[bytes, os.stat_result]:
-    return os.readlink(path), os.lstat(path)
-
-
-_READERS: dict[int, Callable[[bytes, int], tuple[bytes, os.stat_result]]] = {S_IFREG: _read_file, S_IFLNK: _read_link}

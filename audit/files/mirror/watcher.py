@@ -22,8 +22,12 @@ _REMOTE_TYPES = r"nfs|cifs|smb|fuse|9p|virtiofs|ceph|gluster|lustre|afs|vboxsf|d
 
 class Watcher:
     def __init__(self, descriptor: int, file: str) -> None:
-        from inotify_simple import INotify
+        from inotify_simple import INotify, flags
 
+        names = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.DELETE_SELF | flags.MOVE_SELF
+        contents = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE  # a mapped file reports only that it is closed
+        manner = flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
+        self._mask, self._ended = int(names | contents | manner), int(flags.IGNORED)
         self.descriptor, self.file = descriptor, file
         self._inotify = INotify()
         os.dup2(descriptor, self._inotify.fileno(), inheritable=False)  # the library cannot adopt a descriptor
@@ -50,15 +54,10 @@ class Watcher:
 
     def watch(self, root: bytes, folder: bytes) -> bool:
         """Call it before listing the folder. False once the tree has to do without watches."""
-        from inotify_simple import flags
-
-        names = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.DELETE_SELF | flags.MOVE_SELF
-        contents = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE  # a mapped file reports only that it is closed
-        manner = flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
         with self._locked():
             book = WatchFile(self.file)
             try:
-                book.add_watch(self._inotify.add_watch(folder, names | contents | manner), root, folder)
+                book.add_watch(self._inotify.add_watch(folder, self._mask), root, folder)
             except OSError as error:
                 if error.errno in (errno.ENOSPC, errno.ENOMEM):
                     self._give_up(book, root)
@@ -75,12 +74,10 @@ class Watcher:
         has_gaps = book.was_reading()
         if not (has_gaps or self._queue.poll(0)):
             return
-        from inotify_simple import flags
-
         book.start_reading()
         events = self._inotify.read(timeout=0)
         touched = {(event.wd, os.fsencode(event.name)) for event in events}
-        ended = [event.wd for event in events if event.mask & flags.IGNORED.value]
+        ended = [event.wd for event in events if event.mask & self._ended]
         has_gaps = has_gaps or any(event.wd < 0 for event in events)  # the queue has overflowed
         book.finish_reading(touched, ended, has_gaps=has_gaps)
 
