@@ -6,7 +6,7 @@ import re
 import subprocess
 from collections import Counter
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.code.lint import covered_files, lint
 from audit.code.model import CheckRun, Source
 from audit.code.suite import checks_for, examine

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from benchmarks.bench_hook import COMMANDS, real_text
 from benchmarks.timing import bare_python, command, medians, show, show_ratio
 from storage.call_facts import tool_request

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import closing
 
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from storage.call_facts import tool_request
 from storage.clock import now_us
 from storage.event import NewEvent

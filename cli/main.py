@@ -5,36 +5,48 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
+from keyword import iskeyword
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from audit.system.home import Home
+from audit.system.libraries import import_msgspec
+from cli.commands import OVERVIEW
 from cli.text import printable
 from storage.errors import Failure
 
-_MODULES = {path.stem.rstrip("_"): path.stem for path in Path(__file__).with_name("commands").glob("[!_]*.py")}
+_COMMANDS = [name for commands in OVERVIEW.values() for name in commands]
 _POINTERS = {"redo": "to redo, take the undo back: `audit undo --call undo-…`, with the id that it printed"}
-_PANELS = ("Set up", "Look", "Guard", "Undo", "Server", "Maintain")
 
 
 class LazyCommands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        """The help shows its panels in the order in which they first occur."""
-        return sorted(_MODULES, key=lambda name: (_PANELS.index(self.get_command(ctx, name).rich_help_panel), name))
+        return _COMMANDS
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in _POINTERS:
             raise Failure(_POINTERS[cmd_name])
-        if cmd_name not in _MODULES:
-            self.commands = dict.fromkeys(_MODULES)  # type: ignore[assignment]  # the names for "Did you mean"
+        if cmd_name not in _COMMANDS:
+            self.commands = dict.fromkeys(_COMMANDS)  # type: ignore[assignment]  # the names for "Did you mean"
             return None
-        command = typer.main.get_command(import_module(f"cli.commands.{_MODULES[cmd_name]}").app)
+        import_msgspec()
+        module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        command = typer.main.get_command(import_module(f"cli.commands.{module}").app)
         command.name = cmd_name
         gc.freeze()  # what is loaded stays, so no collection needs to visit it
         return command
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """From the overview, so that no command is loaded."""
+        listed = [
+            TyperCommand(name, help=line, rich_help_panel=heading)
+            for heading, commands in OVERVIEW.items()
+            for name, line in commands.items()
+        ]
+        group = TyperGroup(commands=listed, params=self.params, help=self.help, rich_markup_mode=self.rich_markup_mode)
+        group.format_help(ctx, formatter)
 
     def invoke(self, ctx: Any) -> Any:
         """Whoever closes the pipe has read enough. Typer would exit with 1."""

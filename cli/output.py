@@ -1,6 +1,5 @@
 """Rows in the four formats. Data goes to stdout; messages and progress go to stderr."""
 
-import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
@@ -52,6 +51,8 @@ def _json_array(rows: Iterable[Row]) -> Iterator[bytes]:
 
 
 def _write_csv(rows: Iterable[Row], names: Sequence[str]) -> None:
+    import csv
+
     writer = csv.writer(sys.stdout, lineterminator="\n")
     if names:
         writer.writerow(map(_cell, names))

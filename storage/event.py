@@ -9,7 +9,6 @@ import pwd
 import re
 import struct
 from functools import cache
-from hashlib import sha256
 from typing import Any, NamedTuple, NotRequired, Self, TypedDict
 from zlib import crc32
 
@@ -49,7 +48,7 @@ class Content(NamedTuple):
     def of_text(cls, plain: bytes, salt: bytes | None = None) -> Self:
         """Uncompressed, for views to read; salted, so that the digest of erased text confirms no guess."""
         salt = salt or os.urandom(16)
-        return cls(sha256(salt + plain).hexdigest(), salt, len(plain), "raw", plain)
+        return cls(_sha256(salt + plain), salt, len(plain), "raw", plain)
 
     @classmethod
     def of_file(cls, plain: bytes, digest: str | None = None) -> Self:
@@ -62,14 +61,20 @@ class Content(NamedTuple):
     def is_intact(self) -> bool:
         try:
             plain = self.plain()
-            return len(plain) == self.size and sha256(self.salt + plain).hexdigest() == self.digest
+            return len(plain) == self.size and _sha256(self.salt + plain) == self.digest
         except (ValueError, TypeError, MemoryError):
             return False
 
 
 @Recent
 def file_digest(plain: bytes) -> str:
-    return sha256(plain).hexdigest()
+    return _sha256(plain)
+
+
+def _sha256(data: bytes) -> str:
+    import hashlib  # with OpenSSL
+
+    return hashlib.sha256(data).hexdigest()
 
 
 def decode(codec: str, data: bytes) -> bytes:
@@ -110,7 +115,7 @@ def chained(previous: str, columns: tuple[object, ...]) -> str:
     for column in (previous, *columns):
         data = str(column).encode("utf-8", "surrogateescape")
         fields.append(b"%d:%b" % (len(data), data))
-    return sha256(b"".join(fields)).hexdigest()
+    return _sha256(b"".join(fields))
 
 
 @cache

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from audit.app import mirrors
-from audit.app.checks import RULEBOOK
 from audit.app.reading_in import read_in
+from audit.app.rulebook import RULEBOOK
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
 from audit.files.mirror import watcher

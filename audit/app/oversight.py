@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from audit.app import installation_check, opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
-from audit.hook.oversight import new_event, rule_changes
 from audit.model.assistant import OUR_MARK
 from audit.recording.redactors import redactor_for
+from audit.recording.rule_changes import new_event, rule_changes
 from audit.system import machine
 from audit.system.home import Home
 from audit.system.text_files import read_text

@@ -8,7 +8,7 @@ from audit.app.catalogue import CATALOGUE
 from audit.config.guard import as_tuple
 from audit.config.loading import layers
 from audit.config.schema import Config
-from audit.hook.oversight import NO_RULES, edition_of, new_event
+from audit.recording.rule_changes import NO_RULES, edition_of, new_event
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.event import NewEvent

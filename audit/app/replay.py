@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit.app.checks import RULEBOOK
+from audit.app.catalogue import CATALOGUE
 from audit.app.trial import Trial, decision_of
 from audit.assistants.registry import assistant_named
 from audit.config.schema import Config
@@ -70,7 +70,7 @@ def _change(recorded: RecordedCall, call: Call, said: list[Said], trial: Trial) 
     outcome = trial.of_past_call(call, microseconds(parse_timestamp(recorded.timestamp)))
     if not (said or outcome.verdicts):
         return None
-    skipped = (group for group in RULEBOOK.groups if group.name in outcome.context.outbox.skipped_groups)
+    skipped = (group for group in CATALOGUE.groups if group.name in outcome.context.outbox.skipped_groups)
     not_judged = {rule for group in skipped for rule in group.rules(trial.config)}
     was = [each for each in said if each.rule not in not_judged]
     now = [Said(verdict.decision, verdict.rule, verdict.observed) for verdict in outcome.verdicts]

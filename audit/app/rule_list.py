@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from audit.app.catalogue import CATALOGUE
+from audit.config.project_rules import PROJECT_FILE, project_rules
 from audit.config.schema import Config
-from audit.guard.own_rules import PROJECT_FILE, project_rules
 from audit.rules.policy import Policy
 from storage.reader import Row
 

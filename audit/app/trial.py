@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from audit.app.checks import GUARD_CHECKS, RULEBOOK
+from audit.app.catalogue import CATALOGUE
+from audit.app.checks import CHECKS, GUARD_CHECKS
 from audit.assistants.registry import ASSISTANTS, DEFAULT
 from audit.config.schema import Config
 from audit.hook.judge import findings, judge
@@ -21,7 +22,7 @@ from audit.system.home import Home
 from storage.event import NewEvent
 from storage.journal import Journal
 
-_OF_CALLS = tuple(check for check in RULEBOOK.checks if not check.is_about_the_session)
+_OF_CALLS = tuple(check for check in CHECKS if not check.is_about_the_session)
 
 
 class Tried(NamedTuple):
@@ -46,16 +47,14 @@ class Trial:
     def __init__(self, config: Config, home: Home, journal: Journal, env: Mapping[str, str]) -> None:
         """The journal need not exist: a rule that reads it is then skipped, with a notice."""
         self.config, self._home, self._journal, self.env = config, home, journal, env
-        self._policy = Policy(config, RULEBOOK.groups)
+        self._policy = Policy(config, CATALOGUE.groups)
         self._of_calls = [check for check in _OF_CALLS if check.is_in_use(self._policy)]
-        in_use = (check for check in RULEBOOK.checks if check.is_in_use(self._policy))
+        in_use = (check for check in CHECKS if check.is_in_use(self._policy))
         self._before_calls = [check for check in in_use if "before" in check.moments]
         self._redactor = Redactor(config.redact.keys, config.redact.patterns)  # what it learns stays off the disk
         self.notices: dict[str, None] = {}  # of all calls so far, each once
 
-    def of_call(
-        self, call: Call, time_us: int, checks: Sequence[Check] = RULEBOOK.checks, *, is_replay: bool = False
-    ) -> Tried:
+    def of_call(self, call: Call, time_us: int, checks: Sequence[Check] = CHECKS, *, is_replay: bool = False) -> Tried:
         context = Context(
             call=call,
             env=self.env,

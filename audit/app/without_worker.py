@@ -3,7 +3,7 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.hook import control, launcher
 from audit.hook.pipeline import handle
 from audit.hook.request import Request

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from audit.config.guard import BackupWindow, as_tuple
 from audit.guard import messages
+from audit.guard.groups import UNREADABLE
 from audit.guard.matching import fits
 from audit.model.command import Command, Gap
 from audit.model.verdict import Verdict
@@ -14,8 +15,6 @@ from audit.shell.read_only import only_reads
 
 if TYPE_CHECKING:
     from audit.guard.tables import Offence
-
-UNREADABLE = "unreadable"
 
 # The programs, and the words of `git` and `find`, that rules are about although they change no file themselves.
 _HARMFUL_WITHOUT_WRITING = frozenset("curl kill push reflog branch -exec -execdir -ok -okdir".split())

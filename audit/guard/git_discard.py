@@ -8,31 +8,21 @@ from audit.files.discards import Discard
 from audit.files.survey import lies_in
 from audit.files.unsaved import unsaved
 from audit.files.wording import SKIP_REASONS
+from audit.guard.groups import GIT_DISCARD
 from audit.guard.messages import IF_REFUSED, finding
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
-from audit.shell.git import GitCall
 from storage.file_state import State
-
-RULE = "git-discard"
 
 
 def check(context: Context) -> Iterator[Verdict]:
-    calls = (GitCall.of(each) for each in context.reading.commands if each.program == "git" and each.is_local)
-    if not any(call.may_discard() for call in calls):
-        return
     files = context.shared(files_before)
     for discard in files.discards:
         if problem := discard.problem or next(_problems(files, discard), None):
             command = discard.call.command
-            found = finding(RULE, command, f"discards uncommitted work that cannot be saved first: {problem}")
+            found = finding(GIT_DISCARD, command, f"discards uncommitted work that cannot be saved first: {problem}")
             reason = f"{found}\nCommit that work or copy it aside, and no question is needed. {IF_REFUSED}"
-            yield Verdict("ask", RULE, reason, "data-loss", command=command)
-
-
-def check_once_saved(context: Context) -> Iterator[Verdict]:
-    """Again, now that the disk has had its say."""
-    return check(context)
+            yield Verdict("ask", GIT_DISCARD, reason, "data-loss", command=command)
 
 
 def _problems(files: CallFiles, discard: Discard) -> Iterator[str]:

@@ -1,16 +1,21 @@
 """The guard's groups of rules."""
 
-from audit.guard import git_discard, protected_files, unsaved_files
-from audit.guard.commands import UNREADABLE
 from audit.rules.groups import Group
+
+UNREADABLE, GIT_DISCARD, UNSAVED_FILES = "unreadable", "git-discard", "unsaved-files"
+PROTECTING_RULES = {
+    "change-guard": "changes this guard's configuration, journal or program, or a file that you protect",
+    "read-credentials": "reads this guard's .env",
+    "remove-hooks": "takes this guard's hooks out of an assistant's settings",
+}
 
 _BEYOND_THE_TABLES = {
     "destructive": {UNREADABLE: "is too large, too deep or too broken to be checked"},
     "data-loss": {
-        git_discard.RULE: "discards uncommitted work that cannot be saved first",
-        unsaved_files.RULE: "removes or overwrites files that are too large or too many to be saved",
+        GIT_DISCARD: "discards uncommitted work that cannot be saved first",
+        UNSAVED_FILES: "removes or overwrites files that are too large or too many to be saved",
     },
-    "self-protection": protected_files.RULES,
+    "self-protection": PROTECTING_RULES,
 }
 
 

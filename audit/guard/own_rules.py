@@ -1,31 +1,19 @@
 """The user's `[[rule]]` tables, and a project's."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
 
 from audit.config.guard import UserRule
 from audit.config.loading import has_policy, load_policy
-from audit.config.section import Section
+from audit.config.project_rules import project_rules
 from audit.guard import messages
 from audit.guard.matching import changes_path, matches_command, matches_input, matches_tool
 from audit.model.command import Command
 from audit.model.patterns import encodable, linear_pattern
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
-from audit.system.text_files import read_text
 from storage.errors import Failure
-
-PROJECT_FILE = ".claude/audit.toml"
-
-_MAX_PROJECT_BYTES = 64_000
-
-
-class _ProjectFile(Section, frozen=True):
-    rule: tuple[UserRule, ...] = ()
 
 
 def check_own_rules(context: Context) -> Iterator[Verdict]:
@@ -37,37 +25,6 @@ def check_project_rules(context: Context) -> Iterator[Verdict]:
     if problem:
         context.tell(problem)
     return _verdicts(context, rules, None)
-
-
-def project_rules(project: str) -> tuple[tuple[UserRule, ...], str | None]:
-    """The rules that count, and what is wrong with the file, if anything is."""
-    path = f"{project}/{PROJECT_FILE}"
-    if not os.path.isfile(path):
-        return (), None
-    if os.path.getsize(path) > _MAX_PROJECT_BYTES:
-        return (), f"{path} is larger than {_MAX_PROJECT_BYTES // 1000} kB, so its rules are ignored; shorten it"
-    return _parse(read_text(path) or "", path)
-
-
-@lru_cache(maxsize=8)
-def _parse(text: str, path: str) -> tuple[tuple[UserRule, ...], str | None]:
-    from audit.config.document import Document  # with the TOML parser
-
-    try:
-        document = Document(text.encode(), Path(path))
-        tables = document.tables.pop("rule", [])
-        ignored = [f"`{name}`" for name in document.tables]
-        if isinstance(tables, list):
-            rewrites = [table for table in tables if isinstance(table, dict) and table.get("action") == "rewrite"]
-            if rewrites:
-                ignored.append("a rewrite")
-            tables = [table for table in tables if table not in rewrites]
-        document.tables = {"rule": tables}
-        rules = document.convert(_ProjectFile).rule
-    except Failure as problem:
-        return (), f"{problem} (the project's rules are ignored)"
-    limit = f"{path} can only add rules that deny, ask or warn; ignored: {', '.join(ignored)}"
-    return rules, limit if ignored else None
 
 
 def _verdicts(context: Context, rules: Iterable[UserRule], group: str | None) -> Iterator[Verdict]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from audit.config.guard import as_tuple
-from audit.guard.own_rules import PROJECT_FILE
+from audit.config.project_rules import PROJECT_FILE
 from audit.model import paths
 from audit.model.assistant import HookFiles
 from audit.model.command import Glob

@@ -22,12 +22,6 @@ from audit.shell.options import arguments_of
 from audit.system.background import worker_pid
 from audit.system.text_files import read_text
 
-RULES = {
-    "change-guard": "changes this guard's configuration, journal or program, or a file that you protect",
-    "read-credentials": "reads this guard's .env",
-    "remove-hooks": "takes this guard's hooks out of an assistant's settings",
-}
-
 _MAX_SETTINGS_BYTES = 1 << 20
 _READ_FOLDERS = frozenset({"grep", "egrep", "rg", "ag", "tar", "zip", "cp", "rsync", "scp"})
 _ASK_THE_USER = "Only the user may do that. Report BLOCKED, and say exactly what you would change and why."

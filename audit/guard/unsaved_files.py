@@ -1,11 +1,9 @@
 """The rule `unsaved-files`: what is too large or too many to be saved is not removed or overwritten unasked."""
 
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
-from audit.config.files import MEGABYTE
 from audit.files.births import is_new
 from audit.files.call_files import files_before
 from audit.files.coverage import BUILD_OUTPUT
@@ -14,41 +12,18 @@ from audit.files.mirror.trees import is_too_wide
 from audit.files.survey import lies_in
 from audit.files.unsaved import CROWDED_OUT, unsaved
 from audit.files.wording import SKIP_REASONS
+from audit.guard.groups import UNSAVED_FILES
 from audit.guard.messages import IF_REFUSED, finding
-from audit.model.command import Glob, is_known
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
-from audit.shell.effects import effects_of
 from storage.clock import microseconds, parse_timestamp
 from storage.errors import JournalError
 from storage.file_state import State, path_text
 from storage.reads.watched import creation_by_session
 
-RULE = "unsaved-files"
-
 _REASONS = ("large", "disk", *CROWDED_OUT)
 _DISPOSABLE = BUILD_OUTPUT | {"tmp", "temp", ".tmp", "cache", "caches"}
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/folders", "/var/lib/apt/lists")
-
-
-def foresee(context: Context) -> Iterator[Verdict]:
-    """Before the files are saved, only a folder or a large file can be in doubt, and most calls name neither."""
-    max_bytes = context.config.backup.max_mb * MEGABYTE
-    for command in context.reading.commands:
-        if not command.is_local:
-            continue
-        for effect in effects_of(command).changes:
-            if isinstance(effect.word, Glob) or _may_be_large(command.path(effect.word), max_bytes):
-                return check(context)
-    return iter(())
-
-
-def _may_be_large(path: str, max_bytes: float) -> bool:
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return not is_known(path)
-    return not stat.S_ISREG(found.st_mode) or found.st_size > max_bytes
 
 
 def check(context: Context) -> Iterator[Verdict]:
@@ -60,8 +35,10 @@ def check(context: Context) -> Iterator[Verdict]:
         if state.skipped in _REASONS and state.size != 0 and not _may_go(context, path, state):
             command = next(command for root, command in files.destroyed.items() if lies_in({root}, path))
             problem = f"destroys files that cannot be saved first: {state.path} {SKIP_REASONS[state.skipped]}"
-            reason = f"{finding(RULE, command, problem)}\nMove them aside, and no question is needed. {IF_REFUSED}"
-            yield Verdict("ask", RULE, reason, "data-loss", command=command)
+            reason = (
+                f"{finding(UNSAVED_FILES, command, problem)}\nMove them aside, and no question is needed. {IF_REFUSED}"
+            )
+            yield Verdict("ask", UNSAVED_FILES, reason, "data-loss", command=command)
             return
 
 

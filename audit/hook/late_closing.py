@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from audit.model.call import Call
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from audit.rules.context import Context
 from storage.call_facts import TurnFact
 from storage.errors import JournalError

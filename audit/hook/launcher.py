@@ -20,6 +20,7 @@ PATIENCE_SECONDS = 2.8
 ABSENT, SILENT, CUT_OFF = "absent", "silent", "cut off"
 
 _END_BYTES = 8192
+_LIBRARIES = "audit.system.libraries"
 _WITHOUT_WORKER = "audit.app.without_worker"  # the program that this process becomes when it has to
 
 
@@ -87,7 +88,7 @@ def _fall_back(
     for pause in (0.1, 0.3, 0.6, 1, 1.5, 0):
         try:
             site.addsitedir(packages)
-            _import_msgspec()
+            __import__(_LIBRARIES, fromlist=["import_msgspec"]).import_msgspec()
             program = __import__(_WITHOUT_WORKER, fromlist=["answer_without_worker"])
             return bytes(program.answer_without_worker(data_folder, config_folder, request, reason))
         except Exception as error:
@@ -98,15 +99,6 @@ def _fall_back(
             del sys.modules[name]
     message = f"hook-audit cannot start ({cause}), so nothing is recorded or guarded; install it again"
     return posix.environ.get(b"HOOK_AUDIT_NOTICE", b'{"systemMessage": "%b"}') % message.encode()
-
-
-def _import_msgspec() -> None:
-    """Where it finds typing_extensions, it loads that in place of typing, which takes as long as starting Python."""
-    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-    try:
-        __import__("msgspec")
-    finally:
-        del sys.modules["typing_extensions"]
 
 
 def _read_payload() -> tuple[bytearray, int]:

@@ -10,7 +10,8 @@ from audit.model.actions import Run
 from audit.model.command import Reading
 from audit.model.record import MAX_ID_CHARS, MAX_PATH_CHARS, Payload, Record, Report
 from audit.model.verdict import Verdict, is_denied
-from audit.recording.facts import Texts, attach, call_fact, redacted_texts
+from audit.recording.attaching import attach
+from audit.recording.facts import Texts, call_fact, redacted_texts
 from audit.recording.fingerprints import fingerprint_of_redacted
 from audit.recording.marks import Marks
 from audit.recording.targets import recordable_targets

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from audit.hook.judge import run
 from audit.model.assistant import Outcome
 from audit.model.call import Call
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from audit.rules.checks import Check
 from audit.rules.context import Context, Outbox
 from storage.call_facts import CallFact, input_in, tool_response

@@ -1,16 +1,11 @@
 """A report on a prompt or call as a fact, with its texts redacted and attached to the event."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from audit.model.record import Payload, Report
 from audit.recording.marks import Marks
 from audit.redact.redactor import Redactor
-from audit.redact.truncation import serialize
 from storage.call_facts import CallFact, ids_of, is_setback, prompt_request, tool_request
-from storage.event import Content, NewEvent, Part
-
-SaltOf = Callable[[bytes], bytes | None]  # of a text that is stored already, and so need not be again
 
 
 class Texts(NamedTuple):
@@ -18,11 +13,6 @@ class Texts(NamedTuple):
 
     request: Payload
     response: Payload | None
-
-
-def attach(event: NewEvent, redacted: Any, salt_of: SaltOf | None = None) -> Part:
-    data, chars = serialize(redacted)
-    return {**event.attach(Content.of_text(data, salt_of(data) if salt_of else None)), "chars": chars}
 
 
 def redacted_texts(report: Report, marks: Marks | None, redactor: Redactor) -> Texts:

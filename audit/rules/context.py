@@ -12,8 +12,7 @@ from audit.model.actions import Run, Sql
 from audit.model.assistant import Assistant, Assistants
 from audit.model.call import Call
 from audit.model.command import MAX_CHARS, Reading
-from audit.recording.error_log import describe
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from audit.redact.redactor import Redactor
 from audit.rules.policy import Policy
 from audit.shell.reader import read, read_statement
@@ -117,6 +116,8 @@ class Context(Struct, frozen=True, kw_only=True):
         self.outbox.notices.append(notice)
 
     def fault(self, step: str, error: Exception) -> None:
+        from audit.recording.error_log import describe  # with all that learns secrets
+
         event = self.outbox.event
         part = attach(event, self.redactor.value({"error": describe(error)}))
         event.facts.setdefault("faults", []).append({"step": step, **part})

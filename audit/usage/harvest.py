@@ -9,7 +9,8 @@ from audit.model.actions import Action, Run
 from audit.model.assistant import Assistant
 from audit.model.command import Reading as Commands
 from audit.model.record import MAX_PATH_CHARS, Entry, Piece
-from audit.recording.facts import attach, call_fact, redacted_texts
+from audit.recording.attaching import attach
+from audit.recording.facts import call_fact, redacted_texts
 from audit.recording.fingerprints import fingerprint
 from audit.recording.marks import Marks
 from audit.recording.secret_commands import may_mark

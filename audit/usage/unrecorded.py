@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from audit.model.assistant import Assistants
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from audit.redact.redactor import Redactor
 from audit.redact.stored import without_known
 from audit.usage.harvest import marks_of

@@ -24,7 +24,7 @@ app = options.new_app()
 _ACCEPTED = {"stop": ("ask", "deny")}
 
 
-@app.command(rich_help_panel="Guard")
+@app.command()
 def check(
     command: Annotated[str | None, typer.Argument(help="A command line, in quotes.", show_default=False)] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="Judge it as if it were this time.")] = None,

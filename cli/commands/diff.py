@@ -17,7 +17,7 @@ from cli.text import printable
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Undo")
+@app.command()
 def diff(
     path: Annotated[str | None, typer.Argument(metavar="[PATH]", help="The file; it need not exist any more.")] = None,
     old: Annotated[

@@ -20,7 +20,7 @@ _COLUMNS = [
 ]
 
 
-@app.command(rich_help_panel="Set up")
+@app.command()
 def doctor(
     notify: Annotated[bool, typer.Option("--notify", help="Send a trial message to each receiver.")] = False,
     format: options.FormatOption = "table",

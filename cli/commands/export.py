@@ -25,7 +25,7 @@ _COLUMNS = [
 ]
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 def export(
     since: options.Since = None,
     server: options.ServerFlag = False,

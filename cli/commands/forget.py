@@ -23,7 +23,7 @@ _SERVER = "The server keeps it until the next `audit sync`; for an enrolled mach
 _SHOWN_IDS = 20
 
 
-@app.command(rich_help_panel="Maintain")
+@app.command()
 def forget(
     ids: Annotated[
         list[str] | None,

@@ -36,7 +36,7 @@ _COLUMNS = (
 )
 
 
-@app.callback(rich_help_panel="Guard")
+@app.callback()
 def handover() -> None:
     pass
 

@@ -24,7 +24,7 @@ _SHORT_REASONS |= {
 }
 
 
-@app.command(rich_help_panel="Undo")
+@app.command()
 def history(
     path: PathArgument,
     server: options.ServerFlag = False,

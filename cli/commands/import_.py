@@ -19,7 +19,7 @@ from storage.journal import Journal
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Set up")
+@app.command()
 def import_(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="An assistant's folder other than yours.")

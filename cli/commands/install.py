@@ -23,7 +23,7 @@ _NEXT = "work with {}, then run `audit log`"
 _NEXT_AFTER_OLD_HOOKS = "name your server in {}, then run `audit sync` and `audit schedule`"
 
 
-@app.command(rich_help_panel="Set up")
+@app.command()
 def install(
     scope: Annotated[
         InstallScope, typer.Option(help="All your projects, this one, or this one without sharing it.")

@@ -32,7 +32,7 @@ ConfigFile = Annotated[
 ]
 
 
-@app.command(rich_help_panel="Guard")
+@app.command()
 def lint(paths: Paths, config_file: ConfigFile = None, format: options.FormatOption = "table") -> None:
     """Run the code checks on files on disk, as in `audit lint src`. Exits with 1 on a finding."""
     config = configuration(Home.locate(), config_file)

@@ -29,7 +29,7 @@ _NO_ROWS = "Hand-overs, undos or restores reached it too. The table lists them, 
 _NOT_ON_THE_SERVER = "Hand-overs, undos and restores are listed only without --server, on the machine that ran them."
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 @filtered
 def log(
     selection: Selection,

@@ -17,7 +17,7 @@ app = options.new_app(help="Owner and mode below the paths of `[[permissions]]`.
 _SHOWN_PROBLEMS = 20
 
 
-@app.callback(rich_help_panel="Undo")
+@app.callback()
 def permissions() -> None:
     pass
 

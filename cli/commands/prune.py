@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Maintain")
+@app.command()
 def prune(
     before: Annotated[str | None, typer.Option(metavar="TIME", help="A date (2027-01-12) or an age (90d).")] = None,
     server: Annotated[

@@ -15,7 +15,7 @@ from queries import named_queries
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 def query(
     sql: Annotated[
         str | None,

@@ -10,7 +10,7 @@ from cli.text import count
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Maintain")
+@app.command()
 def rebuild() -> None:
     """Derive every table again from the events. Hooks go on working meanwhile."""
     with progress_bar("Deriving") as advance:

@@ -30,7 +30,7 @@ _COLUMNS = (
 )
 
 
-@app.command(rich_help_panel="Guard")
+@app.command()
 def replay(
     config: Annotated[
         Path | None,

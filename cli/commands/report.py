@@ -23,7 +23,7 @@ from storage.reads.history import History
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 def report(
     by: Annotated[
         statistics.Grouping | None, typer.Option(help="One table over all time, with a row for each of these.")

@@ -14,7 +14,7 @@ from cli.output import say
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Undo")
+@app.command()
 def restore(
     path: PathArgument,
     version: Annotated[int, typer.Option(metavar="N", min=1, help="The number that `audit history` shows.")],

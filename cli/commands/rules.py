@@ -31,7 +31,7 @@ _COLUMNS = (
 )
 
 
-@app.callback(invoke_without_command=True, rich_help_panel="Guard", help=_HELP)
+@app.callback(invoke_without_command=True, help=_HELP)
 def rules(context: typer.Context, format: options.FormatOption = "table") -> None:
     if context.invoked_subcommand:
         return

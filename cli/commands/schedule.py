@@ -13,7 +13,7 @@ from cli.text import printable
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Server")
+@app.command()
 def schedule(remove: Annotated[bool, typer.Option("--remove", help="Take the entry out again.")] = False) -> None:
     """Have cron run `audit sync` every five minutes. Your other entries stay."""
     home = Home.locate()

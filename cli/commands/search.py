@@ -30,7 +30,7 @@ class _TakesAnyText(TyperCommand):
         return super().parse_args(ctx, [*(arg for arg in args[:end] if arg not in text), "--", *text, *args[end + 1 :]])
 
 
-@app.command(rich_help_panel="Look", cls=_TakesAnyText)
+@app.command(cls=_TakesAnyText)
 @filtered
 def search(
     text: Annotated[list[str], typer.Argument(help='Words that must all occur, and "phrases in double quotes".')],

@@ -37,7 +37,7 @@ _ALARMS = {
 }
 
 
-@app.callback(rich_help_panel="Server")
+@app.callback()
 def server_commands() -> None:
     pass
 

@@ -23,7 +23,7 @@ from storage.reads import operations
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 def show(
     id: Annotated[str, typer.Argument(help="The id that `audit log` shows.")],
     server: options.ServerFlag = False,

@@ -12,7 +12,7 @@ from storage.call_facts import parsed
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 def statusline() -> None:
     """Print one line for Claude Code's status line: cost, blocks, and a warning if recording or the guard is off.
 

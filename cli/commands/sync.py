@@ -18,7 +18,7 @@ app = options.new_app()
 _LONGEST_PAUSE_SECONDS = 300
 
 
-@app.command(rich_help_panel="Server")
+@app.command()
 def sync(
     watch: Annotated[bool, typer.Option("--watch", help="Keep running, and wait longer after each failure.")] = False,
     interval: Annotated[

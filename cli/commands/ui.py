@@ -11,7 +11,7 @@ from cli import opening, options
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Look")
+@app.command()
 def ui(
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes any that is free.")] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,

@@ -24,7 +24,7 @@ _ID = r"\d+|(undo|restore)-[0-9a-f]{8}"
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Undo")
+@app.command()
 def undo(
     paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Only these files or folders.")] = None,
     call: Annotated[str | None, typer.Option(metavar="ID", help="This call, prompt, undo or restore.")] = None,

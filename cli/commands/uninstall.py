@@ -18,7 +18,7 @@ from storage.errors import Failure
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Set up")
+@app.command()
 def uninstall(
     scope: Annotated[
         InstallScope | None, typer.Option(help="Only these settings, instead of yours and this project's.")

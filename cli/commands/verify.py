@@ -16,7 +16,7 @@ from storage.verify import verify as verify_journal
 app = options.new_app()
 
 
-@app.command(rich_help_panel="Maintain")
+@app.command()
 def verify(
     server: Annotated[bool, typer.Option("--server", help="Also compare the journal with what it shipped.")] = False,
     all: Annotated[bool, typer.Option("--all", help="Check every machine's chain, on the server alone.")] = False,

@@ -9,7 +9,7 @@ from cli.output import emit, emit_json, say
 app = options.new_app(help="See or stop the resident process that answers the hooks.")
 
 
-@app.callback(rich_help_panel="Maintain")
+@app.callback()
 def worker() -> None:
     pass
 

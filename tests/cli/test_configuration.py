@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.config.loading import load, parse
 from audit.model.paths import covers
 from storage.errors import Failure

@@ -1,5 +1,6 @@
 """What all commands share: help, completion, and the ways in which they end."""
 
+import pkgutil
 import re
 import sqlite3
 import subprocess
@@ -8,6 +9,7 @@ from contextlib import closing
 import pytest
 import typer
 
+import cli.commands
 from audit.system.times import parse_time
 from cli.main import app
 
@@ -27,7 +29,15 @@ def test_every_command_and_option_has_help():
 def test_the_help_starts_with_setting_up(new_machine):
     text = new_machine().audit("--help").stdout
     assert re.findall(r"╭─ ([\w ]+) ─", text) == ["Options", "Set up", "Look", "Guard", "Undo", "Server", "Maintain"]
-    assert "[[permissions]]" in text
+
+
+def test_the_help_lists_every_command():
+    modules = [module.name.rstrip("_") for module in pkgutil.iter_modules(cli.commands.__path__)]
+    assert sorted(typer.main.get_command(app).list_commands(None)) == modules
+
+
+def test_brackets_in_a_help_are_no_markup(new_machine):
+    assert "[[permissions]]" in new_machine().audit("permissions", "--help").stdout
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,8 @@ def test_a_slow_checker_runs_once_with_the_hooks_environment(site):
     [
         ("audit.app.without_worker", "tree_sitter audit.code.ph sqlalchemy re2"),
         ("cli.commands.log", "audit.guard audit.workflow audit.rules sqlalchemy"),
+        ("cli.commands.check", "audit.files audit.recording.redactors"),
+        ("cli.commands.install", "audit.rules.context audit.shell"),
         ("cli.commands.report", "audit.guard audit.workflow audit.rules sqlalchemy"),
     ],
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.config.loading import parse
 from cli.main import app
 from docs import reference

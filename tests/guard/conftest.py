@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.app.trial import Trial
 from audit.config.loading import parse
 from audit.system.home import Home

@@ -1,7 +1,7 @@
 import json
 from contextlib import closing
 
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from storage.call_facts import tool_request
 from storage.event import NewEvent
 from storage.journal import Journal

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.app.listing import Listing
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from storage import schema, search_index
 from storage.call_facts import prompt_request
 from storage.erasure import erase

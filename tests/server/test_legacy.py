@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.assistants.claude import legacy
 from audit.assistants.claude.settings import Settings, settings_paths
 from audit.config.loading import load

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.code.model import CheckRun, Source
 from audit.code.suite import checks_for, examine
 from audit.config.loading import parse

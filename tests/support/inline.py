@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
-from audit.app.checks import RULEBOOK
+from audit.app.rulebook import RULEBOOK
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load
 from audit.hook.pipeline import handle

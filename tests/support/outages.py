@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import pymysql
 
-from audit.recording.facts import attach
+from audit.recording.attaching import attach
 from storage.call_facts import tool_request
 from storage.event import NewEvent
 from storage.journal import Journal
