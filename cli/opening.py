@@ -10,10 +10,10 @@ from cli.output import warn
 from cli.progress import LateBar
 from storage.journal import Journal
 from storage.reader import Reader
-from storage.reads.history import History
 
 if TYPE_CHECKING:
     from audit.config.schema import Config
+    from storage.reads.history import History
 
 CATCHING_UP = LateBar("Bringing the journal up to date")  # long only after an upgrade
 
@@ -30,7 +30,7 @@ def reading() -> AbstractContextManager[Reader]:
     return opening.reading(Home.locate(), warn, CATCHING_UP)
 
 
-def history(from_server: bool) -> AbstractContextManager[History]:
+def history(from_server: bool) -> AbstractContextManager["History"]:
     return opening.history(Home.locate(), from_server, warn, CATCHING_UP)
 
 

@@ -16,6 +16,7 @@ from msgspec import Struct, field
 
 from storage.clock import now_us
 from storage.compression import compressed, decompressed
+from storage.digest import sha256_of
 from storage.recent import Recent
 
 FORMAT = 2
@@ -48,7 +49,7 @@ class Content(NamedTuple):
     def of_text(cls, plain: bytes, salt: bytes | None = None) -> Self:
         """Uncompressed, for views to read; salted, so that the digest of erased text confirms no guess."""
         salt = salt or os.urandom(16)
-        return cls(_sha256(salt + plain), salt, len(plain), "raw", plain)
+        return cls(sha256_of(salt + plain), salt, len(plain), "raw", plain)
 
     @classmethod
     def of_file(cls, plain: bytes, digest: str | None = None) -> Self:
@@ -61,20 +62,14 @@ class Content(NamedTuple):
     def is_intact(self) -> bool:
         try:
             plain = self.plain()
-            return len(plain) == self.size and _sha256(self.salt + plain) == self.digest
+            return len(plain) == self.size and sha256_of(self.salt + plain) == self.digest
         except (ValueError, TypeError, MemoryError):
             return False
 
 
 @Recent
 def file_digest(plain: bytes) -> str:
-    return _sha256(plain)
-
-
-def _sha256(data: bytes) -> str:
-    import hashlib  # with OpenSSL
-
-    return hashlib.sha256(data).hexdigest()
+    return sha256_of(plain)
 
 
 def decode(codec: str, data: bytes) -> bytes:
@@ -115,7 +110,7 @@ def chained(previous: str, columns: tuple[object, ...]) -> str:
     for column in (previous, *columns):
         data = str(column).encode("utf-8", "surrogateescape")
         fields.append(b"%d:%b" % (len(data), data))
-    return _sha256(b"".join(fields))
+    return sha256_of(b"".join(fields))
 
 
 @cache

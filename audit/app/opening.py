@@ -11,12 +11,12 @@ from audit.system.home import Home
 from storage.errors import JournalError, JournalMissing
 from storage.journal import Journal, OnProgress
 from storage.reader import Reader
-from storage.reads.history import History
 from storage.schema import bring_up_to_date
-from storage.server.address import Purpose
 
 if TYPE_CHECKING:
     from audit.config.schema import Config
+    from storage.reads.history import History
+    from storage.server.address import Purpose
     from storage.server.connection import Server
 
 Warn = Callable[[str], None]
@@ -71,7 +71,7 @@ def reading_anyhow(home: Home, warn: Warn = lambda _: None, on_progress: OnProgr
 
 
 @contextmanager
-def server(home: Home, purpose: Purpose = "read") -> Iterator["Server"]:
+def server(home: Home, purpose: "Purpose" = "read") -> Iterator["Server"]:
     from audit.config.server_address import required_address
     from storage.server.connection import connected  # with SQLAlchemy
 
@@ -82,8 +82,10 @@ def server(home: Home, purpose: Purpose = "read") -> Iterator["Server"]:
 @contextmanager
 def history(
     home: Home, from_server: bool, warn: Warn = lambda _: None, on_progress: OnProgress | None = None
-) -> Iterator[History]:
+) -> Iterator["History"]:
     """That of the server needs no journal."""
+    from storage.reads.history import History
+
     if not from_server:
         if os.environ.get("AUDIT_SERVER_URL") and not home.journal.exists():
             raise JournalMissing(home.journal, "add --server to read the server, or run `audit install`")

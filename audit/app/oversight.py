@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
@@ -12,7 +12,6 @@ from audit.app import installation_check, opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_anyhow
 from audit.model.assistant import OUR_MARK
-from audit.recording.redactors import redactor_for
 from audit.recording.rule_changes import new_event, rule_changes
 from audit.system import machine
 from audit.system.home import Home
@@ -23,6 +22,9 @@ from storage.event import NewEvent
 from storage.journal import Journal
 from storage.oversight_facts import DELIVERY, HOOKS, MISSED, HookFile, Hooks, Oversight
 from storage.reads import oversight
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 Why = Literal["install", "uninstall", "found"]
 
@@ -78,14 +80,19 @@ def noting_missed_calls(journal: Journal) -> Iterator[None]:
 
 def _observe(home: Home, journal: Journal, why: Why, added: Iterable[HookFile] = ()) -> None:
     config = load_anyhow(home)
-    redactor = redactor_for(home, config)
+
+    def redactor() -> "Redactor":
+        from audit.recording.redactors import redactor_for
+
+        return redactor_for(home, config)
+
     with journal.locked():
         events = list(_hook_changes(oversight.hooks(journal.reader()), why, added))
         events += rule_changes(journal.reader(), config, redactor)
         if machine.is_installed():
             from audit.app.policy_record import policy_changes  # with the checks
 
-            events += policy_changes(home, journal.reader(), redactor)
+            events += policy_changes(home, journal.reader(), redactor())
         if events:
             journal.append(*events)
 

@@ -1,7 +1,8 @@
 """Judging a call as a hook would, with nothing run and nothing recorded."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,13 +15,15 @@ from audit.model.call import Call
 from audit.model.paths import lies_below
 from audit.model.record import Payload
 from audit.model.verdict import Verdict
-from audit.redact.redactor import Redactor
 from audit.rules.checks import Check
 from audit.rules.context import Context, Outbox
 from audit.rules.policy import Policy
 from audit.system.home import Home
 from storage.event import NewEvent
 from storage.journal import Journal
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 _OF_CALLS = tuple(check for check in CHECKS if not check.is_about_the_session)
 
@@ -51,8 +54,14 @@ class Trial:
         self._of_calls = [check for check in _OF_CALLS if check.is_in_use(self._policy)]
         in_use = (check for check in CHECKS if check.is_in_use(self._policy))
         self._before_calls = [check for check in in_use if "before" in check.moments]
-        self._redactor = Redactor(config.redact.keys, config.redact.patterns)  # what it learns stays off the disk
         self.notices: dict[str, None] = {}  # of all calls so far, each once
+
+    @cached_property
+    def _redactor(self) -> "Redactor":
+        """What it learns stays off the disk."""
+        from audit.redact.redactor import Redactor
+
+        return Redactor(self.config.redact.keys, self.config.redact.patterns)
 
     def of_call(self, call: Call, time_us: int, checks: Sequence[Check] = CHECKS, *, is_replay: bool = False) -> Tried:
         context = Context(
@@ -61,7 +70,7 @@ class Trial:
             home=self._home,
             config=self.config,
             policy=self._policy,
-            redactor=self._redactor,
+            get_redactor=lambda: self._redactor,
             assistants=ASSISTANTS,
             journal=self._journal,
             outbox=Outbox(NewEvent(call.event, {}, event_id="trial", time_us=time_us)),

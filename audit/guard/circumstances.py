@@ -7,7 +7,6 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from audit.config.guard import RuleException, as_tuple
-from audit.files.mirror.trees import is_too_wide
 from audit.guard.matching import fits, has_arguments
 from audit.guard.saved_elsewhere import is_needless
 from audit.model.command import Command
@@ -43,6 +42,8 @@ def weighed(verdict: Verdict, context: Context) -> Verdict | None:
 
 def _is_in_project(command: Command, context: Context) -> bool:
     """Undo watches all of that."""
+    from audit.files.mirror.trees import is_too_wide
+
     project = context.call.project
     paths = (command.path(effect.word) for effect in effects_of(command).changes if effect.kind == "remove")
     return not is_too_wide(project) and all(path.startswith(f"{project}/") for path in paths)

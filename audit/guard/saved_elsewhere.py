@@ -2,7 +2,6 @@
 
 import re
 
-from audit.files.remote.around_call import can_take_back
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
 from audit.shell.effects import effects_of
@@ -25,6 +24,8 @@ def is_needless(verdict: Verdict, context: Context) -> bool:
     if context.is_replay:
         context.tell(_NOT_IN_A_REPLAY)
         return False
+    from audit.files.remote.around_call import can_take_back
+
     paths = (command.path(effect.word) for effect in effects_of(command).changes)
     if any(map(_no_copy_helps, paths)) or not can_take_back(context, command):
         return False

@@ -18,7 +18,7 @@ def oversee(context: Context) -> None:
     call, config = context.call, context.config
     project = call.project if call.moment == "before" else None
     with suppress(JournalError):
-        if events := list(rule_changes(context.journal.reader(_PATIENCE), config, context.redactor, project)):
+        if events := list(rule_changes(context.journal.reader(_PATIENCE), config, context.get_redactor, project)):
             context.reader()  # the tables must be current, or each call would repeat these
             context.journal.append(*events, patience=_PATIENCE)
     if call.moment == "start" and (ignored := ignored_keys(context.home)):

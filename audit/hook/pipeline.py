@@ -44,13 +44,14 @@ def handle(
     if problem:
         outbox.notices.append(problem)
     payload = _payload(request, assistant, outbox)
+    redactor = redactor_for(home, config)
     context = Context(
         call=assistant.wire.read(payload, request.event, request.env),
         env=request.env,
         home=home,
         config=config,
         policy=Policy(config, rulebook.groups),
-        redactor=redactor_for(home, config),
+        get_redactor=lambda: redactor,
         assistants=ASSISTANTS,
         journal=journal,
         outbox=outbox,

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -37,6 +38,7 @@ def system_command(assistant: Assistant, event: str) -> list[str]:
     return [_SYSTEM_BOOT if word == _BOOT else word for word in words]
 
 
+@cache
 def _interpreter() -> str:
     """The Python that our virtual environment links to: it is still there to explain when we are removed."""
     path = sys.executable

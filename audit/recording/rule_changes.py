@@ -1,46 +1,50 @@
 """The events that tell how the rules in force have changed."""
 
-from collections.abc import Iterator
-from hashlib import sha256
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from audit.config.project_rules import project_rules
 from audit.config.schema import WRITTEN, Config
 from audit.recording.attaching import attach
-from audit.redact.redactor import Redactor
 from audit.system import machine
+from storage.digest import sha256_of
 from storage.event import NewEvent, origin
 from storage.oversight_facts import OBSERVING, RULES, Oversight, Rules
 from storage.reader import Reader
 from storage.reads import oversight
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 NO_RULES = ("server", "notify", "retention", WRITTEN)
 
 _latest: tuple[Config | None, dict[str, Any], str] = None, {}, ""
 
 
-def rule_changes(reader: Reader, config: Config, redactor: Redactor, project: str | None = None) -> Iterator[NewEvent]:
+def rule_changes(
+    reader: Reader, config: Config, get_redactor: Callable[[], "Redactor"], project: str | None = None
+) -> Iterator[NewEvent]:
     """The defaults need no event until something else has been in force."""
-    project = project and redactor.name(project)
+    project = project and get_redactor().name(project)
     recorded = oversight.rule_editions(reader, project)
     settings, edition = _settings(config)
     if edition != recorded.get("rules", ""):
         yield _event(
-            Rules(edition, tuple(_switched_off(config)), is_managed=machine.is_installed()), settings, redactor
+            Rules(edition, tuple(_switched_off(config)), is_managed=machine.is_installed()), settings, get_redactor()
         )
     if project:
         own = msgspec.to_builtins(project_rules(project)[0])
         if edition_of(own) != recorded.get(project, ""):
-            yield _event(Rules(edition_of(own), project=project), {"rule": own}, redactor)
+            yield _event(Rules(edition_of(own), project=project), {"rule": own}, get_redactor())
 
 
 def new_event(type: str, fact: Oversight) -> NewEvent:
     return NewEvent(type, origin() | {"oversight": msgspec.to_builtins(fact)})
 
 
-def _event(rules: Rules, settings: dict[str, Any], redactor: Redactor) -> NewEvent:
+def _event(rules: Rules, settings: dict[str, Any], redactor: "Redactor") -> NewEvent:
     event = new_event(RULES, Oversight(rules=rules))
     event.facts["payload"] = attach(event, redactor.value({"settings": msgspec.json.decode(_json(settings))}))
     return event
@@ -56,7 +60,7 @@ def _settings(config: Config) -> tuple[dict[str, Any], str]:
 
 
 def edition_of(settings: object) -> str:
-    return sha256(_json(settings)).hexdigest()[:16] if settings else ""
+    return sha256_of(_json(settings))[:16] if settings else ""
 
 
 def _json(value: object) -> bytes:

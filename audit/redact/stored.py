@@ -1,12 +1,14 @@
 """Masking in JSON that has been through redaction once already."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from audit.redact.detector import encoded, masked
-from audit.redact.known import KnownValues
+
+if TYPE_CHECKING:
+    from audit.redact.known import KnownValues
 
 
 def with_strings_changed(value: Any, change: Callable[[str], str], keys: bool = False) -> Any:
@@ -18,7 +20,7 @@ def with_strings_changed(value: Any, change: Callable[[str], str], keys: bool = 
     return change(value) if isinstance(value, str) else value
 
 
-def without_known(stored: bytes, known: KnownValues) -> bytes | None:
+def without_known(stored: bytes, known: "KnownValues") -> bytes | None:
     """Stored JSON with the known values masked. None if it holds none."""
 
     def mask(text: str) -> str:

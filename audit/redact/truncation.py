@@ -1,12 +1,12 @@
 """Cutting what is too long to store. It follows redaction, so that no secret is cut in half and missed."""
 
 from collections.abc import Iterable, Iterator
-from hashlib import sha256
 from typing import Any
 
 import msgspec
 
 from audit.redact.stored import with_strings_changed
+from storage.digest import sha256_of
 from storage.recent import Recent
 
 MAX_CHARS = 10_000  # of a string
@@ -75,4 +75,4 @@ def _json_chars(text: str, data: bytes) -> int:
 
 
 def _mark(whole: bytes) -> str:
-    return _MARK.format(sha256(whole).hexdigest()[:8])
+    return _MARK.format(sha256_of(whole)[:8])

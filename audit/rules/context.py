@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -13,7 +13,6 @@ from audit.model.assistant import Assistant, Assistants
 from audit.model.call import Call
 from audit.model.command import MAX_CHARS, Reading
 from audit.recording.attaching import attach
-from audit.redact.redactor import Redactor
 from audit.rules.policy import Policy
 from audit.shell.reader import read, read_statement
 from audit.shell.walker import Matcher
@@ -23,6 +22,9 @@ from storage.errors import JournalBehind, JournalError
 from storage.event import NewEvent
 from storage.journal import GROUP_EVENTS, Journal
 from storage.reader import Reader
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 T = TypeVar("T")
 
@@ -48,7 +50,7 @@ class Context(Struct, frozen=True, kw_only=True):
     home: Home
     config: Config
     policy: Policy
-    redactor: Redactor
+    get_redactor: Callable[[], "Redactor"]  # a trial builds one only if a check needs it
     assistants: Assistants
     journal: Journal
     outbox: Outbox
@@ -59,6 +61,10 @@ class Context(Struct, frozen=True, kw_only=True):
     @property
     def assistant(self) -> Assistant:
         return self.assistants[self.call.assistant]
+
+    @property
+    def redactor(self) -> "Redactor":
+        return self.get_redactor()
 
     @property
     def time_us(self) -> int:

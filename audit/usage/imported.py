@@ -1,7 +1,6 @@
 """The events that an import appends."""
 
 from collections.abc import Callable, Iterable
-from hashlib import sha256
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -9,6 +8,7 @@ from msgspec import Struct, field
 from audit.model.record import SETTLED_AFTER_US
 from storage.call_facts import CallFact
 from storage.clock import now_us, timestamp
+from storage.digest import sha256_of
 from storage.event import NewEvent, origin
 from storage.reader import Reader
 from storage.reads import imports
@@ -29,7 +29,7 @@ def imported(type: str, assistant: str, session: str, time_us: int, call: CallFa
     """Its id begins with its time, so that an import fills the index of ids in order."""
     what = f"answer {call['status']}" if call["stage"] == "answer" else "request pending"
     source = f"{type} {what} {call.get('id') or call.get('uuid')} {session}"
-    event_id = f"{time_us:014x}{sha256(source.encode()).hexdigest()[:18]}"
+    event_id = f"{time_us:014x}{sha256_of(source.encode())[:18]}"
     facts = {**origin(), "assistant": assistant, "source": "import", "session": session, "calls": [call]}
     return NewEvent(type, facts, event_id=event_id, time_us=time_us)
 

@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from hashlib import sha256
 from itertools import accumulate, groupby
 from typing import BinaryIO
 from zlib import crc32
@@ -12,6 +11,7 @@ from zlib import crc32
 from audit.model.assistant import Assistant
 from audit.model.payloads import skip_line
 from audit.model.record import Piece
+from storage.digest import sha256_of
 from storage.reader import Reader
 from storage.reads import imports
 from storage.usage_facts import Extent
@@ -80,7 +80,7 @@ def _cut(file: Piece) -> Iterator[Piece]:
 
 
 def key_of(path: str) -> str:
-    return sha256(os.fsencode(path)).hexdigest()[:32]
+    return sha256_of(os.fsencode(path))[:32]
 
 
 def mark_at(file: BinaryIO, offset: int) -> int:

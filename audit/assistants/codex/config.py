@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import tomli
-
 from audit.assistants.hook_file import strict_settings
 from audit.assistants.hook_payloads import fields_of
 
@@ -11,6 +9,8 @@ _FEATURES = ("hooks", "codex_hooks")
 
 
 def parsed(text: str | None) -> dict[str, Any] | None:
+    import tomli
+
     try:
         return tomli.loads(text or "")
     except (ValueError, RecursionError):

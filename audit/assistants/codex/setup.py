@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from audit.assistants.codex.folder import FOLDER_VARIABLE, NAME, codex_folder
 from audit.assistants.hook_file import Entry, HookFile, Ours, shell_line, text_in
 from audit.model.assistant import Findings, HookCommand, InstallScope, Registration
 from audit.system.text_files import read_text
+from storage.digest import sha256_of
 
 SCOPES: tuple[InstallScope, ...] = ("user",)
 EVENTS = {  # each as the records of trust spell it
@@ -87,4 +87,4 @@ def _is_trusted(ours: Ours) -> bool:
     handlers = [{"async": False, **handler} for handler in ours.entry.get("hooks", ())[:1]]
     definition = {"event_name": EVENTS.get(ours.event), "hooks": handlers}
     text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return _state(ours).get("trusted_hash") == f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"
+    return _state(ours).get("trusted_hash") == f"sha256:{sha256_of(text.encode(errors='replace'))}"
