@@ -1,9 +1,10 @@
 """Setting the product up with the assistants, and taking it out again."""
 
-import compileall
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import audit
@@ -19,6 +20,8 @@ from storage import schema
 from storage.disk import write_atomically
 from storage.errors import Failure
 from storage.journal import Journal
+
+_STANDBY = registration.CODE_FOLDER / "standby.py"
 
 
 def refuse_under_system_install() -> None:
@@ -74,11 +77,18 @@ def _prepare(home: Home) -> None:
     with closing(Journal(home.journal)) as journal:
         schema.create(journal)
         schema.bring_up_to_date(journal)
-    deploy(home.data / "launcher.py", 0o600)
+    deploy_standby(home.data / "launcher.py", 0o600)
+    if not os.path.exists(cache_from_source(_STANDBY)):  # nothing imports it, so it is compiled only with all the rest
+        compile_code()
 
 
-def deploy(standby: Path, mode: int) -> None:
-    """The standby launcher, and our bytecode: uv writes none, and a hook has no time to, and perhaps no right."""
-    write_atomically(standby, (registration.CODE_FOLDER / "standby.py").read_bytes(), mode)
-    for package in (audit, storage):
+def deploy_standby(path: Path, mode: int) -> None:
+    write_atomically(path, _STANDBY.read_bytes(), mode)
+
+
+def compile_code() -> None:
+    """uv writes no bytecode, and a hook has no time to, and perhaps no right."""
+    import compileall
+
+    for package in (storage, audit):
         compileall.compile_dir(package.__path__[0], quiet=2)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from audit.app import accounts, cron, installation_check, system_job
 from audit.app.account_children import for_each
 from audit.app.catalogue import CATALOGUE
-from audit.app.install import deploy
+from audit.app.install import compile_code, deploy_standby
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load, load_policy
 from audit.config.server_address import URL_VARIABLE, machines_address, machines_variables
@@ -132,7 +132,8 @@ def _write_files() -> None:
     if (url := os.environ.get(URL_VARIABLE)) and not machines_variables().get(URL_VARIABLE):
         quoted = url.strip().replace("\\", "\\\\").replace("'", "\\'")
         write_atomically(machine.ENV_FILE, machine.ENV_FILE.read_bytes() + f"\n{URL_VARIABLE}='{quoted}'\n".encode())
-    deploy(machine.STANDBY, 0o644)
+    deploy_standby(machine.STANDBY, 0o644)
+    compile_code()
 
 
 def _start_job(job: Path) -> None:

@@ -35,7 +35,7 @@ def without_known(stored: bytes, known: "KnownValues") -> bytes | None:
     return msgspec.json.encode(changed) if changed != value else None
 
 
-def _numbers_as_text(value: Any, known: KnownValues) -> Any:
+def _numbers_as_text(value: Any, known: "KnownValues") -> Any:
     """Only those that are a known value, such as a PIN."""
     if isinstance(value, dict):
         return {key: _numbers_as_text(item, known) for key, item in value.items()}
