@@ -14,7 +14,7 @@ from audit.files.states import look
 from audit.files.survey import Target
 from audit.model.actions import Read, Run
 from audit.model.command import Reading
-from audit.recording.secret_commands import Exposure
+from audit.recording.secret_commands import exposure_of
 from audit.redact.detector import encoded
 from audit.redact.file_names import has_secret_name
 from audit.rules.context import Context
@@ -127,7 +127,7 @@ def _reading_at(beginning: Beginning | None, context: Context) -> Reading:
 def _secret_paths(context: Context, reading: Reading) -> set[str]:
     """The files that are secret under another name: behind a link, or as a copy that this call makes."""
     if command := context.call.command:
-        return Exposure(command, reading, context.redactor.names, on_disk=True).holders
+        return exposure_of(command, reading, context.redactor.names, on_disk=True).holders
     named = (edit.path for edit in context.call.edits if has_secret_name(edit.path) and edit.path.isprintable())
     return set(map(os.path.realpath, named))
 

@@ -20,7 +20,7 @@ _RUN_GIT_HOOKS = ("commit", "push")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
 _SCRIPTED_EDITORS = ("perl", "ruby", "awk", "gawk")
 _SED_DOES_MORE = r"(?:^|[;/{!\sgpI\d$])[wWe](?:\s|$)|^-\w*f|^--file"
-_TEXT = r"""(?ms)\\.|'[^']*+'|"(?>[^"\\]++|\\.)*+"|<<-?\s*['"]?(\w+)['"]?([^\n]*+)\n.*?(?:^\s*\1$|\Z)"""
+_TEXT = r"""(?ms)\\.|'[^']*+'|"(?>[^"\\]++|\\.)*+"|<<-?\s*['"]?(\w+)['"]?([^\n]*+)\n(?>(?![ \t]*+\1$)[^\n]*+\n?)*+"""
 _STARTS_A_JOB = r"(?<![&|<>;])&(?![&>])"
 _SERVERS_TOOL = r"(?i)mcp|__"
 

@@ -21,7 +21,7 @@ _WILDCARDS = frozenset("*?[")
 
 def fits(globs: Globs, texts: Iterable[str], *, any_case: bool = False) -> bool:
     """Whether any of the globs matches any of the texts."""
-    return bool(globs) and any(map(_matcher(globs, any_case), texts))
+    return bool(globs) and any(map(matcher(globs, any_case), texts))
 
 
 def _fits_word(glob: str, word: str) -> bool:
@@ -29,7 +29,7 @@ def _fits_word(glob: str, word: str) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def _matcher(globs: Globs, any_case: bool) -> Callable[[str], object]:
+def matcher(globs: Globs, any_case: bool = False) -> Callable[[str], object]:
     """Most globs are names or their starts, and compiling an expression takes as long as judging a command."""
     choices = [_unslashed(os.path.expanduser(choice.strip())) for glob in as_tuple(globs) for choice in glob.split("|")]
     if any_case or not _WILDCARDS.isdisjoint("".join(choice.removesuffix("*") for choice in choices)):
@@ -86,10 +86,15 @@ def matches_arguments(pattern: CallPattern, command: Command) -> bool:
 
 @lru_cache(maxsize=1024)
 def _needed_word(subcommand: str, args: Globs) -> Callable[[str], object] | None:
+    globs = needed_words(subcommand, args)
+    return matcher(globs) if globs else None
+
+
+def needed_words(subcommand: str, args: Globs) -> tuple[str, ...]:
     """What one whole argument must match, unlike an option that is part of a word, or several arguments in a row."""
     plain = (glob for glob in as_tuple(args) if re.fullmatch(r"\w[\w:*]*(\|\w[\w:*]*)*", glob))
     globs = subcommand.split()[:1] or [f"{each}*" for each in next(plain, "").split("|") if each]  # a slash may follow
-    return _matcher(tuple(globs), False) if globs else None
+    return tuple(globs)
 
 
 def matches_call(pattern: CallPattern, call: Call, commands: Callable[[], Iterable[Command]]) -> bool:

@@ -1,7 +1,8 @@
 """The built-in rules about commands, and which of them a command offends. Loaded when the first command may."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -16,7 +17,7 @@ from audit.guard import (
     self_protection,
     unsaved_data,
 )
-from audit.guard.matching import fits
+from audit.guard.matching import fits, matcher, needed_words
 from audit.guard.path_kinds import is_needed
 from audit.guard.rule import Rule, narrowed
 from audit.model.command import Command, Redirect
@@ -50,7 +51,7 @@ def offences(command: Command, home: str, *, is_wrapper: bool) -> list[Offence]:
     """Whether or not their rules are on."""
     found = [
         Offence(group, rule, offender)
-        for group, rule, pattern in _rules_for(command.program)
+        for group, rule, pattern in _rules_in_question(command)
         for offender in rule.offences(pattern, command, home)
     ]
     if not found and not is_wrapper and plain_words.says_delete(command):
@@ -84,6 +85,20 @@ def _rule_against(command: Command, redirect: Redirect) -> tuple[str, Rule] | No
     if unsaved_data.is_overwritten_for_good(command, target, is_emptied=prints_nothing):
         return "data-loss", unsaved_data.OVERWRITE
     return ("data-loss", running_system.SYSTEM_FILES) if is_needed(target) else None
+
+
+def _rules_in_question(command: Command) -> list[tuple[str, Rule, CallPattern]]:
+    """Most rules of a program need a certain word, and one look tells that none of those is there."""
+    has_a_word, needing_none = _by_needed_words(command.program)
+    return _rules_for(command.program) if any(map(has_a_word, command.args)) else needing_none
+
+
+@lru_cache(maxsize=512)
+def _by_needed_words(program: str) -> tuple[Callable[[str], object], list[tuple[str, Rule, CallPattern]]]:
+    rules = _rules_for(program)
+    needs = [needed_words(pattern.subcommand, pattern.args) for _, _, pattern in rules]
+    needing_none = [rule for rule, globs in zip(rules, needs, strict=True) if not globs]
+    return matcher(tuple(chain.from_iterable(needs))), needing_none
 
 
 @lru_cache(maxsize=512)

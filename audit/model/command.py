@@ -44,7 +44,9 @@ def readable(text: str) -> str:
 
 
 def absolute(path: str, cwd: str) -> str:
-    return "/" + posixpath.normpath(path if path[:1] == "/" else f"{cwd}/{path}").lstrip("/")
+    whole = path if path[:1] == "/" else f"{cwd}/{path}"
+    is_normal = whole[0] == "/" != whole[-1] and "//" not in whole and "/." not in whole
+    return str(whole) if is_normal else "/" + posixpath.normpath(whole).lstrip("/")
 
 
 def without_version(program: str) -> str:
@@ -123,7 +125,7 @@ class Command(Struct, frozen=True, dict=True):
     @property
     def input_files(self) -> list[str]:
         """The words behind `<`."""
-        return [each.target for each in self.redirects if each.operator == "<"]
+        return [each.target for each in self.redirects if each.operator == "<"] if self.redirects else []
 
     def __str__(self) -> str:
         redirects = [each for each in self.redirects[:_SHOWN_WORDS] if each.writes]
@@ -141,7 +143,7 @@ class Gap(Struct, frozen=True):
     place: Whereabouts
 
 
-class Reading(Struct):
+class Reading(Struct, dict=True):
     commands: list[Command] = field(default_factory=list)  # in the order in which they would start
     reached: list[Command] = field(default_factory=list)  # the same, and among them those that are inferred
     gaps: list[Gap] = field(default_factory=list)

@@ -13,12 +13,16 @@ class LazyPattern:
         self._pattern = pattern
 
     @cached_property
-    def match(self) -> Callable[[str, int], re.Match[str] | None]:
+    def match(self) -> Callable[..., re.Match[str] | None]:
         return re.compile(self._pattern).match
 
     @cached_property
     def search(self) -> Callable[[str], re.Match[str] | None]:
         return re.compile(self._pattern).search
+
+    @cached_property
+    def fullmatch(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile(self._pattern).fullmatch
 
 
 @cache

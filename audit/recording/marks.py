@@ -10,7 +10,7 @@ from audit.model.actions import Action, Edit, FileEdit, Read, Replacement, Run
 from audit.model.command import Reading, is_known
 from audit.recording.redactors import learn_file
 from audit.recording.screens import Screen, screen_for
-from audit.recording.secret_commands import Exposure, substitutions_in
+from audit.recording.secret_commands import exposure_of, substitutions_in
 from audit.redact.detector import MASK, encoded
 from audit.redact.file_names import has_secret_name
 from audit.redact.learning import is_distinctive
@@ -74,7 +74,7 @@ class Marks:
         return with_strings_changed(value, change)
 
     def _of_command(self, run: Run, reading: Reading) -> None:
-        exposure = Exposure(run.command, reading, self._redactor.names, on_disk=self._on_disk)
+        exposure = exposure_of(run.command, reading, self._redactor.names, on_disk=self._on_disk)
         self._output = exposure.output
         for path in islice(exposure.sources, _MAX_SOURCES):
             learn_file(self._redactor, path)

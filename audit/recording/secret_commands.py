@@ -19,15 +19,17 @@ _MAX_PATH_CHARS, _MAX_FILES_BELOW = 4096, 100_000
 _NAMED_FILE = r"""\b(?:path|dest|file)=['"]?([^\s'"]{1,300})"""
 _SEARCHES = frozenset({"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "git"})
 _GIT_PRINTING = frozenset({"show", "diff", "log", "blame", "grep", "cat-file"})
+_PASSING = ("tee", "dd")  # they write a file, and may print what they read as well
 _CAPTURING_LAYERS = frozenset({"$(…)", "`…`"})
-_PRINTED_VARIABLES = (
-    (r"(?i)\b(?:echo|printf|write-output|write-host)\b[^;|&\n]{0,500}", r"\$(?:\{|env:)?(\w++)(?!:?\+)"),
-    (r"\bprintenv\b[^;|&\n]{0,500}|\b(?:env|printenv|set) ?\| ?grep[^;|&\n]{0,500}", r"(\w+)"),
-    (
-        r"(?:\b(?:print|log|echo|puts|say|write|var_dump)| -pe?\b)[^\n;]{0,300}",
-        r"(?:environ|[gG]etenv|\benv|\b_?ENV(?:IRON)?)\W{1,4}(?:(?:get|fetch)\W{1,4})?(\w+)",
-    ),
-)
+_PRINTING_CODE = r"(?:\b(?:print|log|echo|puts|say|write|var_dump)| -pe?\b)[^\n;]{0,300}"
+_VARIABLE_IN_CODE = r"(?:environ|[gG]etenv|\benv|\b_?ENV(?:IRON)?)\W{1,4}(?:(?:get|fetch)\W{1,4})?(\w+)"
+# By what a row of the command must hold: the statement that prints, and a variable in that.
+_PRINTED_VARIABLES = {
+    "$": (r"(?i)\b(?:echo|printf|write-output|write-host)\b[^;|&\n]{0,500}", r"\$(?:\{|env:)?(\w++)(?!:?\+)"),
+    "printenv": (r"\bprintenv\b[^;|&\n]{0,500}", r"(\w+)"),
+    "grep": (r"\b(?:env|printenv|set) ?\| ?grep[^;|&\n]{0,500}", r"(\w+)"),
+    **dict.fromkeys(("env", "ENV"), (_PRINTING_CODE, _VARIABLE_IN_CODE)),
+}
 _SUBSTITUTION = r"(?:^|[\s;/}\d$])s([/|#@,:!~%])((?:\\.|(?!\1).){0,500})\1((?:\\.|(?!\1).){0,500})\1"
 # Of variables, searches, and random values from a device or from code.
 _OTHER_TRACES = ("$", "env", "ENV", "grep", "rg ", "random", "Random", "token_", "_key")
@@ -52,13 +54,15 @@ class Exposure:
         self.sources: set[str] = set()  # the local secret files that are read
         self.copies: set[tuple[tuple[str, ...], str]] = set()  # each with its machine
         self._folders: set[str] = set()  # the local copies of secret folders
-        self._line = line
+        self._writes_a_secret_file = False
         for command in reading.commands:
             effects = effects_of(command)
             self._note_output(effects)
             self._note_instructions(command)
             for effect in effects.changes:
                 self._note_change(command, effect)
+        if self._writes_a_secret_file:
+            self.written.append((line.replace("=", " "), Screen("few")))
         if _prints_a_secret_variable(line, names):
             self._printing.append(Screen("some"))
         if self._printing or self._is_captured:
@@ -108,7 +112,8 @@ class Exposure:
 
     def _secret_sources(self, command: Command, words: Iterable[str]) -> list[str]:
         names = {word: name for word in words if (name := self._secret_name(command, word))}
-        self.sources.update(path for path in map(command.path, names) if self._is_on_disk(command, path))
+        if names:
+            self.sources.update(path for path in map(command.path, names) if self._is_on_disk(command, path))
         return list(names.values())
 
     def _screen_of_reads(self, effects: Effects) -> Screen | None:
@@ -122,12 +127,13 @@ class Exposure:
         is_printer |= command.program == "git" and not _GIT_PRINTING.isdisjoint(command.args)
         if command.program in programs.DISCREET or (command.program == "git" and not is_printer):
             return None
-        if any(not effect.redirect for effect in effects.changes) and command.program not in ("tee", "dd"):
+        if effects.changes and any(not each.redirect for each in effects.changes) and command.program not in _PASSING:
             return None
         words = [word.rpartition(":")[2].removeprefix("if=") for word in effects.reads if word[:1] != "-"]
-        words = [word for word in words if (is_printer and command.program != "git") or _is_path(word)]
-        secret = self._secret_sources(command, words)
-        for wrapper in _wrappers_of(command):
+        if not is_printer or command.program == "git":
+            words = list(filter(_is_path, words))
+        secret = self._secret_sources(command, words) if words else []
+        for wrapper in _redirected_wrappers(command):
             secret += self._secret_sources(wrapper, wrapper.input_files)
         if not secret:
             return None
@@ -160,8 +166,7 @@ class Exposure:
         if effect.copy:  # from /dev/stdin
             texts = [command.stdin]
         self.written += [(text, screen_for([name])) for text in texts]
-        if not effect.copy:
-            self.written.append((self._line.replace("=", " "), Screen("few")))
+        self._writes_a_secret_file |= not effect.copy
 
     def _note_folder(self, command: Command, *words: str) -> None:
         """All that a secret folder holds is secret in its copy."""
@@ -209,6 +214,14 @@ class Exposure:
         return self._on_disk and command.is_local and path.isprintable()
 
 
+def exposure_of(line: str, reading: Reading, names: Names, *, on_disk: bool) -> Exposure:
+    """Saving and recording both ask, so it is kept with the line's reading."""
+    known: dict[bool, Exposure] = vars(reading).setdefault("exposures", {})
+    if on_disk not in known:
+        known[on_disk] = Exposure(line, reading, names, on_disk=on_disk)
+    return known[on_disk]
+
+
 def _copied_folder(source: str, landing: str, destination: str) -> str | None:
     """It lies inside a destination that was there already. Otherwise the destination itself is the copy."""
     if os.path.lexists(landing):
@@ -224,9 +237,10 @@ def _files_below(folder: str) -> Iterator[str]:
     return (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
 
 
-def _wrappers_of(command: Command) -> Iterator[Command]:
+def _redirected_wrappers(command: Command) -> Iterator[Command]:
     while wrapper := command.place.parent:
-        yield wrapper
+        if wrapper.redirects:
+            yield wrapper
         command = wrapper
 
 
@@ -235,12 +249,13 @@ def _is_path(word: str) -> bool:
 
 
 def _prints_a_secret_variable(line: str, names: Names) -> bool:
-    if "$" not in line and "env" not in line.lower() and "set" not in line:
-        return False
     printed = (
         name
-        for printing, variable in _PRINTED_VARIABLES
-        for statement in re.findall(printing, line)
+        for sign, (printing, variable) in _PRINTED_VARIABLES.items()
+        if sign in line
+        for row in line.split("\n")
+        if sign in row
+        for statement in re.findall(printing, row)
         for name in re.findall(variable, statement)
     )
     return any(name != "PWD" and _is_secret_name(name, names) for name in printed)

@@ -1,7 +1,6 @@
 """The programs that print or take secrets, and those that pass a file's text on."""
 
 import re
-from itertools import chain
 
 from audit.model.command import Command
 from audit.recording.screens import Screen
@@ -69,7 +68,8 @@ TRACES = frozenset(_BY_PROGRAM)  # a command line without any of these words run
 
 def printed_secret(command: Command) -> Screen | None:
     """For its output, if the program is a vault, a password manager or a generator."""
-    if any(word.endswith(_RANDOM_DEVICES) for word in chain(command.args, command.input_files)):
+    words = (*command.args, *command.input_files)
+    if "random" in "".join(words) and any(word.endswith(_RANDOM_DEVICES) for word in words):
         return _BARE if command.program in PRINTERS and command.program != "dd" else None
     if command.program not in _BY_PROGRAM or "--help" in command.args:
         return None

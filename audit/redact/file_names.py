@@ -1,9 +1,10 @@
 """Files whose name says that they hold secrets, whatever their text looks like."""
 
 import os
-import re
 from functools import lru_cache
 from typing import NamedTuple
+
+from audit.model.patterns import LazyPattern
 
 
 class _Names(NamedTuple):
@@ -51,16 +52,20 @@ _CODE = (
     ".rst",
 )
 _PUBLIC = ("authorized_keys", "known_hosts", "config")  # of `.ssh`
-_OF_A_COPY = r"(?:~|[._-](?:bak|backup|old|orig|save|tmp|new)[\d._-]*)$"
+_OF_A_COPY = LazyPattern(r"(?:~|[._-](?:bak|backup|old|orig|save|tmp|new)[\d._-]*)$")
 
 SECRET_FOLDERS = frozenset({"secrets", ".secrets", ".ssh", ".gnupg", ".password-store"})
 
 
-@lru_cache(maxsize=4096)
 def has_secret_name(path: str) -> bool:
     *folders, name = path.lower().split("/")
     if not SECRET_FOLDERS.isdisjoint(folders):
         return True
+    return _is_secret_file(name)
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_file(name: str) -> bool:
     name = _original(name)
     stem = name.removesuffix(".txt").removesuffix("file").rstrip("_-")
     is_named_after_it = (
@@ -81,4 +86,5 @@ def is_mostly_harmless(path: str) -> bool:
 
 
 def _original(name: str) -> str:
-    return re.sub(_OF_A_COPY, "", name)
+    copy = _OF_A_COPY.search(name)
+    return name[: copy.start()] if copy else name

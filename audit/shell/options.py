@@ -21,13 +21,13 @@ class Arguments(Struct):
 
     def has(self, names: str) -> bool:
         """Whether any of these, separated by spaces, was given."""
-        return not self.options.keys().isdisjoint(names.split())
+        return bool(self.options) and not self.options.keys().isdisjoint(names.split())
 
     def values(self, names: str) -> list[str]:
-        return [value for name in names.split() for value in self.options.get(name, ())]
+        return [value for name in names.split() for value in self.options.get(name, ())] if self.options else []
 
     def value(self, names: str) -> str | None:
-        return next(reversed(self.values(names)), None)
+        return next(reversed(self.values(names)), None) if self.options else None
 
 
 def split(args: Sequence[str], valued: str = "", *, options_end_at: int | None = None) -> Arguments:
@@ -63,11 +63,12 @@ def split(args: Sequence[str], valued: str = "", *, options_end_at: int | None =
 def _note_letters(word: str, rest: Iterator[str], takes_value: frozenset[str], found: Arguments) -> str:
     """Of a word such as `-rf`. Returns the last option, unless its value is settled."""
     for position, letter in enumerate(word[1:], 2):
-        values = found.options.setdefault(f"-{letter}", [])
-        if f"-{letter}" in takes_value:
+        name = f"-{letter}"
+        values = found.options.setdefault(name, [])
+        if name in takes_value:
             values.append(word[position:] or next(rest, ""))
             return ""
-        if f"-{letter}?" in takes_value or (letter.isupper() and "=" in word):  # as in -Dname=value
+        if f"{name}?" in takes_value or (letter.isupper() and "=" in word):  # as in -Dname=value
             values.append(word[position:])
             return ""
     return "" if "=" in word else f"-{word[-1]}"
@@ -153,6 +154,7 @@ def _with_subcommands() -> frozenset[str]:
     return frozenset(name[:end] for name in VALUED for end, char in enumerate(name) if char == " ")
 
 
+@once_per_command
 def only_informs(command: Command) -> bool:
     """Help, a version or a simulation, in the spellings that programs share."""
     if command.args in (("-h",), ("-V",), ("/?",)):

@@ -30,23 +30,26 @@ DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
 _BLANKS = r"(?>[ \t]++|\\\n)*+"
 _WORD_ENDS = r"(?=[ \t\n;&|)]|[<>](?!\()|\Z)"
 _REDIRECTION = r"(?P<descriptor>\d*+|\{\w+\})(?P<operator><<<|<<-?|<[>&]|>[>&|]|[<>](?!\()|(?<![\d}])&>>?)"
+_PLAIN = r"""[^ \t\n|&;<>()'"\\$`*?\[{~]++"""
+_MORE_PLAIN = rf"(?> (?!#|\w++\+?=){_PLAIN}(?![^ \t\n;&|)]))*+"  # but no comment, assignment or descriptor
 # The words that need no scanner, which are most.
 _TOKEN = LazyPattern(
     rf"""{_BLANKS}(?:{_REDIRECTION}|(?P<end>(?=[\n;&|()#]|\Z))"""
-    rf"""|(?:(?P<plain>[^ \t\n|&;<>()'"\\$`*?\[{{~]++)|'(?P<single>[^']*+)'|"(?P<double>[^"\\$`]*+)"){_WORD_ENDS}|)"""
+    rf"""|(?:(?P<plain>{_PLAIN}{_MORE_PLAIN})|'(?P<single>[^']*+)'|"(?P<double>[^"\\$`]*+)"){_WORD_ENDS}|)"""
 )
 _SPACE = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?")
 _RESERVED = LazyPattern(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time|coproc|in|\[\[|[{}]|!(?!\())"
     r"(?=[ \t\n;&|()<>]|\\\n|\Z)|;;&?|;&|[()]"
 )
-_SEPARATOR = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?(&&|\|\||\|&?|;(?![;&])|&|\n|)")
+_SEPARATOR = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?(&&|\|\||\|&?|;(?![;&])|&|\n|)(?:(?<!\n) ++)?")
 _ASSIGNMENT = LazyPattern(rf"{_BLANKS}([A-Za-z_][A-Za-z0-9_]*+)(?:\[([^\]\n]{{0,200}})\])?(\+?)=")
 _EMPTY_PARENTHESES = LazyPattern(r"[ \t]*\([ \t]*\)")
 _TIME_OPTIONS = LazyPattern(r"(?:[ \t]+(?:-p|--)(?=\s))*")
 _COPROCESS_NAME = LazyPattern(r"[ \t]+\w+[ \t]+(?=[{(])")
 _TEST_OPERATORS = LazyPattern(r"[()|&]+|[<>](?!\()")
 _TEST_END = LazyPattern(rf"\]\]{_WORD_ENDS}")
+_BLANK_STARTS = (" ", "\n", "\t", "\\", "#")
 _CASE_ENDS = (";;", ";&", ";;&", "esac")
 
 
@@ -105,15 +108,16 @@ class _Parser(Scanner):
         return separator
 
     def _separator(self) -> str:
-        found = self.match(_SEPARATOR)
+        found = _SEPARATOR.match(self.text, self.at)
         assert found
+        self.at = found.end()
         if self.heredocs and found[1] == "\n":
             self.read_heredocs()
         return found[1]
 
     def _skip_lines(self) -> bool:
         """Returns whether any text is left."""
-        while self.match(_SPACE) and self.take("\n"):
+        while self.text.startswith(_BLANK_STARTS, self.at) and self.match(_SPACE) and self.take("\n"):
             self.read_heredocs()
         return self.at < len(self.text)
 
@@ -156,7 +160,10 @@ class _Parser(Scanner):
             if kind == "operator":
                 command.redirections.append(self._redirection(token))
                 continue
-            words.append(token[kind] if kind else self._word())
+            if kind == "plain":
+                words += token[kind].split(" ")
+            else:
+                words.append(token[kind] if kind else self._word())
             may_assign = may_assign and isinstance(words[0], str) and words[0] in DECLARING
         if len(words) == 1 and self.match(_EMPTY_PARENTHESES):
             return self._function_body(str(words[0]), start)

@@ -3,6 +3,7 @@
 import re
 
 from audit.model.command import MAX_LAYERS, UNKNOWN, LimitReached
+from audit.model.patterns import LazyPattern
 from audit.shell.parser import parse
 from audit.shell.scanner import TOO_DEEP, BadSyntax
 from audit.shell.syntax import (
@@ -31,6 +32,7 @@ _TOKEN = r"""(?sx)
 """
 _IN_STRING = r"(?s)`(.)|\$\(((?>[^()]|\([^()]*\))*+)\)|\$([\w:]+)|([^`$]+|.)"
 _CMDLET = r"\b[A-Z][a-z]++-[A-Z][A-Za-z]+\b"
+_OF_WINDOWS = LazyPattern(rf"\s*+(?:\$\w+\s+=\s|[A-Z]:\\|(?i:rd|rmdir|del) /[a-zA-Z] |[(&{{ ]*{_CMDLET})")
 _RUNS_ITS_BLOCK = ("invoke-command", "icm")
 _CONSTANTS = {"true": "$true", "false": "$false", "null": "/dev/null", "env:systemdrive": "C:"}
 _CONSTANTS |= dict.fromkeys(("env:systemroot", "env:windir"), "C:\\Windows")
@@ -39,7 +41,7 @@ _CONSTANTS |= {"env:userprofile": "C:\\Users\\user"}
 
 def parse_for_login_shell(text: str) -> list[Node]:
     """A remote user's shell has no name in the command line, but a cmdlet or a drive letter gives PowerShell away."""
-    if re.match(rf"\s*+(?:\$\w+\s+=\s|[A-Z]:\\|(?i:rd|rmdir|del) /[a-zA-Z] |[(&{{ ]*{_CMDLET})", text):
+    if _OF_WINDOWS.match(text):
         return parse_powershell(text)
     nodes = parse(text)
     is_no_posix = bool(nodes) and isinstance(nodes[-1], Unparsed) and re.search(_CMDLET, text)

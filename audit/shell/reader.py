@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import dropwhile
 
 from msgspec.structs import replace
@@ -34,7 +35,7 @@ from audit.shell.scanner import TOO_DEEP
 from audit.shell.sql import ANY_CLIENT
 from audit.shell.state import Shell, inside
 from audit.shell.syntax import Node
-from audit.shell.unwrapping import Start, started_by
+from audit.shell.unwrapping import STARTING, Start, started_by
 from audit.shell.walker import Matcher, Walker
 from audit.shell.written_files import is_for_a_shell, read_script
 
@@ -91,9 +92,14 @@ def read_statement(statement: str, cwd: str) -> Reading:
 def _parsed(text: str, dialect: Dialect) -> list[Node]:
     if dialect == "posix":
         return parse(text)
+    return _other_parsers()[dialect](text)
+
+
+@cache
+def _other_parsers() -> Mapping[str, Callable[[str], list[Node]]]:
     from audit.shell.powershell import PARSERS
 
-    return PARSERS[dialect](text)
+    return PARSERS
 
 
 class _Reader(Walker):
@@ -120,6 +126,8 @@ class _Reader(Walker):
             return output_of(command) if program == "printf" else ""
         if program in COPYING:
             self.files.note_copies(command)
+        if program not in STARTING:
+            return self._program(command, shell)
         starts = [start for start in started_by(command) if self._infers or not start.is_inferred]
         outputs = [self._start(start, command, shell) for start in starts]
         if not starts:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from audit.model.command import Command, Reading
-from audit.shell.hosts import host_name, hosts_of
+from audit.shell.hosts import CONNECTING, host_name, hosts_of
 from audit.shell.options import arguments_of, split
 from audit.shell.valued_options import spelled_out
 from audit.shell.wrappers import WRAPPERS
@@ -38,6 +38,7 @@ _ENTERING = (name.split()[0] for name, wrapper in WRAPPERS.items() if wrapper.re
 PROGRAMS = frozenset(
     {*_HOST_OPTIONS, *_WEB_CLIENTS, *_FIRST_OPERAND, *_URL_CLIENTS, *_GUEST_MANAGERS, *_COPIERS, *_ENTERING}
 )
+_REACHING = PROGRAMS.union(CONNECTING)
 _WORD = r"\w[\w-]*"
 _NEED_AN_ADDRESS = frozenset({"git", "http", "https"})
 
@@ -50,7 +51,8 @@ def may_have_targets(line: str) -> bool:
 
 def targets_of(reading: Reading, is_public: Callable[[str], bool] = bool) -> list[str]:
     """In lower case, without user and port. A name that is known only at run time is left out."""
-    named = dict.fromkeys(name for command in reading.reached for name in _named_by(command))
+    reaching = (command for command in reading.reached if command.program in _REACHING or command.place.way)
+    named = dict.fromkeys(name for command in reaching for name in _named_by(command))
     names = (name.lower() for name in named if re.fullmatch(_NAME, name.lower()) and is_public(name))
     return list(dict.fromkeys(names))[:MAX_TARGETS]
 
@@ -70,7 +72,7 @@ def hosts_addressed(command: Command) -> Iterator[str]:
     if options := _HOST_OPTIONS.get(program):
         yield from map(_host_in, _values_of(command.args, *options.split()))
     if program in _URL_CLIENTS:
-        for word in command.args:
+        for word in (word for word in command.args if "://" in word or "host=" in word):
             yield from (host_name(found[1]) for found in (re.match(_URL, word), re.match(_CONNINFO, word)) if found)
     if program in _WEB_CLIENTS:
         given = arguments_of(command)

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from audit.model.command import SOME_FOLDER, SOMETHING, UNKNOWN, Command, Dialect, Glob, program_name, readable
+from audit.model.patterns import LazyPattern
 from audit.shell.encodings import from_base64
 from audit.shell.find import read_find
 from audit.shell.hosts import host_name
@@ -17,6 +18,7 @@ from audit.shell.wrappers import SHELLS, WRAPPERS, Wrapper
 from audit.shell.written_files import Source
 
 _MAX_ITEMS = 200
+_ASSIGNMENT = LazyPattern(r"\w+=")
 # The images that are made to run one program.
 _ENTRY_POINTS = {"aws-cli": "aws", **{name: name for name in "helm kubectl mc rclone restic terraform vault".split()}}
 _ANSIBLE_REMOVING = {
@@ -58,9 +60,8 @@ class Start(Struct):
 
 
 def started_by(command: Command) -> Iterable[Start]:
-    if special := _SPECIAL.get(command.program):
-        return special(command)
-    return _wrapped(command) if command.program in _WRAPPING else ()
+    """For one of `STARTING`."""
+    return _SPECIAL.get(command.program, _wrapped)(command)
 
 
 def is_wrapper(command: Command) -> bool:
@@ -97,7 +98,7 @@ def _in_one_reading(command: Command, name: str, rest: Sequence[str], given: Arg
         del words[0]
     elif wrapper.takes_dashes and 0 < words.count("--") == rest.count("--"):
         words.remove("--")
-    assigned = list(takewhile(re.compile(r"\w+=").match, words)) if wrapper.assigns else []
+    assigned = list(takewhile(_ASSIGNMENT.match, words)) if wrapper.assigns else []
     start = Start(name, words[len(assigned) :], reaches=wrapper.reaches, cwd=given.value(wrapper.chdir))
     start.variables = assigned + given.values(wrapper.variables)
     if wrapper.reaches in ("host", "guest"):
@@ -318,3 +319,4 @@ _SPECIAL: dict[str, Callable[[Command], Iterable[Start]]] = {
     "ansible": _ansible,
     "cmd": _cmd,
 }
+STARTING = _WRAPPING | _SPECIAL.keys()

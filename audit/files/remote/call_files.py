@@ -18,7 +18,7 @@ from audit.files.remote.targets import NOT_NAMED, Change
 from audit.files.saving import Compared, Saver, read
 from audit.files.survey import MAX_SECONDS, Clock, Survey, lies_in
 from audit.model.command import Command, Reading, is_known
-from audit.recording.secret_commands import Exposure
+from audit.recording.secret_commands import exposure_of
 from audit.rules.context import Context
 from storage.file_state import State
 from storage.route import Route, machine_of
@@ -130,7 +130,7 @@ class RemoteFiles:
                 self._changes.setdefault(change.route, []).append(change)
             elif is_known(change.host):
                 self._problems[change.host] = change.obstacle
-        self._secret_copies = Exposure(self._line, reading, self._context.redactor.names, on_disk=False).copies
+        self._secret_copies = exposure_of(self._line, reading, self._context.redactor.names, on_disk=False).copies
 
     def _expect(self, expected: dict[Route, tuple[list[Wish], list[str]]]) -> list[Route]:
         """The one round trip, to all machines at once. Returns those that have answered."""
