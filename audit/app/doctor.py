@@ -10,6 +10,7 @@ from audit.app.catalogue import CATALOGUE
 from audit.app.hook_health import hook_findings
 from audit.app.mirrors import examine_mirrors
 from audit.app.opening import configuration
+from audit.app.remote_health import examine_hosts
 from audit.app.workflow_health import examine_workflow
 from audit.assistants.claude import legacy
 from audit.assistants.registry import ASSISTANTS, CLAUDE, DEFAULT, present
@@ -133,12 +134,6 @@ def _spool(home: Home) -> Findings:
         yield "ok", "empty"
 
 
-def _remote(home: Home) -> Findings:
-    from audit.app.remote_health import examine_hosts  # with the shell reader
-
-    return examine_hosts(home)
-
-
 def _server(home: Home) -> Findings:
     if address := server_address(home, load_anyhow(home).server):
         from audit.app.server_health import examine_server  # with SQLAlchemy
@@ -161,6 +156,6 @@ _EXAMINATIONS = {
     "round trip": _round_trip,
     "spool": _spool,
     "mirrors": examine_mirrors,
-    "remote": _remote,
+    "remote": examine_hosts,
     "server": _server,
 }

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -13,11 +12,9 @@ from audit.app.handover_request import Request
 from audit.config.guard import HandoverSettings
 from audit.guard.handover_script import BY_AUDIT, script_text, without_plumbing
 from audit.model.paths import expand
-from audit.recording.targets import recordable_targets
-from audit.redact.redactor import Redactor
-from audit.shell.reader import read
 from audit.shell.written_files import is_for_a_shell
 from audit.system.home import Home
+from storage.digest import sha256_of
 from storage.disk import write_atomically
 from storage.errors import Failure, FoldError, JournalError
 from storage.event import NewEvent, login
@@ -98,12 +95,12 @@ def run(script: bytes, path: Path, home: Home) -> int:
 
 
 def record_creation(journal: Journal, path: Path) -> None:
-    _record(journal, "HandoverCreated", HandoverFact(path=str(path), sha256=_digest(path.read_bytes())))
+    _record(journal, "HandoverCreated", HandoverFact(path=str(path), sha256=sha256_of(path.read_bytes())))
 
 
 def record_run(journal: Journal, path: Path, script: bytes, exit_code: int) -> None:
     person = os.environ.get("SUDO_USER") or login()
-    fact = HandoverFact(path=str(path), sha256=_digest(script), exit_code=exit_code, by=person)
+    fact = HandoverFact(path=str(path), sha256=sha256_of(script), exit_code=exit_code, by=person)
     fact["targets"] = _targets(script.decode(errors="replace"))
     _record(journal, "HandoverRan", fact)
 
@@ -112,6 +109,10 @@ def _targets(text: str) -> list[str]:
     """Without the user's settings for redaction, since a script may run under sudo."""
     if not is_for_a_shell(text):
         return []
+    from audit.recording.targets import recordable_targets
+    from audit.redact.redactor import Redactor
+    from audit.shell.reader import read
+
     return recordable_targets(read(text, os.environ.get("PWD", "/"), os.environ, infers=True), Redactor())
 
 
@@ -126,10 +127,6 @@ def _record(journal: Journal, type: str, fact: HandoverFact) -> None:
         journal.spool.put(event)
 
 
-def _digest(script: bytes) -> str:
-    return sha256(script).hexdigest()
-
-
 def _scripts(settings: HandoverSettings) -> list[Path]:
     files = sorted(path for path in Path(expand(settings.dir)).glob("[!.]*") if path.is_file())
     return [path for path in files if path.suffix in (".sh", ".ps1", ".py") or os.access(path, os.X_OK)]
@@ -137,6 +134,6 @@ def _scripts(settings: HandoverSettings) -> list[Path]:
 
 def _state(path: Path, row: Row) -> str:
     """A run says nothing about a script that has been edited since."""
-    if row["exit_code"] is None or not os.access(path, os.R_OK) or row["ran_sha256"] != _digest(path.read_bytes()):
+    if row["exit_code"] is None or not os.access(path, os.R_OK) or row["ran_sha256"] != sha256_of(path.read_bytes()):
         return "open" if row["created"] else "untracked"
     return "failed" if row["exit_code"] else "done"

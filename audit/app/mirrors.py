@@ -12,7 +12,6 @@ from audit.model.paths import expand
 from audit.system.home import Home
 from storage.clock import now_us, timestamp
 from storage.disk import is_locked
-from storage.erasure import erase
 from storage.erasure_facts import Erasure
 from storage.errors import JournalError
 from storage.event import origin
@@ -41,6 +40,8 @@ def expire(home: Home) -> None:
         journal.catch_up()
         head = journal.reader().head()[0]
         if digests := list(expired_contents(journal.reader(), before)):
+            from storage.erasure import erase  # with the search index
+
             erase(journal, Erasure("prune", [], before=before, **origin()), digests, needed_after=head)
 
 

@@ -3,9 +3,8 @@
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -13,15 +12,17 @@ from audit.app.alerts import Alert, alerts_of
 from audit.config.loading import FORMER_POLICY, layers, load, load_anyhow, load_policy
 from audit.config.notify import Receiver
 from audit.config.server_address import env_file
-from audit.recording.redactors import redactor_for
-from audit.redact.redactor import Redactor
 from audit.system import machine
 from audit.system.home import Home
 from storage.clock import now_us
+from storage.digest import sha256_of
 from storage.disk import file_lock, write_atomically
 from storage.errors import Failure
 from storage.reader import Reader
 from storage.reads import oversight
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 _QUIET_US, _LONGEST_HOLD_US = 2_000_000, 15_000_000  # a burst is over once nothing has come for so long
 _MOST_LINES, _MOST_CHARS = 20, 300
@@ -65,6 +66,8 @@ def deliver(home: Home, channels: Sequence[Channel], *, at_once: bool = False, f
     """False while a burst is still going on. A receiver that is down holds up no other, and raises `Failure`."""
     if not channels:
         return True
+    from audit.recording.redactors import redactor_for
+
     redactor, is_done, failures = redactor_for(home, load_anyhow(home)), True, []
     with file_lock(home.lock("notify"), _LOCK_PATIENCE), closing(Reader.open(home.journal)) as reader:
         cursors, (head, _) = _Cursors(home, reader), reader.head()
@@ -155,7 +158,7 @@ class _Cursors:
         write_atomically(self._path, msgspec.json.encode(self._seqs), durable=durable)
 
     def _key(self, channel: Channel) -> str:
-        return sha256(f"{self._reader.journal_id()} {channel.written_in} {channel.receiver.url}".encode()).hexdigest()
+        return sha256_of(f"{self._reader.journal_id()} {channel.written_in} {channel.receiver.url}".encode())
 
 
 def _channels(receivers: Sequence[Receiver], path: Path, variables: Mapping[str, str | None]) -> list[Channel]:
@@ -167,7 +170,7 @@ def _is_going_on(alerts: list[Alert]) -> bool:
     return 0 <= now - alerts[-1].time_us < _QUIET_US and now - alerts[0].time_us < _LONGEST_HOLD_US
 
 
-def _message(alerts: list[Alert], redactor: Redactor, may_repeat: bool) -> tuple[str, str]:
+def _message(alerts: list[Alert], redactor: "Redactor", may_repeat: bool) -> tuple[str, str]:
     def line(alert: Alert) -> str:
         detail = redactor.text(alert.detail)
         text = f"{alert.headline} {detail[:_MOST_CHARS]}{'…' if len(detail) > _MOST_CHARS else ''}"

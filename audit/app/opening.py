@@ -1,6 +1,7 @@
-"""How a use case gets at the configuration, the journal and the server."""
+"""How a use case gets at the configuration, the journal, other machines and the server."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
@@ -15,6 +16,7 @@ from storage.schema import bring_up_to_date
 
 if TYPE_CHECKING:
     from audit.config.schema import Config
+    from audit.files.remote.machines import Machines
     from storage.reads.history import History
     from storage.server.address import Purpose
     from storage.server.connection import Server
@@ -68,6 +70,12 @@ def reading_anyhow(home: Home, warn: Warn = lambda _: None, on_progress: OnProgr
             reader.head()
             warn(f"the latest events may be missing, because {problem}")
         yield reader
+
+
+def machines(home: Home, seconds: float | None = None) -> "Machines":
+    from audit.files.remote.machines import Machines
+
+    return Machines(home, configuration(home).remote, os.environ, seconds and time.monotonic() + seconds)
 
 
 @contextmanager

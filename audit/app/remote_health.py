@@ -8,8 +8,6 @@ from functools import partial
 
 from audit.config.loading import load_anyhow
 from audit.config.remote import RemoteSettings
-from audit.files.remote.connection import Unreachable
-from audit.files.remote.machines import Machines
 from audit.model.assistant import Findings, Level
 from audit.system.home import Home
 from storage.errors import Failure
@@ -37,6 +35,9 @@ def examine_hosts(home: Home) -> Findings:
 
 
 def _try(home: Home, settings: RemoteSettings, hop: Hop) -> tuple[Level, str]:
+    from audit.files.remote.connection import Unreachable  # with the shell's reader
+    from audit.files.remote.machines import Machines
+
     name = machine_of((hop,))
     with closing(Machines(home, settings, os.environ, time.monotonic() + _SECONDS)) as machines:
         try:

@@ -1,9 +1,8 @@
-"""Taking back what calls did to files, and putting one version back."""
+"""Taking back what calls did to files."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
@@ -23,7 +22,6 @@ from audit.files.repositories import main_folder, top_of
 from audit.files.versions import saved_content
 from audit.files.whole_patch import whole_patch
 from audit.model.paths import lies_below
-from audit.recording.redactors import redactor_for
 from audit.system.home import Home
 from storage.errors import Failure
 from storage.file_state import path_of
@@ -35,7 +33,6 @@ from storage.reads.changes import Change, Selection
 from storage.reads.history import History
 from storage.reads.watched import lost_after, may_have_run
 from storage.route import split_name
-from storage.schema import create
 
 
 class Wanted(NamedTuple):
@@ -90,6 +87,7 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
     with suppress(CacheError):
         if (shelf := Shelf(home)).has_marks():
             from audit.files.attribution import Observer  # with all that saves files
+            from audit.recording.redactors import redactor_for
 
             config = opening.configuration(home)
             observer = Observer(home, config.backup, redactor_for(home, config), journal)
@@ -100,10 +98,6 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
                     observer.follow_up_late(own, partial(ends_of_batches, os.environ))
             observer.settle_all(marks, lambda mark: may_have_run(journal.reader(), mark.event_id))
             journal.catch_up()
-
-
-def machines(home: Home, seconds: float | None = None) -> Machines:
-    return Machines(home, opening.configuration(home).remote, os.environ, seconds and time.monotonic() + seconds)
 
 
 def plan_undo(reader: Reader, asked: Wanted, places: Machines) -> UndoPlan:
@@ -156,6 +150,8 @@ def _own_leftovers(reader: Reader, selection: Selection, wanted: Wanted, remote:
 
 
 def undo(home: Home, journal: Journal, planned: UndoPlan) -> Operation:
+    from audit.recording.redactors import redactor_for  # a dry run does without
+
     redactor = redactor_for(home, opening.configuration(home))
     operation = Operation("undo", journal, redactor, partial(saved_content, journal.reader()))
     undone = planned.selection.changes
@@ -170,18 +166,6 @@ def patch(reader: Reader, wanted: Wanted) -> tuple[Iterator[str], list[str]]:
     found = _within(changes.with_undone(reader, selection), wanted)
     secret = {state.path for each in found for state in (each.before, each.after) if state and state.secret}
     return whole_patch(reader, found, top_of(wanted.folder) or wanted.folder), sorted(secret)
-
-
-def restore(home: Home, step: Step, data: bytes) -> str | None:
-    """Returns the id that takes it back. A version from the server needs no journal, but what it replaces does."""
-    if step.found.kind != "absent":
-        create(Journal(home.journal))
-    with opening.writing(home) if home.journal.exists() else nullcontext() as journal:
-        operation = Operation("restore", journal, redactor_for(home, opening.configuration(home)), lambda _: data)
-        operation.run([step])
-    if problem := operation.problems.get(step.name):
-        raise Failure(f"{step.name} was not restored ({problem}); check its folder's permissions and the free space")
-    return operation.id if journal else None
 
 
 def _selections(reader: Reader, wanted: Wanted) -> Iterator[Selection]:

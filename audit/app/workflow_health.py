@@ -1,4 +1,4 @@
-"""What `audit doctor` says about the workflow rules that are on."""
+"""What `audit doctor` says about the workflow rules that are on. The others are not loaded."""
 
 import os
 from contextlib import closing
@@ -12,9 +12,7 @@ from audit.config.workflow import DeliveryGateSettings
 from audit.model.assistant import Findings
 from audit.rules.policy import Policy
 from audit.system.home import Home
-from audit.workflow import gate, indexing, libraries, tasks
-from audit.workflow.evidence import Need
-from audit.workflow.groups import DELIVERY_GATE, TASK_COMPLETION
+from audit.workflow.groups import DELIVERY_GATE, REQUIRE, TASK_COMPLETION
 from storage.errors import Failure
 from storage.journal import Journal
 from storage.server.errors import NoSuchTable
@@ -27,11 +25,13 @@ def examine_workflow(home: Home) -> Findings:
         yield from _gate(config.delivery_gate)
     if policy.is_on(TASK_COMPLETION.name, TASK_COMPLETION.name):
         yield from _task_results(home, config)
-    if indexing.requirements(config, policy):
+    if policy.is_in_use(REQUIRE) or policy.is_in_use(TASK_COMPLETION):
         yield from _evidence(home, config, policy)
 
 
 def _gate(settings: DeliveryGateSettings) -> Findings:
+    from audit.workflow import gate, libraries
+
     free = gate.free_gb()
     space = f"{DELIVERY_GATE.name}: {free:,.1f} GB are free"
     if free < settings.disk_block_gb:
@@ -49,6 +49,8 @@ def _gate(settings: DeliveryGateSettings) -> Findings:
 
 
 def _task_results(home: Home, config: Config) -> Findings:
+    from audit.workflow import tasks
+
     try:
         if tasks.ask_server(home, config, os.environ, "0") is not None:
             yield "ok", f"{TASK_COMPLETION.name}: the server's task_results can be read"
@@ -60,6 +62,9 @@ def _task_results(home: Home, config: Config) -> Findings:
 
 def _evidence(home: Home, config: Config, policy: Policy) -> Findings:
     """A requirement that nothing has ever satisfied may have a misspelt name in it."""
+    from audit.workflow import indexing
+    from audit.workflow.evidence import Need
+
     with closing(Journal(home.journal)) as journal:
         indexing.catch_up(journal, config, policy, ASSISTANTS)
         for requirement in indexing.requirements(config, policy):

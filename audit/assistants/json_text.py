@@ -90,12 +90,14 @@ def without(text: str, place: Place) -> str:
 @lru_cache(maxsize=1)  # an installer asks about the same text for each event
 def _bare(text: str) -> str:
     """With spaces in the place of comments."""
+    if not any(mark in text for mark in ("//", "/*", "\ufeff")):
+        return text
     return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
 
 
 def _located(bare: str, place: Place) -> _Item:
     start = _next(bare, 0)
-    item = _Item(0, start, start, _decode(bare, start)[1])
+    item = _Item(0, start, start, len(bare.rstrip()))
     for key in place:
         item = [each for each in _items(bare, item) if each.key == key][-1]  # of twins, the last counts
     return item

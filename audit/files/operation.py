@@ -5,18 +5,21 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from audit.files.place import Owner, Place
 from audit.files.plan import Step, read_now
 from audit.files.saving import Saver
 from audit.files.states import look
 from audit.files.wording import SKIP_REASONS
-from audit.redact.redactor import Redactor
 from storage.disk import is_draft_name
 from storage.errors import Failure
 from storage.event import Facts, NewEvent
 from storage.file_state import OPERATION, State
 from storage.journal import Journal
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 _BYTECODE = "__pycache__"
 _FLUSHES_AT_ONCE, _STATES_PER_EVENT, _BATCH_BYTES = 32, 1000, 4 << 20
@@ -26,7 +29,7 @@ class Operation:
     """One run of `audit undo` or `audit restore`. Each step may be repeated, so a run that was killed can be too."""
 
     def __init__(
-        self, command: str, journal: Journal | None, redactor: Redactor, content: Callable[[str], bytes]
+        self, command: str, journal: Journal | None, redactor: "Redactor", content: Callable[[str], bytes]
     ) -> None:
         """It takes a journal unless nothing is replaced. `content` gives the bytes for a digest."""
         self.id = f"{command}-{os.urandom(4).hex()}"

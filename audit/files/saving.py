@@ -4,16 +4,18 @@ import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from audit.files.place import HERE, Place
 from audit.files.states import look, state_of
-from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
-from audit.redact.redactor import Redactor
 from storage.event import Content, NewEvent, file_digest
 from storage.file_state import CONTENTS, State
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 BATCH_BYTES, _ATTACHED_BYTES = 2 << 20, 64 << 10
 _ATTEMPTS = 3
@@ -23,7 +25,7 @@ _RUN_OF_TEXT = rb"[\t\n\r -~]{14,}"
 
 Compared = tuple[State | None, State, bytes | None]  # before a call, if it was seen then; and after it, with its bytes
 
-_scanned: dict[tuple[Redactor, str], bool] = {}  # what one edit leaves is what the next one finds
+_scanned: dict[tuple["Redactor", str], bool] = {}  # what one edit leaves is what the next one finds
 
 
 def read(path: str, state: State, max_bytes: int, place: Place = HERE) -> tuple[State, bytes | None]:
@@ -75,7 +77,7 @@ class Saver:
     them and raises `OSError`, the event can still say that they were skipped.
     """
 
-    def __init__(self, event: NewEvent, redactor: Redactor, store: Callable[[NewEvent], None]) -> None:
+    def __init__(self, event: NewEvent, redactor: "Redactor", store: Callable[[NewEvent], None]) -> None:
         self._event, self._redactor, self._store = event, redactor, store
         self._held: dict[str, Content] = {}
         self._states: list[State] = []  # those of the held contents
@@ -101,6 +103,8 @@ class Saver:
         """Its secrets are learnt on the way, since the call that edits it may repeat them."""
         is_named, is_copy = has_secret_name(state.path), state.path in self.secret_paths
         if (is_named or is_copy) and len(data) <= _MAX_SCREENED_BYTES and b"\0" not in data:
+            from audit.recording.screens import Screen, screen_for  # with the redactor
+
             screen = screen_for([state.path]) if is_named else Screen("few")
             self._redactor.learn(screen.secrets_in(data.decode(errors="replace"), self._redactor))
         if is_copy and not is_named:
@@ -153,7 +157,7 @@ class Saver:
         self._held, self._states, self._bytes = {}, [], 0
 
 
-def _holds_a_secret(redactor: Redactor, digest: str, data: bytes) -> bool:
+def _holds_a_secret(redactor: "Redactor", digest: str, data: bytes) -> bool:
     if (redactor, digest) not in _scanned:
         if len(_scanned) >= _MAX_REMEMBERED:
             _scanned.clear()
@@ -161,7 +165,7 @@ def _holds_a_secret(redactor: Redactor, digest: str, data: bytes) -> bool:
     return _scanned[redactor, digest] or bool(redactor.recognised(data))
 
 
-def _scan(redactor: Redactor, data: bytes) -> bool:
+def _scan(redactor: "Redactor", data: bytes) -> bool:
     """Enough random bytes spell `pw=` by chance, so in a binary file only a run of text counts."""
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         data = data.replace(b"\0", b"")

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property
-from hashlib import sha256
 from itertools import pairwise
 
 from audit.files.place import Place
 from audit.files.plan import Step, read_now
 from audit.files.wording import SKIP_REASONS
+from storage.digest import sha256_of
 from storage.errors import Failure
 from storage.file_state import State, path_text
 from storage.reader import Reader, Row
@@ -124,12 +124,12 @@ class FileVersions:
         if self._local:
             return saved_content(self._local, row["content_hash"], f"version {number} of {self._key}")
         data = self._history.shipped_content(row["id"])
-        if not data and row["content_hash"] != sha256().hexdigest():
+        if not data and row["content_hash"] != sha256_of(b""):
             raise Failure(
                 f"the server lacks the content of version {number}, which looked secret or was erased; "
                 f"try without --server on {row['host'] or 'the machine that saved it'}"
             )
-        if row["host"] and sha256(data).hexdigest() != row["content_hash"]:  # the old scripts hashed in their own ways
+        if row["host"] and sha256_of(data) != row["content_hash"]:  # the old scripts hashed in their own ways
             raise Failure(f"version {number} on the server does not match its hash; run `audit verify --server --all`")
         return data
 

@@ -6,7 +6,6 @@
 
 import os
 import signal
-import socket
 from contextlib import chdir, suppress
 
 from audit.hook.launcher import SOCKET
@@ -23,6 +22,8 @@ def start(home: Home) -> bool:
 
     The socket is bound here, so that other hooks queue up for the worker while it is still importing.
     """
+    import socket
+
     with suppress(OSError):
         with (
             file_lock(home.worker_pid, _START_SECONDS) as pid_file,

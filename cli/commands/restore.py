@@ -1,10 +1,11 @@
 """`audit restore`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from audit.app import undo
+from audit.app import restoring
 from audit.files.versions import FileVersions
 from audit.system.home import Home
 from cli import opening, options
@@ -25,12 +26,13 @@ def restore(
 
     Example: `audit restore src/Controller.php --version 3`
     """
+    home = Home.locate()
     with opening.history(server) as past:
         file = FileVersions(past, path)
-        data, step = file.content(version), file.step_to_restore(version, to, undo.machines(Home.locate()).place)
+        data, step = file.content(version), file.step_to_restore(version, to, partial(restoring.place_at, home))
     if step.found.equals(step.wanted):
         say(f"{step.name} is version {version} already.")
         return
-    operation = undo.restore(Home.locate(), step, data)
+    operation = restoring.restore(home, step, data)
     way_back = f" `audit undo --call {operation}` takes this back." if operation else ""
     say(f"Restored version {version} ({size(len(data))}) to {step.name}.{way_back}")

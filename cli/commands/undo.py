@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from audit.app import undo as undoing
+from audit.app.opening import machines
 from audit.files.operation import Operation
 from audit.files.plan import Step
 from audit.system.home import Home
@@ -54,7 +55,7 @@ def undo(
     with opening.writing() as journal:
         undoing.settle_open_calls(Home.locate(), journal)
         try:
-            plan = undoing.plan_undo(journal.reader(), wanted, undoing.machines(Home.locate()))
+            plan = undoing.plan_undo(journal.reader(), wanted, machines(Home.locate()))
         except undoing.LaterPromptActed as refusal:
             show_refusal(refusal.leftovers, format)
             raise

@@ -4,10 +4,10 @@ import os
 import shutil
 import time
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from audit.system.home import Home
+from storage.digest import sha256_of
 from storage.disk import file_lock, room_for_contents
 from storage.mirror import cache
 from storage.mirror.marks import MarkFile
@@ -25,7 +25,7 @@ class Shelf:
         self._marks = f"{self.folder}/marks.db"
 
     def file_of(self, root: str) -> str:
-        return f"{self.folder}/{sha256(os.fsencode(root)).hexdigest()[:16]}{_SUFFIX}"
+        return f"{self.folder}/{sha256_of(os.fsencode(root))[:16]}{_SUFFIX}"
 
     def files(self) -> list[str]:
         with suppress(FileNotFoundError):

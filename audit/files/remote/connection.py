@@ -6,12 +6,12 @@ import subprocess
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from hashlib import sha256
 from io import FileIO
 from pathlib import Path
 
 from audit.files.remote.routes import words_to_a_shell
 from audit.system.home import Home
+from storage.digest import sha256_of
 from storage.disk import file_lock, is_locked, open_private
 from storage.errors import Failure
 from storage.route import Route
@@ -112,7 +112,7 @@ class Outage:
 
 
 def key_of(route: Route) -> str:
-    return sha256(repr(route).encode()).hexdigest()[:16]
+    return sha256_of(repr(route).encode())[:16]
 
 
 def last_line(said: bytes) -> str:

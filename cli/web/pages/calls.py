@@ -4,6 +4,7 @@ from typing import Any
 
 from audit.app import undo
 from audit.app.listing import Listing, candidates_for
+from audit.app.opening import machines
 from audit.app.paging import Cursor, page
 from audit.app.row_in_full import targets_of_row
 from audit.app.search_indexing import still_indexing
@@ -73,7 +74,7 @@ def _of_prompt(visit: Visit, prompt: Row) -> dict[str, Any]:
         return values
     try:
         wanted = undo.Wanted(prompt["project"] or "/", call=str(prompt["id"]))
-        plan = undo.plan_undo(history.journal, wanted, undo.machines(sources.home, _SECONDS_FOR_HOSTS))
+        plan = undo.plan_undo(history.journal, wanted, machines(sources.home, _SECONDS_FOR_HOSTS))
     except Failure as problem:
         leftovers = problem.leftovers if isinstance(problem, undo.LaterPromptActed) else []
         return values | {"no_plan": str(problem), "leftovers": leftovers, "redacted": sources.redactor.text}
