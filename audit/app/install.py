@@ -1,6 +1,7 @@
 """Setting the product up with the assistants, and taking it out again."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -15,6 +16,7 @@ from audit.files.mirror.shelf import Shelf
 from audit.hook import control, registration
 from audit.model.assistant import Assistant, InstallScope, Registration
 from audit.system import machine
+from audit.system.background import worker_pid
 from audit.system.home import Home
 from storage import schema
 from storage.disk import write_atomically
@@ -80,6 +82,8 @@ def _prepare(home: Home) -> None:
     deploy_standby(home.data / "launcher.py", 0o600)
     if not os.path.exists(cache_from_source(_STANDBY)):  # nothing imports it, so it is compiled only with all the rest
         compile_code()
+    if not worker_pid(home):
+        shutil.rmtree(home.bytecode, ignore_errors=True)  # in case it is damaged; the next worker writes it
 
 
 def deploy_standby(path: Path, mode: int) -> None:

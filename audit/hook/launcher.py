@@ -84,6 +84,7 @@ def _fall_back(
     import site
 
     gc.disable()  # this process mostly imports, and ends in a moment
+    sys.pycache_prefix, sys.dont_write_bytecode = None, False  # both are only for the head start
     cause = ""
     for pause in (0.1, 0.3, 0.6, 1, 1.5, 0):
         try:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from audit.assistants.registry import DEFAULT
-from audit.model.assistant import OUR_MARK, Assistant
+from audit.model.assistant import HEAD_START_OPTION, OUR_MARK, Assistant
 from audit.system import machine
 from audit.system.home import Home
 
@@ -25,21 +25,26 @@ _SYSTEM_BOOT = (
 
 
 def command(home: Home, assistant: Assistant, event: str) -> list[str]:
-    """It must stay the same from one release to the next."""
-    packages = Path(msgspec.__file__).parent.parent
-    places = [CODE_FOLDER, home.data, home.config, sys.executable, packages]
-    hook = event if assistant is DEFAULT else f"{assistant.name}:{event}"
-    return [_interpreter(), "-IS", "-c", _BOOT, *map(str, places), hook]
+    """What one release has registered must work with the next."""
+    head_start = [f"{HEAD_START_OPTION}{home.bytecode}"] if sys.platform == "linux" else []
+    return [interpreter(), "-IS", *head_start, "-c", _BOOT, *_arguments(home, assistant, event)]
 
 
 def system_command(assistant: Assistant, event: str) -> list[str]:
     """The same for all accounts."""
-    words = command(Home(machine.FOLDER, machine.FOLDER), assistant, event)
-    return [_SYSTEM_BOOT if word == _BOOT else word for word in words]
+    arguments = _arguments(Home(machine.FOLDER, machine.FOLDER), assistant, event)
+    return [interpreter(), "-IS", "-c", _SYSTEM_BOOT, *arguments]
+
+
+def _arguments(home: Home, assistant: Assistant, event: str) -> list[str]:
+    packages = Path(msgspec.__file__).parent.parent
+    places = [CODE_FOLDER, home.data, home.config, sys.executable, packages]
+    hook = event if assistant is DEFAULT else f"{assistant.name}:{event}"
+    return [*map(str, places), hook]
 
 
 @cache
-def _interpreter() -> str:
+def interpreter() -> str:
     """The Python that our virtual environment links to: it is still there to explain when we are removed."""
     path = sys.executable
     while sys.prefix != sys.base_prefix and Path(path).is_relative_to(sys.prefix) and os.path.islink(path):

@@ -1,8 +1,12 @@
 """Copied into the data folder as `launcher.py`, where the registered command finds it while the real one is gone."""
 
+# ruff: noqa: E402
+import sys
+
+sys.pycache_prefix = None  # that of the registered command lacks what follows
+
 import json
 import os
-import sys
 import time
 from pathlib import Path
 

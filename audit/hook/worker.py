@@ -14,6 +14,7 @@ from importlib import import_module
 
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_for_hooks
+from audit.hook import head_start
 from audit.hook.child import IDLE, Child, installation
 from audit.hook.standby import GONE
 from audit.recording.error_log import log_error
@@ -88,6 +89,8 @@ class Parent:
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             os.close(self._held_end)
+            if is_resident:
+                head_start.offer(self._home)
             child = Child(self._home, self._listener, self._lifeline, self._installation, self._rulebook)
             code = child.serve(is_resident=is_resident)
         except Exception as error:

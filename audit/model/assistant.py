@@ -20,6 +20,7 @@ Level = Literal["ok", "note", "problem"]
 Findings = Iterator[tuple[Level, str]]  # of `audit doctor`; each problem has its remedy
 
 OUR_MARK = "#hook-audit"  # stands in every command that we register
+HEAD_START_OPTION = "-BXpycache_prefix="  # of that command's Python; it only makes a hook faster
 HOLD_MARK = "[hook-audit] "  # begins the reason for a held stop, where a client makes a prompt of it
 NOTICE_VARIABLE = "HOOK_AUDIT_NOTICE"  # how the launcher tells the user that we are gone, if not by `systemMessage`
 

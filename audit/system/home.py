@@ -69,6 +69,10 @@ class Home(NamedTuple):
         return self.data / "worker.pid"
 
     @property
+    def bytecode(self) -> Path:
+        return self.data / "bytecode"
+
+    @property
     def known_values(self) -> Path:
         return self.data / "known-values.bin"
 

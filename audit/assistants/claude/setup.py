@@ -9,7 +9,7 @@ from audit.assistants.claude import health
 from audit.assistants.claude.folder import FOLDER_VARIABLE, NAME, claude_folder
 from audit.assistants.claude.settings import EVENTS, OLDEST_CLIENT, Handler, Settings, settings_paths
 from audit.assistants.hook_file import Entry, HookFile
-from audit.model.assistant import OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
+from audit.model.assistant import HEAD_START_OPTION, OUR_MARK, Findings, HookCommand, InstallScope, Probe, Registration
 from audit.system import machine
 from audit.system.programs import Program
 from audit.system.text_files import read_text
@@ -105,4 +105,6 @@ def _registered() -> list[tuple[str, Handler]]:
 
 
 def _is_current(command: HookCommand, event: str, entry: Handler) -> bool:
-    return [entry.get("command"), *entry["args"]] == command(event)
+    words = command(event)
+    without_head_start = [word for word in words if not word.startswith(HEAD_START_OPTION)]
+    return [entry.get("command"), *entry["args"]] in (words, without_head_start)
