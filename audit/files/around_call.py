@@ -54,7 +54,7 @@ def save_before(context: Context) -> None:
 
 def save_after(context: Context) -> None:
     call = context.call
-    if isinstance(call.action, Read):
+    if isinstance(call.action, Read) or (call.command and not may_change_files(call, context.reading)):
         return
     beginning = beginning_of(context) if call.edits or call.command else None
     is_running = goes_on(call, context.reading)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from audit.config.files import MEGABYTE, BackupSettings
 from audit.files.repositories import ignored_among
-from audit.model.paths import covers, expand
+from audit.model.paths import covers, expand, real_path
 from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.file_state import Skip
@@ -20,7 +20,7 @@ BUILD_OUTPUT = frozenset(
     .gradle .terraform cmake-build-debug cmake-build-release""".split()
 )
 _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
-_real_folder = lru_cache(maxsize=1)(os.path.realpath)  # the data folder stays where it is
+_real_folder = lru_cache(maxsize=1)(real_path)  # the data folder stays where it is
 _KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block or consume
 
 
@@ -28,7 +28,7 @@ class Coverage:
     def __init__(self, settings: BackupSettings, home: Home, project: str, redactor: Redactor) -> None:
         self._redactor = redactor
         self.max_bytes = int(settings.max_mb * MEGABYTE)
-        self.project = os.path.realpath(project)
+        self.project = real_path(project)
         self._paths, self._exclude = _with_real_paths(settings.paths), _with_real_paths(settings.exclude)
         self.has_patterns = bool(self._paths or self._exclude)  # without any, a file is refused only with its folder
         # Closing any descriptor of the journal would drop SQLite's locks on it.
@@ -65,7 +65,7 @@ class Coverage:
 def _with_real_paths(patterns: tuple[str, ...]) -> set[str]:
     """Files are known by their real paths, and a setting may name them through a symlink."""
     expanded = set(map(expand, patterns))
-    return expanded | {os.path.realpath(pattern) for pattern in expanded if os.path.isabs(pattern)}
+    return expanded | {real_path(pattern) for pattern in expanded if os.path.isabs(pattern)}
 
 
 def _may_lie_below(pattern: str, folder: str) -> bool:

@@ -14,6 +14,7 @@ from audit.files.mirror.mirror import Mirror, Unavailable
 from audit.files.mirror.trees import is_too_wide, trees_for
 from audit.files.survey import MAX_SECONDS, lies_in
 from audit.model.command import is_known
+from audit.model.paths import real_path
 from audit.rules.context import Context
 from audit.system.background import detach
 from storage.errors import JournalError
@@ -63,7 +64,7 @@ def begin(context: Context, named: Collection[str]) -> list[Mirror]:
     begun = (observer.begin(root, mark, places, max(0, deadline - time.monotonic())) for root in roots)
     mirrors = list(filter(None, begun))
     if not is_known_call:
-        is_inside = not is_too_wide(os.path.realpath(call.project)) or _all_lie_in(roots, folders)
+        is_inside = not is_too_wide(real_path(call.project)) or _all_lie_in(roots, folders)
         _note(context, watched=bool(roots) and len(mirrors) == len(roots) and is_inside)
     return mirrors
 
@@ -189,7 +190,7 @@ def _may_have_run(context: Context, mark: Mark) -> bool:
 
 
 def _all_lie_in(roots: Collection[str], folders: Collection[str]) -> bool:
-    return all(is_known(folder) and lies_in(roots, os.path.realpath(folder)) for folder in folders)
+    return all(is_known(folder) and lies_in(roots, real_path(folder)) for folder in folders)
 
 
 def _note(context: Context, *, watched: bool) -> None:

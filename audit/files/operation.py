@@ -57,10 +57,7 @@ class Operation:
             if step.wanted.kind == "folder":
                 with self._attempt(step):
                     _set_owner_and_mode(step)
-        from concurrent.futures import ThreadPoolExecutor  # with logging
-
-        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:  # one by one, they would take most of the time
-            list(pool.map(self._flush, writes))
+        self._flush_all(writes)
         _refresh(writes)
         results = (read_now(step.path, step.place) for step in writes)
         outcome: Facts = {"undone": sorted(set(undone))} | ({} if only is None else {"undone_paths": only})
@@ -103,11 +100,21 @@ class Operation:
         except Failure as failure:
             self.problems.setdefault(step.name, str(failure))
 
-    def _flush(self, step: Step) -> None:
-        with self._attempt(step), suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-            if step.wanted.kind == "file":
-                step.place.flush(step.path)
-            step.place.flush(os.path.dirname(step.path))
+    def _flush_all(self, steps: Sequence[Step]) -> None:
+        """Each file, and each folder once. One after the other, they would take most of the time."""
+        from concurrent.futures import ThreadPoolExecutor  # with logging
+
+        paths = {(step.place, step.path): step for step in steps if step.wanted.kind == "file"}
+        paths |= {(step.place, os.path.dirname(step.path)): step for step in steps}
+        work = [(step, path) for (_, path), step in paths.items()]
+        shares = (work[start::_FLUSHES_AT_ONCE] for start in range(min(len(work), _FLUSHES_AT_ONCE)))
+        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
+            list(pool.map(self._flush, shares))
+
+    def _flush(self, work: Iterable[tuple[Step, str]]) -> None:
+        for step, path in work:
+            with self._attempt(step), suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                step.place.flush(path)
 
     def _clear(self, step: Step) -> None:
         _check_folder_of(step)

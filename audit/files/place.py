@@ -10,6 +10,7 @@ from glob import iglob
 from itertools import islice
 from pathlib import Path
 
+from audit.model.paths import real_path
 from storage import disk
 from storage.file_state import path_text
 from storage.route import Route, full_name, machine_of
@@ -147,7 +148,7 @@ class ThisMachine(Place):
         return os.stat(path)
 
     def realpath(self, path: str) -> str:
-        return os.path.realpath(path)
+        return real_path(path)
 
     def readlink(self, path: str) -> bytes:
         return os.readlink(os.fsencode(path))
@@ -193,7 +194,8 @@ class ThisMachine(Place):
         os.symlink(target, path)
 
     def makedirs(self, path: str, mode: int = 0o777) -> None:
-        os.makedirs(path, mode, exist_ok=True)
+        if not self.isdir(path):
+            os.makedirs(path, mode, exist_ok=True)
 
     def rename(self, source: str, path: str) -> None:
         os.rename(source, path)

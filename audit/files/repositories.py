@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cache
 
 from audit.files.git import Repository
+from audit.model.paths import real_path
 from audit.shell.options import Arguments
 
 _OF_A_WORKTREE = r"(.+?)(?:/\.git)?/worktrees/[^/]+"
@@ -17,11 +18,11 @@ _OF_A_WORKTREE = r"(.+?)(?:/\.git)?/worktrees/[^/]+"
 def top_of(folder: str) -> str | None:
     """The innermost working tree around a folder, which need not exist."""
     with suppress(ValueError):
-        folder = os.path.realpath(folder)
-        while not os.path.lexists(f"{folder}/.git"):
+        folder = real_path(folder)
+        while not os.access(f"{folder}/.git", os.F_OK, follow_symlinks=False):
             if folder == "/":
                 return None
-            folder = os.path.dirname(folder)
+            folder = folder.rpartition("/")[0] or "/"
         return folder
     return None
 
@@ -32,7 +33,7 @@ def is_worktree(top: str) -> bool:
 
 def main_folder(folder: str) -> str:
     """The same folder in the repository's main working tree: its worktrees are one project."""
-    folder = os.path.realpath(folder)
+    folder = real_path(folder)
     top = top_of(folder)
     main = top and _main_of(top)
     return main + folder.removeprefix(top) if top and main else folder
@@ -41,7 +42,7 @@ def main_folder(folder: str) -> str:
 def ignored_among(paths: Iterable[str]) -> set[str]:
     """Those that Git ignores and does not track; a folder ends in a slash. If Git fails, all count as ignored."""
     by_top: dict[str, list[str]] = defaultdict(list)
-    real_top = cache(lambda folder: os.path.realpath(folder) == folder and top_of(folder))
+    real_top = cache(lambda folder: real_path(folder) == folder and top_of(folder))
     for path in paths:
         if top := real_top(os.path.dirname(path.rstrip("/"))):
             by_top[top].append(path)
@@ -65,7 +66,7 @@ def _link_of(top: str) -> str | None:
         if os.path.isfile(f"{top}/.git"):
             with open(f"{top}/.git", "rb") as file:
                 text = os.fsdecode(file.read(8192)).strip()
-            return os.path.realpath(os.path.join(top, text.removeprefix("gitdir: ")))
+            return real_path(os.path.join(top, text.removeprefix("gitdir: ")))
     return None
 
 

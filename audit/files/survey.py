@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple
 
 from audit.config.files import MAX_FILES, MAX_MB, MEGABYTE
@@ -42,7 +42,7 @@ class Clock:
 def lies_in(roots: Collection[str], path: str) -> bool:
     """Whether the path is one of these, or below one."""
     while roots and path not in roots and path != "/":
-        path = os.path.dirname(path)
+        path = path.rpartition("/")[0] or "/"
     return path in roots
 
 
@@ -51,9 +51,9 @@ class Survey:
         self.states: dict[str, State] = {}
         self.place = place
         self._coverage, self._clock = coverage, clock
-        self._real_folder = cache(place.realpath)
+        self._real_folders: dict[str, str] = {}
         self._files = self._bytes = 0
-        self._room, self._disk_room = MAX_LISTED, room_for_contents(coverage.own_folder)
+        self._room = MAX_LISTED
         self._walked: set[str] = set()
 
     def add(self, targets: Iterable[Target]) -> None:
@@ -118,6 +118,15 @@ class Survey:
                     waiting += [os.path.join(path, name) for name in sorted(self.place.listdir(path), reverse=True)]
                 except OSError:
                     state.skipped = "unreadable"
+
+    def _real_folder(self, folder: str) -> str:
+        if folder not in self._real_folders:
+            self._real_folders[folder] = self.place.realpath(folder)
+        return self._real_folders[folder]
+
+    @cached_property
+    def _disk_room(self) -> float:
+        return room_for_contents(self._coverage.own_folder)
 
     def _has_room_for(self, waiting: list[str]) -> bool:
         """If there is none for the last of these paths, the folders of all of them are marked as skipped."""

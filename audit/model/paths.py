@@ -19,6 +19,20 @@ def lies_below(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
+def real_path(path: str) -> str:
+    """As `os.path.realpath`. Most paths are real already, and Linux can say so in a tenth of the time."""
+    try:
+        descriptor = os.open(path, os.O_PATH)
+        try:
+            if os.readlink(f"/proc/self/fd/{descriptor}") == path:
+                return path
+        finally:
+            os.close(descriptor)
+    except (OSError, AttributeError):
+        pass
+    return os.path.realpath(path)
+
+
 def expand(path: str) -> str:
     """A path or glob as the user meant it: `~` is the home folder, and a trailing slash changes nothing."""
     return os.path.normpath(os.path.expanduser(path))

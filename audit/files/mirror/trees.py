@@ -8,7 +8,7 @@ from contextlib import suppress
 from audit.config.files import BackupSettings
 from audit.files.repositories import main_folder, top_of
 from audit.files.survey import lies_in
-from audit.model.paths import expand
+from audit.model.paths import expand, real_path
 
 _HOMES = ("/home", "/Users")
 
@@ -17,9 +17,9 @@ def trees_for(project: str, folders: Iterable[str], settings: BackupSettings) ->
     """`folders` are those in which the call works. Where the project is too wide, their repositories stand in."""
     if not settings.mirror_mb:
         return []
-    project = os.path.realpath(project)
+    project = real_path(project)
     is_wide = is_too_wide(project)
-    roots = {os.path.realpath(expand(path)) for path in settings.watch} | (set() if is_wide else {project})
+    roots = {real_path(expand(path)) for path in settings.watch} | (set() if is_wide else {project})
     roots = {root for root in roots if os.path.isdir(root) and not lies_in(roots - {root}, root)}
     for top in filter(None, map(top_of, set(folders) - {project})):
         if is_wide:
@@ -31,7 +31,7 @@ def trees_for(project: str, folders: Iterable[str], settings: BackupSettings) ->
 
 def is_too_wide(folder: str) -> bool:
     """All sorts of programs write there all the time, and most of it is no work of the session's."""
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = real_path(os.path.expanduser("~"))
     if lies_in({folder}, home) or folder in (*_HOMES, "/root") or os.path.dirname(folder) in _HOMES:
         return True
     with suppress(OSError):
