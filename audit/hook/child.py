@@ -25,6 +25,7 @@ REPLACE_ME, IDLE = 0, 3  # exit codes
 
 _IDLE_SECONDS, _TEMPORARY_SECONDS = 30 * 60, 3
 _REST_SECONDS = 5  # after this long without a call, journal.db is made whole, so that it can be copied or replaced
+_YIELD_SECONDS = 0.0015  # after an answer the cores are left to the launcher's exit and the client, unless a call waits
 _LARGE_BYTES = 8 << 20  # Python keeps the memory that such a call took
 _CODE_FOLDER = os.path.dirname(launcher.__file__)
 _PACKAGES = os.path.dirname(os.path.dirname(msgspec.__file__))
@@ -89,6 +90,7 @@ class Child:
 
         def reply(answer: bytes) -> None:
             send(b"=" + answer.replace(b"\n", b"\r"))
+            select.select([self._listener], [], [], _YIELD_SECONDS)
 
         def allow_seconds(seconds: float) -> None:
             send(b"%d %d" % (os.getpid(), math.ceil(seconds)))
