@@ -101,9 +101,10 @@ class OldContents:
         self._reader, self._seen = reader, reader.head()[0]
         with journal_errors(reader.path), reader.snapshot():
             reader.db.execute("CREATE TEMP TABLE named (digest TEXT, seq INTEGER, is_old INTEGER)")
+            is_any_old = reader.first("SELECT 1 FROM events WHERE time_us < ? LIMIT 1", (before_us,))
             named = (
                 (digest, event.seq, event.time_us < before_us)
-                for event in reader.events(until=self._seen)
+                for event in reader.events(until=self._seen if is_any_old else 0)
                 for digest in event.digests()
             )
             reader.db.executemany("INSERT INTO named VALUES (?, ?, ?)", named)

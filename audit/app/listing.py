@@ -48,7 +48,10 @@ class Listing(NamedTuple):
         """The rows at one end, from there on."""
         candidates, is_wanted = self._narrowed(history)
         batch = self.limit * 4 if keep or is_wanted else self.limit
-        rows = history.in_order(both(candidates, where), batch, oldest_first=oldest_first)
+        where = both(where, candidates)
+        if not (keep or self.rule or self.verdict):  # these come with their own few candidates
+            where = both(where, history.shortcut(self.filters))
+        rows = history.in_order(where, batch, oldest_first=oldest_first)
         return list(islice(filter(keep, filter(is_wanted, rows)), self.limit))
 
     def news(self, history: History) -> Iterator[list[Row]]:

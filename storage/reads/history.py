@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from storage.errors import Failure
 from storage.filters import ANY_ROW, Condition, Filters, both, either, with_ids
 from storage.reader import Reader, Row, Source
-from storage.reads import sessions, spoken, targets, touched
+from storage.reads import sessions, shortcuts, spoken, targets, touched
 from storage.reads.blocks import blocks, held_stops
 from storage.reads.listing import Follower, Position, by_ids, in_order
 from storage.reads.sums import row_by_row, sums
@@ -44,6 +44,10 @@ class History:
     def in_order(self, where: Condition, batch: int, *, oldest_first: bool = False) -> Iterator[Row]:
         """All that match. `batch` is how many will probably be read."""
         return in_order(self._source, where, batch, oldest_first=oldest_first)
+
+    def shortcut(self, filters: Filters) -> Condition:
+        """For `in_order`, beside their own condition."""
+        return shortcuts.for_filters(self.journal, filters) if self.journal else ANY_ROW
 
     def by_ids(self, ids: list[int], where: Condition = ANY_ROW) -> Iterator[Row]:
         return by_ids(self._source, ids, where)
@@ -200,6 +204,6 @@ class History:
     def _held_stops(self, filters: Filters) -> Iterator[Row]:
         return held_stops(self._source, filters)
 
-    def _rows(self, sql: str, filters: Filters, **more: object) -> list[Row]:
+    def _rows(self, sql: str, filters: Filters) -> list[Row]:
         where, parameters = filters.where()
-        return list(self._source.rows(sql.format(where=where), parameters | more))
+        return list(self._source.rows(sql.format(where=where), parameters))
