@@ -48,6 +48,7 @@ class State(Struct, omit_defaults=True, gc=False):
     mtime_ns: int | None = None  # where it is skipped
     unnamed: bool = False  # only a mirror saw it change
     ignored: bool = False  # by Git, and unnamed; its content stays on this machine, for a while
+    by_product: bool = False  # ignored by Git, but a command names it; only the rules pass over it
     in_background: bool = False  # a call names it that goes on after its end
     place: Route = ()
 
@@ -83,7 +84,7 @@ class HeadFact(TypedDict):
 
     old: str
     new: str
-    switched: bool  # to another branch
+    left: str  # after a switch, the branch that it was on, or the commit if it was on none; else empty
 
 
 class RefFact(TypedDict):

@@ -9,6 +9,7 @@ from audit.files import moments, permissions
 from audit.files.beginning import Beginning, beginning_of
 from audit.files.call_files import CallFiles, files_before
 from audit.files.foresight import goes_on, may_change_files
+from audit.files.repositories import ignored_of
 from audit.files.saving import Compared, Saver
 from audit.files.states import look
 from audit.files.survey import Target
@@ -18,8 +19,8 @@ from audit.recording.secret_commands import exposure_of
 from audit.redact.detector import encoded
 from audit.redact.file_names import has_secret_name
 from audit.rules.context import Context
-from storage.event import Content, NewEvent
-from storage.file_state import State
+from storage.event import Content, Facts, NewEvent
+from storage.file_state import State, path_of
 
 _FILES_TO_LEARN_FROM = 10
 _WORTH_PREPARING = 10_000  # characters
@@ -91,7 +92,16 @@ def _save_changes(context: Context, beginning: Beginning) -> set[str]:
     files.saver.secret_paths = _secret_paths(context, _reading_at(beginning, context))
     files.survey.revisit(earlier, with_news=bool(context.call.command))
     files.saver.finish_with_changes(_compared(files, earlier))
+    if context.call.command:
+        _mark_by_products(context.outbox.event.facts["files"].get("after", []), earlier)
     return set(files.survey.states)
+
+
+def _mark_by_products(changed: list[Facts], earlier: Mapping[str, State]) -> None:
+    states = {path_of(state["path"]): state for state in changed if "place" not in state}
+    folders = {path for path, state in earlier.items() if state.kind == "folder"}
+    for path in ignored_of({path: state["kind"] == "folder" or path in folders for path, state in states.items()}):
+        states[path]["by_product"] = True
 
 
 def _compared(files: CallFiles, earlier: Mapping[str, State]) -> Iterator[Compared]:

@@ -115,7 +115,7 @@ class Observer:
                 changes = [each for each in changes if each.path not in of_calls]
             named = Names(mark).among(changes)
             changes = worth_journaling([each for each in changes if each.path in named or not mark.is_known])
-            ignored = ignored_by_git(changes, named)
+            ignored = ignored_by_git(changes)
             self._recorder(mirror).record(file, mark, changes, named=named, ignored=ignored, has_ended=False)
 
     def settle_all(self, marks: Iterable[Mark], has_run: Callable[[Mark], bool]) -> None:
@@ -159,8 +159,9 @@ class Observer:
     ) -> None:
         if not changes:
             return
-        ignored = ignored_by_git(changes, named)
-        if until is None and self.adjust([each for each in changes if each.path not in ignored]):
+        ignored = ignored_by_git(changes)
+        work = [each for each in changes if each.path in named or each.path not in ignored]
+        if until is None and self.adjust(work):
             mirror.refresh()
             changes = [each._replace(after=mirror.file.entry(each.path)) for each in changes]
         recorder = self._recorder(mirror)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from audit.files.coverage import BUILD_OUTPUT, Coverage
-from audit.files.repositories import ignored_among
+from audit.files.repositories import ignored_of
 from audit.files.saving import Saver
 from audit.files.states import kind_of
 from audit.files.survey import lies_in
@@ -85,14 +85,9 @@ def _as_folder(entry: Entry | None) -> Entry | None:
     return entry if entry and stat.S_ISDIR(entry.mode) else None
 
 
-def ignored_by_git(changes: Sequence[Change], named: Collection[bytes]) -> set[bytes]:
-    """Of those that only the mirror saw."""
-    spelled = {}
-    for change in changes:
-        if change.path not in named:
-            is_folder = _as_folder(change.after or change.before)
-            spelled[os.fsdecode(change.path) + ("/" if is_folder else "")] = change.path
-    return {spelled[path] for path in ignored_among(spelled) if path in spelled}
+def ignored_by_git(changes: Sequence[Change]) -> set[bytes]:
+    paths = {os.fsdecode(each.path): bool(_as_folder(each.after or each.before)) for each in changes}
+    return set(map(os.fsencode, ignored_of(paths)))
 
 
 class Recorder:
@@ -163,8 +158,10 @@ class Recorder:
             (before, old), (after, new) = (self._read(file, path, entry) for entry in (change.before, change.after))
             if old == new and before.equals(after):
                 continue
+            is_named, is_ignored = change.path in named, change.path in ignored
             for state in (before, after):
-                state.unnamed, state.ignored = change.path not in named, change.path in ignored
+                state.unnamed, state.ignored = not is_named, is_ignored and not is_named
+            after.by_product = is_ignored and is_named
             yield saver.keep(before, old), saver.keep(after, new if has_ended else None)
 
     def _read(self, file: TreeFile, path: str, entry: Entry | None) -> tuple[State, bytes | None]:

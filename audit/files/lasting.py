@@ -6,6 +6,8 @@ import shlex
 from audit.model.command import Command, is_known
 from audit.shell.git import GitCall
 
+SWITCH_BACK = "git switch -"
+
 _COMMITTING = ("commit", "cherry-pick", "revert")
 _MOVING = ("merge", "rebase", "pull", "am")
 _SWITCHING = ("checkout", "switch")
@@ -79,4 +81,4 @@ def _of_git(call: GitCall, output: str) -> str | None:
         return f"git tag -d {shlex.quote(call.given.operands[0])} (if it was new)" if is_new else None
     if call.name in (*_MOVING, "reset"):
         return f"git reset ORIG_HEAD {_IF_SO}"
-    return "git switch -" if call.name in _SWITCHING else None
+    return SWITCH_BACK if call.name in _SWITCHING else None

@@ -7,11 +7,13 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from audit.files.births import birth_ns
 from audit.files.repositories import git_folder
 from storage.file_state import FilesFact, HeadFact, RefFact, path_text
 from storage.mirror.marks import Reflog
 
 _LINE = r"(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]* (\d+) [+-]\d+(?:\t(.*))?$"
+_SWITCH = r"checkout: moving from (?P<left>\S+) to (?P<entered>\S+)"
 _MAX_LOG_BYTES, _MAX_REFS = 1 << 20, 20
 _KINDS = ("refs/heads", "refs/remotes", "refs/tags")
 
@@ -42,19 +44,21 @@ def moved_since(earlier: Reflog, since_us: int) -> FilesFact:
 
 
 def _has_moved_with(ref: RefFact, head: HeadFact) -> bool:
-    return ref["name"].startswith("refs/heads/") and ref["new"] == head["new"]
+    return not head["left"] and ref["name"].startswith("refs/heads/") and ref["new"] == head["new"]
 
 
 def _head(moves: list[_Move]) -> HeadFact | None:
-    if not moves or moves[0].old == moves[-1].new:
+    switches = [found for move in moves if (found := re.fullmatch(_SWITCH, move.message))]
+    is_elsewhere = switches and switches[0]["left"] != switches[-1]["entered"]
+    if not moves or (moves[0].old == moves[-1].new and not is_elsewhere):
         return None
-    return HeadFact(old=moves[0].old, new=moves[-1].new, switched=any(x.message.startswith("checkout") for x in moves))
+    return HeadFact(old=moves[0].old, new=moves[-1].new, left=switches[0]["left"] if is_elsewhere else "")
 
 
 def _refs_since(folder: str, since_us: int) -> Iterator[RefFact]:
     """Branches that have moved or were pushed, and new tags. `folder` is the one that all worktrees share."""
     written = (path for kind in _KINDS for path in _written_since(f"{folder}/{kind}", since_us * 1000))
-    return filter(None, (_fact_of(folder, os.path.relpath(path, folder), since_us // 10**6) for path in written))
+    return filter(None, (_fact_of(folder, os.path.relpath(path, folder), since_us) for path in written))
 
 
 def _written_since(folder: str, since_ns: int) -> Iterator[str]:
@@ -71,12 +75,14 @@ def _written_since(folder: str, since_ns: int) -> Iterator[str]:
                 yield entry.path
 
 
-def _fact_of(folder: str, name: str, since_second: int) -> RefFact | None:
+def _fact_of(folder: str, name: str, since_us: int) -> RefFact | None:
     if name.startswith("refs/tags/"):
         return None if _was_fetched(folder, name) else RefFact(name=path_text(name), old="", new="")
     log = f"{folder}/logs/{name}"
     moves = _moves(log, max(0, _size(log) - _MAX_LOG_BYTES))
-    moves = [move for move in moves if int(move.second) > since_second] or moves[-1:]  # the others may be older
+    is_new = bool(moves) and birth_ns(log) >= since_us * 1000
+    first_second = since_us // 10**6 + (0 if is_new else 1)  # in an older log, the call's first second may be another's
+    moves = [move for move in moves if int(move.second) >= first_second] or moves[-1:]
     if name.startswith("refs/remotes/"):
         moves = [move for move in moves if move.message == "update by push"]
     if not moves or moves[0].old == moves[-1].new or name.endswith("/HEAD"):

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
@@ -52,6 +52,12 @@ def ignored_among(paths: Iterable[str]) -> set[str]:
         is_repository = os.path.isfile(f"{top}/.git") or os.path.exists(f"{top}/.git/HEAD")
         ignored.update(some if found is None and is_repository and shutil.which("git") else found or ())
     return ignored
+
+
+def ignored_of(is_folder: Mapping[str, bool]) -> set[str]:
+    """The same for paths that are spelled as usual, and need not exist any more."""
+    spelled = (f"{path}/" if is_folder[path] else path for path in is_folder)
+    return {path.removesuffix("/") for path in ignored_among(spelled)}
 
 
 def git_folder(folder: str) -> str | None:

@@ -22,7 +22,8 @@ SCHEMA = (
 
 _CALLS_OF_EVENT = """
     SELECT calls.id, kind, status, COALESCE(calls.session_id, ''), COALESCE(project, ''), calls.timestamp,
-        MAX(changed AND NOT ignored), MAX(NOT changed AND before_digest IS NOT NULL)
+        MAX(changed AND NOT ignored AND json_extract(after_state, '$.by_product') IS NULL),
+        MAX(NOT changed AND before_digest IS NOT NULL)
     FROM calls LEFT JOIN file_changes ON call_id = calls.id
     WHERE calls.id IN (
         SELECT id FROM calls WHERE origin_seq = ?1

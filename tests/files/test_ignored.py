@@ -31,9 +31,9 @@ def test_ignored_files_stay_here_for_a_week_and_build_output_stays_out(project, 
     assert project.changed() == {"var", "var/test.db"}
     assert withheld(project) == {"var/test.db"}
     project.script("echo more > var/test.db")
-    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2]
+    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == []
     project.script("echo formatted > a.txt")
-    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [2, 4]
+    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [4]
     monkeypatch.setattr(mirrors, "now_us", lambda: now_us() + 8 * 86_400 * 10**6)
     mirrors.expire(project.home)
     assert [row["note"] for row in project.json("history", "var/test.db")] == ["content erased"] * 2
@@ -51,3 +51,18 @@ def test_a_tracked_file_is_shipped_though_an_ignored_one_equals_it(project, call
     project.audit("undo", "--yes")
     assert withheld(project) == {"own.log"}
     assert len(project.sql("SELECT * FROM file_contents WHERE is_ignored")) == 2
+
+
+@pytest.mark.parametrize("settings", ["", "[backup]\nmirror_mb = 0"])
+def test_the_rules_pass_over_an_ignored_file_that_a_command_names(project, settings):
+    program("git")
+    project.configure(settings)
+    project.run(f"printf '*.log\\nvar/\\n' > .gitignore; {REPOSITORY}; mkdir var; echo x > var/db")
+    for line in ("echo one > build.log", "echo two >> build.log", "rm -r var"):
+        project.shell(line)
+    assert project.sql("SELECT * FROM edits") == []
+    assert project.versions("build.log") == [b"one\n", b"one\ntwo\n"]
+    assert withheld(project) == set()
+    project.shell("echo both | tee build.log a.txt")
+    project.write_by_tool("build.log", "by an editing tool")
+    assert [row["call_id"] for row in project.sql("SELECT * FROM edits")] == [5, 6]

@@ -68,16 +68,20 @@ def test_the_new_name_of_a_file_brings_the_old_one_back(project, lines, name):
     assert project.tree() == before
 
 
-def test_a_switch_of_branches_is_best_left_to_git(repository):
+@pytest.mark.parametrize("start", ["git switch -q feature", "git switch -q --detach feature"])
+@pytest.mark.parametrize(
+    "line", ["git switch -q main", "git switch -q twin", "git switch -q main; echo 1 > a.txt; git commit -qm a a.txt"]
+)
+def test_after_a_switch_of_branches_one_command_completes_the_undo(repository, start, line):
     repository.run("git switch -qc feature; mkdir new; echo x > new/feat.py; git add -A; git commit -qm two")
-    before = repository.tree()
-    repository.shell("git switch -q main")
-    done = repository.audit("undo", "--yes")
-    assert "switch back in place of the undo" in done.stdout
-    assert "take this undo back first" in done.stderr
-    repository.audit("undo", "--yes", "--call", re.findall(r"undo-\w+", done.stderr)[0])
-    follow_the_advice(repository, done.stdout)
-    assert repository.tree() == before
+    repository.run(f"git branch twin; {start}; echo uncommitted >> b.txt")
+    git = "git status -sb; git rev-parse HEAD; git show-ref"
+    before = repository.tree(), repository.run(git)
+    repository.shell(line)
+    said = repository.audit("undo", "--yes", code=1 if "twin" in line else 0).stdout
+    assert "after the undo" in said
+    follow_the_advice(repository, said)
+    assert (repository.tree(), repository.run(git)) == before
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,9 @@ def test_a_switch_of_branches_is_best_left_to_git(repository):
         ["echo 1 > a.txt; git commit -qam a", "git push -q", "echo 2 > a.txt; git commit -qam b && git push -q"],
         ["echo 1 > a.txt; git commit -qam a", "git push -q", "echo 2 > a.txt; git commit -qam b"],
         ["git switch -qc feature", "echo 1 > a.txt; git commit -qam a"],
+        ["git switch -qc feature; echo 1 > a.txt; git commit -qam a"],
+        ["echo 1 > a.txt; git commit -qam a; git switch -qc feature"],
+        ["echo 1 > a.txt; git commit -qam a", "git push -q", "git switch -qc feature"],
         ["git mv a.txt moved.txt"],
     ],
 )
