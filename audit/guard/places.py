@@ -71,21 +71,25 @@ class _Links:
 
     def __init__(self) -> None:
         self._real = {"": ""}
+        self._missing: set[str] = set()  # nothing below these needs a look
 
     def spellings(self, *paths: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*paths, *(self._resolved(path) or "/" for path in paths if _may_exist(path))]))
+        real = [self._resolved(path) or "/" for path in paths if _may_exist(path)]
+        return tuple(dict.fromkeys([*paths, *real]))
 
     def _resolved(self, path: str) -> str:
         """The root is the empty string here."""
-        if path not in self._real:
-            folder, slash, name = path.rpartition("/")
-            is_plain = slash and name not in ("", ".", "..") and path.count("/") < _MAX_DEPTH
-            is_link = os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
-            if is_plain and not is_link:
-                self._real[path] = f"{self._resolved(folder)}/{name}"
-            else:
-                self._real[path] = os.path.realpath(path).rstrip("/")
-        return self._real[path]
+        if path in self._real:
+            return self._real[path]
+        folder, slash, name = path.rpartition("/")
+        is_plain = slash and name not in ("", ".", "..") and path.count("/") < _MAX_DEPTH
+        real = f"{self._resolved(folder)}/{name}" if is_plain else ""
+        if is_plain and (folder in self._missing or not os.access(path, os.F_OK, follow_symlinks=False)):
+            self._missing.add(path)
+        elif not is_plain or os.path.islink(path):
+            real = os.path.realpath(path).rstrip("/")
+        self._real[path] = real
+        return real
 
 
 def places_of(context: Context) -> Places:

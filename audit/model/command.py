@@ -23,24 +23,26 @@ EVERY_ONE = f"{SOMETHING}all{SOMETHING}"  # what an unfiltered listing of contai
 REMOTE_HOME = f"/home/{SOMETHING}"
 SOME_FOLDER = f"/{SOMETHING}/{SOMETHING}/{SOMETHING}"
 
-_NOT_KNOWN = re.compile("[\U00100000-\U0010fffd]")
-_PERHAPS_EMPTY = re.compile("[\U00100000-\U0010fffa\U0010fffd]")
+_NOT_KNOWN = "[\U00100000-\U0010fffd]"
+_PERHAPS_EMPTY = "[\U00100000-\U0010fffa\U0010fffd]"
 _SHOWN_CHARS = 300
 _SHOWN_WORDS = _SHOWN_CHARS // 2 + 1
 _WRITING = frozenset({">", ">>", ">|", "&>", "&>>", "<>"})
 
 
 def is_known(text: str) -> bool:
-    return text.isascii() or not _NOT_KNOWN.search(text)
+    return text.isascii() or not re.search(_NOT_KNOWN, text)
 
 
 def emptied(text: str) -> str:
     """The text if all that may be empty is."""
-    return text if text.isascii() else _PERHAPS_EMPTY.sub("", text)
+    return text if text.isascii() else re.sub(_PERHAPS_EMPTY, "", text)
 
 
 def readable(text: str) -> str:
-    return _NOT_KNOWN.sub("…", text.replace(REMOTE_HOME, "~").replace(SOME_FOLDER, "…"))
+    if text.isascii():
+        return str(text)
+    return re.sub(_NOT_KNOWN, "…", text.replace(REMOTE_HOME, "~").replace(SOME_FOLDER, "…"))
 
 
 def absolute(path: str, cwd: str) -> str:

@@ -42,7 +42,7 @@ class Screen(NamedTuple):
     keeps_names: bool = False
 
     def masked(self, text: str) -> str:
-        return "\n".join(parts.masked() for parts in self._lines(text))
+        return text if self._passes(text) else "\n".join(parts.masked() for parts in self._lines(text))
 
     def secret_parts(self, line: str) -> list[str]:
         parts = self._parts(line)
@@ -53,13 +53,18 @@ class Screen(NamedTuple):
         text = text.removeprefix("\ufeff")
         if self.share != "prefixed":
             yield from redactor.found_in(encoded(text))
-        for parts in self._lines(re.sub(_PUBLIC_BLOCK, "", text)):
+        text = re.sub(_PUBLIC_BLOCK, "", text)
+        for parts in () if self._passes(text) else self._lines(text):
             secret = encoded(parts.secret.strip())
             if parts.is_bare and is_distinctive(secret):
                 yield secret
             else:
                 yield from random_words(secret)
             yield from (word for each in parts.words for word in random_words(encoded(each)))
+
+    def _passes(self, text: str) -> bool:
+        """Most searches name no secret file, which is quicker told for all their lines at once."""
+        return self.share == "prefixed" and not any(map(has_secret_name, _names_in_front(text)))
 
     def _lines(self, text: str) -> Iterator["_Parts"]:
         """A search may name a file once, above its numbered lines."""
@@ -126,6 +131,10 @@ class _Parts(NamedTuple):
             secrets = set(self.words)
             return re.sub(_WORD, lambda word: MASK if word[0] in secrets else word[0], self.head)
         return f"{self.head}{MASK}{self.tail}" if self.secret else self.head
+
+
+def _names_in_front(text: str) -> set[str]:
+    return {*re.findall(rf"(?m)^{_BEHIND_A_FILE}", text), *re.findall(rf"(?m)^{_HEADING}$", text)}
 
 
 def screen_for(paths: Sequence[str]) -> Screen:

@@ -38,9 +38,10 @@ _OF_A_PATTERN = r"\\[()\d]|\.[*+]|^\^|\$$"
 
 def may_mark(line: str) -> bool:
     """False spares reading the line, where no link on this machine's disk can matter."""
-    words = re.findall(_WORD, line)
-    is_named = any(word.rpartition("/")[2] in programs.TRACES or has_secret_name(word) for word in words)
-    return is_named or any(trace in line for trace in _OTHER_TRACES)
+    if any(map(line.__contains__, _OTHER_TRACES)):
+        return True
+    words = set(re.findall(_WORD, line))
+    return any(word.rpartition("/")[2] in programs.TRACES or has_secret_name(word) for word in words)
 
 
 class Exposure:

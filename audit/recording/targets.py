@@ -8,7 +8,7 @@ from audit.redact.redactor import Redactor
 from audit.shell.reader import read
 from audit.shell.targets import may_have_targets, targets_of
 
-_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
+_VARIABLE = r"\$\{?([A-Za-z_]\w*)"
 
 
 def recordable_targets(reading: Reading, redactor: Redactor) -> list[str]:
@@ -20,5 +20,5 @@ def words_alone(run: Run) -> Reading:
     """For a call of the past, whose scripts may have changed since, and whose variables are not known."""
     if not may_have_targets(run.command):
         return Reading()
-    variables = dict.fromkeys(_VARIABLE.findall(run.command), SOMETHING)
+    variables = dict.fromkeys(re.findall(_VARIABLE, run.command), SOMETHING)
     return read(run.command, "/", variables, dialect=run.dialect)

@@ -45,12 +45,13 @@ _SEPARATOR = r"""(?x) (?:
 _TAKES_NAME_AND_VALUE = r"(?i).*(?:define|env\w*|get|set\w*|put|header|fill|type)\( ?.#?"
 
 # What a value can be.
+_LONG_ENOUGH = r"""["']\S{12}|\W{0,4}[^\s(.]{12}"""  # to be random
 _SCHEME = r"""(?x) (?i:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|ssws) [ ]+ | pass:
     | (?:P\w\wAPIToken=)? [\w.-]{1,80}+ @\w{1,20}+ ! [\w.-]{1,80}+ [=:]"""
 _ANY_SCHEME = r"[A-Za-z-]{2,24}+[ ](?!\w+://)(?=\$|[\w+/=.:-]{12})"  # vendors name their own
 _STRING = rf"""[bfru@$]{{0,2}}(?:"{{3}}\s*+((?>[^"]++|"(?!""))++)"{{3}}|{QUOTED}|`([^\s`]++)`|&quot;([^&\n]++)&quot;)"""
 _COLLECTION = r"\[[^\[\](]{1,4000}+\]|\{[^{}(]{1,4000}+\}|\([^()]{1,400}+\)"
-_REST_OF_LINE = r"(?>(?![&;,][A-Za-z][a-z]{2,20}=)[^\s<>]){12,128}+(?=\r?(?:\n|\Z))"
+_REST_OF_LINE = r"(?=[^ \t-\r<>]{12,128}+\r?(?:\n|\Z))(?>[^\s<>&;,]++|[&;,](?![A-Za-z][a-z]{2,20}=))++(?![^\r\n])"
 _YAML_BLOCK = rf"[|>][-+]?[ ]*+\r?\n{MARGIN}([ \t]++)(\S[^\r\n]*+(?>\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 _YAML_LIST = rf"\r?\n{MARGIN}([ \t]*+-[ ])(?![\w.-]++:)(\S[^\r\n]*+(?>\r?\n{MARGIN}\1[^\r\n]*+)*+)"
 
@@ -73,22 +74,24 @@ class Assignments:
         earliest = max(0, at - _MAX_NAME_BYTES)
         before = data[earliest:at].rstrip(_NAME_BYTES)
         start = earliest + len(before)
-        if before.endswith(b"\\") and data[start] in b"nrt":  # an escaped line break
+        if before[-1:] == b"\\" and data[start] in b"nrt":  # an escaped line break
             start += 1
-        name = data[start:end].decode(errors="replace")
-        is_key = name.lower() == "key" and before.endswith(b" ")  # `API key` and `public key` are names too
-        kind = (before.split() or [b""])[-1].decode(errors="replace") if is_key else ""
-        if not (secrecy := self._names.secrecy(f"{kind} {name}" if kind.isalpha() else name)):
+        name = telling = data[start:end].decode(errors="replace")
+        if before[-1:] == b" " and name.lower() == "key":  # `API key` and `public key` are names too
+            kind = (before.rsplit(None, 1) or [b""])[-1].decode(errors="replace")
+            telling = f"{kind} {name}" if kind.isalpha() else name
+        if not (secrecy := self._names.secrecy(telling)):
             return (), end
         if not (separator := compiled(_SEPARATOR).match(data, end)):
+            return (), end
+        if secrecy is Secrecy.IF_RANDOM and not compiled(_LONG_ENOUGH).match(data, separator.end()):
             return (), end
         spans = _secrets(Site(name, secrecy, start, separator))
         return spans, spans[-1][1] if spans else end
 
 
 def _secrets(site: Site) -> list[Span]:
-    is_too_short = site.secrecy is Secrecy.IF_RANDOM and not site.value_matches(r"""["']\S{12}|\W{0,4}[^\s(.]{12}""")
-    if is_too_short or not _announces(site):
+    if not _announces(site):
         return []
     return [(start, end) for start, end in _value(site) if site.admits(site.data[start:end])]
 
@@ -116,8 +119,10 @@ def _names_a_part(site: Site) -> bool:
 
 
 def _scheme(site: Site, start: int, end: int = sys.maxsize) -> re.Match[bytes] | None:
-    patterns = (_SCHEME, _ANY_SCHEME) if site.name.lower().endswith("authorization") else (_SCHEME,)
-    return next(filter(None, (compiled(pattern).match(site.data, start, end) for pattern in patterns)), None)
+    usual = compiled(_SCHEME).match(site.data, start, end)
+    if usual or not site.name.lower().endswith("authorization"):
+        return usual
+    return compiled(_ANY_SCHEME).match(site.data, start, end)
 
 
 def _value(site: Site) -> list[Span]:

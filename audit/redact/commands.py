@@ -41,13 +41,15 @@ class PipedPassword:
 
     anchors: Sequence[str] = ("sudo -S", "-stdin", "passwd", "--with-token", "cryptsetup", "secret create", "-fd 0")
     _PIPE = r"(?=(?:(?:; *echo [^;|)]*)?\))? *\|[^|\n;&]*\Z)"  # also from `(echo x; echo x)`
+    _ALONE, _WITH_USER = _ECHO + _WORD + _PIPE, _ECHO + _after(":") + _PIPE
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
         line = line_before(data, at, 300)
-        if b"|" not in line or data.startswith(b"sudo -s", at) or line.endswith(b"/etc/"):
+        is_fed = b"|" in line and (b"echo" in line or b"printf" in line)
+        if not is_fed or data.startswith(b"sudo -s", at) or line.endswith(b"/etc/"):
             return (), at
-        secret = _after(":") if line.endswith(b"ch") and b":%s" not in line else _WORD
-        matches = compiled(_ECHO + secret + self._PIPE).finditer(data, at - len(line), at)
+        is_of_a_user = line.endswith(b"ch") and b":%s" not in line
+        matches = compiled(self._WITH_USER if is_of_a_user else self._ALONE).finditer(data, at - len(line), at)
         return [span for match in matches for span in secret_of(match)], at
 
 

@@ -6,6 +6,7 @@ from audit.redact.detector import MARGIN, QUOTED, Span, compiled, line_before
 from audit.redact.shapes import Hint, Shape
 from audit.redact.values import secret_of
 
+_BYTES_AHEAD, _LONGEST_REST = 100, 300  # one search serves all anchors ahead, and their matches go on
 _ARGUMENT = r"""\s*+(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|[\w$.>-]{1,80}+)\s*+,"""
 
 _ON_THE_NEXT_LINE = rf"""(?x) (?i: pass(?:word|wort|phrase) | token | secret | (?<=api.)key )
@@ -27,8 +28,9 @@ class Line:
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
         start = at - len(line_before(data, at))
-        matches = compiled(self._pattern).finditer(data, start, at + 300)
-        return [span for match in matches if match.start() < at for span in secret_of(match)], at + 1
+        examined = at + _BYTES_AHEAD
+        matches = compiled(self._pattern).finditer(data, start, examined + _LONGEST_REST)
+        return [span for match in matches if match.start() < examined for span in secret_of(match)], examined
 
 
 class KubernetesSecret:

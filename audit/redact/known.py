@@ -6,7 +6,7 @@ to search for, their place in it, its length, and its digest under the key. All 
 
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
@@ -16,7 +16,7 @@ from pathlib import Path
 from ahocorasick_rs import BytesAhoCorasick
 
 from audit.redact.detector import Span
-from audit.redact.noise import through_colours, through_wraps
+from audit.redact.noise import SHORTEST_WRAPPED, through_colours, through_wraps
 from audit.redact.spellings import ANCHOR_BYTES, spellings
 from storage.disk import file_lock, open_private, write_atomically
 
@@ -60,10 +60,14 @@ class KnownValues:
                 self._adopt(data[: len(data) - torn])
 
     def spans(self, data: bytes) -> list[Span]:
-        return through_colours(partial(through_wraps, self._unbroken_spans), data) if self else []
+        if len(self._data) == _KEY_BYTES:
+            return []
+        if len(data) < SHORTEST_WRAPPED and b"\x1b" not in data:
+            return self._unbroken_spans(data)
+        return through_colours(partial(through_wraps, self._unbroken_spans), data)
 
     def _unbroken_spans(self, data: bytes) -> list[Span]:
-        return [*self._settled.spans(data), *self._recent.spans(data)]
+        return self._settled.spans(data) + self._recent.spans(data)
 
     def learn(self, values: Iterable[bytes]) -> bool:
         """Whether any of them was new. Where the file cannot be written, this process still knows them."""
@@ -125,14 +129,16 @@ class _Finder:
     def has(self, text: bytes) -> bool:
         return _digest(self._key, text) in self._digests
 
-    def spans(self, data: bytes) -> Iterator[Span]:
+    def spans(self, data: bytes) -> list[Span]:
         if not self._anchors:
-            return
+            return []
+        spans = []
         for _, found, end in self._anchors.find_matches_as_indexes(data, overlapping=True):
             for at, length in self._extents[data[found:end]]:
                 start = found - at
                 if start >= 0 and start + length <= len(data) and self.has(data[start : start + length]):
-                    yield start, start + length
+                    spans.append((start, start + length))
+        return spans
 
 
 def _digest(key: bytes, text: bytes) -> bytes:

@@ -8,6 +8,8 @@ from audit.redact.detector import Span, compiled
 
 Find = Callable[[bytes], Iterable[Span]]
 
+SHORTEST_WRAPPED = 61  # a full line with its end
+
 _COLOUR = r"(\x1b\[[\d;]{0,40}+[mK])"
 _FULL_LINE_OF_BASE64 = r"\n(?<=[\w+/-]{59}[\w+/\r-]\n)"
 _WRAP = r"(\r?\n[ \t]*+)"

@@ -31,8 +31,9 @@ T = TypeVar("T")
 
 MAX_DEPTH = 24  # MariaDB accepts 31 levels
 
+_COLLECTIONS = (dict, list)
 _COMMAND_KEYS = {"args", "argv", "arguments", "command", "cmd", "entrypoint"}  # whose lists hold words, not lines
-_BYTES_AT_ONCE = 1 << 16
+_BYTES_AT_ONCE, _LONGEST_ANCHOR = 1 << 16, 256
 _SHORT_BYTES, _MAX_PLAIN_KEYS = 500, 1000
 
 
@@ -113,25 +114,20 @@ class Redactor:
     def _detect(self, data: bytes) -> Iterator[Span]:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
         examined: dict[Detector, int] = {}
-        for detectors, start in self._anchored(data):
-            for detector in detectors:
-                if start >= examined.get(detector, 0):
-                    spans, examined[detector] = detector.examine(data, start)
-                    if spans:
-                        yield from spans
+        for offset in range(0, len(data), _BYTES_AT_ONCE):  # a list of all anchors would keep the collector busy
+            stretch = data[offset : offset + _BYTES_AT_ONCE + _LONGEST_ANCHOR].lower()
+            for index, start, _ in self._anchors.find_matches_as_indexes(stretch, overlapping=True):
+                at = offset + start
+                for detector in self._detectors[index] if start < _BYTES_AT_ONCE else ():
+                    if at >= examined.get(detector, 0):
+                        spans, examined[detector] = detector.examine(data, at)
+                        if spans:
+                            yield from spans
         for pattern in self._patterns:
             for match in pattern.finditer(data):
                 start, end = match.span(1 if pattern.groups and match.start(1) >= 0 else 0)
                 if end > start:
                     yield start, end
-
-    def _anchored(self, data: bytes) -> Iterator[tuple[list[Detector], int]]:
-        """In stretches, since a list of all anchors in a long text would keep the garbage collector busy."""
-        for offset in range(0, len(data), _BYTES_AT_ONCE):
-            stretch = data[offset : offset + _BYTES_AT_ONCE + 256].lower()
-            for index, start, _ in self._anchors.find_matches_as_indexes(stretch, overlapping=True):
-                if start < _BYTES_AT_ONCE:
-                    yield self._detectors[index], offset + start
 
 
 class _Walk:
@@ -184,7 +180,7 @@ class _Walk:
     def value(self, value: Any, key: str, secrecy: Secrecy, depth: int) -> Any:
         if isinstance(value, str):
             return self._string(value, secrecy)
-        if not isinstance(value, dict | list):
+        if not isinstance(value, _COLLECTIONS):
             return _scalar(value, secrecy)
         if depth >= MAX_DEPTH:
             return self._string(_as_text(value), secrecy)
@@ -204,7 +200,7 @@ class _Walk:
         """With the known values."""
         if detected:
             self.found += (data[start:end] for start, end in detected)
-        return detected + self._redactor.recognised(data)
+        return detected + self._redactor.known.spans(data)
 
     def _string(self, text: str, secrecy: Secrecy) -> str:
         if not secrecy or not text or not (secrecy >= Secrecy.LIKELY or looks_random(encoded(text))):
@@ -223,7 +219,11 @@ class _Walk:
         for key, item in fields.items():
             name = key if key in self._plain_keys else self._key(key)
             name = f"{name} {len(copy)}" if name in copy else name
-            copy[name] = self.value(item, key, max(secrecy, self._redactor.names.in_object(key, fields)), depth)
+            own = self._redactor.names.in_object(key, fields)
+            if own or secrecy:
+                copy[name] = self.value(item, key, max(secrecy, own), depth)
+            else:
+                copy[name] = self.text(item) if type(item) is str else self.value(item, key, own, depth)
         return copy
 
 

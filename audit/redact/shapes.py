@@ -1,5 +1,6 @@
 """Secrets that their own shape gives away: vendors' tokens, private keys and password hashes."""
 
+import re
 from collections.abc import Sequence
 
 from audit.redact.detector import MARGIN, Span, compiled
@@ -14,16 +15,17 @@ class Shape:
 
     def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
         match = compiled(self._pattern).match(data, at)
-        return (secret_of(match), match.end()) if match else ((), at)
+        return (self._secrets(match), match.end()) if match else ((), at)
+
+    def _secrets(self, match: re.Match[bytes]) -> list[Span]:
+        return secret_of(match)
 
 
 class Hint(Shape):
     """A pattern that says too little by itself, so its secret must look like one too."""
 
-    def examine(self, data: bytes, at: int) -> tuple[Sequence[Span], int]:
-        if not (match := compiled(self._pattern).match(data, at)):
-            return (), at
-        return [span for span in secret_of(match) if looks_like_password(data[slice(*span)])], match.end()
+    def _secrets(self, match: re.Match[bytes]) -> list[Span]:
+        return [(start, end) for start, end in secret_of(match) if looks_like_password(match.string[start:end])]
 
 
 def _token(prefixes: str, body: str) -> Shape:

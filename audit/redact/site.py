@@ -8,9 +8,12 @@ from audit.redact.names import Secrecy
 from audit.redact.values import looks_like_password, looks_random
 
 _NEIGHBOURHOOD_BYTES = 240
-_CODE_NEARBY = r"""(?mx) \b (?: def[ ]\w+\( | return\b | self\. | this(?:\.|->) | function\b | const[ ] | import[ ] )
-    | \) [ ]? [:;{] \r? $ | \w \( \r? $"""
+# A search is far quicker where each choice starts with a plain character, so each word's start is checked behind it.
+_CODE_NEARBY = r"""(?mx) def(?<=\bdef)[ ]\w+\( | return(?<=\breturn)\b | self(?<=\bself)\. | this(?<=\bthis)(?:\.|->)
+    | function(?<=\bfunction)\b | const(?<=\bconst)[ ] | import(?<=\bimport)[ ]
+    | \) [ ]? [:;{] \r? $ | \( (?<=\w\() \r? $"""
 _GREP_PREFIX = r"(?:[\w./-]++:(?:\d++:)?)?"
+_START_OF_A_LINE = rf"{MARGIN}{_GREP_PREFIX}[ \t#;*-]*+[\w.]*+"
 _DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk", "insecure-password"}
 _SWITCHES = ("--no-", "--ask-", "--with-", "--show-", "--skip-", "--use-", "--reset-")
 
@@ -38,7 +41,7 @@ class Site:
 
     @property
     def starts_line(self) -> bool:
-        return fits(rf"{MARGIN}{_GREP_PREFIX}[ \t#;*-]*+[\w.]*+", self.lead)
+        return fits(_START_OF_A_LINE, self.lead)
 
     @property
     def is_loosely_tied(self) -> bool:
@@ -53,7 +56,7 @@ class Site:
     @property
     def is_password(self) -> bool:
         """People choose these, so a plain word may be one. Nobody chooses a token."""
-        return any(word in self.name.lower() for word in ("passw", "passphrase", "kennwort", "psk"))
+        return any(map(self.name.lower().__contains__, ("passw", "passphrase", "kennwort", "psk")))
 
     @property
     def is_environment_variable(self) -> bool:

@@ -30,7 +30,7 @@ def serialize(redacted: Any) -> tuple[bytes, int]:
         return kept
 
     data = msgspec.json.encode(with_strings_changed(redacted, kept_of, keys=True))
-    chars = len(data.decode()) + omitted
+    chars = len(data if data.isascii() else data.decode()) + omitted
     return (msgspec.json.encode(_truncated(redacted)) if len(data) > MAX_COLLECTION_BYTES else data), chars
 
 

@@ -4,10 +4,10 @@ from audit.redact import values
 from audit.redact.detector import MARGIN, Span, compiled, fits
 from audit.redact.site import Site
 
-_MOST_BYTES_JUDGED = 1000
+_MOST_BYTES_JUDGED = 400
 
 # How far a value reaches.
-_WORD = r"""(?x) (?> [^\s"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
+_WORD = r"""(?x) (?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
 _LINE = r"(?>[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
 _ELEMENT = r"(?>[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
@@ -27,6 +27,7 @@ _ASSIGNS_VARIABLE = r".*(?:\$|self\.|this\.|exports\.|->|\b(?:const|let|var) )"
 # Where a mere blank separates name and value: .netrc, a Dockerfile, redis.conf, a switch's configuration.
 _BEFORE_DIRECTIVE = r"""(?x) .* (?: \b(?: login[ ]\S+ | ENV | [Ss]et[Ee]nv | \w+_param | enable | stats | connect[ ]\S+
     | username[ ]\S+(?:[ ]privilege[ ]\d+)? | (?:config|configure)[ ]set ) [ ] | _password[ ] | wifi-sec\. )"""
+_INDENTATION = rf"{MARGIN}[ \t]*"
 _ADJECTIVE = r".*(?:ed|ing|ly|ble|ent|ive|ic|al|en|ory|less)|.{,5}"
 
 
@@ -37,12 +38,14 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     match = extent.match(site.data, site.value_start, horizon)
     if not match or values.is_reference(match[0]):
         return []
-    value = match[0] if site.form == "element" else match[0].rstrip(_punctuation(site))
+    value = match[0].rstrip(_punctuation(site))
     first = value.partition(b" ")[0]
     is_count = not site.is_password and fits(r"-?\d{1,3}", first.rstrip(b","))
     if is_count or values.is_harmless(value) or values.is_keyword(first.partition(b"|")[0].rstrip(b".,;")):
         return []
-    if values.looks_like_password(first) and values.is_prose(value):  # `password: hunter22 is the old one`
+    if (
+        first != value and values.looks_like_password(first) and values.is_prose(value)
+    ):  # `password: hunter22 is the old one`
         value = first
     end = match.start() + len(value)
     if site.is_loosely_tied:
@@ -53,8 +56,9 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
         is_secret = not _is_code(site, value, end) and not _is_prose(site, value, end)
     if not is_secret or not site.admits(value):
         return []
-    whole = extent.match(site.data, site.value_start) if len(value) > _MOST_BYTES_JUDGED // 2 else None
-    return [(match.start(), whole.end() if whole else end)]
+    if len(value) > _MOST_BYTES_JUDGED // 2 and (whole := extent.match(site.data, site.value_start)):
+        value = whole[0].rstrip(_punctuation(site))
+    return [(match.start(), match.start() + len(value))]
 
 
 def _extent(site: Site) -> str:
@@ -66,6 +70,8 @@ def _extent(site: Site) -> str:
 
 
 def _punctuation(site: Site) -> bytes:
+    if site.form == "element":
+        return b""
     if site.is_loosely_tied:
         return b".,;:)?|*" if site.form == "cell" else b".,;:)?"
     return b",)" if site.form == "tight" else b",;)]}"
@@ -79,9 +85,14 @@ def _is_stated(site: Site, word: bytes, end: int) -> bool:
         ends_clause = compiled(r"[.,;]|\s*(?:\n|\Z)| (?:and|und) ").match(site.data, end)
         is_plain = values.is_prose(word) or fits(_ADJECTIVE, word)
         return site.is_password and b" to" not in site.separator and bool(ends_clause) and not is_plain
-    fills_line = fits(rf"{MARGIN}[ \t]*", site.lead) and compiled(r"[ \t\r]*(?:\n|\Z)").match(site.data, end)
-    is_directive = (fills_line and site.name == "password") or fits(_BEFORE_DIRECTIVE, site.lead)
+    ends_line = site.name == "password" and compiled(r"[ \t\r]*(?:\n|\Z)").match(site.data, end)
+    is_directive = (ends_line and fits(_INDENTATION, site.lead)) or _follows_a_directive(site.lead)
     return bool(is_directive) and not values.is_prose(word)
+
+
+def _follows_a_directive(lead: bytes) -> bool:
+    last_words = b" ".join(lead.rsplit(b" ", 5)[-5:])
+    return lead.endswith((b" ", b".")) and fits(_BEFORE_DIRECTIVE, last_words)
 
 
 def _is_code(site: Site, value: bytes, end: int) -> bool:
@@ -91,7 +102,7 @@ def _is_code(site: Site, value: bytes, end: int) -> bool:
     is_literal = site.is_environment_variable or site.is_option or is_password or values.looks_random(value)
     if is_literal or not fits(_STARTS_LIKE_CODE, value):
         return False
-    if fits(_ASSIGNS_VARIABLE, site.lead):
+    if fits(_ASSIGNS_VARIABLE, site.lead[-10:]):
         return True
     is_argument = compiled(r"[,;)]| ?\}").match(site.data, end) is not None
     if site.form == "tight":

@@ -17,11 +17,11 @@ _ALGORITHM = (
 )
 _VERSION_OR_DATE = r"\d{4}-\d\d-\d\d(?:T.*)?|[~^]\d+\.[\w.-]+|\d{1,2}\.\d{1,2}\.\d{1,2}|\d:\d+\.\d[\w.+~-]*"
 _DIGEST = r"sha256:[0-9a-f]+"
-_MIXED_WORD = r"(?=.*[A-Za-z]{2})(?=.*(?:\d|\w[!@#$%^&*]))[^\s/=(\[{\\]{7,}"
+_MIXED_WORD = r"(?=[^\d!@#$%^&*]*+.)(?=.*?[A-Za-z]{2})(?=.*?(?:\d|\w[!@#$%^&*]))[^\s/=(\[{\\]{7,}"
 _TOKEN_CHARACTERS = r"[\w+/=.:~%|!@#$^&*-]+"
-_UNBROKEN_RUN = r"(?=.*\d)(?=.*[A-Za-z])(?:[a-z\d]+|[A-Z\d]+=*|[\da-f-]{36}|[A-Za-z\d+]{32,}|[A-Za-z\d+/]{32,}=+)"
-_SIGNS_AND_BOTH_CASES = r"""(?=.*[a-z])(?=.*[A-Z])(?=.*\W)[^\s"'`\\\x80-\xff]{12,128}"""
-_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w./:=-]"
+_UNBROKEN_RUN = r"(?=\D*+\d)(?=.*?[A-Za-z])(?:[a-z\d]+|[A-Z\d]+=*|[\da-f-]{36}|[A-Za-z\d+]{32,}|[A-Za-z\d+/]{32,}=+)"
+_SIGNS_AND_BOTH_CASES = r"""(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])(?=\w*+\W)[^\s"'`\\\x80-\xff]+"""
+_PIECE = r"[a-z]++|[A-Z][a-z]++|[A-Z]+(?![a-z])|\d++|[^\w./:=-]"
 _PIECE_OR_SIGN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|."
 
 # Words that no one takes for a password, and that follow `password:` in code, settings and messages.
@@ -67,7 +67,9 @@ def is_prose(value: bytes) -> bool:
 
 def looks_generated(value: bytes) -> bool:
     """As from a password manager: so choppy that its brackets and dollar signs cannot be code."""
-    return fits(_SIGNS_AND_BOTH_CASES, value) and len(compiled(_PIECE_OR_SIGN).findall(value)) * 1.75 > len(value)
+    if not 12 <= len(value) <= 128 or not fits(_SIGNS_AND_BOTH_CASES, value):
+        return False
+    return len(compiled(_PIECE_OR_SIGN).findall(value)) * 1.75 > len(value)
 
 
 def looks_random(value: bytes) -> bool:
@@ -79,9 +81,12 @@ def looks_random(value: bytes) -> bool:
         return False
     if not fits(_TOKEN_CHARACTERS, value):  # such as a salt of WordPress
         return len(set(value)) >= 36 and len(set(value)) * 2 > len(value) and value.count(b" ") < 5
-    pieces = compiled(_PIECE).findall(value)
-    is_choppy = len(pieces) >= 6 and sum(map(len, pieces)) < 3.2 * len(pieces)
-    return (is_choppy or fits(_UNBROKEN_RUN, value)) and b"://" not in value and not fits(_PATH, value)
+    return b"://" not in value and (_is_choppy(value) or fits(_UNBROKEN_RUN, value)) and not fits(_PATH, value)
+
+
+def _is_choppy(value: bytes) -> bool:
+    between, pieces = compiled(_PIECE).subn(b"", value)
+    return pieces >= 6 and len(value) - len(between) < 3.2 * pieces
 
 
 def looks_like_password(value: bytes) -> bool:

@@ -82,7 +82,7 @@ def _objects(command: Command) -> str:
 
 def _filtered(command: Command) -> str:
     """Some of a listing's lines are still of its kind."""
-    return command.stdin if re.fullmatch(_LISTING, command.stdin) else UNKNOWN
+    return command.stdin if "/" in command.stdin and re.fullmatch(_LISTING, command.stdin) else UNKNOWN
 
 
 def _keys(command: Command) -> str:
