@@ -58,6 +58,7 @@ class UndoPlan(NamedTuple):
     leftovers: list[Leftover]
     passed_over: list[Leftover]  # of later prompts that changed no file; a user who means one of them must see that
     is_of_some_paths: bool
+    older: int | None  # where all steps wait for `--force`, so that repeating the undo leads nowhere: the prompt before
 
     @property
     def is_partial(self) -> bool:
@@ -102,11 +103,13 @@ def settle_open_calls(home: Home, journal: Journal) -> None:
 
 def plan_undo(reader: Reader, asked: Wanted, places: Machines) -> UndoPlan:
     has_skipped_files = False
-    for whole in _selections(reader, asked):
+    selections = _selections(reader, asked)
+    for whole in selections:
         wanted = asked._replace(old_names=old_names(whole.changes, partial(_is_meant, asked))) if asked.paths else asked
         steps = _steps_for(reader, whole, wanted, places)
         waiting = {step.wanted.path for step in steps if step.can_be_forced}
-        is_done = len(waiting) == len(steps) and wanted.is_latest and changes.is_partly_undone(reader, whole)
+        is_stuck = len(waiting) == len(steps) and wanted.is_latest
+        is_done = is_stuck and changes.is_partly_undone(reader, whole)
         if steps and not is_done:
             meant = chains_of(_within(whole.changes, wanted), lambda state: state.path)
             selection = whole._replace(changes=[each for path in meant.keys() - waiting for each in meant[path]])
@@ -114,7 +117,8 @@ def plan_undo(reader: Reader, asked: Wanted, places: Machines) -> UndoPlan:
             later = _later_leftovers(reader, selection, wanted, places.settings)
             _refuse_if_grave(reader, later, selection)
             subject = _subject(reader, selection, wanted)
-            return UndoPlan(selection, steps, subject, own, later, is_of_some_paths=bool(wanted.paths))
+            older = _id_of(reader, next(selections, None)) if is_stuck and not wanted.paths else None
+            return UndoPlan(selection, steps, subject, own, later, bool(wanted.paths), older)
         has_skipped_files |= bool(waiting)
     if asked.is_latest:
         undone = changes.latest_undone(reader, _projects_for(reader, asked))
@@ -210,7 +214,11 @@ def _later_leftovers(
 
 def _refuse_if_grave(reader: Reader, later: list[Leftover], selection: Selection | None) -> None:
     if grave := [each for each in later if each.is_grave]:
-        raise LaterPromptActed(grave, selection and (selection.prompt_id or changes.first_call(reader, selection)))
+        raise LaterPromptActed(grave, _id_of(reader, selection))
+
+
+def _id_of(reader: Reader, selection: Selection | None) -> int | None:
+    return selection and (selection.prompt_id or changes.first_call(reader, selection))
 
 
 def _within(found: list[Change], wanted: Wanted) -> list[Change]:

@@ -15,6 +15,7 @@ from storage.file_state import State
 
 _MOST_NAMES = 100
 _PERHAPS_YOURS = "its call never reported its end, so the change may be yours"
+_PERHAPS_THE_JOBS = "a command ran in the background, but the change may be yours"
 _BUSY = "a command in the background may still write it"
 
 
@@ -55,7 +56,7 @@ def spare_busy_files(steps: list[Step]) -> list[Step]:
         if not step.conflict:
             return step
         if step.is_unnamed and step.has_no_end:
-            return _unless_forced(step, _PERHAPS_YOURS)
+            return _unless_forced(step, _PERHAPS_THE_JOBS if step.is_in_background else _PERHAPS_YOURS)
         if step.is_in_background or (step.path in written and not step.place.route):
             return _unless_forced(step, _BUSY)
         if step.wanted.ignored:

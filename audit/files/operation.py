@@ -34,7 +34,7 @@ class Operation:
         """It takes a journal unless nothing is replaced. `content` gives the bytes for a digest."""
         self.id = f"{command}-{os.urandom(4).hex()}"
         self.problems: dict[str, str] = {}
-        self.kept_folders: list[str] = []
+        self.kept_folders: dict[str, list[str]] = {}  # each with the names in it
         self._journal, self._redactor, self._content = journal, redactor, content
 
     def run(self, steps: Sequence[Step], undone: Iterable[int] = (), only: Sequence[str] | None = None) -> None:
@@ -122,7 +122,7 @@ class Operation:
             _unchanged_since_the_plan(step)
             step.place.unlink(step.path)
         elif step.action == "remove" and not _is_emptied(step):
-            self.kept_folders.append(step.name)
+            self.kept_folders[step.name] = sorted(step.place.listdir(step.path))
         else:
             step.place.rmdir(step.path)
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from audit.files.births import birth_ns
-from audit.files.repositories import git_folder
+from audit.files.repositories import git_folder, shared_folder
 from storage.file_state import FilesFact, HeadFact, RefFact, path_text
 from storage.mirror.marks import Reflog
 
@@ -25,30 +25,45 @@ class _Move(NamedTuple):
     message: str
 
 
-def reflog_of(place: str) -> Reflog | None:
-    """None outside a repository."""
+def reflog_of(place: str) -> Reflog:
+    """Outside a repository, of the one that `git init` would make."""
     folder = git_folder(place)
-    return Reflog(os.fsencode(folder), _size(f"{folder}/logs/HEAD")) if folder else None
+    if not folder:
+        return Reflog(os.fsencode(f"{place}/.git"), 0)
+    return Reflog(os.fsencode(folder), _size(f"{folder}/logs/HEAD"))
 
 
 def moved_since(earlier: Reflog, since_us: int) -> FilesFact:
     folder, fact = os.fsdecode(earlier.folder), FilesFact()
-    if head := _head(_moves(f"{folder}/logs/HEAD", earlier.size)):
+    if not os.access(folder, os.F_OK):
+        return fact
+    moves = _moves(f"{folder}/logs/HEAD", earlier.size)
+    if head := _head(moves):
         fact["head"] = head
-    around = os.path.dirname(folder)
-    shared = os.path.dirname(around) if around.endswith("/worktrees") else folder
-    refs = (ref for ref in _refs_since(shared, since_us) if not (head and _has_moved_with(ref, head)))
+    own_tip = _own_tip(moves, head)
+    refs = (ref for ref in _refs_since(shared_folder(folder), since_us) if not _is_branch_at(ref, own_tip))
     if listed := list(islice(refs, _MAX_REFS)):
         fact["refs"] = listed
     return fact
 
 
-def _has_moved_with(ref: RefFact, head: HeadFact) -> bool:
-    return not head["left"] and ref["name"].startswith("refs/heads/") and ref["new"] == head["new"]
+def _own_tip(moves: list[_Move], head: HeadFact | None) -> str | None:
+    """Where the branch now stands of which the log of HEAD has told all, be it that it moved and came back."""
+    if head:
+        return None if head["left"] else head["new"]
+    return moves[-1].new if moves and not _switches(moves) else None
+
+
+def _switches(moves: list[_Move]) -> list[re.Match[str]]:
+    return [found for move in moves if (found := re.fullmatch(_SWITCH, move.message))]
+
+
+def _is_branch_at(ref: RefFact, commit: str | None) -> bool:
+    return ref["name"].startswith("refs/heads/") and ref["new"] == commit
 
 
 def _head(moves: list[_Move]) -> HeadFact | None:
-    switches = [found for move in moves if (found := re.fullmatch(_SWITCH, move.message))]
+    switches = _switches(moves)
     is_elsewhere = switches and switches[0]["left"] != switches[-1]["entered"]
     if not moves or (moves[0].old == moves[-1].new and not is_elsewhere):
         return None

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from audit.files.git import Repository
 from audit.model.paths import real_path
@@ -64,6 +65,24 @@ def git_folder(folder: str) -> str | None:
     """Of the working tree around it."""
     top = top_of(folder)
     return top and (_link_of(top) or f"{top}/.git")
+
+
+def shared_folder(git_folder: str) -> str:
+    """The one that a repository's worktrees have in common."""
+    around = os.path.dirname(git_folder)
+    return os.path.dirname(around) if around.endswith("/worktrees") else git_folder
+
+
+def worktree_on(ref: str, folder: str) -> str | None:
+    """The added worktree that has this branch checked out, in the repository around a folder."""
+    if not (own := git_folder(folder)):
+        return None
+    for each in Path(shared_folder(own)).glob("worktrees/*"):
+        with suppress(OSError):
+            if os.fsdecode((each / "HEAD").read_bytes()).strip() == f"ref: {ref}":
+                link = os.fsdecode((each / "gitdir").read_bytes()).strip()
+                return os.path.dirname(real_path(f"{each / link}"))
+    return None
 
 
 def _link_of(top: str) -> str | None:

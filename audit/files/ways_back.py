@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from audit.files.lasting import SWITCH_BACK
+from audit.files.repositories import worktree_on
 from storage.file_state import HeadFact, RefFact
 from storage.reader import Reader
 from storage.reads import watched
@@ -22,9 +24,9 @@ class Move(NamedTuple):
 
 class WaysBack:
     def __init__(self, reader: Reader, calls: Sequence[RecordedCall]) -> None:
-        self._ids = [call.id for call in calls]
-        self._heads = {id: head for id in self._ids if (head := watched.moved_head(reader, id))}
-        self._refs = {id: watched.moved_refs(reader, id) for id in self._ids}
+        self._folders = {call.id: call.cwd or "/" for call in calls}
+        self._heads = {id: head for id in self._folders if (head := watched.moved_head(reader, id))}
+        self._refs = {id: watched.moved_refs(reader, id) for id in self._folders}
         pushes = [ref for refs in self._refs.values() for ref in refs if _is_pushed(ref)]
         self._pushed_here = _with_parents({ref["new"] for ref in pushes}, list(self._heads.values()))
         self._pushed_later = self._find_later_pushes(reader) if self._heads else set()
@@ -36,13 +38,14 @@ class WaysBack:
         pushes = [ref for ref in self._refs[id] if _is_pushed(ref)]
         first = pushes + [ref for ref in self._refs[id] if ref["name"] == left]  # Git moves no branch that it is on
         others = [ref for ref in self._refs[id] if ref not in first]
-        return [*map(_of_ref, first), *self._of_head(id), *map(_of_ref, others)]
+        of_ref = partial(_of_ref, folder=self._folders[id])
+        return [*map(of_ref, first), *self._of_head(id), *map(of_ref, others)]
 
     def has_head_moved_since(self, id: int) -> bool:
         return any(later >= id for later in self._heads)
 
     def _find_later_pushes(self, reader: Reader) -> set[str]:
-        first = max(self._ids) + 1
+        first = max(self._folders) + 1
         later = range(first, first + _LATER_CALLS)
         tips = {ref["new"] for id in later for ref in watched.moved_refs(reader, id) if _is_pushed(ref)}
         heads = filter(None, (watched.moved_head(reader, id) for id in later))
@@ -77,7 +80,7 @@ class WaysBack:
         return Move("HEAD", f"HEAD was on {name}", way_back)
 
 
-def _of_ref(ref: RefFact) -> Move:
+def _of_ref(ref: RefFact, folder: str) -> Move:
     _, kind, name = ref["name"].split("/", 2)
     old, new, word = ref["old"][:10], ref["new"][:10], shlex.quote(name)
     if kind == "tags":
@@ -85,7 +88,9 @@ def _of_ref(ref: RefFact) -> Move:
     elif kind == "heads" and _exists(old):
         told = f"the branch {name} moved from {old} to {new}", f"git branch -f {word} {old}"
     elif kind == "heads":
-        told = f"the branch {name} was made, at {new}", f"git branch -D {word}"
+        worktree = worktree_on(ref["name"], folder)
+        freeing = f"git worktree remove {shlex.quote(worktree)} && " if worktree else ""
+        told = f"the branch {name} was made, at {new}", f"{freeing}git branch -D {word}"
     elif _exists(old):
         told = f"pushed to {name}: {old}..{new}", _revert(old, new)
     else:

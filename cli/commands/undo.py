@@ -101,8 +101,8 @@ def _refuse_conflicts(steps: list[Step]) -> None:
 
 def _report(operation: Operation, plan: undoing.UndoPlan) -> None:
     steps = plan.steps
-    for path in operation.kept_folders:
-        say(f"Kept the folder {short(path_text(path))}, which holds other files.")
+    for path, names in operation.kept_folders.items():
+        say(f"Kept the folder {short(path_text(path))}, which holds {abridged(list(map(path_text, names)), 3)}.")
     for path, problem in operation.problems.items():
         say(f"{short(path_text(path))}: {problem}")
     if operation.problems:
@@ -132,3 +132,5 @@ def _shortfalls(operation: Operation, plan: undoing.UndoPlan) -> Iterator[str]:
         yield f"{count(len(operation.kept_folders), 'new folder')} had to stay"
     if uncovered := {each.call_id for each in plan.leftovers if each.kind == "unknown"}:
         yield f"the project may not be as it was, with {count(len(uncovered), 'call')} not covered"
+    if plan.older:
+        yield f"`audit undo --call {plan.older}` goes on to the prompt before"

@@ -337,3 +337,26 @@ def test_what_changes_while_a_command_is_in_the_background_comes_back_by_force(p
     assert project.run("cat a.txt b.txt") == "alpha a.txt\nx\n"
     project.audit("undo", "--yes", "--force", code=1)
     assert project.tree() == before
+
+
+def test_a_write_through_a_hard_link_outside_the_project_is_seen(served):
+    served.run("ln a.txt ../twin; touch a.txt")
+    before = served.tree()
+    served.script("echo x >> ../twin")
+    served.audit("undo", "--yes")
+    assert served.tree() == before
+
+
+def test_a_prompt_that_waits_for_force_names_the_one_before(project):
+    project.write_by_tool("bad", "x")
+    project.prompt("serve")
+    project.call("Bash", {"command": "./tool", "run_in_background": True}, {"backgroundTaskId": "b1"})
+    project.write("a.txt", "mine")
+    said = project.failure("undo", "--yes")
+    assert "ran in the background" in said
+    assert "`audit undo --call 1` goes on" in said
+
+
+def test_a_new_folder_that_stays_is_told_with_what_it_holds(project):
+    project.script("mkdir -p app/node_modules/x; touch app/index.js")
+    assert "app, which holds node_modules." in project.failure("undo", "--yes")

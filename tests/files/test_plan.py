@@ -172,3 +172,22 @@ def test_a_patch_with_secrets_says_so(project):
     project.write_by_tool(".env", "COLOUR=ultramarine\n")
     assert not project.audit("diff", "--call", 2).stderr
     assert re.search(r"not redacted.*\.env", project.audit("diff", "--call", 1).stderr)
+
+
+def test_a_commit_that_the_same_call_reset_needs_no_mending(repository):
+    repository.shell("echo 1 > a.txt; git commit -qam a; git reset -q HEAD~")
+    assert "by hand" not in plan(repository)
+
+
+def test_a_new_worktree_goes_before_its_branch(repository):
+    repository.shell("git worktree add -q -b fix ../fix")
+    follow_the_advice(repository, repository.failure("undo", "--yes"))
+    assert repository.run("git branch") == "* main\n"
+
+
+def test_the_first_commit_of_a_new_repository_gets_no_command_that_fails(project):
+    program("git")
+    project.shell("echo 1 > a.txt; git init -q; git add -A; git commit -qm one")
+    said = plan(project)
+    assert "the first commit" in said
+    assert "to revert it" not in said

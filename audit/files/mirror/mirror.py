@@ -127,9 +127,9 @@ class Mirror:
         """Whether the disk could take all that it holds once more."""
         return room_for_contents(self.shelf.folder, _SPARE_BYTES) > cache.size(self._path)
 
-    def watch(self, folder: bytes) -> None:
+    def watch(self, path: bytes) -> None:
         if self._is_watching and self._watcher:
-            self._is_watching = self._watcher.watch(self.key, folder)
+            self._is_watching = self._watcher.watch(self.key, path)
 
     def admits(self, size: int) -> bool:
         """Sizes count as they are until the next pause, which measures what compression has left of them."""

@@ -23,7 +23,7 @@ _OPEN = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 class Keeper(Protocol):
     """What a scan asks of its mirror."""
 
-    def watch(self, folder: bytes) -> None: ...
+    def watch(self, path: bytes) -> None: ...
 
     def admits(self, size: int) -> bool: ...
 
@@ -71,7 +71,10 @@ class Scan:
             return
         if S_ISDIR(new.mode):
             self._visit_folder(path, old, new)
-        elif not (old and old.has_stamp_of(new)):
+            return
+        if new.links > 1:  # its folder hears nothing of a write through another name
+            self._keeper.watch(path)
+        if not (old and old.has_stamp_of(new)):
             self._visit_file(path, old, new)
 
     def _visit_folder(self, path: bytes, old: Entry | None, new: Entry) -> None:

@@ -26,7 +26,7 @@ class Watcher:
 
         names = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.DELETE_SELF | flags.MOVE_SELF
         contents = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE  # a mapped file reports only that it is closed
-        manner = flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
+        manner = flags.DONT_FOLLOW | flags.EXCL_UNLINK
         self._mask, self._ended = int(names | contents | manner), int(flags.IGNORED)
         self.descriptor, self.file = descriptor, file
         self._inotify = INotify()
@@ -52,12 +52,12 @@ class Watcher:
     def is_watching(self, root: bytes) -> bool:
         return not WatchFile(self.file).tree(root)[1]
 
-    def watch(self, root: bytes, folder: bytes) -> bool:
-        """Call it before listing the folder. False once the tree has to do without watches."""
+    def watch(self, root: bytes, path: bytes) -> bool:
+        """Call it before listing a folder or reading a file. False once the tree has to do without watches."""
         with self._locked():
             book = WatchFile(self.file)
             try:
-                book.add_watch(self._inotify.add_watch(folder, self._mask), root, folder)
+                book.add_watch(self._inotify.add_watch(path, self._mask), root, path)
             except OSError as error:
                 if error.errno in (errno.ENOSPC, errno.ENOMEM):
                     self._give_up(book, root)
