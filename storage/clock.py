@@ -2,10 +2,12 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 _EPOCH = datetime(1970, 1, 1)
 _EPOCH_IN_UTC = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_MINUTE_US = 60 * 10**6
 
 
 def now_us() -> int:
@@ -13,7 +15,14 @@ def now_us() -> int:
 
 
 def timestamp(time_us: int) -> str:
-    return (_EPOCH + time_us * _MICROSECOND).isoformat(" ", "microseconds")
+    minute, rest = divmod(time_us, _MINUTE_US)
+    digits = str(rest).zfill(8)
+    return f"{_spelt(minute)}:{digits[:2]}.{digits[2:]}"
+
+
+@lru_cache(maxsize=64)
+def _spelt(minute: int) -> str:
+    return (_EPOCH + timedelta(minutes=minute)).isoformat(" ", "minutes")
 
 
 def parse_timestamp(text: str) -> datetime:

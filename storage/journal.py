@@ -27,7 +27,7 @@ COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 # Long slices write far less, but a hook that meets the commit of one waits for it. So they are for an idle journal.
-IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 1.0, 1800 * 10**6
+IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 2.0, 1800 * 10**6
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
 _STEPS = 8  # of a slice that folds; it looks at that file after each
 GROUP_EVENTS = 32  # a few milliseconds
@@ -38,6 +38,7 @@ _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
 _BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -64000", "journal_size_limit = 100000000")
 _USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000", "journal_size_limit = 8388608")
+_HAS_EVENT = "SELECT 1 FROM events WHERE event_id = ?"
 _RECENT_HOOK = """SELECT 1 FROM (SELECT time_us, facts FROM events ORDER BY seq DESC LIMIT 100)
     WHERE time_us > ? AND INSTR(facts, '"moment":')"""
 
@@ -52,7 +53,7 @@ class Journal:
         self._wal, self._shm = Path(f"{path}-wal"), Path(f"{path}-shm")
         self._lock_path = path.with_name("journal.lock")
         self._holds_lock = False
-        self._is_idle = True  # until a slice sees otherwise
+        self.is_idle = True  # until a slice sees otherwise
         self._reader: Reader | None = None
         self._opened_inode: int | None = None
         self._opened_wal_inode: int | None = None
@@ -233,16 +234,16 @@ class Journal:
 
     def _slice(self) -> Iterator[float]:
         """Yields the seconds of each step that a long job may take before it gives up the lock."""
-        if self._is_idle:
-            self._is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
-        seconds = IDLE_SLICE_SECONDS if self._is_idle else SLICE_SECONDS
+        if self.is_idle:
+            self.is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
+        seconds = IDLE_SLICE_SECONDS if self.is_idle else SLICE_SECONDS
         deadline, knock = time.monotonic() + seconds, self._last_knock()
         yield seconds / _STEPS
         while self._last_knock() == knock:
             if time.monotonic() > deadline:
                 return
             yield seconds / _STEPS
-        self._is_idle = False
+        self.is_idle = False
 
     def _catch_up_slice(self) -> None:
         if self.spool.waiting():
@@ -276,17 +277,21 @@ class Journal:
 def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:
     """Chain the events to the head, inside the caller's transaction."""
     seq, previous = reader.head()
+    chain: dict[str, Event] = {}
+    contents: list[Content] = []
     for new in events:
-        if reader.db.execute("SELECT 1 FROM events WHERE event_id = ?", (new.event_id,)).fetchone():
+        if new.event_id in chain or reader.db.execute(_HAS_EVENT, (new.event_id,)).fetchone():
             continue
         seq += 1
         columns = seq, new.event_id, FORMAT, new.time_us, new.type, msgspec.json.encode(new.facts).decode()
         previous = chained(previous, columns)
-        insert(reader, Event(*columns, previous), new.contents)
+        chain[new.event_id] = Event(*columns, previous)
+        contents += new.contents
+    insert(reader, chain.values(), contents)
 
 
-def insert(reader: Reader, event: Event, contents: Iterable[Content]) -> None:
-    reader.db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", event)
+def insert(reader: Reader, events: Iterable[Event], contents: Iterable[Content]) -> None:
+    reader.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", events)
     reader.db.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
 
 

@@ -13,7 +13,7 @@ from audit.system.home import Home
 from audit.usage.harvest import harvest
 from audit.usage.imported import Harvest, Summary, Track
 from audit.usage.unread import batches
-from audit.usage.unrecorded import Sieve
+from audit.usage.unrecorded import GROUP_ROWS, IDLE_GROUP_ROWS, Sieve
 from storage.event import NewEvent
 from storage.journal import Journal
 from storage.parallel import Results, in_parallel
@@ -37,7 +37,8 @@ def read_in(
 
     def counted(batch: list[Harvest]) -> Iterator[list[NewEvent]]:
         summary.problems += [each.problem for each in batch if each.problem]
-        for group in Sieve(journal.reader(), redactor, ASSISTANTS).unrecorded(batch):
+        group_rows = IDLE_GROUP_ROWS if journal.is_idle else GROUP_ROWS
+        for group in Sieve(journal.reader(), redactor, ASSISTANTS).unrecorded(batch, group_rows):
             for event in group:
                 summary.count(event)
             yield group

@@ -18,7 +18,7 @@ from storage.event import Content, NewEvent
 from storage.reader import Reader
 from storage.reads import calls, imports
 
-_GROUP_ROWS = 100  # a few milliseconds
+GROUP_ROWS, IDLE_GROUP_ROWS = 100, 1000  # what a hook may have to wait for: ten milliseconds, or a hundred
 
 
 class _Found(NamedTuple):
@@ -50,12 +50,15 @@ class Sieve:
         self._reader, self._redactor, self._assistants = reader, redactor, assistants
         self._noted: set[str] = set()  # the ids of the prompts and calls that a hook had recorded
         self._unpaired: _Unpaired | None = None
+        self._known_calls: dict[str, imports.KnownRow] = {}  # of the present group
 
-    def unrecorded(self, harvests: Iterable[Harvest]) -> Iterator[list[NewEvent]]:
+    def unrecorded(self, harvests: Iterable[Harvest], group_rows: int = GROUP_ROWS) -> Iterator[list[NewEvent]]:
         """Each group must be in the journal's tables before the next is asked for."""
         known = self._redactor.known
-        for group in _independent(harvests):
+        for group in _independent(harvests, group_rows):
             known.refresh()
+            ids = [call["id"] for event, _ in group for call in event.facts.get("calls", ()) if "id" in call]
+            self._known_calls = imports.calls_by_id(self._reader, ids)
             news = [_Found(new, harvest) for event, harvest in group if (new := self._news(event, harvest))]
             for event, harvest in news:
                 if event.type != READ and harvest.edition != known.edition:
@@ -111,7 +114,7 @@ class Sieve:
 
     def _known(self, event: NewEvent, call: CallFact) -> imports.KnownRow | None:
         if "id" in call:
-            return imports.call_by_id(self._reader, call["id"])
+            return self._known_calls.get(call["id"])
         if "uuid" in call:
             return imports.prompt_by_uuid(self._reader, call["uuid"])
         return imports.last_prompt(self._reader, event.facts["session"], timestamp(event.time_us))
@@ -156,7 +159,7 @@ def _are_for_its_repeats(hooked: list[imports.HookedPrompt], prompt: NewEvent, h
     return len(repeats) >= len(hooked) and abs(repeats[0] - first) < abs(prompt.time_us - first)
 
 
-def _independent(harvests: Iterable[Harvest]) -> Iterator[list[_Found]]:
+def _independent(harvests: Iterable[Harvest], group_rows: int) -> Iterator[list[_Found]]:
     """What repeats a prompt or call of its group, or may answer one, opens the next."""
     group: list[_Found] = []
     ids: set[str | None] = {None}
@@ -164,7 +167,7 @@ def _independent(harvests: Iterable[Harvest]) -> Iterator[list[_Found]]:
     for harvest in harvests:
         for event in (*harvest.calls, *harvest.readings):
             own_ids = {call.get("id") or call.get("uuid") for call in event.facts.get("calls", ())}
-            if group and (rows >= _GROUP_ROWS or not ids.isdisjoint(own_ids)):
+            if group and (rows >= group_rows or not ids.isdisjoint(own_ids)):
                 yield group
                 group, ids, rows = [], {None}, 0
             group.append(_Found(event, harvest))

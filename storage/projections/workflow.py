@@ -30,7 +30,8 @@ _CALLS_OF_EVENT = """
         UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq
         UNION ALL SELECT ?2)
     GROUP BY calls.id"""
-_NOTE_CHANGE = """INSERT INTO last_changes VALUES ('session', ?1, ?3), ('project', ?2, ?3), ('all', '', ?3)
+# One row at a time: a statement that writes several needs a journal of its own, which is slow in a long savepoint.
+_NOTE_CHANGE = """INSERT INTO last_changes VALUES (?1, ?2, ?3)
     ON CONFLICT (scope, place) DO UPDATE SET timestamp = ?3 WHERE timestamp < ?3"""
 # An undo or a restore belongs to no session, so it counts wherever its files lie.
 _NOTE_OPERATION = """UPDATE last_changes SET timestamp = :time WHERE timestamp < :time AND (scope = 'all'
@@ -59,7 +60,8 @@ def _note_edits(db: Connection, entry: Entry) -> None:
             changed = bool(differs or not is_same)
             db.execute("REPLACE INTO edits VALUES (?, ?, ?)", (session, id, changed))
             if changed:
-                db.execute(_NOTE_CHANGE, (session, project, started))
+                places = {"session": session, "project": project, "all": ""}
+                db.executemany(_NOTE_CHANGE, [(*place, started) for place in places.items()])
 
 
 def _has_edited(call: CallFact) -> bool:

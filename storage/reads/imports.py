@@ -42,8 +42,8 @@ class ReadUpTo(NamedTuple):
     modified_us: int
 
 
-_ROW = """SELECT session_id, uuid, source = 'import' AND status IN ('pending', 'abandoned')
-    AND EXISTS (SELECT 1 FROM contents WHERE digest = request_digest) FROM calls WHERE """
+_KNOWN_ROW = """session_id, uuid, source = 'import' AND status IN ('pending', 'abandoned')
+    AND EXISTS (SELECT 1 FROM contents WHERE digest = request_digest)"""
 _HOOKED = "FROM calls WHERE tool_name IS NULL AND source = 'hook'"
 _HOOKED_BY_ID = f"SELECT 1 {_HOOKED} AND prompt_id = ? AND (+session_id = ? OR ?)"
 # For clients that give prompts no id. Of an erased prompt only the length is left.
@@ -53,8 +53,11 @@ _HOOKED_BY_TEXT = f"""SELECT 'row ' || id AS ours, (SELECT time_us FROM events W
     AND NOT EXISTS (SELECT 1 FROM contents WHERE digest = request_digest AND data != ?) ORDER BY +id"""
 
 
-def call_by_id(reader: Reader, id: str) -> KnownRow | None:
-    return _row(reader, "tool_use_id = ?", id)
+def calls_by_id(reader: Reader, ids: list[str]) -> dict[str, KnownRow]:
+    """Where sessions share an id, the first session's."""
+    sql = f"""SELECT tool_use_id, {_KNOWN_ROW} FROM calls WHERE tool_use_id IN (SELECT value FROM json_each(?))
+        ORDER BY tool_use_id DESC, session_id DESC"""
+    return {id: KnownRow(*row) for id, *row in reader.tuples(sql, (msgspec.json.encode(ids).decode(),))}
 
 
 def prompt_by_uuid(reader: Reader, uuid: str) -> KnownRow | None:
@@ -124,5 +127,5 @@ def models(reader: Reader) -> list[tuple[str, str]]:
 
 
 def _row(reader: Reader, condition: str, *parameters: str) -> KnownRow | None:
-    row = reader.first(_ROW + condition, parameters)
+    row = reader.first(f"SELECT {_KNOWN_ROW} FROM calls WHERE {condition}", parameters)
     return KnownRow(*row) if row else None
