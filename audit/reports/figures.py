@@ -65,8 +65,11 @@ class CallFigures:
 
     def _count_if_many(self) -> None:
         if len(self._listed) > _MOST_UNCOUNTED:
-            self._counted.update(self._listed)
-            del self._listed[:]
+            self._count()
+
+    def _count(self) -> None:
+        self._counted.update(self._listed)
+        del self._listed[:]
 
     def _percentiles(self, *shares: float) -> Iterator[int]:
         """By nearest rank."""
@@ -79,7 +82,6 @@ class CallFigures:
         """The classes in order, and the last rank of each."""
         if not self._counted:
             return sorted(self._listed), range(1, len(self._listed) + 1)
-        counts = self._counted.copy()
-        counts.update(self._listed)
-        classes = sorted(counts)
-        return classes, list(accumulate(map(counts.__getitem__, classes)))
+        self._count()
+        classes = sorted(self._counted)
+        return classes, list(accumulate(map(self._counted.__getitem__, classes)))

@@ -35,6 +35,8 @@ def parse_time(text: str, zone: tzinfo | None = None, *, end_of_day: bool = Fals
 
 def zone_named(name: str) -> tzinfo | None:
     """None if there is no such zone."""
+    if name == "UTC":
+        return UTC
     from zoneinfo import ZoneInfo
 
     try:

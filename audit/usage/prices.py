@@ -43,7 +43,8 @@ class Prices:
     def __init__(self, home: Home, overrides: Mapping[str, Price]) -> None:
         self._path, self._overrides = home.data / "prices.json", overrides
         self._cache = _Cache(_edition())
-        self._tariffs: dict[tuple[str, str, str, int], _Tariff] = {}
+        self._tariff_on = cache(self._of_day)
+        self._tariff_since = cache(self._of_period)
         with suppress(OSError, msgspec.DecodeError):
             kept = msgspec.json.decode(self._path.read_bytes(), type=_Cache)
             self._cache = kept if kept.edition == self._cache.edition else self._cache
@@ -72,13 +73,11 @@ class Prices:
         for model, speed in models:
             self._periods(model, speed)
 
-    def _tariff_on(self, day: str, model: str, speed: str, context_over: int) -> _Tariff:
-        if (key := (day, model, speed, context_over)) not in self._tariffs:
-            since = max((period.since for period in self._periods(model, speed) if period.since <= day), default="")
-            self._tariffs[key] = self._tariff(model, speed, since, context_over)
-        return self._tariffs[key]
+    def _of_day(self, day: str, model: str, speed: str, context_over: int) -> _Tariff:
+        since = max((period.since for period in self._periods(model, speed) if period.since <= day), default="")
+        return self._tariff_since(model, speed, since, context_over)
 
-    def _tariff(self, model: str, speed: str, since: str, context_over: int) -> _Tariff:
+    def _of_period(self, model: str, speed: str, since: str, context_over: int) -> _Tariff:
         listed_tiers = dict(self._periods(model, speed)).get(since, {})
         rates = {
             name: max(each for each in tiers if each[0] <= context_over)[1] for name, tiers in listed_tiers.items()
