@@ -30,7 +30,7 @@ def plain(value: object) -> str:
 
 def as_json(value: Any) -> bytes:
     """JSON escapes the C0 controls itself; the C1 controls, which terminals obey too, need help."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and bytes in map(type, value.values()):
         value = {name: _text(item) if isinstance(item, bytes) else item for name, item in value.items()}
     data = msgspec.json.encode(value)
     if b"\xc2" in data:

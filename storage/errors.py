@@ -65,7 +65,11 @@ def journal_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_BUSY:
-            raise JournalBusy(path) from error
-        raise JournalError(f"{path} {_EXPLANATIONS.get(code, _INACCESSIBLE).format(error)}") from error
+        raise journal_error(path, error) from error
+
+
+def journal_error(path: Path, cause: sqlite3.Error | OSError) -> JournalError:
+    code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_BUSY:
+        return JournalBusy(path)
+    return JournalError(f"{path} {_EXPLANATIONS.get(code, _INACCESSIBLE).format(cause)}")

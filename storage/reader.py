@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from storage.errors import JournalMissing, SqliteTooOld, journal_errors
+from storage.errors import JournalMissing, SqliteTooOld, journal_error, journal_errors
 from storage.event import NO_HASH, Content, Event
 
 Row = dict[str, Any]
@@ -71,8 +71,10 @@ class Reader:
 
     def first(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first row as a tuple, or None."""
-        with journal_errors(self.path):
+        try:
             return self.db.execute(sql, parameters).fetchone()
+        except sqlite3.Error as error:  # `journal_errors` would add a quarter to the time of a look-up
+            raise journal_error(self.path, error) from error
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""

@@ -3,13 +3,16 @@
 import os
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from audit.config.files import MEGABYTE, BackupSettings
 from audit.files.repositories import ignored_among
 from audit.model.paths import covers, expand, real_path
-from audit.redact.redactor import Redactor
 from audit.system.home import Home
 from storage.file_state import Skip
+
+if TYPE_CHECKING:
+    from audit.redact.redactor import Redactor
 
 _GENERATED = frozenset(
     """vendor node_modules .git .venv venv site-packages .tox .nox
@@ -25,7 +28,7 @@ _KERNEL = ("/proc/", "/sys/")  # their files look regular, but a read may block 
 
 
 class Coverage:
-    def __init__(self, settings: BackupSettings, home: Home, project: str, redactor: Redactor) -> None:
+    def __init__(self, settings: BackupSettings, home: Home, project: str, redactor: "Redactor") -> None:
         self._redactor = redactor
         self.max_bytes = int(settings.max_mb * MEGABYTE)
         self.project = real_path(project)
