@@ -27,7 +27,6 @@ from storage.parallel import in_parallel
 from storage.reader import Reader, connect
 from storage.search import Query, folded, text_of
 
-_VERSION = f"2-{fold.VERSION}"
 BATCH_EVENTS, _PATIENCE_SECONDS, _MAX_WORDS, _MAX_TRIGRAMS = 4000, 60, 8, 20
 _FEW_HITS = 10_000
 
@@ -158,7 +157,7 @@ def _position(db: sqlite3.Connection, reader: Reader) -> int:
     if not known:
         return 0
     version, seq, hash = known
-    if version != _VERSION or hash != reader.value("SELECT hash FROM events WHERE seq = ?", (seq,)):
+    if version != _version() or hash != reader.value("SELECT hash FROM events WHERE seq = ?", (seq,)):
         raise _Outdated
     return int(seq)
 
@@ -180,7 +179,7 @@ def _catch_up(reader: Reader, texts: dict[int, str], after: int, until: int, rea
             db.execute("BEGIN")
             _add(db, texts)
             hash = reader.value("SELECT hash FROM events WHERE seq = ?", (until,))
-            db.execute("REPLACE INTO position VALUES (1, ?, ?, ?)", (_VERSION, until, hash))
+            db.execute("REPLACE INTO position VALUES (1, ?, ?, ?)", (_version(), until, hash))
 
 
 def _add(db: sqlite3.Connection, texts: dict[int, str]) -> None:
@@ -211,3 +210,7 @@ def _lock(journal: Path) -> AbstractContextManager[int]:
 
 def _path(journal: Path) -> Path:
     return journal.with_name("search.db")
+
+
+def _version() -> str:
+    return f"2-{fold.version()}"

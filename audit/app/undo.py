@@ -27,6 +27,7 @@ from storage.errors import Failure
 from storage.file_state import path_of
 from storage.journal import Journal
 from storage.mirror.cache import CacheError
+from storage.mirror.marks import Mark
 from storage.reader import Reader, Row
 from storage.reads import changes
 from storage.reads.changes import Change, Selection
@@ -86,19 +87,25 @@ class LaterPromptActed(Failure):
 def settle_open_calls(home: Home, journal: Journal) -> None:
     """A call that was interrupted reports no end, and only the mirror knows what it has changed."""
     with suppress(CacheError):
-        if (shelf := Shelf(home)).has_marks():
-            from audit.files.attribution import Observer  # with all that saves files
-            from audit.recording.redactors import redactor_for
+        shelf = Shelf(home)
+        marks = shelf.marks().all() if shelf.has_marks() else []
+        if not any(map(_may_hide_changes, marks)):
+            return
+        from audit.files.attribution import Observer  # with all that saves files
+        from audit.recording.redactors import redactor_for
 
-            config = opening.configuration(home)
-            observer = Observer(home, config.backup, redactor_for(home, config), journal)
-            marks = shelf.marks().all()
-            for session, assistant in {(mark.session, mark.assistant) for mark in marks}:
-                if ends_of_batches := ASSISTANTS[assistant].wire.HABITS.ends_of_batches:
-                    own = [mark for mark in marks if mark.session == session]
-                    observer.follow_up_late(own, partial(ends_of_batches, os.environ))
-            observer.settle_all(marks, lambda mark: may_have_run(journal.reader(), mark.event_id))
-            journal.catch_up()
+        config = opening.configuration(home)
+        observer = Observer(home, config.backup, redactor_for(home, config), journal)
+        for session, assistant in {(mark.session, mark.assistant) for mark in marks}:
+            if ends_of_batches := ASSISTANTS[assistant].wire.HABITS.ends_of_batches:
+                own = [mark for mark in marks if mark.session == session]
+                observer.follow_up_late(own, partial(ends_of_batches, os.environ))
+        observer.settle_all(marks, lambda mark: may_have_run(journal.reader(), mark.event_id))
+        journal.catch_up()
+
+
+def _may_hide_changes(mark: Mark) -> bool:
+    return not mark.has_ended or bool(ASSISTANTS[mark.assistant].wire.HABITS.ends_of_batches)
 
 
 def plan_undo(reader: Reader, asked: Wanted, places: Machines) -> UndoPlan:

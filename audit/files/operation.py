@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from audit.redact.redactor import Redactor
 
 _BYTECODE = "__pycache__"
+_FEW_FLUSHES = 4
 _FLUSHES_AT_ONCE, _STATES_PER_EVENT, _BATCH_BYTES = 32, 1000, 4 << 20
 
 
@@ -102,11 +103,14 @@ class Operation:
 
     def _flush_all(self, steps: Sequence[Step]) -> None:
         """Each file, and each folder once. One after the other, they would take most of the time."""
-        from concurrent.futures import ThreadPoolExecutor  # with logging
-
         paths = {(step.place, step.path): step for step in steps if step.wanted.kind == "file"}
         paths |= {(step.place, os.path.dirname(step.path)): step for step in steps}
         work = [(step, path) for (_, path), step in paths.items()]
+        if len(work) <= _FEW_FLUSHES:
+            self._flush(work)
+            return
+        from concurrent.futures import ThreadPoolExecutor  # with logging
+
         shares = (work[start::_FLUSHES_AT_ONCE] for start in range(min(len(work), _FLUSHES_AT_ONCE)))
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
             list(pool.map(self._flush, shares))

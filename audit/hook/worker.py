@@ -55,7 +55,7 @@ class Parent:
             assistant.preload()
         import_module("audit.guard.tables")
         import_module("audit.guard.git_discard")
-        import_module("tomli")
+        import_module("storage.projections.order")
         import_module("zstandard")  # on first use, an upgrade might just be replacing it
         gc.freeze()  # the collector would touch, and so copy, every page that the children share
         gc.set_threshold(50_000)  # at the default, it takes a quarter of the time of parsing a large command
