@@ -59,7 +59,7 @@ def save_after(context: Context) -> None:
         return
     beginning = beginning_of(context) if call.edits or call.command else None
     is_running = goes_on(call, context.reading)
-    saved = set(beginning.states if beginning else ())
+    saved: dict[str, State] = {}
     if beginning and beginning.states:
         saved = _save_changes(context, beginning)
         context.outbox.event.facts["files"]["rest_unchanged"] = not is_running
@@ -86,15 +86,15 @@ def _prepare(content: str) -> None:
     Content.of_file(encoded(content))
 
 
-def _save_changes(context: Context, beginning: Beginning) -> set[str]:
-    """Returns the paths that it has looked at."""
+def _save_changes(context: Context, beginning: Beginning) -> dict[str, State]:
+    """Returns the paths that it has looked at, as they were listed."""
     files, earlier = CallFiles(context), beginning.states
     files.saver.secret_paths = _secret_paths(context, _reading_at(beginning, context))
     files.survey.revisit(earlier, with_news=bool(context.call.command))
     files.saver.finish_with_changes(_compared(files, earlier))
     if context.call.command:
         _mark_by_products(context.outbox.event.facts["files"].get("after", []), earlier)
-    return set(files.survey.states)
+    return files.survey.states
 
 
 def _mark_by_products(changed: list[Facts], earlier: Mapping[str, State]) -> None:

@@ -1,7 +1,7 @@
 """Whose a change is. At a call's start, changes are the user's; at its end, and right after it, they are the call's."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -20,6 +20,7 @@ from audit.system.home import Home
 from storage.clock import now_us
 from storage.errors import JournalError
 from storage.event import NewEvent
+from storage.file_state import State
 from storage.journal import Journal
 from storage.mirror.marks import Mark
 from storage.mirror.tree import Change, Claim, TreeFile
@@ -63,7 +64,7 @@ class Observer:
             return mirror
         return None
 
-    def end(self, mark: Mark, event: NewEvent, saved: Collection[bytes], ran_ms: int | None) -> tuple[Mirror, Mark]:
+    def end(self, mark: Mark, event: NewEvent, saved: Mapping[bytes, State], ran_ms: int | None) -> tuple[Mirror, Mark]:
         """Journals what the call changed beyond the `saved` paths. Also returns the mark for its aftermath."""
         with self._opened(mark) as (mirror, file):
             if mark.size_when_asked is not None and ran_ms is not None:
@@ -74,7 +75,7 @@ class Observer:
                 changes = [each for each in changes if each.path in named]
             else:
                 changes = [each for each in changes if each.path in named or each.claim < Claim.NAMED]
-            unsaved = [each for each in worth_journaling(changes) if each.path not in saved]
+            unsaved = [each for each in worth_journaling(changes) if not _is_saved(each, saved.get(each.path))]
             self._record(mirror, mark, unsaved, named, event)
             if changes and self.shelf.marks().count(mark.root) > 1:
                 file.claim(mark.start, ((x.path, Claim.NAMED if x.path in named else Claim.SEEN) for x in changes))
@@ -193,6 +194,13 @@ def next_beginning(mark: Mark, marks: Iterable[Mark]) -> int | None:
     """The position at which the session's next call in this tree began."""
     others = (each for each in marks if (each.session, each.root) == (mark.session, mark.root))
     return min((each.began for each in others if each.time_us > mark.time_us), default=None)
+
+
+def _is_saved(change: Change, listed: State | None) -> bool:
+    """A formatter's hook runs beside ours, and may have written the file again since it was listed."""
+    if listed and change.after and listed.kind == "file" and not listed.skipped:
+        return (listed.size, listed.mtime_ns) == (change.after.size, change.after.mtime_ns)
+    return listed is not None
 
 
 def _is_written_by(change: Change, time_us: int) -> bool:

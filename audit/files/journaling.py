@@ -14,6 +14,7 @@ from audit.files.states import kind_of
 from audit.files.survey import lies_in
 from audit.redact.file_names import has_secret_name
 from audit.redact.redactor import Redactor
+from storage.batches import batched
 from storage.clock import now_us
 from storage.disk import room_for_contents
 from storage.event import NewEvent
@@ -114,10 +115,10 @@ class Recorder:
     ) -> None:
         """A few go into the call's own event, if there is one. Secret files come first, for their values are learnt."""
         changes = sorted(changes, key=lambda change: not has_secret_name(path_text(os.fsdecode(change.path))))
-        for start in range(0, len(changes), PATHS_PER_EVENT):
+        for some in batched(changes, PATHS_PER_EVENT):
             event = NewEvent(CHANGES)
             saver = self._saver(event)
-            pairs = list(self._pairs(file, saver, changes[start : start + PATHS_PER_EVENT], named, ignored, has_ended))
+            pairs = list(self._pairs(file, saver, some, named, ignored, has_ended))
             saver.finish(before=(before for before, _ in pairs), after=(after for _, after in pairs if has_ended))
             self.has_failed |= saver.has_failed
             if pairs:

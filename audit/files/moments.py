@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -18,6 +18,7 @@ from audit.model.paths import real_path
 from audit.rules.context import Context
 from audit.system.background import detach
 from storage.errors import JournalError
+from storage.file_state import State
 from storage.mirror.cache import CacheError
 from storage.mirror.marks import Mark
 from storage.reads import watched
@@ -75,18 +76,18 @@ def at_question(context: Context) -> None:
             permission_wait.note_question(shelf, _session(context))
 
 
-def end(context: Context, saved: Collection[str], *, is_running: bool) -> list[Mirror]:
+def end(context: Context, saved: Mapping[str, State], *, is_running: bool) -> list[Mirror]:
     """Journals what the call changed, beyond the paths that were `saved` for it. Returns the mirrors that saw it."""
     call, observer, key = context.call, context.shared(observer_of), _key(context)
     marks = [mark for mark in _marks(context, key) if not mark.has_ended]
     for repeated in [mark for mark in marks if call.id and mark.event_id != marks[-1].event_id]:
         context.outbox.afterwards.append(partial(_drop, observer, repeated))
     marks = [mark for mark in marks if mark.event_id == marks[-1].event_id]
-    mirrors = []
+    mirrors, listed = [], {os.fsencode(path): state for path, state in saved.items()}
     for mark in marks:
         _take_time(context)
         try:
-            mirror, aftermath = observer.end(mark, context.outbox.event, set(map(os.fsencode, saved)), call.ran_ms)
+            mirror, aftermath = observer.end(mark, context.outbox.event, listed, call.ran_ms)
         except Unavailable:
             _note(context, watched=False)
             continue

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import takewhile
 
 from msgspec.structs import replace
 
 from audit.files.listers import NoAnswer, names_in, output
 from audit.files.place import HERE, Place
 from audit.model.command import SOMETHING, UNKNOWN, Command, Glob, Whereabouts, is_known
-from audit.shell.find import read_find
+from audit.shell.find import RUNNING, read_find, split_find, take_command
 from audit.shell.options import split
 from audit.shell.writers import redirected_files
 
 # `find` is run with these alone, so that it can do nothing but list.
+_FIND_OPTIONS = frozenset("-H -L -P -E".split())
 _FIND_WORDS = frozenset(
     """( ) ! -not -a -and -o -or -depth -xdev -mount -follow -noleaf -daystart -prune -empty -true -false
     -readable -writable -executable -nouser -nogroup""".split()
@@ -24,7 +24,7 @@ _FIND_TESTS = frozenset(
     -mindepth -size -perm -user -group -uid -gid -links -inum -samefile -newer -newermt -anewer -cnewer
     -mtime -mmin -atime -amin -ctime -cmin""".split()
 )
-_FIND_ACTIONS = frozenset("-exec -execdir -ok -okdir -delete -print -print0".split())
+_FIND_ACTIONS = RUNNING | {"-delete", "-print", "-print0"}
 
 
 def matches(word: str, cwd: str, place: Place = HERE) -> list[str]:
@@ -49,15 +49,15 @@ def paths(command: Command, words: Iterable[str], place: Place = HERE) -> Iterat
 def found_by_find(command: Command, env: Mapping[str, str]) -> list[str] | None:
     """All that its actions would get, and perhaps more. None where that cannot be told."""
     args = [name for word in command.args for name in matches(word, command.cwd) or [word]]
-    options = list(takewhile(lambda word: word in ("-H", "-L", "-P", "-E"), args))
-    starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args[len(options) :]))
+    options, starts, words = split_find(args)
+    if not _FIND_OPTIONS.issuperset(options):
+        return None
     expression: list[str] = []
-    words = iter(args[len(options) + len(starts) :])
     for word in words:
+        if word in RUNNING:
+            take_command(words)
         if word in _FIND_ACTIONS:
             expression.append("-print0")
-            if word.startswith(("-exec", "-ok")):
-                list(takewhile(lambda each: each not in (";", "+"), words))
         elif word in _FIND_TESTS:
             expression += [word, next(words, "")]
         elif word in _FIND_WORDS:
@@ -68,7 +68,7 @@ def found_by_find(command: Command, env: Mapping[str, str]) -> list[str] | None:
         expression = ["(", *(expression or ["-true"]), ")", "-print0"]
     if "-delete" in args:
         expression.insert(0, "-depth")
-    return _listed(["find", *options, *(starts or ["."]), *expression], command.cwd, env)
+    return _listed(["find", *options, *starts, *expression], command.cwd, env)
 
 
 def with_real_names(

@@ -1,6 +1,7 @@
 """The expression of a `find` command."""
 
 import re
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from audit.model.command import SOME_FOLDER, SOMETHING, Command, Glob, once_per_
 
 _OPTION = r"-[HLPEXdsx]+|-O\d"
 _DEPTHS = {"(": 1, ")": -1}
-_RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
+RUNNING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _NO_TEST = frozenset(
     "-depth -d -xdev -mount -print -print0 -ls -follow -noleaf -true -a -and ! -not ( ) -delete".split()
 )
@@ -35,16 +36,27 @@ class Find(Struct):
         return [f"/dev/{name}" if start == "/dev" else start + SOME_FOLDER for start in self.starts]
 
 
+def split_find(args: Sequence[str]) -> tuple[list[str], list[str], Iterator[str]]:
+    """Its options, the folders where it starts, and the words of its expression."""
+    options = list(takewhile(lambda word: word[:1] == "-" and re.fullmatch(_OPTION, word), args))
+    rest = args[len(options) :]
+    starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), rest))
+    return options, starts or ["."], iter(rest[len(starts) :])
+
+
+def take_command(words: Iterator[str]) -> list[str]:
+    """The one that follows `-exec` or its kin."""
+    return list(takewhile(lambda word: word not in (";", "+"), words))
+
+
 @once_per_command
 def read_find(command: Command) -> Find:
-    options = list(takewhile(lambda word: word[:1] == "-" and re.fullmatch(_OPTION, word), command.args))
-    args = command.args[len(options) :]
-    starts = list(takewhile(lambda word: word[:1] != "-" and word not in ("(", "!"), args))
-    find, words = Find(starts or ["."], []), iter(args[len(starts) :])
+    _, starts, words = split_find(command.args)
+    find = Find(starts, [])
     depth, is_negated, has_acted = 0, False, False
     for word in words:
-        if word in _RUNNING:
-            find.commands.append(list(takewhile(lambda each: each not in (";", "+"), words)))
+        if word in RUNNING:
+            find.commands.append(take_command(words))
         elif word in _NAMING and is_negated:
             next(words, "")  # all but a few names is as good as all
         elif word in _WITH_VALUE:
@@ -55,7 +67,7 @@ def read_find(command: Command) -> Find:
         else:
             find.deletes |= word == "-delete"
             find.is_filtered |= not find.deletes and word not in _NO_TEST  # a test after -delete comes too late
-        has_acted |= word in _RUNNING or word.startswith(("-delete", "-print"))
+        has_acted |= word in RUNNING or word.startswith(("-delete", "-print"))
         depth += _DEPTHS.get(word, 0)
         is_negated = word in ("!", "-not")
     return find

@@ -8,6 +8,7 @@ from audit.reports import billing
 from audit.reports.statistics import NO_WINDOW, Report
 from cli.calls import summary
 from cli.text import local_time
+from storage.batches import batched
 from storage.reader import Row
 from storage.reads.history import History
 
@@ -28,8 +29,8 @@ def described(report: Report, history: History, by: str, zone: tzinfo | None, ma
 
 
 def _sessions(history: History, ids: list[str], zone: tzinfo | None, masking: Masking) -> Iterator[tuple[str, Row]]:
-    for start in range(0, len(ids), _SESSIONS_AT_ONCE):
-        for id, (first, titled) in history.beginnings(ids[start : start + _SESSIONS_AT_ONCE]).items():
+    for some in batched(ids, _SESSIONS_AT_ONCE):
+        for id, (first, titled) in history.beginnings(some).items():
             date = local_time(first["timestamp"], zone)[:10]
             yield id, {"date": date, "project": first["project"], "title": summary(masking.row(titled))}
 

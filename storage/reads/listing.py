@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
+from storage.batches import batched
 from storage.filters import ANY_ROW, Condition, both, with_ids
 from storage.reader import Row, Source
 
@@ -74,8 +75,7 @@ def in_order(source: Source, where: Condition, count: int, *, oldest_first: bool
 
 
 def by_ids(source: Source, ids: list[int], where: Condition = ANY_ROW, columns: str = "*") -> Iterator[Row]:
-    for start in range(0, len(ids), _ROWS_AT_ONCE):
-        some = ids[start : start + _ROWS_AT_ONCE]
+    for some in batched(ids, _ROWS_AT_ONCE):
         sql = f"SELECT {_IDS_FIRST} {columns} FROM protokoll WHERE {with_ids(some)[0]} AND ({where[0]})"
         rows = {row["id"]: row for row in source.rows(sql, where[1])}
         yield from (rows[id] for id in some if id in rows)

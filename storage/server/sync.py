@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from storage import fold
+from storage.batches import batched
 from storage.clock import now_us, timestamp
 from storage.errors import Failure, JournalBehind
 from storage.progress import Advance
@@ -49,8 +50,8 @@ class Sync:
             if stream := self._in_transaction(self._ship_next):
                 advance(stream.seq, stream.goal_seq)
         seqs = streams.open_refusals(self._server, stream)
-        for start in range(0, len(seqs), _RETRIES_AT_ONCE):
-            self._in_transaction(partial(self._ship_again, seqs[start : start + _RETRIES_AT_ONCE]))
+        for some in batched(seqs, _RETRIES_AT_ONCE):
+            self._in_transaction(partial(self._ship_again, some))
 
     def _find_stream(self) -> bool:
         """False where the journal has only lost events, and has none yet to go on with."""

@@ -360,3 +360,16 @@ def test_a_prompt_that_waits_for_force_names_the_one_before(project):
 def test_a_new_folder_that_stays_is_told_with_what_it_holds(project):
     project.script("mkdir -p app/node_modules/x; touch app/index.js")
     assert "app, which holds node_modules." in project.failure("undo", "--yes")
+
+
+def test_a_formatter_that_writes_in_the_middle_of_our_hook_belongs_to_the_call(project, monkeypatch):
+    before, end = project.tree(), moments.end
+
+    def end_after_the_formatter(*arguments, **options):
+        project.write("a.txt", "formatted")
+        return end(*arguments, **options)
+
+    monkeypatch.setattr(moments, "end", end_after_the_formatter)
+    project.write_by_tool("a.txt", "new")
+    project.audit("undo", "--yes")
+    assert project.tree() == before
