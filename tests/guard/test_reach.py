@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.app.self_test import verdict_on
-from audit.guard import circumstances
+from audit.files.mirror import trees
 from audit.shell.reader import read
 
 MAKEFILE = """\
@@ -113,7 +113,7 @@ def test_no_text_breaks_a_reader(reader, pieces):
 
 @pytest.mark.parametrize(("project", "expected"), [("/opt/crm", "pass"), ("/opt/wiki", "ask"), ("/", "ask")])
 def test_a_servers_data_passes_only_where_undo_watches_it(guard, monkeypatch, project, expected):
-    monkeypatch.setattr(circumstances, "is_too_wide", lambda folder: folder == "/")  # the others do not exist
+    monkeypatch.setattr(trees, "is_too_wide", lambda folder: folder == "/")  # the others do not exist
     assert guard.trial.of_command("cd /opt/crm && rm -r var/uploads", project, 0).decision == expected
 
 
