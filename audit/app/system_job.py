@@ -12,7 +12,7 @@ from audit.app.accounts import Account
 from audit.app.following import POLL_SECONDS, Pace
 from audit.app.system_round import AGAIN, DONE, is_live, run_round
 from audit.config.loading import load_policy
-from audit.hook.child import installation
+from audit.hook.installation import installation
 from audit.system import machine
 from audit.system.background import detach
 from audit.system.home import Home

@@ -8,10 +8,9 @@ import socket
 import time
 from contextlib import closing, suppress
 
-import msgspec
-
 from audit.files import permission_wait
 from audit.hook import launcher
+from audit.hook.installation import installation
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
 from audit.recording.error_log import log_error
@@ -28,14 +27,6 @@ _REST_SECONDS = 5  # after this long without a call, journal.db is made whole, s
 _YIELD_SECONDS = 0.0015  # after an answer the cores are left to the launcher's exit and the client, unless a call waits
 _LARGE_BYTES = 8 << 20  # Python keeps the memory that such a call took
 _CODE_FOLDER = os.path.dirname(launcher.__file__)
-_PACKAGES = os.path.dirname(os.path.dirname(msgspec.__file__))
-
-
-def installation() -> list[tuple[int, int]] | None:
-    """Changes when this package or one of its libraries is upgraded or removed."""
-    with suppress(OSError):
-        return [(status.st_ino, status.st_mtime_ns) for status in map(os.stat, (launcher.__file__, _PACKAGES))]
-    return None
 
 
 class Child:

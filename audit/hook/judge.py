@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from audit.guard.circumstances import weighed
 from audit.guard.declared_tools import as_declared
+from audit.hook.installation import is_from_an_upgrade
 from audit.model.verdict import Verdict, strictest_first
 from audit.rules.checks import Check
 from audit.rules.context import Context
@@ -51,6 +52,8 @@ def run(checks: Iterable[Check], context: Context, earlier: Iterable[Verdict] = 
             context.outbox.skipped_groups.update(groups)
             context.tell(f"{', '.join(groups) or check.name} was skipped, because {error}")
         except Exception as error:
+            if is_from_an_upgrade(error):
+                raise  # the launcher tries the whole call again
             context.fault(check.name, error)
     return verdicts
 

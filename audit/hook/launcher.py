@@ -96,8 +96,10 @@ def _fall_back(
             cause = type(error).__name__
         time.sleep(pause)
         sys.path_importer_cache.clear()
-        for name in [name for name in sys.modules if name.partition(".")[0] in ("audit", "storage")]:
-            del sys.modules[name]
+        for name, module in list(sys.modules.items()):
+            was_empty_folder = getattr(module, "__file__", "") is None
+            if was_empty_folder or name.partition(".")[0] in ("audit", "storage"):
+                del sys.modules[name]
     message = f"hook-audit cannot start ({cause}), so nothing is recorded or guarded; install it again"
     return posix.environ.get(b"HOOK_AUDIT_NOTICE", b'{"systemMessage": "%b"}') % message.encode()
 

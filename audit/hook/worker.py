@@ -15,7 +15,8 @@ from importlib import import_module
 from audit.assistants.registry import ASSISTANTS
 from audit.config.loading import load_for_hooks
 from audit.hook import head_start
-from audit.hook.child import IDLE, Child, installation
+from audit.hook.child import IDLE, Child
+from audit.hook.installation import installation
 from audit.hook.standby import GONE
 from audit.recording.error_log import log_error
 from audit.recording.redactors import redactor_for
@@ -56,7 +57,7 @@ class Parent:
         import_module("audit.guard.tables")
         import_module("audit.guard.git_discard")
         import_module("storage.projections.order")
-        import_module("zstandard")  # on first use, an upgrade might just be replacing it
+        import_module("zstandard")
         gc.freeze()  # the collector would touch, and so copy, every page that the children share
         gc.set_threshold(50_000)  # at the default, it takes a quarter of the time of parsing a large command
 

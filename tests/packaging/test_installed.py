@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
@@ -12,6 +14,7 @@ import pytest
 
 from tests.support.reckoning import found, journals_flaws
 from tests.support.sessions import Sessions
+from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
@@ -72,18 +75,28 @@ def test_the_wheel_serves_its_pages(installed):
     assert_serves_its_pages(installed)
 
 
-def test_an_upgrade_under_load_replaces_the_worker_and_loses_no_event(installed, venv, wheel):
+def test_an_upgrade_under_load_replaces_the_worker_and_loses_nothing(installed, venv, wheel):
     old = installed.worker()
     with Sessions(installed, 3).running() as sessions:
         sessions.wait_for_answers(10)
         uv("pip", "install", "--python", venv, "--reinstall", "--link-mode", "copy", wheel)
         sessions.wait_for_answers(10)
-    flaws = journals_flaws(sessions)
-    # A hook that finds a library half replaced cannot save files, and must say so.
-    told = sum(count for notice, count in sessions.notices.items() if "and was skipped" in notice)
-    assert len(flaws.pop("lost file versions")) <= told
-    assert found(flaws) == {}
+    assert found(journals_flaws(sessions)) == {}
     assert installed.worker() not in (None, old)
+
+
+@pytest.mark.parametrize("part", ["zstandard", "zstandard/__init__.py"])
+def test_a_hook_waits_for_a_library_that_is_being_replaced(installed, venv, part):
+    packages = next(venv.glob("lib/*/site-packages"))
+    aside = (packages / part).rename(packages / "aside")
+    installed.write("a.txt", "one")
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(installed.write_by_tool, "a.txt", "two")
+        assert eventually(installed.home.worker_pid.exists)
+        time.sleep(0.3)
+        aside.rename(packages / part)
+        assert reply.result().body == {}
+    assert len(installed.sql("SELECT * FROM file_backup_history")) == 2
 
 
 def test_a_tool_from_a_git_url_is_upgraded_and_its_hooks_go_on(new_machine, tmp_path):
