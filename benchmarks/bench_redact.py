@@ -11,9 +11,18 @@ HOSTILE = [
     *"""key password= password=" password=\\" password=' password:[ password:{ password:( password=` password>
     <password> password:- token=a( a://b: ://a eyJ eyJaaaaaaaaa sk- ghp_ $1$ :5432: :*: @tcp( PDO( login(" @pve!
     full-tokenid passwd| "kind":"Secret" hooks.slack.com/ IBAAKC cookie:a= password=& password=$A/ key=aaaaaaaaaaaaaaaa/
-    auth_x=a/ token=a.b()+ password:$A/""".split(),
+    auth_x=a/ token=a.b()+ password:$A/ key:a,""".split(),
     *("mysql ", "mysql -p", 'mysql "', "curl -u ", 'curl -u "a:', "curl -b a=; ", "htpasswd -a ", "sshpass -e "),
-    *("password ", "password: a ", "password is ", "password for a ", 'password: """', "password: |\n ", "token:\n- "),
+    *(
+        "pw ",
+        "password ",
+        "password: a ",
+        "password is ",
+        "password for a ",
+        'password: """',
+        "password: |\n ",
+        "token:\n- ",
+    ),
     *("echo a | sudo -S ", "identified by '", "kind: Secret\ndata:\n ", "-----BEGIN " + "PRIVATE KEY-----\n"),
     *("redis-cli auth ", "openssl passwd -a ", "sqlplus -a ", "add_user -a ", "<password>a ", "password: a\n"),
     *(

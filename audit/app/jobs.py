@@ -18,7 +18,7 @@ from audit.recording.error_log import log_error
 from audit.rules.policy import Policy
 from audit.system.home import Home
 from audit.usage.unread import unread
-from audit.workflow import indexing
+from audit.workflow import evidence_index
 from storage.disk import file_lock
 from storage.errors import JournalError
 from storage.journal import Journal
@@ -54,7 +54,7 @@ def _evidence(home: Home) -> None:
         file_lock(home.lock("evidence"), 0.1),
         closing(Journal(home.journal)) as journal,
     ):
-        indexing.catch_up(journal, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
+        evidence_index.catch_up(journal, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
 
 
 def _follow(home: Home) -> None:

@@ -62,12 +62,12 @@ def _task_results(home: Home, config: Config) -> Findings:
 
 def _evidence(home: Home, config: Config, policy: Policy) -> Findings:
     """A requirement that nothing has ever satisfied may have a misspelt name in it."""
-    from audit.workflow import indexing
+    from audit.workflow import evidence_index
     from audit.workflow.evidence import Need
 
     with closing(Journal(home.journal)) as journal:
-        indexing.catch_up(journal, config, policy, ASSISTANTS)
-        for requirement in indexing.requirements(config, policy):
+        evidence_index.catch_up(journal, config, policy, ASSISTANTS)
+        for requirement in evidence_index.requirements(config, policy):
             if Need(requirement, ASSISTANTS).was_ever_met(journal.reader()):
                 yield "ok", f"{requirement.id}: the journal holds calls of the kind that it needs"
             else:

@@ -46,6 +46,8 @@ def _set(command: Command, shell: Shell) -> None:
     switches_on = not given.has("-+")
     if given.has("-u") or "nounset" in given.values("-o"):
         shell.stops_at_unset = switches_on
+    if given.has("-e") or "errexit" in given.values("-o"):
+        shell.stops_at_errors = switches_on
     if switches_on and (given.has("-a") or "allexport" in given.values("-o")):
         shell.exported = shell.variables
     if given.operands or "--" in command.args:

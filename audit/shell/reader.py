@@ -27,6 +27,7 @@ from audit.model.command import (
 )
 from audit.shell.builtins import BUILTINS
 from audit.shell.copies import COPYING
+from audit.shell.courses import Course
 from audit.shell.inference import inferred_from
 from audit.shell.options import arguments_of, split, without_leading
 from audit.shell.outputs import output_of
@@ -46,6 +47,7 @@ _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f"
 _TOO_LONG = f"is longer than {MAX_CHARS // 1_000_000} MB"
 _ASSISTANTS = ("claude", "claude-code", "codex", "gemini", "gemini-cli", "copilot")
 _FILTERS = frozenset({"base64", "iconv"})
+_MAX_COMMANDS_REREAD = 10_000  # in all further courses together
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
 
 
@@ -62,24 +64,32 @@ def read(
     """Runs nothing, and opens no file but the local scripts that the line would run.
 
     Globs stay patterns. With `match`, a `for` goes over the names that its globs match.
-    With `infers`, it also follows code, tasks, SQL files and unknown runners.
+    With `infers`, it also follows code, tasks, SQL files and unknown runners, and sees whether a `cd` fails.
     `narrow` chooses the parts of each script that are read.
     """
-    reader = _Reader(match, infers, narrow)
-    shell = Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen=UNKNOWN if dialect == "powershell" else "")
-    try:
-        if len(line) > MAX_CHARS:
-            raise LimitReached(_TOO_LONG)
-        reader.allow_for(line)
-        reader.run(narrow(_parsed(line, dialect)), shell, "")
-    except (LimitReached, RecursionError) as error:
-        problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
-        reader.reading.gaps.append(Gap("limit", problem, line, shell.place))
-    reading = reader.reading
+
+    def read_in(course: Course) -> Reading:
+        unseen = UNKNOWN if dialect == "powershell" else ""
+        shell = Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen)
+        return _Reader(match, course, infers, narrow).read_line(line, dialect, shell)
+
+    first = Course(0, sees_the_disk=infers)
+    reading = read_in(first)
+    affordable = _MAX_COMMANDS_REREAD // (1 + len(reading.commands) + len(line) // 100)
+    for number in range(1, min(first.count, 1 + affordable)):
+        _add_news(reading, read_in(Course(number, sees_the_disk=infers)))
     reading.reached = reading.commands
     reading.commands = [each for each in reading.reached if not each.place.is_inferred]
     reading.gaps = [gap for gap in reading.gaps if gap.cause == "limit" or not gap.place.is_inferred]
     return reading
+
+
+def _add_news(reading: Reading, other: Reading) -> None:
+    known = set(reading.commands)
+    reading.commands += [command for command in other.commands if command not in known]
+    reading.scripts += [(path, command) for path, command in other.scripts if command not in known]
+    reading.gaps += [gap for gap in other.gaps if gap.cause == "limit"]
+    reading.has_open_loops |= other.has_open_loops
 
 
 def read_statement(statement: str, cwd: str) -> Reading:
@@ -103,9 +113,20 @@ def _other_parsers() -> Mapping[str, Callable[[str], list[Node]]]:
 
 
 class _Reader(Walker):
-    def __init__(self, match: Matcher | None, infers: bool, narrow: Narrow) -> None:
-        super().__init__(match)
+    def __init__(self, match: Matcher | None, course: Course, infers: bool, narrow: Narrow) -> None:
+        super().__init__(match, course)
         self._infers, self._narrow, self._sources = infers, narrow, set[str | None]()
+
+    def read_line(self, line: str, dialect: Dialect, shell: Shell) -> Reading:
+        try:
+            if len(line) > MAX_CHARS:
+                raise LimitReached(_TOO_LONG)
+            self.allow_for(line)
+            self.run(self._narrow(_parsed(line, dialect)), shell, "")
+        except (LimitReached, RecursionError) as error:
+            problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
+            self.reading.gaps.append(Gap("limit", problem, line, shell.place))
+        return self.reading
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         name = words[0] if words else ""
@@ -123,6 +144,8 @@ class _Reader(Walker):
             return in_this_shell(self, command, shell)
         if builtin := BUILTINS.get(program):
             builtin(command, shell)
+            if shell.cwd != command.cwd:
+                shell.last_move = len(self.reading.commands) - 1
             return output_of(command) if program == "printf" else ""
         if program in COPYING:
             self.files.note_copies(command)

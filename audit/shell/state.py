@@ -28,6 +28,8 @@ class Shell(Struct):
     arguments: list[str] = field(default_factory=list)
     unseen: str = ""  # what a variable holds that nothing is seen to set
     stops_at_unset: bool = False
+    stops_at_errors: bool = False
+    last_move: int = -1  # among the commands, a `cd` of the running statement
     shadowed: dict[str, Value] = field(default_factory=dict)  # by the locals of the function that is running
 
     @classmethod
@@ -48,7 +50,7 @@ class Shell(Struct):
         """What a program that this shell starts inherits."""
         child = self.subshell()
         child.place, child.variables, child.arguments = place, self.exported.new_child(), []
-        child.stops_at_unset, child.shadowed = False, {}
+        child.stops_at_unset, child.stops_at_errors, child.shadowed = False, False, {}
         return child
 
     def lookup(self, name: str) -> Value | None:

@@ -226,7 +226,19 @@ def _tmux(command: Command) -> Iterable[Start]:
         return _wrapped(command)
     keys = split(rest, VALUED[name], options_end_at=0).operands
     typed = "".join("\n" if key in ("Enter", "C-m") else key for key in keys)
-    return [Start("tmux send-keys", text=typed.rpartition("\n")[0], reaches="login")]
+    return [_typed("tmux send-keys", typed)]
+
+
+def _screen(command: Command) -> Iterable[Start]:
+    if "-X" not in command.args or "stuff" not in command.args:
+        return _wrapped(command)
+    keys = "".join(command.args[command.args.index("stuff") + 1 :][:1])
+    return [_typed("screen -X stuff", re.sub(r"\^M|\r|\\(?:[nr]|015)", "\n", keys))]
+
+
+def _typed(layer: str, keys: str) -> Start:
+    """Into a terminal's shell, which runs only the lines that are ended."""
+    return Start(layer, text=keys.rpartition("\n")[0], reaches="login")
 
 
 def _ansible(command: Command) -> Iterator[Start]:
@@ -316,6 +328,7 @@ _SPECIAL: dict[str, Callable[[Command], Iterable[Start]]] = {
     "find": _find,
     **dict.fromkeys(("fd", "fdfind"), _fd),
     "tmux": _tmux,
+    "screen": _screen,
     "ansible": _ansible,
     "cmd": _cmd,
 }

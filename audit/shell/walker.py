@@ -21,6 +21,7 @@ from audit.model.command import (
 )
 from audit.shell import syntax
 from audit.shell.builtins import BUILTINS, tested_names
+from audit.shell.courses import Course
 from audit.shell.expansion import Expander
 from audit.shell.parser import DECLARING
 from audit.shell.state import Shell
@@ -38,11 +39,13 @@ _LAYERS = {"$(": "$(…)", "`": "`…`", "<(": "<(…)", ">(": ">(…)", "{": "{
 class Walker:
     """The compound commands. `reader` adds what a simple command does."""
 
-    def __init__(self, match: Matcher | None) -> None:
+    def __init__(self, match: Matcher | None, course: Course) -> None:
         self.reading, self.files, self.expand = Reading(), Files(), Expander(self)
         self._steps, self._chars_left, self._match, self._rounds = _SPARE_STEPS, MAX_CHARS, match, 1
         self._tested: list[tuple[str, str]] = []  # each variable that a test vouches for, with its value before
         self._exits = 0
+        self._course = course
+        self._assigned: list[str] = []  # the names, in their order
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         raise NotImplementedError
@@ -58,7 +61,16 @@ class Walker:
             raise LimitReached("unfolds into too many commands")
 
     def run(self, nodes: Iterable[Node], shell: Shell, stdin: str) -> str:
-        return "".join([self.step(node, shell, stdin) for node in nodes])
+        """What hangs on a `cd` that fails is not run, so only the next statement is back in the old folder."""
+        output, outer_move, exits = [], shell.last_move, self._exits
+        for node in nodes:
+            if shell.last_move != outer_move:
+                if exits == self._exits and not shell.stops_at_errors:
+                    shell.cwd = self._course.folder_after(shell.last_move, shell.cwd, self.reading.commands)
+                shell.last_move = outer_move
+            exits = self._exits
+            output.append(self.step(node, shell, stdin))
+        return "".join(output)
 
     def step(self, node: Node, shell: Shell, stdin: str) -> str:
         self.spend(1)
@@ -99,6 +111,7 @@ class Walker:
 
     def _assign(self, assignment: syntax.Assignment, shell: Shell, export: bool) -> None:
         name, written = assignment.name, assignment.value
+        self._assigned.append(name)
         if isinstance(written, tuple):
             before = shell.lookup(name) if assignment.appends else None
             elements = (before if isinstance(before, list) else []) + self.expand.fields(list(written), shell)
@@ -150,7 +163,7 @@ class Walker:
     def _conditional(self, node: syntax.Conditional, shell: Shell, stdin: str) -> str:
         """A test holds for what hangs on it, and for all that follows only if that may end the script."""
         first, exits = len(self._tested), self._exits
-        output = self.run(node.body, shell, stdin)
+        output = "".join([self.step(each, shell, stdin) for each in node.body])
         if exits == self._exits:
             for name, before in self._tested[first:]:
                 if shell.lookup(name) == TESTED:
@@ -165,12 +178,14 @@ class Walker:
                 shell.assign(name, TESTED)
 
     def _branches(self, node: syntax.Branches, shell: Shell, stdin: str) -> str:
-        """Each starts in the same directory. What follows is read with the variables of the last that sets them."""
-        start, ends, output = shell.cwd, [], ""
-        for body in node.bodies:
-            shell.cwd = start
-            output += self.run(body, shell, stdin)
+        """Each starts in the same directory. What follows is read with the variables of the one that comes last."""
+        start, ends, assigned, output = shell.cwd, [], [], ""
+        for at in self._course.order(len(node.bodies)):
+            shell.cwd, first = start, len(self._assigned)
+            output += self.run(node.bodies[at], shell, stdin)
             ends.append(shell.cwd)
+            assigned.append({*self._assigned[first:], *(["PWD"] if shell.cwd != start else [])})
+        self._course.note_branches(assigned)
         shell.cwd = next((end for end in ends if end != start), start)
         return output
 

@@ -43,6 +43,6 @@ def check_budget(context: Context) -> Iterable[Verdict] | None:
 
 
 def keep_up_evidence(context: Context) -> None:
-    from audit.workflow import indexing
+    from audit.workflow import evidence_index
 
-    indexing.keep_up(context)
+    evidence_index.keep_up(context)

@@ -10,7 +10,7 @@ from audit.guard.matching import matches_call
 from audit.guard.messages import finding
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
-from audit.workflow import indexing
+from audit.workflow import evidence_index
 from audit.workflow.evidence import Need, Sought, fields_as_recorded, is_absent
 from audit.workflow.gate import may_block
 from audit.workflow.groups import REQUIRE
@@ -33,7 +33,7 @@ def is_unmet(context: Context, requirement: Requirement) -> bool:
     since = edits.last_change(reader, requirement.scope, place) if requirement.since_change else ""
     if since is None:  # no file has changed yet
         return False
-    indexing.keep_up(context)
+    evidence_index.keep_up(context)
     values = [context.shared(fields_as_recorded).get(name) for name in requirement.fields]
     return not Need(requirement, context.assistants).is_met(reader, Sought(place, values, since), context.allow_seconds)
 

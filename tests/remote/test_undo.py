@@ -21,6 +21,10 @@ EDITS = (
     'ssh web1 \'for f in conf.d/*.conf; do mv "$f" "${{f%.conf}}.off"; done\'',
     "ssh web1 \"find conf.d -name '*.conf' | xargs -I@ rm @\"",
     "ssh web1 \"find conf.d -name 'c.*' -exec sed -i s/30/7/ {{}} +\"",
+    "ssh web1 'grep -rl 30 conf.d/deep app.conf | xargs sed -i s/30/7/'",
+    "ssh web1 'cd conf.d/deep && grep -rl -e 30 . | sort | xargs rm'",
+    "ssh web1 'sed -i s/30/7/ $(grep -l 30 *.conf)'",
+    "ssh web1 'find conf.d/deep -type f | xargs grep -l 30 | xargs sed -i s/30/7/'",
     "scp new.conf web1:app.conf",
     "scp -r site web1:",
     "sftp -q -b - web1 <<'END'\nls\nput new.conf {home}/app.conf\nput new.conf conf.d\nput new.conf\nEND",
@@ -244,8 +248,26 @@ def test_what_goes_back_is_not_listed_as_left(desk, host, command):
     assert tree(host) == before
 
 
+def test_a_search_through_a_link_is_taken_back(desk, host):
+    (host.home / "current").symlink_to("conf.d/deep")
+    before = tree(host)
+    desk.prompt("edit")
+    desk.shell("ssh web1 \"grep -rl --include='*.conf' 30 current | grep -v old | xargs sed -i s/30/7/\"")
+    assert tree(host) != before
+    desk.audit("undo", "--yes")
+    assert tree(host) == before
+
+
 def test_the_call_says_what_is_not_saved(desk):
-    assert "do not name" in desk.bash("ssh web1 'grep -rl 30 conf.d | xargs sed -i s/30/7/'").to_user
+    for names in (
+        "cat list",
+        "grep -r 30 conf.d",
+        "grep -Rl 30 conf.d",
+        "grep -rl 30 conf.d | sed s/a/b/",
+        "grep -l a b; pgrep c",
+    ):
+        assert "do not name" in desk.bash(f"ssh web1 '{names} | xargs sed -i s/30/7/'").to_user, names
+    assert "do not name" in desk.bash("ssh web1 'a=$(cat list); b=$(grep -l 30 *); sed -i s/30/7/ $a'").to_user
     for orders in ("rm app.conf", "cd conf.d\nput new.conf", "put .env plain", "put *.conf"):
         assert "sftp" in desk.bash(f"sftp -b - web1 <<'END'\n{orders}\nEND").to_user
     assert not desk.bash("echo get app.conf | sftp -b - web1; ssh db1 uptime").to_user

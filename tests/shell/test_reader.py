@@ -124,3 +124,40 @@ def test_the_last_layer_within_the_limit_is_read():
 )
 def test_which_commands_reach_a_host(line, reaches):
     assert matches(targets_of(read(line, "/", {})), "pve1") is reaches
+
+
+def removals(line, cwd):
+    commands = read(line, str(cwd), ENV, infers=True).commands
+    return [command.path(command.words[-1]) for command in commands if command.program == "rm"]
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("if t; then d=a; else d=b; fi; rm $d", "a b"),
+        ("case $1 in x) d=a;; y) d=b;; z) d=c;; *) exit 1;; esac; rm $d", "a b c"),
+        ("if t; then cd a; else cd b; fi; rm x", "a/x b/x"),
+        ("if t; then d=a; else e=b; fi; rm $d", "a"),
+        ("if t; then d=a; else d=b; fi; rm x", "x"),
+        ("cd gone; rm x", "gone/x x"),
+        ("cd gone && ls; rm x", "gone/x x"),
+        ("cd gone || echo oops; rm x", "gone/x x"),
+        ("sudo sh -c 'cd gone; rm x'", "gone/x x"),
+        ("f() { pushd gone && make; }; f; rm x", "gone/x x"),
+        ("cd gone || cd {0}/a; rm x", "a/x"),
+        ("cd a; rm x", "a/x"),
+        ("cd gone && rm x", "gone/x"),
+        ("cd gone && { ls; rm x; }", "gone/x"),
+        ("cd gone || exit 1; rm x", "gone/x"),
+        ("set -eu; cd gone; rm x", "gone/x"),
+        ("if cd gone; then ls; rm x; fi", "gone/x"),
+        ("git clone u gone; cd gone; rm x", "gone/x"),
+        ("cd gon*; rm x", "gon*/x"),
+    ],
+)
+def test_each_course_of_a_line_is_read(tmp_path, line, names):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+    assert sorted(removals(line.replace("{0}", str(tmp_path)), tmp_path)) == [
+        f"{tmp_path}/{name}" for name in names.split()
+    ]

@@ -15,7 +15,7 @@ from audit.config.loading import load
 from audit.hook.pipeline import handle
 from audit.hook.request import Request
 from audit.rules.policy import Policy
-from audit.workflow import indexing
+from audit.workflow import evidence_index
 from storage import schema
 from storage.clock import now_us
 from storage.journal import Journal
@@ -47,7 +47,7 @@ class InlineMachine(Machine):
 
     def index_evidence(self):
         config = load(self.home.config_file)
-        indexing.catch_up(self.writer, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
+        evidence_index.catch_up(self.writer, config, Policy(config, RULEBOOK.groups), ASSISTANTS)
 
     def send(self, event, data):
         answers, id = [], os.urandom(16).hex()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from audit.config.loading import load
 from audit.system import background
-from audit.workflow import evidence, indexing
+from audit.workflow import evidence, evidence_index
 from storage.errors import Failure
 
 MANUAL = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/workflow.md").read_text(), re.DOTALL)
@@ -197,7 +197,7 @@ def test_turns_keep_the_index_up(desk):
     [lambda desk: desk.prompt("Deploy it."), lambda desk: desk.before("mcp__deploy__production", {"version": 3})],
 )
 def test_a_long_stretch_is_indexed_by_a_process_of_its_own(desk, monkeypatch, occasion):
-    monkeypatch.setattr(indexing, "MOST_EVENTS", 1)
+    monkeypatch.setattr(evidence_index, "MOST_EVENTS", 1)
     started, detach = [], background.detach
     monkeypatch.setattr(background, "detach", lambda *arguments: started.append(detach(*arguments)) or started[-1])
     desk.call("mcp__deploy__staging", {"version": 2})
@@ -213,7 +213,7 @@ STEPS = st.tuples(st.sampled_from(["test", "fail", "edit", "index", "rebuild"]),
 @settings(max_examples=25)
 @given(steps=st.lists(STEPS, max_size=10), scope=st.sampled_from(["session", "project", "all"]))
 def test_the_answer_is_the_same_however_far_the_index_has_got(new_desk, monkeypatch, steps, scope):
-    for module in (evidence, indexing):
+    for module in (evidence, evidence_index):
         monkeypatch.setattr(module, "STRIDE", 3)
     with new_desk() as desk:
         desk.configure(example("tests-before-stop").replace('"session"', f'"{scope}"'))

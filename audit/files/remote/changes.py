@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from audit.files.remote.folders import anchors_of, fallbacks_of, may_skip_cd
 from audit.files.remote.reach import host_of, moved_source, uploads_by_sftp
 from audit.files.remote.routes import NoRoute, route_of_copy, route_of_operand, route_to
+from audit.files.remote.searches import search_behind
 from audit.files.remote.targets import Change
 from audit.model.command import REMOTE_HOME, Command, Glob, Reading, absolute
 from audit.shell.effects import Effect, effects_of
-from audit.shell.find import read_find
 from audit.shell.options import arguments_of
 from storage.route import Route
 
@@ -36,7 +36,7 @@ def changes_by(command: Command, reading: Reading, line: str) -> Iterator[Change
                 route=route,
                 obstacle=obstacle,
                 anchors=anchors_of(command, effect, route, reading, line),
-                find=_finder(command, effect, reading),
+                find=search_behind(command, effect, reading, line),
                 is_blurred=bool(re.search(_GLOB_OPTIONS, line)),
                 fallbacks=fallbacks_of(command, effect, reading, line),
                 may_skip_cd=may_skip_cd(line),
@@ -60,16 +60,3 @@ def _route(command: Command, effect: Effect) -> tuple[Route, str]:
         return (route_of_copy(command) if effect.is_elsewhere else route_to(command.place)), ""
     except NoRoute as obstacle:
         return (), str(obstacle)
-
-
-def _finder(command: Command, effect: Effect, reading: Reading) -> Command | None:
-    if effect.redirect or effect.copy:
-        return None
-    if command.program == "find":
-        return command
-    if not (command.place.parent and command.place.parent.program in ("find", "xargs")):
-        return None
-    finds = (
-        each for each in reading.commands if each.program == "find" and each.place.machine == command.place.machine
-    )
-    return next((each for each in finds if effect.word in read_find(each).found), None)

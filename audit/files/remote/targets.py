@@ -53,7 +53,7 @@ class Change(NamedTuple):
             return False
         if isinstance(effect.word, Glob) and (self.is_blurred or re.search(r"\*\*|[!@+?*]\(", effect.word)):
             return False
-        if self.find and not {"-L", "-H", "-follow"}.isdisjoint(self.find.args):
+        if self.find and not {"-L", "-follow"}.isdisjoint(self.find.args):
             return False
         if self.find:
             return all(self._wish(self.find.cwd, start) for start in read_find(self.find).starts)
@@ -100,7 +100,10 @@ class Change(NamedTuple):
         if self.find:
             find = read_find(self.find)
             at = replace(self.find, cwd=self.anchored(self.find.cwd, place))
-            for start in paths(at, [self.anchored(each, place) for each in find.starts], place):
+            starts = list(paths(at, [self.anchored(each, place) for each in find.starts], place))
+            if "-H" in self.find.args:
+                starts += [place.realpath(start) for start in starts if place.islink(start)]
+            for start in starts:
                 for target in _found(start, _only_name(self.find), place):
                     yield target
                     yield from [target._replace(path=target.path + effect.suffix)] if effect.suffix else ()
