@@ -90,6 +90,12 @@ class Reader:
         sql = "SELECT * FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
         return map(Event._make, self.tuples(sql, (after, until)))
 
+    def first_since(self, time_us: int, after: int) -> int | None:
+        """Later events may well be older, as those of an import are."""
+        sql = "SELECT seq FROM events WHERE seq > ? AND time_us >= ? ORDER BY seq LIMIT 1"
+        seq: int | None = self.value(sql, (after, time_us))
+        return seq
+
     def event(self, seq: int) -> Event | None:
         return next(self.events(seq - 1, seq), None)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def feed(
     home: Home, cursor: Cursor, *, since_us: int, from_server: bool, follow: bool, flush: Callable[[], None]
 ) -> Iterator[Row]:
     """The cursor moves once a page is flushed, so a run that is killed repeats at most one, and loses none."""
-    pages = _shipped_pages if from_server else _journal_pages
+    pages = _shipped_pages if from_server else partial(_journal_pages, since_us=since_us)
     for page in pages(home, cursor, _rounds(follow)):
         name, events, texts, more = page
         yield from (_expanded(event, texts) | more for event in events if event.time_us >= since_us)
@@ -64,7 +65,7 @@ def _rounds(follow: bool) -> Iterator[None]:
         yield
 
 
-def _journal_pages(home: Home, cursor: Cursor, rounds: Iterable[None]) -> Iterator[Page]:
+def _journal_pages(home: Home, cursor: Cursor, rounds: Iterable[None], since_us: int) -> Iterator[Page]:
     for _ in rounds:
         with opening.reading(home) as reader, reader.snapshot():
             name, (head, _hash) = reader.journal_id(), reader.head()
@@ -72,8 +73,10 @@ def _journal_pages(home: Home, cursor: Cursor, rounds: Iterable[None]) -> Iterat
             if after and getattr(reader.event(after), "hash", None) != hash:
                 cause = "it was restored from a backup or rewritten"
                 raise Failure(f"the journal no longer has the cursor's event {after}: {cause}; name a new cursor file")
-            for start in range(after, head, _PAGE_EVENTS):
-                if events := list(reader.events(start, min(head, start + _PAGE_EVENTS))):
+            while after < head:
+                first = reader.first_since(since_us, after) or head  # the last, so that the cursor passes the others
+                after = min(head, first - 1 + _PAGE_EVENTS)
+                if events := list(reader.events(first - 1, after)):
                     yield name, events, reader.text, {}
 
 

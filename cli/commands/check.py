@@ -13,6 +13,7 @@ from audit.model.payloads import parse_payload, text_of
 from audit.system.home import Home
 from cli import opening, options
 from cli.output import Format, emit, warn
+from cli.progress import progress
 from cli.text import count, printable
 from storage.clock import microseconds, now_us
 from storage.errors import Failure
@@ -113,7 +114,7 @@ def _object(data: bytes, origin: str) -> dict[str, Any]:
 
 def _self_test() -> bool:
     """Returns whether any case failed."""
-    results = [(case, verdict_on(case.command)) for case in cases()]
+    results = [(case, verdict_on(case.command)) for case in progress(list(cases()), "Judging")]
     wrong = [(case, verdict) for case, verdict in results if verdict != case.expected]
     for case, verdict in wrong:
         print(printable(f"expected {case.expected}, got {verdict}: {case.command}"))

@@ -9,6 +9,7 @@ from audit.system.home import Home
 from cli import options
 from cli.columns import Column
 from cli.output import emit
+from cli.progress import spinner
 
 app = options.new_app()
 
@@ -26,6 +27,7 @@ def doctor(
     format: options.FormatOption = "table",
 ) -> None:
     """Check that calls are recorded, guarded and shipped, and say how to mend what is not."""
-    findings = list(examine(Home.locate(), with_trial_message=notify))
+    with spinner("Examining"):
+        findings = list(examine(Home.locate(), with_trial_message=notify))
     emit((finding._asdict() for finding in findings), format, _COLUMNS)
     raise typer.Exit(any(finding.level == "problem" for finding in findings))

@@ -48,5 +48,8 @@ def export(
     rows = feed(
         Home.locate(), Cursor(cursor), since_us=since_us, from_server=server, follow=follow, flush=sys.stdout.flush
     )
+    if format == "table":
+        with spinner("Reading"):
+            rows = iter(list(rows))
     with nullcontext() if follow or sys.stdout.isatty() else spinner("Exporting"):
         emit(rows, format, _COLUMNS)

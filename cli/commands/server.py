@@ -15,7 +15,7 @@ from cli import opening, options
 from cli.calls import call_columns
 from cli.columns import Column
 from cli.output import emit, say
-from cli.progress import progress_bar
+from cli.progress import progress_bar, spinner
 from cli.text import count, local_time, printable
 from storage.errors import Failure
 from storage.reader import Row
@@ -91,7 +91,8 @@ def status(
 ) -> None:
     """List every journal with its last sync, its state and what is switched off."""
     zone = options.zone_of(tz)
-    rows, unheard = server_status.status(Home.locate(), _span_of(stale, "--stale"))
+    with spinner("Asking"):
+        rows, unheard = server_status.status(Home.locate(), _span_of(stale, "--stale"))
     emit(rows, format, _status_columns(rows, zone))
     if not rows:
         say("No journal has been shipped to this server yet.")

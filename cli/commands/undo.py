@@ -15,6 +15,7 @@ from audit.system.home import Home
 from cli import opening, options
 from cli.asking import confirm
 from cli.output import say
+from cli.progress import spinner
 from cli.text import abridged, count, printable
 from cli.undo_plan import git_goes_first, left_by_hand, short, show_plan, show_refusal
 from storage.errors import Failure
@@ -53,9 +54,10 @@ def undo(
         force,
     )
     with opening.writing() as journal:
-        undoing.settle_open_calls(Home.locate(), journal)
         try:
-            plan = undoing.plan_undo(journal.reader(), wanted, machines(Home.locate()))
+            with spinner("Planning"):
+                undoing.settle_open_calls(Home.locate(), journal)
+                plan = undoing.plan_undo(journal.reader(), wanted, machines(Home.locate()))
         except undoing.LaterPromptActed as refusal:
             show_refusal(refusal.leftovers, format)
             raise
@@ -70,7 +72,8 @@ def undo(
             return
         if not yes and not confirm("Take this back?"):
             raise Failure("nothing was changed; answer y, or give --yes")
-        operation = undoing.undo(Home.locate(), journal, plan)
+        with spinner("Taking it back"):
+            operation = undoing.undo(Home.locate(), journal, plan)
     _report(operation, plan)
 
 

@@ -1,5 +1,6 @@
-"""A listing finds the same rows, whichever shortcut it takes."""
+"""A listing or an export finds the same rows, whichever shortcut it takes."""
 
+import json
 import random
 from contextlib import closing
 
@@ -54,3 +55,13 @@ def test_a_listing_has_the_nearest_rows_that_match(recorded, monkeypatch, few):
         target, oldest_first = asked.pop("target", None), rng.choice([True, False])
         rows = Listing(Filters(**asked), 7, target).nearest(history, oldest_first=oldest_first)
         assert [row["tool_use_id"] for row in rows] == (matching if oldest_first else matching[::-1])[:7]
+
+
+def test_an_export_since_a_time_finds_the_new_events_among_old_ones(new_machine):
+    machine, new = new_machine().install(), {3, 700, 701, 1900}
+    with closing(Journal(machine.journal)) as journal:
+        journal.append_all(NewEvent("Stop", event_id=f"e{n}", time_us=2**52 if n in new else n) for n in range(2000))
+    asked = ("export", "--since", "2100-01-01", "--cursor", machine.root / "cursor")
+    lines = machine.audit(*asked).stdout.splitlines()
+    assert [json.loads(line)["event_id"] for line in lines] == [f"e{n}" for n in sorted(new)]
+    assert machine.audit("export", "--cursor", machine.root / "cursor").stdout == ""
