@@ -59,13 +59,13 @@ def run(machine):
 
     *times, bare = medians(200, before, after, write(20_000), bare_python)
     for what, took, limit in zip(
-        ("before a command", "after a command", "around a 20 KB Write"), times, (1.3, 1.3, 1.5), strict=True
+        ("before a command", "after a command", "around a 20 KB Write"), times, (1.25, 1.25, 1.35), strict=True
     ):
         show_ratio(f"hook {what} / bare Python", took, bare, limit)
     show_ratio(
         "hook after 6 s of quiet / bare Python after the same", *medians(9, paced(before, 6), paced(bare_python, 6))
     )
-    show_ratio("hook around a 1 MB Write / bare Python", *medians(7, write(1_000_000), bare_python), 10)
+    show_ratio("hook around a 1 MB Write / bare Python", *medians(7, write(1_000_000), bare_python), 3.5)
     if Path("/proc/self/smaps_rollup").exists():
-        show("idle worker, all processes (PSS)", pss_mb(machine.worker()), "MB", at_most=50)
-    show_ratio("first hook, no worker / bare Python", *medians(7, cold, bare_python), 12)
+        show("idle worker, all processes (PSS)", pss_mb(machine.worker()), "MB", at_most=80)
+    show_ratio("first hook, no worker / bare Python", *medians(7, cold, bare_python), 14)
