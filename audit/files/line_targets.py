@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from glob import has_magic
 
 from msgspec.structs import replace
 
@@ -77,7 +78,7 @@ class LineTargets:
         elif effect.kind == "remove":
             for landing, sources in self._moved[-_MOST_MOVES:]:
                 inside = (os.path.join(landing, os.path.basename(each.path)) for each in sources[:_MOST_MOVES])
-                if any(lies_in({path}, each) or fnmatchcase(each, path) for each in (landing, *inside)):
+                if any(_reaches(path, each) for each in (landing, *inside)):
                     self.destroyed |= dict.fromkeys(sources, command)
 
     def _noted(self, command: Command, targets: Iterable[Target], destroys: bool) -> Iterator[Target]:
@@ -85,6 +86,10 @@ class LineTargets:
             if destroys and (target.tree or not target.tentative):  # a tentative tree is one that `rsync` empties
                 self.destroyed.setdefault(target, command)
             yield target
+
+
+def _reaches(removed: str, path: str) -> bool:
+    return lies_in({removed}, path) or (has_magic(removed) and fnmatchcase(path, removed))
 
 
 def destroys_files(command: Command) -> bool:

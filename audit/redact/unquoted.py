@@ -11,13 +11,18 @@ _WORD = r"""(?x) (?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
 _LINE = r"(?>[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
 _ELEMENT = r"(?>[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
+_FIELD = rf"""(?x) (?> [^\s"'`;\\=]++ [ ] ){{1,8}}+ [^\s"'`;\\=]++ (?=[;"']) | (?:{_WORD.removeprefix("(?x)")})"""
 _DEFAULT = r"[^\s}]++"
 _COOKIES = r"""[\w.-]{1,80}+=[^\r\n"'\\]++"""
+
+# Where no shell is at work, and so a blank need not end the value.
+_IN_A_CONNECTION_STRING = r"(?i).*\b(?:server|host|data source|database|initial catalog|uid|user id|user)=[^;=]++;"
+_IN_A_PROPERTY = r"(?>[a-z][\w-]*+\.)++"
 
 _EXTENTS: dict[str | None, str] = {"element": _ELEMENT, "fallback": _DEFAULT}
 
 _EXPRESSION = r"""(?x) (?: await | new | lambda | not | function | async | yield | typeof ) \b .*
-  | [!&*]? [$@\\]? [A-Za-z_][\w.:>\\?-]* [(\[<] (?: ["'$\s)\]].* | [\w.,:=|\s$"'\[-]* [)\]>].* | [a-z_.]*,? )
+  | [!&*]? [$@\\]? [A-Za-z_][\w.:>\\?-]* [(\[<] (?: ["'$\s)\]].* | [\w.,:=|\s$"'\[-]* (?:[)\]](?!\w)|>).* | [a-z_.]*,? )
   | (?: self|this|os|process|env|args|options|opts|config|settings|request|req|res|data|params|user|var|local|secrets )
     \.[\w.]+ .* | !? [(\[{] [\s"'\w.]* (?:[ ].*)?"""
 _STARTS_LIKE_CODE = r"[!&*:-]?[A-Za-z_][\w.]*+(?:[ ,;)\[(<?:!-].*)?|[(\[{/].*|0x\w+|\d+ .*"
@@ -62,6 +67,10 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
 
 
 def _extent(site: Site) -> str:
+    if site.form == "tight" and site.lead.endswith(b";") and fits(_IN_A_CONNECTION_STRING, site.lead):
+        return _FIELD
+    if site.form == "tight" and site.lead.endswith(b".") and fits(_IN_A_PROPERTY, site.lead):
+        return _LINE
     if site.form != "loose":
         return _EXTENTS.get(site.form, _WORD)
     if site.name.lower().endswith("cookie"):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import dropwhile
 
 from msgspec.structs import replace
@@ -38,7 +38,7 @@ from audit.shell.state import Shell, inside
 from audit.shell.syntax import Node
 from audit.shell.unwrapping import STARTING, Start, started_by
 from audit.shell.walker import Matcher, Walker
-from audit.shell.written_files import is_for_a_shell, read_script
+from audit.shell.written_files import found_in_path, is_for_a_shell, read_script
 
 Narrow = Callable[[list[Node]], list[Node]]
 
@@ -105,6 +105,9 @@ def _parsed(text: str, dialect: Dialect) -> list[Node]:
     return _other_parsers()[dialect](text)
 
 
+_whole_line = lru_cache(maxsize=1)(_parsed)  # it is read again for each course, and after the call
+
+
 @cache
 def _other_parsers() -> Mapping[str, Callable[[str], list[Node]]]:
     from audit.shell.powershell import PARSERS
@@ -122,7 +125,7 @@ class _Reader(Walker):
             if len(line) > MAX_CHARS:
                 raise LimitReached(_TOO_LONG)
             self.allow_for(line)
-            self.run(self._narrow(_parsed(line, dialect)), shell, "")
+            self.run(self._narrow(_whole_line(line, dialect)), shell, "")
         except (LimitReached, RecursionError) as error:
             problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
             self.reading.gaps.append(Gap("limit", problem, line, shell.place))
@@ -160,6 +163,8 @@ class _Reader(Walker):
     def _program(self, command: Command, shell: Shell) -> str:
         """One that is no wrapper."""
         words, name = command.words, "".join(command.words[:1])
+        if name.endswith(".sh") and "/" not in name and command.is_local:
+            name = found_in_path(name, shell.text("PATH"), shell.cwd) or name
         if "/" in name:
             start = Start("", command.args, file=name, dialect="powershell" if name.endswith(".ps1") else "posix")
             if (output := self._script(start, command, shell.process(shell.place), is_direct=True)) is not None:

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from audit.model.command import FIRST_FILE, MAX_CHARS, REMOTE_HOME, UNKNOWN, Command, LimitReached, is_known
+from audit.model.command import FIRST_FILE, MAX_CHARS, REMOTE_HOME, UNKNOWN, Command, LimitReached, absolute, is_known
 from audit.shell.copies import Machine
 from audit.shell.effects import effects_of
 from audit.shell.wrappers import SHELLS
 
 _MAX_MENTIONS = 60_000
 _MAX_PARENTS = 40
+_MAX_FOLDERS = 100  # of PATH
 _INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/libexec/", "/lib/")
 
 
@@ -139,6 +140,11 @@ def read_script(path: str, *, by_its_first_line: bool) -> str | None:
     if len(data) > MAX_CHARS:
         raise LimitReached(f"runs a script of more than {MAX_CHARS // 1_000_000} MB")
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def found_in_path(name: str, folders: str, cwd: str) -> str | None:
+    paths = (absolute(posixpath.join(folder, name), cwd) for folder in folders.split(":")[:_MAX_FOLDERS] if folder)
+    return next(filter(os.path.isfile, paths), None)
 
 
 def is_for_a_shell(text: str) -> bool:

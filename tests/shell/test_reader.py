@@ -70,6 +70,12 @@ def test_a_script_on_disk_is_read_with_its_arguments(tmp_path):
     assert (command.place.script, command.place.script_is_new) == (f"{tmp_path}/go.sh", False)
 
 
+def test_a_shell_script_is_found_through_path(tmp_path):
+    (tmp_path / "go.sh").write_text("ls $1\n")
+    assert last(f"PATH=/nowhere:{tmp_path}; go.sh x").words == ("ls", "x")
+    assert last("go.sh x", tmp_path).words == ("go.sh", "x")
+
+
 def test_a_pipe_a_binary_and_another_language_are_no_scripts(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "binary").write_bytes(b"\x7fELF\0\nls\n")
