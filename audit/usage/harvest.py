@@ -30,7 +30,7 @@ def harvest(
 ) -> Harvest:
     """With the `key` of fingerprints, each call has one."""
     try:
-        with open(piece.path, "rb", buffering=1 << 16) as file:
+        with open(piece.path, "rb", buffering=1 << 20) as file:
             stretch = assistant.transcripts.read(file, piece, since_us, with_calls=extent != "usage")
             mark = mark_at(file, stretch.offset)
     except FileNotFoundError:
