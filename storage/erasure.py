@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from storage import search_index
+from storage.batches import batched
 from storage.clock import now_us
 from storage.erasure_facts import Erasure, Replacement, erasures_in
 from storage.errors import Failure, journal_errors
@@ -65,9 +66,9 @@ def events_naming(reader: Reader, text: str) -> int:
 
 def replace_texts(journal: Journal, replacements: Iterable[tuple[str, Content]]) -> None:
     """Each digest's text gives way to the content beside it."""
-    time_us, remaining = now_us(), iter(replacements)
+    time_us = now_us()
     search_index.purge(journal.path)
-    while some := dict(islice(remaining, _DIGESTS_AT_ONCE)):
+    for some in map(dict, batched(replacements, _DIGESTS_AT_ONCE)):
         replaced = [Replacement(was, content.digest) for was, content in some.items()]
         facts = msgspec.to_builtins(Erasure("secret", list(some), replaced=replaced, **origin()))
         with journal.transaction() as reader:
@@ -79,8 +80,8 @@ def replace_texts(journal: Journal, replacements: Iterable[tuple[str, Content]])
 
 def withhold(journal: Journal, digests: Iterable[str]) -> None:
     """These contents of files stay in the journal alone."""
-    time_us, remaining = now_us(), iter(digests)
-    while some := list(islice(remaining, _DIGESTS_AT_ONCE)):
+    time_us = now_us()
+    for some in batched(digests, _DIGESTS_AT_ONCE):
         facts = msgspec.to_builtins(Erasure("secret", [], withheld=some, **origin()))
         journal.append(NewEvent(ERASURE, facts, time_us=time_us))
 

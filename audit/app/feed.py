@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -11,6 +10,7 @@ import msgspec
 from audit.app import opening
 from audit.app.export import expand
 from audit.system.home import Home
+from storage.batches import batched
 from storage.disk import rewrite
 from storage.errors import Failure
 from storage.event import Content, Event
@@ -92,7 +92,7 @@ def _shipped_pages(home: Home, cursor: Cursor, rounds: Iterable[None]) -> Iterat
                     after = cursor.after(stream.name)[0]
                     events = streams.own_events(server, stream, after) if after < stream.seq else iter(())
                     more = {"journal": stream.name, "machine": stream.machine}
-                    while page := list(islice(events, _PAGE_EVENTS)):
+                    for page in batched(events, _PAGE_EVENTS):
                         yield stream.name, page, texts_of(server, family, page), more
 
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from storage.batches import batched
 from storage.event import Content
 from storage.server.connection import Server
 
@@ -31,8 +32,7 @@ def held_pieces(server: Server, root_id: int, digests: Iterable[str]) -> set[tup
 def fetch(server: Server, root_id: int | None, digests: Iterable[str]) -> Iterator[Content]:
     """Those that the server holds, of one journal or of any. Small ones come in bulk, and large ones one by one."""
     sql = f"SELECT digest, salt, size, codec, piece, CASE WHEN size <= :limit THEN data END, id {_HELD}"
-    remaining = iter(digests)
-    while some := tuple(islice(remaining, _AT_ONCE)):
+    for some in map(tuple, batched(digests, _AT_ONCE)):
         limit = _SMALL_BYTES if len(some) > 1 else 2**62
         found = server.tuples(sql, {"digests": some, "root": root_id, "limit": limit})
         pieces_of = Counter(map(itemgetter(0), found))

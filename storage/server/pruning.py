@@ -7,9 +7,10 @@ stream's erasures are carried out, and before which time the contents of those e
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
+from storage.batches import batched
 from storage.clock import now_us, timestamp
 from storage.erasure_facts import Erasure
 from storage.errors import Failure
@@ -114,7 +115,7 @@ def old_digests(server: Server, family: Family, before_us: int, advance: Advance
         for event in _tracked(streams.own_events(server, stream), stream.seq, next(steps)):
             (old if event.time_us < before_us else needed).update(event.digests())
     candidates, held = _tracked(old - needed, len(old), next(steps)), set[str]()
-    while some := tuple(islice(candidates, _AT_ONCE)):
+    for some in map(tuple, batched(candidates, _AT_ONCE)):
         held.update(digest for digest, _ in contents.held_pieces(server, family.root_id, some))
     return held
 

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from operator import itemgetter
 
+from storage.batches import batched
 from storage.reader import Reader, Row
 from storage.server.connection import Inserter, Server, table_of
 from storage.server.errors import Refused
@@ -95,7 +95,7 @@ class RowShipper:
     def _add(self, rows: Iterator[Row]) -> None:
         values = itemgetter(*self._layout.written)
         inserter = Inserter(self._server, self._table.name, self._layout.written, self._on_refusal)
-        while some := list(islice(rows, _AT_ONCE)):
+        for some in batched(rows, _AT_ONCE):
             if self._table is CALLS:
                 some = [row for row in some if not is_left_to_old_rows(row, self._stream.old_until)]
             if len(self._family.streams) > 1:
@@ -137,8 +137,8 @@ class RowShipper:
     def _latest_versions(self, paths: Iterator[str]) -> Iterator[tuple[str, int | None]]:
         if self._server.is_enrolled:
             yield from ((path, self._server.call("latest_version", path)) for path in paths)
-        while some := tuple(islice(paths, 50)):
-            yield from self._server.tuples(_LATEST_VERSIONS, {"paths": some})
+        for some in batched(paths, 50):
+            yield from self._server.tuples(_LATEST_VERSIONS, {"paths": tuple(some)})
 
     def _stored(self, row: Row) -> tuple[Row, int]:
         """The row as the server is to hold it, and the size of its texts."""
