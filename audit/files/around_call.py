@@ -57,7 +57,8 @@ def save_after(context: Context) -> None:
     call = context.call
     if isinstance(call.action, Read) or (call.command and not may_change_files(call, context.reading)):
         return
-    beginning = beginning_of(context) if call.edits or call.command else None
+    needs_beginning = context.config.permissions or not moments.has_named_nothing(context)
+    beginning = context.shared(_beginning) if needs_beginning else None
     is_running = goes_on(call, context.reading)
     saved: dict[str, State] = {}
     if beginning and beginning.states:
@@ -71,7 +72,7 @@ def save_after(context: Context) -> None:
     if context.config.permissions:
         permissions.apply_to_saved(context, beginning)
     observer = context.shared(moments.observer_of)
-    observer.secret_paths = lambda: _secret_paths(context, _reading_at(beginning, context))
+    observer.secret_paths = lambda: _secret_paths(context, _first_reading(context))
     mirrors = moments.end(context, saved, is_running=is_running)
     if is_running and mirrors and not saved:
         _save_what_is_still_to_come(context)
@@ -89,7 +90,7 @@ def _prepare(content: str) -> None:
 def _save_changes(context: Context, beginning: Beginning) -> dict[str, State]:
     """Returns the paths that it has looked at, as they were listed."""
     files, earlier = CallFiles(context), beginning.states
-    files.saver.secret_paths = _secret_paths(context, _reading_at(beginning, context))
+    files.saver.secret_paths = _secret_paths(context, _first_reading(context))
     files.survey.revisit(earlier, with_news=bool(context.call.command))
     files.saver.finish_with_changes(_compared(files, earlier))
     if context.call.command:
@@ -127,8 +128,13 @@ def _learn_secrets(context: Context, files: CallFiles) -> None:
             reader.keep(*files.read(path, look(path)))
 
 
-def _reading_at(beginning: Beginning | None, context: Context) -> Reading:
+def _beginning(context: Context) -> Beginning | None:
+    return beginning_of(context) if context.call.edits or context.call.command else None
+
+
+def _first_reading(context: Context) -> Reading:
     """The command may have left the folder in which it began."""
+    beginning = context.shared(_beginning)
     if not beginning or beginning.cwd == context.call.cwd:
         return context.reading
     return context.read_again(beginning.cwd)

@@ -11,7 +11,7 @@ from audit.files.attribution import END_SECONDS, Observer, next_beginning, of_wh
 from audit.files.foresight import is_wholly_known, may_change_files
 from audit.files.mirror import watcher
 from audit.files.mirror.mirror import Mirror, Unavailable
-from audit.files.mirror.trees import is_too_wide, trees_for
+from audit.files.mirror.trees import trees_for
 from audit.files.survey import MAX_SECONDS, lies_in
 from audit.model.command import is_known
 from audit.model.paths import real_path
@@ -59,13 +59,14 @@ def begin(context: Context, named: Collection[str]) -> list[Mirror]:
         roots = [root for root in roots if any(lies_in({root}, path) or lies_in({path}, root) for path in named)]
     mark = Mark(_session(context), _key(context), event.event_id, call.assistant, event.time_us)
     mark.named, mark.is_known = list(map(os.fsencode, named)), is_known_call
+    mark.names_files = bool(named or secret)
     deadline = time.monotonic() + (_EDIT_SECONDS if call.edits else WAIT_SECONDS)
     if roots:
         context.allow_seconds(WAIT_SECONDS + MAX_SECONDS)
     begun = (observer.begin(root, mark, places, max(0, deadline - time.monotonic())) for root in roots)
     mirrors = list(filter(None, begun))
     if not is_known_call:
-        is_inside = not is_too_wide(real_path(call.project)) or _all_lie_in(roots, folders)
+        is_inside = lies_in(roots, real_path(call.project)) or _all_lie_in(roots, folders)
         _note(context, watched=bool(roots) and len(mirrors) == len(roots) and is_inside)
     return mirrors
 
@@ -76,10 +77,15 @@ def at_question(context: Context) -> None:
             permission_wait.note_question(shelf, _session(context))
 
 
+def has_named_nothing(context: Context) -> bool:
+    """Of a call that ends. Then nothing was saved for it, and the journal need not be asked."""
+    marks = context.shared(_open_marks)
+    return bool(marks) and not any(mark.names_files for mark in marks)
+
+
 def end(context: Context, saved: Mapping[str, State], *, is_running: bool) -> list[Mirror]:
     """Journals what the call changed, beyond the paths that were `saved` for it. Returns the mirrors that saw it."""
-    call, observer, key = context.call, context.shared(observer_of), _key(context)
-    marks = [mark for mark in _marks(context, key) if not mark.has_ended]
+    call, observer, marks = context.call, context.shared(observer_of), context.shared(_open_marks)
     for repeated in [mark for mark in marks if call.id and mark.event_id != marks[-1].event_id]:
         context.outbox.afterwards.append(partial(_drop, observer, repeated))
     marks = [mark for mark in marks if mark.event_id == marks[-1].event_id]
@@ -176,6 +182,10 @@ def _marks(context: Context, call: bytes | None = None) -> list[Mark]:
             marks, session = shelf.marks(), _session(context)
             return marks.of_session(session) if call is None else marks.of_call(session, call)
     return []
+
+
+def _open_marks(context: Context) -> list[Mark]:
+    return [mark for mark in _marks(context, _key(context)) if not mark.has_ended]
 
 
 def _is_latest(context: Context, mark: Mark) -> bool:

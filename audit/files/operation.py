@@ -34,6 +34,7 @@ class Operation:
     ) -> None:
         """It takes a journal unless nothing is replaced. `content` gives the bytes for a digest."""
         self.id = f"{command}-{os.urandom(4).hex()}"
+        self._is_undo = command == "undo"
         self.problems: dict[str, str] = {}
         self.kept_folders: dict[str, list[str]] = {}  # each with the names in it
         self._journal, self._redactor, self._content = journal, redactor, content
@@ -60,7 +61,7 @@ class Operation:
                     _set_owner_and_mode(step)
         self._flush_all(writes)
         _refresh(writes)
-        results = (read_now(step.path, step.place) for step in writes)
+        results = map(self._result, writes)
         outcome: Facts = {"undone": sorted(set(undone))} | ({} if only is None else {"undone_paths": only})
         self._record("after", results, None if self.problems else outcome)
 
@@ -75,6 +76,14 @@ class Operation:
             event.facts["files"] = {"operation": self.id} | (outcome if outcome and is_last else {})
             saver.finish(**{stage: some})
             self._journal.append(event)
+
+    def _result(self, step: Step) -> tuple[State, bytes | None]:
+        """What an undo has put back is in the journal already, and has been searched for secrets."""
+        state, data = read_now(step.path, step.place)
+        if not (self._is_undo and state.digest and state.digest == step.wanted.digest):
+            return state, data
+        state.secret = step.wanted.secret
+        return state, None
 
     def _for_each(self, steps: Iterable[Step], action: Callable[[Step], None]) -> None:
         """What fails in a batch is tried again by itself, which tells why, and may find another way."""

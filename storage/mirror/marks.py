@@ -27,6 +27,7 @@ class Mark(Struct):
     start: int = 0  # the position from which changes are not journaled yet
     seen_us: int = 0  # when it stood there
     named: list[bytes] = []  # the paths that the call names; a folder stands for all that it holds
+    names_files: bool = True  # those, or ones whose names are secret
     is_known: bool = False  # the call changes nothing else
     reflog: Reflog | None = None  # when the call began
     size_when_asked: int | None = None  # of the mirror, when the client asked for permission
