@@ -4,7 +4,7 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import ceil
 
@@ -16,15 +16,11 @@ _MOST_UNCOUNTED = 500
 _AS_NUMBERS = "utf-16-le" if sys.byteorder == "little" else "utf-16-be"  # a class comes as a character
 
 
-def _summed(names: Iterable[str], parts: list[dict[str, int]]) -> dict[str, int]:
-    return {name: sum(part[name] for part in parts) for name in names} if parts else dict.fromkeys(names, 0)
-
-
 class UsageFigures:
-    def __init__(self, parts: Collection["UsageFigures"] = ()) -> None:
-        self._sums: dict[str, int] = _summed(_USAGE, [part._sums for part in parts])
-        self._cost: float = sum(part._cost for part in parts)
-        self._unpriced_models: set[str] = {model for part in parts for model in part._unpriced_models}
+    def __init__(self) -> None:
+        self._sums: dict[str, int] = dict.fromkeys(_USAGE, 0)
+        self._cost: float = 0
+        self._unpriced_models: set[str] = set()
 
     def add(self, row: Row) -> None:
         """Takes a row of `sums`, with its `cost_usd`."""
@@ -41,31 +37,24 @@ class UsageFigures:
 
 
 class CallFigures:
-    def __init__(self, parts: Collection["CallFigures"] = ()) -> None:
-        self._sums: dict[str, int] = _summed(SUMS["calls"], [part._sums for part in parts])
-        self._max_ms: int = max((part._max_ms for part in parts), default=0)
-        # A few durations are far smaller listed than counted. Many are counted once, for their row and the totals.
-        self._listed: array[int] = array("H", b"".join(part._listed for part in parts))
+    def __init__(self) -> None:
+        self._sums: dict[str, int] = dict.fromkeys(SUMS["calls"], 0)
+        self._max_ms = 0
+        self._listed = array("H")  # a few durations are far smaller listed than counted
         self._counted: Counter[int] = Counter()
-        for part in parts:
-            self._counted.update(part._counted)
-        self._count_if_many()
 
     def add(self, row: Row) -> None:
         for name in self._sums:
             self._sums[name] += row[name]
         self._max_ms = max(self._max_ms, row["max_ms"] or 0)
         self._listed.frombytes(row["durations"].encode(_AS_NUMBERS))
-        self._count_if_many()
+        if len(self._listed) > _MOST_UNCOUNTED:
+            self._count()
 
     def as_row(self) -> Row:
         has_run = self._listed or self._counted
         p50, p95, longest = self._percentiles(0.5, 0.95, 1) if has_run else (None, None, None)
         return {**self._sums, "p50_ms": p50, "p95_ms": p95, "max_ms": longest}
-
-    def _count_if_many(self) -> None:
-        if len(self._listed) > _MOST_UNCOUNTED:
-            self._count()
 
     def _count(self) -> None:
         self._counted.update(self._listed)

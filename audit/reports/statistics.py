@@ -40,11 +40,14 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
     priced = list(usage_rows)
     key_of = _window_names(history, filters, priced, zone) if by == "block" else _names(by, zone)
     usage, calls = defaultdict[str, UsageFigures](UsageFigures), defaultdict[str, CallFigures](CallFigures)
+    all_usage, all_calls = UsageFigures(), CallFigures()
     for row in priced:
         usage[key_of(row)].add(row)
+        all_usage.add(row)
     for row in call_rows:
         if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
             calls[key_of(row)].add(row)
+            all_calls.add(row)
 
     def fields(usage: UsageFigures, calls: CallFigures) -> Row:
         of_usage = usage.as_row() if has_usage else {}
@@ -54,7 +57,7 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
     rows = [{"key": key, **fields(usage[key], calls[key])} for key in sorted(usage.keys() | calls.keys())]
     if keys:
         rows.sort(key=lambda row: (-(row.get("cost_usd") or 0), -row.get("calls", 0)))
-    return Report(rows, fields(UsageFigures(usage.values()), CallFigures(calls.values())))
+    return Report(rows, fields(all_usage, all_calls))
 
 
 def by_target(history: History, filters: Filters, older_targets: Callable[[Row], list[str]]) -> Report:

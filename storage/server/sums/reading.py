@@ -45,8 +45,8 @@ class Sums:
         figures = {name: figure.of_rows for name, figure in subject.figures.items()}
         groups = {key: COMPUTED_KEYS.get(key, key) for key in keys}
         conditions = self._rest(subject, edges, filters)
-        rest = [self._grouped(subject.rows, groups, figures, where, cuts) for where in conditions]
         summed = self._summed(subject, fitting, keys, inner.where(), cuts) if fitting and inner else ()
+        rest = [self._grouped(subject.rows, groups, figures, where, cuts) for where in conditions]
         return chain(summed, *rest)
 
     def older_commands(self, filters: Filters) -> OlderCommands:
