@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from storage import fold
+from storage.batches import batched
 from storage.clock import now_us
 from storage.disk import file_lock, rename_durably
 from storage.errors import JournalBehind, JournalBusy, JournalError, journal_errors
@@ -30,6 +31,7 @@ SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 2.0, 1800 * 10**6
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
 _STEPS = 8  # of a slice that folds; it looks at that file after each
+_EVENTS_PER_STATEMENT = 16  # because of the triggers, each statement copies the pages that it changes
 GROUP_EVENTS = 32  # a few milliseconds
 
 # On macOS only a full sync empties the drive's cache. It is too slow for each commit, but keeps a checkpoint in order.
@@ -287,11 +289,13 @@ def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:
         previous = chained(previous, columns)
         chain[new.event_id] = Event(*columns, previous)
         contents += new.contents
-    insert(reader, chain.values(), contents)
+    insert(reader, list(chain.values()), contents)
 
 
-def insert(reader: Reader, events: Iterable[Event], contents: Iterable[Content]) -> None:
-    reader.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", events)
+def insert(reader: Reader, events: list[Event], contents: Iterable[Content]) -> None:
+    for some in batched(events, _EVENTS_PER_STATEMENT):
+        rows = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(some))
+        reader.db.execute(f"INSERT INTO events VALUES {rows}", [column for event in some for column in event])
     reader.db.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
 
 

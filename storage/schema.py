@@ -11,6 +11,9 @@ from storage.reader import Reader, connect
 
 _MIGRATION_PATIENCE = 600
 
+# Pages of 4 kB make an import slower, and pages of 16 kB each hook.
+_LAYOUT = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+
 
 def create(journal: Journal, *, empty: bool = False) -> None:
     """Create the journal unless it exists. It is built under another name, so nobody sees half a schema."""
@@ -21,7 +24,7 @@ def create(journal: Journal, *, empty: bool = False) -> None:
     try:
         os.close(open_private(draft, os.O_RDWR | os.O_CREAT | os.O_TRUNC))
         with closing(connect(draft, "rw", 0)) as db:
-            db.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+            db.executescript(_LAYOUT)
             _migrate(draft)
             if not empty:
                 insert_new(Reader(draft, db), [NewEvent(CREATED)])
