@@ -32,10 +32,14 @@ def _fits_word(glob: str, word: str) -> bool:
 def matcher(globs: Globs, any_case: bool = False) -> Callable[[str], object]:
     """Most globs are names or their starts, and compiling an expression takes as long as judging a command."""
     choices = [_unslashed(os.path.expanduser(choice.strip())) for glob in as_tuple(globs) for choice in glob.split("|")]
-    if any_case or not _WILDCARDS.isdisjoint("".join(choice.removesuffix("*") for choice in choices)):
-        return re.compile("|".join(map(translate, choices)), re.IGNORECASE if any_case else 0).match
-    names = frozenset(choices)
-    starts = tuple(choice[:-1] for choice in choices if choice.endswith("*"))
+    if any_case:
+        return re.compile("|".join(map(translate, choices)), re.IGNORECASE).match
+    wild = [choice for choice in choices if not _WILDCARDS.isdisjoint(choice.removesuffix("*"))]
+    names = frozenset(choices).difference(wild)
+    starts = tuple(name[:-1] for name in names if name.endswith("*"))
+    if wild:
+        is_wild = re.compile("|".join(map(translate, wild))).match
+        return lambda text: text in names or text.startswith(starts) or is_wild(text)
     return (lambda text: text in names or text.startswith(starts)) if starts else names.__contains__
 
 

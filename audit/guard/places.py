@@ -27,7 +27,7 @@ class Places:
 
     def __init__(self, context: Context) -> None:
         self._home, self._project, self._config = context.home, context.call.project, context.config
-        self._protections, self._env = [client.protection for client in context.assistants.values()], context.env
+        self._assistants, self._env = context.assistants, context.env
         self._links = _Links()
 
     @cached_property
@@ -63,7 +63,7 @@ class Places:
         return tuple(map(Glob, names)) if isinstance(path, Glob) else names
 
     def _hook_files(self) -> list[HookFiles]:
-        return [protection.hook_files(self._project, self._env) for protection in self._protections]
+        return [client.protection.hook_files(self._project, self._env) for client in self._assistants.values()]
 
 
 class _Links:

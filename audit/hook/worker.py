@@ -51,7 +51,7 @@ class Parent:
 
     def _preload(self) -> None:
         config, _ = load_for_hooks(self._home, self._rulebook.mistakes)
-        redactor_for(self._home, config).text("")
+        redactor_for(self._home, config).anchors.build_table()
         for assistant in ASSISTANTS.values():
             assistant.preload()
         import_module("audit.guard.tables")

@@ -79,6 +79,8 @@ class Names:
         return self.secrecy(key[-_MAX_NAME_CHARS:])
 
     def _secrecy(self, name: str) -> Secrecy:
+        if not self._own and not _has_an_anchor(name):
+            return Secrecy.NONE
         parts = words(name)
         runs = ("".join(parts[start:end]) for end in range(len(parts) + 1) for start in range(end))
         if self._own and not self._own.isdisjoint(runs):
@@ -96,6 +98,10 @@ class Names:
         if parts[-1] in _ABOUT:
             return Secrecy.IF_RANDOM
         return Secrecy.LIKELY if parts[-1] != telling[-1] and _AMBIGUOUS.issuperset(telling) else Secrecy.ALWAYS
+
+
+def _has_an_anchor(name: str) -> bool:
+    return any(map(name.lower().__contains__, (*_ANCHORS, "pat")))
 
 
 def _is_secret(before: str, word: str) -> bool:

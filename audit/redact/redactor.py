@@ -11,9 +11,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from audit.model.patterns import linear_pattern
+from audit.redact.anchors import Anchors
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
 from audit.redact.detector import MASK, Detector, Span, encoded, masked
@@ -54,7 +53,7 @@ class Redactor:
         for detector in detectors:
             for anchor in detector.anchors:
                 by_anchor[anchor.lower().encode()].append(detector)
-        self._anchors = BytesAhoCorasick(list(by_anchor), implementation=Implementation.DFA)
+        self.anchors = Anchors(list(by_anchor))
         self._detectors = list(by_anchor.values())
 
     def text(self, text: str) -> str:
@@ -115,8 +114,8 @@ class Redactor:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
         examined: dict[Detector, int] = {}
         for offset in range(0, len(data), _BYTES_AT_ONCE):  # a list of all anchors would keep the collector busy
-            stretch = data[offset : offset + _BYTES_AT_ONCE + _LONGEST_ANCHOR].lower()
-            for index, start, _ in self._anchors.find_matches_as_indexes(stretch, overlapping=True):
+            stretch = data[offset : offset + _BYTES_AT_ONCE + _LONGEST_ANCHOR]
+            for index, start, _ in self.anchors.found_in(stretch):
                 at = offset + start
                 for detector in self._detectors[index] if start < _BYTES_AT_ONCE else ():
                     if at >= examined.get(detector, 0):
