@@ -27,5 +27,7 @@ class Catalogue(Struct, frozen=True, eq=False):
 
     def unknown(self, name: str, config: Config) -> str | None:
         """What to say if no group and no rule has this name."""
+        if any(name == group.name for group in self.groups):  # the rules of some take a while to load
+            return None
         known = {each for group in self.groups for each in (group.name, *group.rules(config))}
         return None if name in known else f"there is no rule or group `{name}`; {suggestion(name, known)}"

@@ -58,6 +58,6 @@ def _with_names(reader: Reader, names: Filters) -> Condition:
         return NO_ROW
     if sum(count for _, count in days) >= _FEW_ON_THEIR_DAYS:
         return "timestamp < :after_last_day", {"after_last_day": days[0][0]}
-    sql = f"""SELECT id FROM (SELECT DISTINCT timestamp AS day {summed}) CROSS JOIN calls
+    sql = f"""SELECT id FROM (SELECT DISTINCT timestamp AS day {summed}) CROSS JOIN calls INDEXED BY calls_by_time
         WHERE timestamp >= day AND timestamp < {_DAY_AFTER.format("day")} AND {where}"""
     return with_ids(id for (id,) in reader.tuples(sql, parameters))
