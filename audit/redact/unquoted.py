@@ -7,11 +7,12 @@ from audit.redact.site import Site
 _MOST_BYTES_JUDGED = 400
 
 # How far a value reaches.
-_WORD = r"""(?x) (?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
+_UNBROKEN = r"""(?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
+_WORD = f"(?x) {_UNBROKEN}"
 _LINE = r"(?>[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
 _ELEMENT = r"(?>[^<>\s\]]++|\](?!\]>)|[ ](?=[^<\s]))++(?=\s{0,40}</|\]\]>)"
-_FIELD = rf"""(?x) (?> [^\s"'`;\\=]++ [ ] ){{1,8}}+ [^\s"'`;\\=]++ (?=[;"']) | (?:{_WORD.removeprefix("(?x)")})"""
+_FIELD = rf"""(?x) (?> [^\s"'`;\\=]++ [ ] ){{1,8}}+ [^\s"'`;\\=]++ (?=[;"']) | {_UNBROKEN}"""
 _DEFAULT = r"[^\s}]++"
 _COOKIES = r"""[\w.-]{1,80}+=[^\r\n"'\\]++"""
 
@@ -48,10 +49,8 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     is_count = not site.is_password and fits(r"-?\d{1,3}", first.rstrip(b","))
     if is_count or values.is_harmless(value) or values.is_keyword(first.partition(b"|")[0].rstrip(b".,;")):
         return []
-    if (
-        first != value and values.looks_like_password(first) and values.is_prose(value)
-    ):  # `password: hunter22 is the old one`
-        value = first
+    if first != value and values.looks_like_password(first) and values.is_prose(value):
+        value = first  # `password: hunter22 is the old one`
     end = match.start() + len(value)
     if site.is_loosely_tied:
         is_secret = values.looks_like_password(value) or _is_stated(site, value, end)

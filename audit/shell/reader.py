@@ -47,7 +47,7 @@ _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f"
 _TOO_LONG = f"is longer than {MAX_CHARS // 1_000_000} MB"
 _ASSISTANTS = ("claude", "claude-code", "codex", "gemini", "gemini-cli", "copilot")
 _FILTERS = frozenset({"base64", "iconv"})
-_MAX_COMMANDS_REREAD = 10_000  # in all further courses together
+_STEPS_FOR_COURSES = 25_000  # of all but the first together
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
 
 
@@ -68,16 +68,16 @@ def read(
     `narrow` chooses the parts of each script that are read.
     """
 
-    def read_in(course: Course) -> Reading:
+    def read_in(course: Course) -> _Reader:
+        reader = _Reader(match, course, infers, narrow)
         unseen = UNKNOWN if dialect == "powershell" else ""
-        shell = Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen)
-        return _Reader(match, course, infers, narrow).read_line(line, dialect, shell)
+        reader.read_line(line, dialect, Shell.starting(Whereabouts(), absolute(cwd, "/"), env, unseen))
+        return reader
 
-    first = Course(0, sees_the_disk=infers)
-    reading = read_in(first)
-    affordable = _MAX_COMMANDS_REREAD // (1 + len(reading.commands) + len(line) // 100)
-    for number in range(1, min(first.count, 1 + affordable)):
-        _add_news(reading, read_in(Course(number, sees_the_disk=infers)))
+    first = read_in(course := Course(0, sees_the_disk=infers))
+    reading, affordable = first.reading, _STEPS_FOR_COURSES // (1 + first.spent)
+    for number in range(1, min(course.count, 1 + affordable)):
+        _add_news(reading, read_in(Course(number, sees_the_disk=infers)).reading)
     reading.reached = reading.commands
     reading.commands = [each for each in reading.reached if not each.place.is_inferred]
     reading.gaps = [gap for gap in reading.gaps if gap.cause == "limit" or not gap.place.is_inferred]
@@ -120,7 +120,7 @@ class _Reader(Walker):
         super().__init__(match, course)
         self._infers, self._narrow, self._sources = infers, narrow, set[str | None]()
 
-    def read_line(self, line: str, dialect: Dialect, shell: Shell) -> Reading:
+    def read_line(self, line: str, dialect: Dialect, shell: Shell) -> None:
         try:
             if len(line) > MAX_CHARS:
                 raise LimitReached(_TOO_LONG)
@@ -129,7 +129,6 @@ class _Reader(Walker):
         except (LimitReached, RecursionError) as error:
             problem = str(error) if isinstance(error, LimitReached) else TOO_DEEP
             self.reading.gaps.append(Gap("limit", problem, line, shell.place))
-        return self.reading
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         name = words[0] if words else ""

@@ -43,7 +43,7 @@ class Walker:
         self.reading, self.files, self.expand = Reading(), Files(), Expander(self)
         self._steps, self._chars_left, self._match, self._rounds = _SPARE_STEPS, MAX_CHARS, match, 1
         self._tested: list[tuple[str, str]] = []  # each variable that a test vouches for, with its value before
-        self._exits = 0
+        self.spent = self._exits = 0
         self._course = course
         self._assigned: list[str] = []  # the names, in their order
 
@@ -56,8 +56,8 @@ class Walker:
         self._steps, self._chars_left = self._steps + granted, self._chars_left - granted
 
     def spend(self, steps: int) -> None:
-        self._steps -= steps
-        if self._steps < 0:
+        self.spent += steps
+        if self.spent > self._steps:
             raise LimitReached("unfolds into too many commands")
 
     def run(self, nodes: Iterable[Node], shell: Shell, stdin: str) -> str:

@@ -1,7 +1,7 @@
 import errno
 
 from audit.files import call_files
-from audit.guard import saved_elsewhere
+from audit.files.remote import around_call
 from tests.support.sshd import ON
 
 
@@ -46,7 +46,7 @@ def test_it_asks_where_the_copy_does_not_reach_the_disk(desk, monkeypatch):
 
 
 def test_no_copy_of_a_running_store_drops_the_question(desk, monkeypatch):
-    monkeypatch.setattr(saved_elsewhere, "can_take_back", lambda *_: True)
+    monkeypatch.setattr(around_call, "can_take_back", lambda *_: True)
     expected = {"/var/lib/redis": "ask", "/var/lib/kafka/*": "ask", "/var/vmail/ada": "ask", "/opt/crm/conf.d": "pass"}
     assert {path: desk.bash(f"ssh web1 'rm -r {path}'").decision for path in expected} == expected
 

@@ -70,6 +70,14 @@ def test_a_script_on_disk_is_read_with_its_arguments(tmp_path):
     assert (command.place.script, command.place.script_is_new) == (f"{tmp_path}/go.sh", False)
 
 
+def test_a_script_with_many_branches_is_not_read_for_each(tmp_path):
+    branches = "".join(f"{n}) d={n};; " for n in range(3000))
+    (tmp_path / "go.sh").write_text(f"case $1 in {branches} esac; ls $d")
+    reading = read("sh go.sh", str(tmp_path), ENV)
+    assert 2 < len(reading.commands) < 10
+    assert not reading.gaps
+
+
 def test_a_shell_script_is_found_through_path(tmp_path):
     (tmp_path / "go.sh").write_text("ls $1\n")
     assert last(f"PATH=/nowhere:{tmp_path}; go.sh x").words == ("ls", "x")
