@@ -42,6 +42,8 @@ def test_the_main_job_runs_on_the_oldest_sqlite(fresh):
     assert notes.read_text() == "before"
     assert fresh.json("query", "SELECT sqlite_version() AS version")[0]["version"].startswith("3.34")
     assert len(fresh.json("search", "disk full")) == 1
+    fresh.bash("ssh web1 uptime")
+    assert len(fresh.json("log", "--tool", "Bash", "--status", "pending", "--target", "web*")) == 1
     fresh.configure(f'[server]\nurl = "sqlite:///{fresh.root}/central.db"')
     for command in ("report", "log", "rebuild", "sync", "verify --server", "prune --before 2020-01-01 --yes"):
         fresh.audit(*command.split())
