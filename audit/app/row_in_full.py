@@ -19,6 +19,8 @@ def in_full(home: Home, history: History, id: int) -> Row:
     row |= {"prompt": history.prompt_of(row), "calls": []}
     if not history.journal:
         return row | {"files": history.versions_of_call(row)}
+    if not history.files_of([row]):
+        return row | {"files": []}
     from audit.files.summary import file_changes  # with the redactor
     from audit.recording.redactors import redactor_for
 
