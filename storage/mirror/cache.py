@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from storage.disk import open_private
+from storage.disk import flush, open_private
 
 CacheError = sqlite3.Error
 
@@ -46,6 +46,15 @@ def connect(path: str, schema: str, *, outlasts_a_crash: bool = True) -> sqlite3
     if len(_open) > _KEPT_OPEN:
         del _open[next(iter(_open))]
     return known.db
+
+
+def close_and_flush(path: str) -> None:
+    """In this order: closing any descriptor of the file would drop the connection's locks."""
+    if known := _open.pop(path, None):
+        known.db.close()
+    for part in _PARTS:
+        with suppress(OSError):
+            flush(path + part)
 
 
 def close_deleted() -> None:

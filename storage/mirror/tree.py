@@ -105,6 +105,10 @@ class TreeFile:
         self._unpacked.cache_clear()
         self._execute("INSERT INTO status VALUES (?, ?, ?, 0, ?, 0)", (os.urandom(8).hex(), root, settings, problem))
 
+    def put_off_flushes(self) -> None:
+        """Until `cache.close_and_flush`."""
+        self._execute("PRAGMA synchronous = OFF")
+
     def mark_complete(self) -> None:
         self._execute("UPDATE status SET is_complete = 1 WHERE NOT is_complete")
 

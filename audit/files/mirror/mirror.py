@@ -46,7 +46,7 @@ class Mirror:
         self._on_pause: Callable[[], object] = lambda: None
         self._deadline, self._watcher = math.inf, watcher.shared
         self._room: int | None = None
-        self._has_made_room = self._is_watching = False
+        self._has_made_room = self._is_watching = self._is_job = False
         self.id = ""
         self.file: TreeFile
 
@@ -104,11 +104,12 @@ class Mirror:
 
     def run_job(self) -> None:
         """It ends early once the mirrors are gone. Without a watcher, it gives way to a job that has one."""
-        self._on_pause = self._give_way
+        self._on_pause, self._is_job = self._give_way, True
         lock = self._job_lock(watching=bool(self._watcher))
         with suppress(OSError, Unavailable), file_lock(lock, _LOCK_PATIENCE), self.locked(_JOB_PATIENCE):
             self.refresh()
             self.drop_garbage()
+        cache.close_and_flush(self._path)
 
     def drop_garbage(self) -> None:
         self.file.drop_garbage(self.shelf.marks().earliest(self.key))
@@ -170,6 +171,8 @@ class Mirror:
         touched = self._watcher.touched(self.key, f"{self.id} {_inode(self.root)}") if self._watcher else {self.key: 0}
         if not touched:
             return
+        if self._is_job and not status.is_complete:  # calls wait for the first build, but need not wait for the disk
+            self.file.put_off_flushes()
         try:
             self._scan(touched)
         except _Overflow:
