@@ -27,8 +27,8 @@ REVISION = "j001"
 COMMAND_PATIENCE = 10.0
 # A long job holds the lock for a slice and then pauses; without the pause a waiting hook starves.
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
-# Long slices write far less, but a hook that meets the commit of one waits for it. So they are for an idle journal.
-IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 2.0, 1800 * 10**6
+# A slice that a knock can end may be longer, and then writes far less. But a hook waits for its commit.
+BUSY_SLICE_SECONDS, IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 0.1, 2.0, 1800 * 10**6
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
 _STEPS = 8  # of a slice that folds; it looks at that file after each
 _EVENTS_PER_STATEMENT = 16  # because of the triggers, each statement copies the pages that it changes
@@ -89,18 +89,18 @@ class Journal:
         remaining, is_done = iter(groups), False
         with self._in_bulk():
             while not is_done:
-                is_done = self._append_slice(remaining)
-                time.sleep(PAUSE_SECONDS)  # also after the last, since the caller may come back at once
+                with self._giving_way():
+                    is_done = self._append_slice(remaining)
 
     def catch_up(self, on_progress: OnProgress | None = None) -> None:
         """Take in the spool and bring the derived tables up to the last event."""
         with self._in_bulk() if self._reset_outdated_tables() else nullcontext():
             while self.is_behind():
                 self._reset_outdated_tables()  # another job may have begun a rebuild
-                self._catch_up_slice()
+                with self._giving_way():
+                    self._catch_up_slice()
                 if on_progress:
                     on_progress(fold.position(self.reader()), self.reader().head()[0])
-                time.sleep(PAUSE_SECONDS)
 
     def is_behind(self) -> bool:
         return bool(self.spool.waiting()) or not fold.is_current(self.reader())
@@ -180,7 +180,15 @@ class Journal:
             self._lock_path.touch(0o600)
 
     def _last_knock(self) -> int:
-        return self._lock_path.stat().st_mtime_ns
+        return self._lock_path.stat().st_mtime_ns if self._lock_path.exists() else 0
+
+    @contextmanager
+    def _giving_way(self) -> Iterator[None]:
+        """Around a slice: whoever has knocked meanwhile gets the lock next."""
+        knock = self._last_knock()
+        yield
+        if self._last_knock() != knock:
+            time.sleep(PAUSE_SECONDS)
 
     def _open(self, patience: float) -> Reader:
         self._opened_inode = _inode(self.path)
@@ -238,7 +246,7 @@ class Journal:
         """Yields the seconds of each step that a long job may take before it gives up the lock."""
         if self.is_idle:
             self.is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
-        seconds = IDLE_SLICE_SECONDS if self.is_idle else SLICE_SECONDS
+        seconds = IDLE_SLICE_SECONDS if self.is_idle else BUSY_SLICE_SECONDS
         deadline, knock = time.monotonic() + seconds, self._last_knock()
         yield seconds / _STEPS
         while self._last_knock() == knock:

@@ -1,7 +1,7 @@
 """Judging a call as a hook would, with nothing run and nothing recorded."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from audit.model.verdict import Verdict
 from audit.rules.checks import Check
 from audit.rules.context import Context, Outbox
 from audit.rules.policy import Policy
+from audit.shell.reader import read
 from audit.system.home import Home
 from storage.event import NewEvent
 from storage.journal import Journal
@@ -54,6 +55,7 @@ class Trial:
         self._of_calls = [check for check in _OF_CALLS if check.is_in_use(self._policy)]
         in_use = (check for check in CHECKS if check.is_in_use(self._policy))
         self._before_calls = [check for check in in_use if "before" in check.moments]
+        self._read = lru_cache(maxsize=128)(partial(read, env=env))  # assistants repeat their commands
         self.notices: dict[str, None] = {}  # of all calls so far, each once
 
     @cached_property
@@ -75,6 +77,7 @@ class Trial:
             journal=self._journal,
             outbox=Outbox(NewEvent(call.event, {}, event_id="trial", time_us=time_us)),
             is_replay=is_replay,
+            cached_read=self._read if is_replay else None,
         )
         outcome = Tried(*judge(context, checks))
         self.notices |= dict.fromkeys(context.outbox.notices)

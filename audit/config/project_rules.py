@@ -21,7 +21,7 @@ class _ProjectFile(Section, frozen=True):
 def project_rules(project: str) -> tuple[tuple[UserRule, ...], str | None]:
     """The rules that count, and what is wrong with the file, if anything is."""
     path = f"{project}/{PROJECT_FILE}"
-    if not os.path.isfile(path):
+    if not (os.access(path, os.F_OK) and os.path.isfile(path)):  # the first says "no" without an exception
         return (), None
     if os.path.getsize(path) > _MAX_PROJECT_BYTES:
         return (), f"{path} is larger than {_MAX_PROJECT_BYTES // 1000} kB, so its rules are ignored; shorten it"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from msgspec import Struct, field
@@ -56,6 +57,7 @@ class Context(Struct, frozen=True, kw_only=True):
     outbox: Outbox
     is_replay: bool = False
     allow_seconds: Callable[[float], None] = lambda _: None  # call it before work that may outlast two seconds
+    cached_read: Callable[..., Reading] | None = None  # where no call can change the files that the next one reads
     _derived: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -138,4 +140,5 @@ def _reading(context: Context) -> Reading:
         return Reading()
     if _CHARS_PER_SECOND < len(run.command) <= MAX_CHARS:
         context.allow_seconds(3 + len(run.command) / _CHARS_PER_SECOND)
-    return read(run.command, context.call.cwd, context.env, dialect=run.dialect, infers=context.call.moment == "before")
+    read_line = context.cached_read or partial(read, env=context.env)
+    return read_line(run.command, context.call.cwd, dialect=run.dialect, infers=context.call.moment == "before")

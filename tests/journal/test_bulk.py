@@ -45,7 +45,7 @@ def test_slices_are_short_once_a_hook_has_come_between_two(recording, monkeypatc
             yield [NewEvent("Filler")]
 
     monkeypatch.setattr(writing, "IDLE_SLICE_SECONDS", 3600)
-    monkeypatch.setattr(writing, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(writing, "BUSY_SLICE_SECONDS", 0)
     with recording() as recorder:
         committed = []
         recorder.writer.append_groups(groups())
