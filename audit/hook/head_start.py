@@ -16,7 +16,7 @@ from audit.hook import registration
 from audit.system.home import Home
 from storage.disk import flush
 
-_LOAD = "import sys,encodings;sys.path[:0]=sys.argv[1:3];import launcher;print(encodings.__cached__)"
+_LOAD = "import sys,encodings;sys.path[:0]=sys.argv[1:3];import launcher;print(encodings.__spec__.cached)"
 
 
 def offer(home: Home) -> None:
@@ -27,7 +27,7 @@ def offer(home: Home) -> None:
 def _flush_ahead(home: Home) -> None:
     from inotify_simple import INotify, flags
 
-    with suppress(OSError), INotify() as starts, home.worker_pid.open("rb") as any_file:
+    with suppress(OSError, subprocess.CalledProcessError), INotify() as starts, home.worker_pid.open("rb") as any_file:
         starts.add_watch(_first_module(home), flags.OPEN)
         while os.read(starts.fileno(), 4096):
             os.fdatasync(any_file.fileno())
@@ -39,7 +39,7 @@ def _first_module(home: Home) -> Path:
     done = subprocess.run(
         [registration.interpreter(), *options, "-c", _LOAD, registration.CODE_FOLDER, home.data],
         capture_output=True,
-        check=False,
+        check=True,
         close_fds=False,  # with the worker's lock, so that whoever stops the worker waits for this too
         umask=0o077,
     )
