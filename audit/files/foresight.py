@@ -8,6 +8,7 @@ from audit.model.call import Call
 from audit.model.command import Command, Glob, Reading, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.git import GitCall
+from audit.shell.options import split
 from audit.shell.read_only import only_reads
 
 _PLAIN_WRAPPERS = frozenset("sudo env time timeout nice nohup command builtin exec eval bash sh dash zsh ssh".split())
@@ -61,6 +62,15 @@ def is_wholly_known(call: Call, reading: Reading) -> bool:
     return len(changes) < 2 or not any(_depends_on_the_disk(effect) for each in changes for effect in each)
 
 
+def makes_hard_links(command: Command) -> bool:
+    """What is then written under the new name changes a file that neither the words nor inotify name."""
+    if command.program == "ln":
+        return not split(command.args).has("-s --symbolic")
+    if command.program == "cp":
+        return split(command.args).has("-l --link")
+    return command.program == "link"
+
+
 def _changes_here(command: Command) -> list[Effect]:
     return effects_of(command).changes if command.is_local else []
 
@@ -86,7 +96,7 @@ def _writes_more(command: Command) -> bool:
     if program == "git" and GitCall.of(command).name in _RUN_GIT_HOOKS:
         return True
     has_output = program in _WITH_OUTPUT_OPTIONS and any(re.match(_OUTPUT_OPTIONS, word) for word in command.args)
-    return has_output or program in _RUN_MORE or "-delete" in command.args
+    return has_output or program in _RUN_MORE or "-delete" in command.args or makes_hard_links(command)
 
 
 def _is_plain(word: str) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 
 from audit.files import permission_wait, permissions
 from audit.files.attribution import END_SECONDS, Observer, next_beginning, of_what_goes_on
-from audit.files.foresight import is_wholly_known, may_change_files
+from audit.files.foresight import is_wholly_known, makes_hard_links, may_change_files
 from audit.files.mirror import watcher
 from audit.files.mirror.mirror import Mirror, Unavailable
 from audit.files.mirror.trees import trees_for
@@ -93,6 +93,8 @@ def end(context: Context, saved: Mapping[str, State], *, is_running: bool) -> li
     for mark in marks:
         _take_time(context)
         try:
+            if any(map(makes_hard_links, context.reading.commands)):
+                observer.mirror(os.fsdecode(mark.root)).doubt_the_watch()
             mirror, aftermath = observer.end(mark, context.outbox.event, listed, call.ran_ms)
         except Unavailable:
             _note(context, watched=False)

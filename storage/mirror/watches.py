@@ -25,7 +25,10 @@ class WatchFile:
     def add_tree(self, root: bytes, identity: str, *, is_blind: bool) -> None:
         with cache.transaction(self._db):
             self._db.execute("REPLACE INTO trees VALUES (?, ?, ?)", (root, identity, is_blind))
-            self._db.execute("REPLACE INTO touched (root, path) VALUES (?1, ?1)", (root,))
+            self.touch_all(root)
+
+    def touch_all(self, root: bytes) -> None:
+        self._db.execute("REPLACE INTO touched (root, path) VALUES (?1, ?1)", (root,))
 
     def give_up(self, root: bytes) -> list[int]:
         """Returns the watches that no other tree needs."""

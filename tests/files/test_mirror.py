@@ -347,6 +347,18 @@ def test_a_write_through_a_hard_link_outside_the_project_is_seen(served):
     assert served.tree() == before
 
 
+@pytest.mark.parametrize("link", ["ln", "link", "cp -l"])
+@pytest.mark.parametrize(
+    "rest", ["twin; echo x >> twin", "twin; echo x >> twin; rm twin", "../twin; echo x >> ../twin"]
+)
+def test_a_write_through_a_hard_link_of_the_same_call_is_undone(served, link, rest):
+    served.script("true")
+    before = served.tree()
+    served.shell(f"{link} a.txt {rest}")
+    served.audit("undo", "--yes")
+    assert served.tree() == before
+
+
 def test_a_prompt_that_waits_for_force_names_the_one_before(project):
     project.write_by_tool("bad", "x")
     project.prompt("serve")

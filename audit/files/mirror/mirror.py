@@ -128,6 +128,11 @@ class Mirror:
         """Whether the disk could take all that it holds once more."""
         return room_for_contents(self.shelf.folder, _SPARE_BYTES) > cache.size(self._path)
 
+    def doubt_the_watch(self) -> None:
+        if self._watcher:
+            with self.locked(_LOCK_PATIENCE):
+                self._watcher.doubt(self.key)
+
     def watch(self, path: bytes) -> None:
         if self._is_watching and self._watcher:
             self._is_watching = self._watcher.watch(self.key, path)

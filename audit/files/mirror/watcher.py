@@ -45,6 +45,11 @@ class Watcher:
             touched = book.touched(root)
         return {root: max(touched.values(), default=0)} if is_blind else touched
 
+    def doubt(self, root: bytes) -> None:
+        """Have the whole tree scanned next time."""
+        with self._locked():
+            WatchFile(self.file).touch_all(root)
+
     def forget(self, root: bytes, touched: dict[bytes, int]) -> None:
         with self._locked():
             WatchFile(self.file).forget_touched(root, max(touched.values()))
