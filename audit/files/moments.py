@@ -94,7 +94,7 @@ def end(context: Context, saved: Mapping[str, State], *, is_running: bool) -> li
         _take_time(context)
         try:
             if any(map(makes_hard_links, context.reading.commands)):
-                observer.mirror(os.fsdecode(mark.root)).doubt_the_watch()
+                observer.mirror(os.fsdecode(mark.root)).doubt_the_watch(END_SECONDS)
             mirror, aftermath = observer.end(mark, context.outbox.event, listed, call.ran_ms)
         except Unavailable:
             _note(context, watched=False)

@@ -128,9 +128,9 @@ class Mirror:
         """Whether the disk could take all that it holds once more."""
         return room_for_contents(self.shelf.folder, _SPARE_BYTES) > cache.size(self._path)
 
-    def doubt_the_watch(self) -> None:
+    def doubt_the_watch(self, seconds: float) -> None:
         if self._watcher:
-            with self.locked(_LOCK_PATIENCE):
+            with self.locked(seconds):
                 self._watcher.doubt(self.key)
 
     def watch(self, path: bytes) -> None:
