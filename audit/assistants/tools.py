@@ -3,19 +3,21 @@
 import os
 import re
 import shlex
+from functools import lru_cache
 from typing import Any
 
 from audit.model.actions import Action, Edit, FileEdit, Other, Read, Run, Sql
 from audit.model.command import absolute
+from audit.model.patterns import LazyPattern
 from audit.model.payloads import text_of
 
-_PATH_FIELD = r"(?i)(.*_|[a-z]*)(paths?|file|filename|dir|directory)|source|destination"
+_PATH_FIELD = LazyPattern(r"(?i)(.*_|[a-z]*)(paths?|file|filename|dir|directory)|source|destination")
 _COMMAND_FIELDS = ("command", "cmd", "commands", "command_line", "commandLine", "shell_command", "cmdString")
 _FOLDER_FIELDS = ("cwd", "workdir", "working_directory", "workingDirectory", "workingDir", "directory")
 _HOST_FIELDS = ("host", "hostname", "hostAlias", "server", "connectionName", "connection", "node", "container")
 _ELSEWHERE_FIELDS = (*_HOST_FIELDS, "repo", "repository", "bucket", "url")
 _CONTENT_FIELDS = ("content", "contents", "file_text")
-_CHANGE_FIELD = r"(?i)edits|patch|diff|replace(ment)?|new_?(str|string|text|content)"
+_CHANGE_FIELD = LazyPattern(r"(?i)edits|patch|diff|replace(ment)?|new_?(str|string|text|content)")
 
 # Words in the names of tools and servers.
 _READING = frozenset("grep glob ls lsp read get list search stat find view tree info".split())
@@ -29,18 +31,18 @@ _DATABASE = r"(?i)sql|postgres|maria|supabase|neon|database|clickhouse|snowflake
 
 def usual_action(tool: str, given: dict[str, Any], cwd: str, server: str = "") -> Action:
     """`tool` is the name without that of its server."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", tool)]
+    words = _words_of(tool)
     paths = paths_in(given, cwd)
     if _ONLY_TALKING.isdisjoint(words):
-        if statement := _statement(f"{server} {' '.join(words)}", given):
+        if statement := _first(given, _statement_fields(server, tool)):
             return Sql(statement, paths)
-        if command := _command(given, paths):
+        if not given.keys().isdisjoint(_COMMAND_FIELDS) and (command := _command(given, paths)):
             is_remote = re.search(_REMOTE, f"{server} {tool}")
             host = _first(given, _HOST_FIELDS) or ((server or tool) if is_remote else None)
             return Run.at(command, _first(given, _FOLDER_FIELDS), host)
     content = _first(given, _CONTENT_FIELDS)
-    has_changes = content is not None or any(re.fullmatch(_CHANGE_FIELD, name) for name in given)
-    verb = next((word for word in words if word in _READING | _WRITING), None)
+    has_changes = content is not None or any(map(_CHANGE_FIELD.fullmatch, given))
+    verb = next((word for word in words if word in _READING or word in _WRITING), None)
     is_reader = verb in _READING and "and" not in words
     if given.get("command") == "view" or (is_reader and not has_changes):
         return Read(paths)
@@ -50,9 +52,16 @@ def usual_action(tool: str, given: dict[str, Any], cwd: str, server: str = "") -
     return Other(paths, content or "")
 
 
-def _statement(name: str, given: dict[str, Any]) -> str | None:
+@lru_cache
+def _words_of(tool: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", tool))
+
+
+@lru_cache
+def _statement_fields(server: str, tool: str) -> tuple[str, ...]:
     """Elsewhere than in a database, a query is a search."""
-    return _first(given, ("sql", "query", "statement") if re.search(_DATABASE, name) else ("sql",))
+    is_database = re.search(_DATABASE, f"{server} {' '.join(_words_of(tool))}")
+    return ("sql", "query", "statement") if is_database else ("sql",)
 
 
 def _command(given: dict[str, Any], paths: tuple[str, ...]) -> str | None:
@@ -69,11 +78,11 @@ def _command(given: dict[str, Any], paths: tuple[str, ...]) -> str | None:
 
 
 def _first(given: dict[str, Any], names: tuple[str, ...]) -> str | None:
-    return next((text for name in names if (text := text_of(given, name)) is not None), None)
+    return next((text for name in names if name in given and (text := text_of(given, name))), None)
 
 
 def paths_in(given: dict[str, Any], cwd: str) -> tuple[str, ...]:
-    values = [value for name, value in given.items() if re.fullmatch(_PATH_FIELD, name)]
+    values = [value for name, value in given.items() if _PATH_FIELD.fullmatch(name)]
     texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
     return tuple(path_at(text, cwd) for text in texts if isinstance(text, str) and text)
 

@@ -53,6 +53,7 @@ _HARMLESS |= {
     for key in ("key", "keys")
 }
 _NAMING_KEYS = ("name", "key", "Name", "Key", "ParameterKey")
+_VALUE_KEYS, _DATA_KEYS = ("value", "Value", "ParameterValue"), ("data", "stringData")
 
 _ANCHORS = "pass pw secret token key auth bearer cred cookie psk kennwort sig salt hmac jwt sessid sessionid".split()
 _ANCHORS += ["pepper", *(f"pat{end}" for end in "=: \"'`")]
@@ -70,13 +71,16 @@ class Names:
 
     def in_object(self, key: str, fields: Mapping[str, Any]) -> Secrecy:
         """Also for what its siblings mark as secret, like the `value` of `{"name": "DB_PASSWORD", "value": …}`."""
-        if key in ("value", "Value", "ParameterValue"):
+        if key in _VALUE_KEYS:
             if "full-tokenid" in fields or fields.get("Type") == "SecureString" or fields.get("sensitive") is True:
                 return Secrecy.ALWAYS
             key = next((name for each in _NAMING_KEYS if isinstance(name := fields.get(each), str)), key)
-        elif key in ("data", "stringData") and fields.get("kind") == "Secret":
+        elif key in _DATA_KEYS and fields.get("kind") == "Secret":
             return Secrecy.ALWAYS
         return self.secrecy(key[-_MAX_NAME_CHARS:])
+
+    def is_never_secret(self, key: str) -> bool:
+        return key not in _VALUE_KEYS + _DATA_KEYS and not self.in_object(key, {})
 
     def _secrecy(self, name: str) -> Secrecy:
         if not self._own and not _has_an_anchor(name):

@@ -135,7 +135,7 @@ class _Walk:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._seen: dict[str, str] = {}
-        self._detected: dict[bytes, list[Span]] = {}
+        self._detected: dict[str, list[Span]] = {}
         self._plain_keys = redactor.plain_keys(redactor.known.edition)
         self.found: list[bytes] = []
 
@@ -152,7 +152,7 @@ class _Walk:
                 data = text.encode()
             except UnicodeEncodeError:
                 return self.text(encoded(text).decode())
-            spans = self._spans(data)
+            spans = self._spans(text, data)
             self._seen[text] = masked(data, spans) if spans else text
         return self._seen[text]
 
@@ -166,7 +166,8 @@ class _Walk:
         starts = array("q", accumulate((len(encoded(line)) + 1 for line in lines), initial=0))
         spans: defaultdict[int, list[Span]] = defaultdict(list)
         for separator in separators:
-            for start, end in self._spans(encoded(separator.join(lines))):
+            whole = separator.join(lines)
+            for start, end in self._spans(whole, encoded(whole)):
                 for at in range(bisect(starts, start) - 1, bisect(starts, end - 1)):
                     first, last = max(start, starts[at]), min(end, starts[at + 1] - 1)
                     if first < last:
@@ -190,9 +191,9 @@ class _Walk:
             return self.lines(value, "\n " if are_words else "\n")
         return [self.value(item, key, secrecy, depth + 1) for item in value]
 
-    def _spans(self, data: bytes) -> list[Span]:
-        if (detected := self._detected.get(data)) is None:
-            detected = self._detected[data] = self._redactor.detected(data)
+    def _spans(self, text: str, data: bytes) -> list[Span]:
+        if (detected := self._detected.get(text)) is None:
+            detected = self._detected[text] = self._redactor.detected(data)
         return self._noted(data, detected)
 
     def _noted(self, data: bytes, detected: list[Span]) -> list[Span]:
@@ -208,21 +209,22 @@ class _Walk:
         return MASK
 
     def _key(self, key: str) -> str:
+        """A plain one neither is a secret nor announces one."""
         name = self.text(key)
-        if name == key and len(key) < _SHORT_BYTES and len(self._plain_keys) < _MAX_PLAIN_KEYS:
+        has_room = len(key) < _SHORT_BYTES and len(self._plain_keys) < _MAX_PLAIN_KEYS
+        if name == key and has_room and self._redactor.names.is_never_secret(key):
             self._plain_keys.add(key)
         return name
 
     def _object(self, fields: dict[str, Any], secrecy: Secrecy, depth: int) -> dict[str, Any]:
         copy: dict[str, Any] = {}
         for key, item in fields.items():
-            name = key if key in self._plain_keys else self._key(key)
+            if key in self._plain_keys and not secrecy and key not in copy:
+                copy[key] = self.text(item) if type(item) is str else self.value(item, key, secrecy, depth)
+                continue
+            name = self._key(key)
             name = f"{name} {len(copy)}" if name in copy else name
-            own = self._redactor.names.in_object(key, fields)
-            if own or secrecy:
-                copy[name] = self.value(item, key, max(secrecy, own), depth)
-            else:
-                copy[name] = self.text(item) if type(item) is str else self.value(item, key, own, depth)
+            copy[name] = self.value(item, key, max(secrecy, self._redactor.names.in_object(key, fields)), depth)
         return copy
 
 

@@ -29,13 +29,28 @@ def serialize(redacted: Any) -> tuple[bytes, int]:
         omitted += lost
         return kept
 
-    data = msgspec.json.encode(with_strings_changed(redacted, kept_of, keys=True))
+    has_long_texts = _has_long_texts(redacted)
+    data = msgspec.json.encode(with_strings_changed(redacted, kept_of, keys=True) if has_long_texts else redacted)
     chars = len(data if data.isascii() else data.decode()) + omitted
     return (msgspec.json.encode(_truncated(redacted)) if len(data) > MAX_COLLECTION_BYTES else data), chars
 
 
 def was_cut(text: str) -> bool:
     return text[-_MARK_CHARS:].startswith(_MARK.partition("{")[0]) and text.endswith("]")
+
+
+def _has_long_texts(value: Any) -> bool:
+    values = [value]
+    for each in values:  # which grow meanwhile
+        if isinstance(each, str):
+            if len(each) > MAX_CHARS:
+                return True
+        elif isinstance(each, dict):
+            values += each
+            values += each.values()
+        elif isinstance(each, list):
+            values += each
+    return False
 
 
 def _truncated(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """The events that an import appends."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -14,6 +15,8 @@ from storage.reader import Reader
 from storage.reads import imports
 
 PROMPT, CALL, READ = "ImportedPrompt", "ImportedCall", "TranscriptRead"
+
+_origin = cache(origin)  # which asks the kernel
 
 
 class Harvest(NamedTuple):
@@ -30,7 +33,7 @@ def imported(type: str, assistant: str, session: str, time_us: int, call: CallFa
     what = f"answer {call['status']}" if call["stage"] == "answer" else "request pending"
     source = f"{type} {what} {call.get('id') or call.get('uuid')} {session}"
     event_id = f"{time_us:014x}{sha256_of(source.encode())[:18]}"
-    facts = {**origin(), "assistant": assistant, "source": "import", "session": session, "calls": [call]}
+    facts = {**_origin(), "assistant": assistant, "source": "import", "session": session, "calls": [call]}
     return NewEvent(type, facts, event_id=event_id, time_us=time_us)
 
 

@@ -57,6 +57,14 @@ def test_a_similar_key_takes_nothing(key):
 )
 def test_siblings_can_mark_a_secret(fields, secret):
     assert stored(fields) == fields | {secret: MASK}
+    assert stored([{secret: "other"}, fields]) == [{secret: "other"}, fields | {secret: MASK}]
+
+
+def test_a_plain_key_holds_a_secret_below_a_secret_name():
+    assert stored([{"main": "other"}, {"passwords": {"main": "plain"}}]) == [
+        {"main": "other"},
+        {"passwords": {"main": MASK}},
+    ]
 
 
 def test_a_private_key_in_the_lines_of_a_patch():

@@ -12,17 +12,23 @@ class UsageReader:
     def __init__(self, since_us: int = 0) -> None:
         self._since_us = since_us
         self._responses: dict[str, Response] = {}
+        self._latest: tuple[object, ...] = ()
         self.readings: dict[str, Reading] = defaultdict(Reading)  # by session
 
     def take(self, said: Said) -> None:
         line = said.line
-        if line.type == "assistant":
+        if line.type == "assistant" and not self._is_repeat(said):
             for response in _responses(said):
                 self._keep_largest(said.session, response)
         # A total from before `since` would bring in all the responses that are left out.
         elif line.type == "cost-state" and line.model_usage and (line.start_time or 0) * 1000 >= self._since_us:
             models = {model: _total(usage) for model, usage in line.model_usage.items()}
             self.readings[said.session].totals.append(Total(said.time_us, models, line.start_time))
+
+    def _is_repeat(self, said: Said) -> bool:
+        message, before = said.message, self._latest
+        self._latest = message.id, said.line.request_id, said.session, message.model, message.stop_reason, message.usage
+        return bool(message.id) and self._latest == before
 
     def _keep_largest(self, session: str, response: Response) -> None:
         """A response is written once for each of its content blocks, the first times with part of its output."""
