@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import closing
+from itertools import islice
 
 from audit.recording.attaching import attach
 from storage.call_facts import tool_request
@@ -50,6 +51,6 @@ def fill(machine):
         history = _history(machine)
         for _ in range(0, EVENTS, _BATCH):
             with journal.transaction() as reader:
-                insert_new(reader, (event for _, event in zip(range(_BATCH), history, strict=False)))
+                insert_new(reader, list(islice(history, _BATCH)))
         journal.catch_up()
         journal.checkpoint()

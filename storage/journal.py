@@ -40,7 +40,7 @@ _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
 _BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -64000", "journal_size_limit = 100000000")
 _USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000", "journal_size_limit = 8388608")
-_HAS_EVENT = "SELECT 1 FROM events WHERE event_id = ?"
+_STORED_IDS = "SELECT event_id FROM json_each(?) CROSS JOIN events ON event_id = value"
 _RECENT_HOOK = """SELECT 1 FROM (SELECT time_us, facts FROM events ORDER BY seq DESC LIMIT 100)
     WHERE time_us > ? AND INSTR(facts, '"moment":')"""
 
@@ -284,13 +284,15 @@ class Journal:
         return False
 
 
-def insert_new(reader: Reader, events: Iterable[NewEvent]) -> None:
+def insert_new(reader: Reader, events: Sequence[NewEvent]) -> None:
     """Chain the events to the head, inside the caller's transaction."""
     seq, previous = reader.head()
+    ids = msgspec.json.encode([new.event_id for new in events]).decode()
+    stored = {id for (id,) in reader.db.execute(_STORED_IDS, (ids,))}
     chain: dict[str, Event] = {}
     contents: list[Content] = []
     for new in events:
-        if new.event_id in chain or reader.db.execute(_HAS_EVENT, (new.event_id,)).fetchone():
+        if new.event_id in chain or new.event_id in stored:
             continue
         seq += 1
         columns = seq, new.event_id, FORMAT, new.time_us, new.type, msgspec.json.encode(new.facts).decode()

@@ -22,7 +22,7 @@ _MAX_PROCESSES = 8  # more than these only wait for the taker
 
 class Results(NamedTuple, Generic[Result]):
     in_order: Iterator[Result]
-    is_next_ready: Callable[[], bool] = lambda: False
+    is_next_ready: Callable[[float], bool] = lambda _: False  # within so many seconds
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def in_parallel(
     if len(batches) <= 1 or _has_threads():
         yield Results(map(job, batches))
         return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
     from multiprocessing import get_context
 
     gc.freeze()  # the collector would touch, and so copy, every page that the processes share
@@ -51,7 +51,7 @@ def in_parallel(
             yield msgspec.msgpack.decode(ahead.popleft().result(), type=kind)
 
     try:
-        yield Results(in_order(), lambda: bool(ahead) and ahead[0].done())
+        yield Results(in_order(), lambda seconds: bool(wait(list(islice(ahead, 1)), seconds).done))
     except BrokenExecutor:
         raise Failure("a process of this command was killed, perhaps for lack of memory; run it again") from None
     finally:

@@ -21,6 +21,7 @@ from storage.reads import imports
 from storage.usage_facts import Extent
 
 _BATCHES_DURING_A_COMMIT = 30
+_IDLE_WAIT_SECONDS = 0.1  # for the next harvest, which spares a commit
 
 
 def read_in(
@@ -44,9 +45,9 @@ def read_in(
             yield group
 
     def all_that_is_ready(first: list[Harvest]) -> Iterator[list[NewEvent]]:
-        """They are asked for under the lock, which must not wait for a harvest."""
+        """They are asked for under the lock, which must not wait for a harvest while hooks come."""
         yield from counted(first)
-        while found.is_next_ready():
+        while found.is_next_ready(_IDLE_WAIT_SECONDS if journal.is_idle else 0):
             yield from counted(next(remaining))
 
     first_seq, _ = journal.reader().head()

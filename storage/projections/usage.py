@@ -1,7 +1,5 @@
 """`token_usage`: one row per response of a model. `transcripts`: how far each file has been read."""
 
-from collections.abc import Iterator
-from itertools import count
 from sqlite3 import Connection
 from typing import Any
 
@@ -9,7 +7,7 @@ import msgspec
 
 from storage.clock import timestamp
 from storage.format1 import assistant_of
-from storage.projections.projection import Entry, Projection, insert_row
+from storage.projections.projection import Entry, Projection
 from storage.projections.remainders import remainders
 from storage.projections.rollups import TOKEN_COLUMNS, change_row
 from storage.projections.sessions import project_of
@@ -42,6 +40,10 @@ SCHEMA = (
 
 _KNOWN = f"""SELECT id, origin_seq, session_id, is_partial, {", ".join(TOKEN_COLUMNS.values())}
     FROM token_usage WHERE response_id = ?"""
+_NEW = f"""INSERT INTO token_usage (
+    timestamp, response_id, kind, session_id, agent_id, project, model, speed, is_partial, origin_item,
+    {", ".join(TOKEN_COLUMNS.values())}, host, user, assistant, origin_seq, changed_seq)
+    VALUES ({", ".join("?" * 21)}) ON CONFLICT (response_id) DO NOTHING"""
 _FORK = """INSERT INTO forks VALUES (?, ?, ?)
     ON CONFLICT (session_id, relative_id) DO UPDATE SET shared_until = MAX(shared_until, ?3)"""
 
@@ -68,26 +70,20 @@ class _Rows:
 
     def __init__(self, db: Connection, entry: Entry) -> None:
         self._db, self._entry = db, entry
-        self._items: Iterator[int] = count()
+        self._added = 0
         self.session: str = entry.facts["session"]
-        self._origin = {
-            "host": entry.facts.get("host"),
-            "user": entry.facts.get("user"),
-            "assistant": assistant_of(entry.facts),
-        }
+        self._origin = entry.facts.get("host"), entry.facts.get("user"), assistant_of(entry.facts), entry.seq, entry.seq
 
     def add_response(self, response: Response) -> None:
         """It counts once, for the session that was first to show it, and with the largest usage that was seen."""
         owner = response.session or self.session
-        if known := self._db.execute(_KNOWN, (response.id,)).fetchone():
-            id, origin_seq, owner, was_partial, *counts = known
+        if not self._insert(response, owner):
+            id, origin_seq, owner, was_partial, *counts = self._db.execute(_KNOWN, (response.id,)).fetchone()
             news = _counts(response) if response.size() > Tokens(*counts).size() else {}
             if was_partial and not response.is_partial:
                 news["is_partial"] = False
             if news:
                 self._change(id, origin_seq, news)
-        else:
-            self._insert(response, owner)
         if owner != self.session:
             time = timestamp(response.time_us)
             self._db.executemany(_FORK, [(owner, self.session, time), (self.session, owner, time)])
@@ -100,22 +96,25 @@ class _Rows:
         elif any(response.counts()):
             self._insert(response, response.session or self.session)
 
-    def _insert(self, response: Response, session: str) -> None:
-        entry = self._entry
-        row = {
-            "timestamp": timestamp(response.time_us),
-            "response_id": response.id,
-            "kind": response.kind,
-            "session_id": session,
-            "agent_id": response.agent,
-            "project": project_of(self._db, entry, session),
-            "model": response.model,
-            "is_partial": int(response.is_partial),
-            "origin_seq": entry.seq,
-            "origin_item": next(self._items),
-            "changed_seq": entry.seq,
-        }
-        insert_row(self._db, "token_usage", row | self._origin | _counts(response))
+    def _insert(self, response: Response, session: str) -> bool:
+        """False where it has a row already."""
+        row = (
+            timestamp(response.time_us),
+            response.id,
+            response.kind,
+            session,
+            response.agent,
+            project_of(self._db, self._entry, session),
+            response.model,
+            response.speed,
+            int(response.is_partial),
+            self._added,
+            *response.counts(),
+            *self._origin,
+        )
+        added = self._db.execute(_NEW, row).rowcount
+        self._added += added
+        return bool(added)
 
     def _change(self, id: int, origin_seq: int, changes: dict[str, Any]) -> None:
         changes |= {"changed_seq": self._entry.seq}

@@ -26,12 +26,10 @@ _CALLS_OF_EVENT = """
             AND changed AND NOT ignored AND json_extract(after_state, '$.by_product') IS NULL),
         kind = 'edit' AND EXISTS (SELECT 1 FROM file_changes WHERE call_id = calls.id
             AND NOT changed AND before_digest IS NOT NULL)
-    FROM calls
-    WHERE calls.id IN (
+    FROM (
         SELECT id FROM calls WHERE origin_seq = ?1
         UNION ALL SELECT id FROM calls WHERE changed_seq = ?1 AND changed_seq > origin_seq
-        UNION ALL SELECT ?2)
-    ORDER BY calls.id"""
+        UNION ALL SELECT ?2) CROSS JOIN calls USING (id)"""
 # One row at a time: a statement that writes several needs a journal of its own, which is slow in a long savepoint.
 _NOTE_CHANGE = """INSERT INTO last_changes VALUES (?1, ?2, ?3)
     ON CONFLICT (scope, place) DO UPDATE SET timestamp = ?3 WHERE timestamp < ?3"""

@@ -30,7 +30,7 @@ def test_a_fault_in_the_fold_keeps_the_rows_before_it_and_none_of_its_own(record
 def test_a_fold_past_its_deadline_goes_on_where_it_stopped(recording):
     with recording() as recorder:
         with recorder.writer.transaction() as reader:
-            writing.insert_new(reader, map(call, "abcde"))
+            writing.insert_new(reader, list(map(call, "abcde")))
             fold.advance(reader, deadline=0, at_least=2)
         assert len(recorder.rows()) == 2
         recorder.writer.catch_up()
