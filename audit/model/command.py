@@ -42,7 +42,7 @@ def emptied(text: str) -> str:
 def readable(text: str) -> str:
     if text.isascii():
         return str(text)
-    return re.sub(_NOT_KNOWN, "…", text.replace(REMOTE_HOME, "~").replace(SOME_FOLDER, "…"))
+    return re.sub(f"{_NOT_KNOWN}+", "…", text.replace(REMOTE_HOME, "~").replace(SOME_FOLDER, "…"))
 
 
 def absolute(path: str, cwd: str) -> str:

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 from audit.model.command import SOMETHING, UNKNOWN, Glob, emptied, is_known
 from audit.model.patterns import LazyPattern
+from audit.shell.arrays import NUMBER, element_of, keys_of
 from audit.shell.braces import expand_braces
 from audit.shell.state import Shell, Value
 from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, Word
@@ -16,7 +17,6 @@ from audit.shell.syntax import Computed, Parameter, Part, Quoted, Substitution, 
 _Piece = tuple[str, Literal["quoted", "bare", "loose", "break"]]
 
 _MAX_EDITED_CHARS = 300
-_NUMBER = r"-?[0-9]{1,6}"
 _WILDCARD = LazyPattern(r"[*?]|\[[^\]\[]+\]|[+@!]\(|^\($")
 _TILDE = r"(\w+=)?~([\w.-]*|\+)(?=/|\Z)"
 
@@ -79,6 +79,8 @@ class Expander:
 
     def _value(self, parameter: Parameter, shell: Shell) -> Value:
         found = _element(parameter, shell)
+        if parameter.operator == "!":
+            return keys_of(found)
         has_default = parameter.operator.endswith(("-", "=", "+"))  # and so does not stop under `set -u`
         otherwise = shell.unseen if has_default else shell.unset
         value = otherwise if found is None else found
@@ -110,14 +112,12 @@ def _element(parameter: Parameter, shell: Shell) -> Value | None:
         return value
     if "*" in (parameter.name, parameter.index):
         return value if parameter.operator == ":" else " ".join(value)
-    index = parameter.index or "0"
-    index = index if re.fullmatch(_NUMBER, index) else shell.text(index.removeprefix("$"))
-    return value[int(index)] if re.fullmatch(_NUMBER, index) and -len(value) <= int(index) < len(value) else UNKNOWN
+    return element_of(value, parameter.index or "0", shell)
 
 
 def _sliced(value: Value, bounds: str, parameter: Parameter) -> Value:
     """`${name:start:length}`."""
-    found = re.fullmatch(rf" ?({_NUMBER})(?::({_NUMBER}))?", bounds)
+    found = re.fullmatch(rf" ?({NUMBER})(?::({NUMBER}))?", bounds)
     if not found or (isinstance(value, str) and not is_known(value)):
         return UNKNOWN
     part = value[int(found[1]) :][: int(found[2]) if found[2] else None]

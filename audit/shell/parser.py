@@ -11,6 +11,7 @@ from audit.shell.syntax import (
     Branches,
     Computed,
     Conditional,
+    Entry,
     For,
     Function,
     Node,
@@ -44,6 +45,7 @@ _RESERVED = LazyPattern(
 )
 _SEPARATOR = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?(&&|\|\||\|&?|;(?![;&])|&|\n|)(?:(?<!\n) ++)?")
 _ASSIGNMENT = LazyPattern(rf"{_BLANKS}([A-Za-z_][A-Za-z0-9_]*+)(?:\[([^\]\n]{{0,200}})\])?(\+?)=")
+_KEY = LazyPattern(rf"{_BLANKS}\[([^\]\n]{{0,200}})\]=")
 _EMPTY_PARENTHESES = LazyPattern(r"[ \t]*\([ \t]*\)")
 _TIME_OPTIONS = LazyPattern(r"(?:[ \t]+(?:-p|--)(?=\s))*")
 _COPROCESS_NAME = LazyPattern(r"[ \t]+\w+[ \t]+(?=[{(])")
@@ -180,12 +182,14 @@ class _Parser(Scanner):
     def _assignment(self, head: re.Match[str]) -> Assignment:
         name, index, appends = head.groups()
         if index is not None:
-            return Assignment(name, ([Computed(self.expanding(index) + self.word())],), appends=True)
+            value: Word = [Computed(self.word())] if appends else simplified(self.word())
+            return Assignment(name, (Entry(self.expanding(index), value),), appends=True)
         if not self.take("("):
             return Assignment(name, simplified(self.word()), bool(appends))
-        elements = []
+        elements: list[Word | Entry] = []
         while not (self._skip_lines() and self.take(")")):
-            elements.append(self._word())
+            key = self.match(_KEY)
+            elements.append(Entry(self.expanding(key[1]), simplified(self.word())) if key else self._word())
         return Assignment(name, tuple(elements), bool(appends))
 
     def _redirection(self, token: re.Match[str]) -> Redirection:

@@ -25,6 +25,7 @@ from audit.model.command import (
     program_name,
     readable,
 )
+from audit.model.patterns import LazyPattern
 from audit.shell.builtins import BUILTINS
 from audit.shell.copies import COPYING
 from audit.shell.courses import Course
@@ -32,6 +33,7 @@ from audit.shell.inference import inferred_from
 from audit.shell.options import arguments_of, split, without_leading
 from audit.shell.outputs import output_of
 from audit.shell.parser import parse
+from audit.shell.read_only import words_read
 from audit.shell.scanner import TOO_DEEP
 from audit.shell.sql import ANY_CLIENT
 from audit.shell.state import Shell, inside
@@ -47,6 +49,8 @@ _INPUT_OPTIONS = {"psql": "-f --file", "sqlcmd": "-i", "at": "-f", "batch": "-f"
 _TOO_LONG = f"is longer than {MAX_CHARS // 1_000_000} MB"
 _ASSISTANTS = ("claude", "claude-code", "codex", "gemini", "gemini-cli", "copilot")
 _FILTERS = frozenset({"base64", "iconv"})
+_PICKING_LINES = frozenset({"head", "tail", "grep", "egrep", "fgrep", "sed"})
+_OPTION_OR_COUNT = LazyPattern(r"[-+]|\d+$")
 _STEPS_FOR_COURSES = 25_000  # of all but the first together
 _STDIN = ("/dev/stdin", "/dev/fd/0", "-")
 
@@ -172,12 +176,20 @@ class _Reader(Walker):
             return self._from_disk(path, Start("", shell.arguments), command, shell) or ""
         elif not is_known(name):
             shell.lose_track()
+            if whole := self.files.whole_behind(name):
+                self._start(Start("some lines", text=whole, is_inferred=True), command, shell)
             if not emptied(name) and (rest := list(dropwhile(lambda word: not emptied(word), words))):
                 self._start(Start("…", rest), command, shell)  # behind a word such as $SUDO
             return output_of(command)
         if self._infers and name:
             self._infer(command, shell)
-        return output_of(command)
+        output = output_of(command)
+        picks_lines = self._infers and output == UNKNOWN and command.program in _PICKING_LINES
+        return self.files.excerpt_of(self._input_of(command)) if picks_lines else output
+
+    def _input_of(self, command: Command) -> str:
+        names = [word for word in words_read(command) if word not in _STDIN and not _OPTION_OR_COUNT.match(word)]
+        return self.files.content(command.place.machine, command.path(names[-1])) if names else command.stdin
 
     def _infer(self, command: Command, shell: Shell) -> None:
         for start in inferred_from(command, self.files, shell):

@@ -18,7 +18,8 @@ _IN_BRACES = LazyPattern(r"""[^}'"\\$`]+""")
 _IN_QUOTES = LazyPattern(r'[^"\\$`]+')
 _IN_HEREDOC = LazyPattern(r"[^\\$`]+")
 _NAME = LazyPattern(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
-_BRACED = LazyPattern(r"([#!](?=[\w@*]))?(\w+|[@*#?$!-])?(?:\[([\w@*+$-]*)\])?(:?[-=+?]|:|##?|%%?|//?|\^\^?|,,?)?")
+_INDEX = r"""[\w@*+$./:-]*|"[\w@$./: -]*"|'[\w@./: -]*'|\$\{\w+\}|"\$\{\w+\}\""""
+_BRACED = LazyPattern(rf"([#!](?=[\w@*]))?(\w+|[@*#?$!-])?(?:\[({_INDEX})\])?(:?[-=+?]|:|##?|%%?|//?|\^\^?|,,?)?")
 _ANSI_QUOTED = LazyPattern(r"(?s)\$'((?>[^'\\]++|\\.)*+)'")
 _BACKTICKS = LazyPattern(r"(?s)`((?>[^`\\]++|\\.)*+)`")
 _BRACKETED = LazyPattern(r"\[([\w $+*/%()-]*+)\]")
@@ -256,6 +257,8 @@ class Scanner:
         with self.nested():
             self._unquoted(_IN_BRACES, argument)
         self.expect("}")
+        if prefix == "!" and name and index == "@" and not (operator or argument):
+            return Parameter(name, quoted, prefix, index=index)
         if prefix or not name or (argument and not operator):
             return Computed(argument, is_number=prefix == "#")
         return Parameter(name, quoted, operator or "", argument, index)

@@ -8,7 +8,7 @@ class Quoted(Struct):
 
 
 class Parameter(Struct):
-    """`$name`, or `${name[index]:-argument}` with any operator."""
+    """`$name`, or `${name[index]:-argument}` with any operator. That of `${!name[@]}` is `!`."""
 
     name: str
     quoted: bool
@@ -34,9 +34,16 @@ Part = str | Quoted | Parameter | Substitution | Computed  # a `str` is unquoted
 Word = str | list[Part]  # a `str` needs no expansion at all
 
 
+class Entry(Struct):
+    """`[key]=value`, of an array."""
+
+    key: Word
+    value: Word
+
+
 class Assignment(Struct):
     name: str
-    value: Word | tuple[Word, ...]  # a tuple is an array
+    value: Word | tuple[Word | Entry, ...]  # a tuple is an array
     appends: bool = False
 
 

@@ -42,6 +42,8 @@ _ANSIBLE_SWITCHED = {
 }
 _SHOWING = frozenset("echo printf grep rg man which type ls cat stat tldr whereis logger".split())
 _POWERSHELL_VALUED = ("executionpolicy", "ep", "windowstyle", "workingdirectory", "wd", "outputformat", "inputformat")
+_OF_START_PROCESS = """filepath path argumentlist args workingdirectory verb windowstyle credential environment
+    redirectstandardinput redirectstandardoutput redirectstandarderror erroraction""".split()  # those with a value
 
 
 class Start(Struct):
@@ -309,6 +311,21 @@ def _invoke_expression(command: Command) -> Iterator[Start]:
     yield Start("Invoke-Expression", text=text, dialect="powershell", stdin="")
 
 
+def _start_process(command: Command) -> Iterator[Start]:
+    """The program gets its list of arguments as one line."""
+    words = iter(re.sub(",\0?", " ", "\0".join(command.args)).split("\0"))
+    given: dict[str, str] = {}
+    operands = []
+    for word in words:
+        if word[:1] != "-":
+            operands.append(word)
+        elif name := next((name for name in _OF_START_PROCESS if name.startswith(word[1:].lower())), None):
+            given[name] = next(words, "")
+    program = given.get("filepath") or given.get("path") or (operands.pop(0) if operands else "")
+    arguments = given.get("argumentlist") or given.get("args") or " ".join(operands)
+    yield Start("Start-Process", text=f'"{program}" {arguments}', dialect="cmd", cwd=given.get("workingdirectory"))
+
+
 def _cmd(command: Command) -> Iterator[Start]:
     for position, word in enumerate(command.args, 1):
         if word.lower() in ("/c", "/k", "//c"):
@@ -323,6 +340,7 @@ _SPECIAL: dict[str, Callable[[Command], Iterable[Start]]] = {
     **dict.fromkeys(("powershell", "pwsh"), _powershell),
     **dict.fromkeys(("invoke-command", "icm"), _invoke_command),
     **dict.fromkeys(("invoke-expression", "iex"), _invoke_expression),
+    **dict.fromkeys(("start-process", "saps"), _start_process),
     "xargs": _xargs,
     "parallel": _parallel,
     "find": _find,

@@ -1,6 +1,7 @@
 """Walking a syntax tree as a shell would run it. Every branch is taken, and each node returns what it prints."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 from typing import Any
 
 from audit.model.command import (
@@ -19,12 +20,12 @@ from audit.model.command import (
     emptied,
     is_known,
 )
-from audit.shell import syntax
+from audit.shell import arrays, syntax
 from audit.shell.builtins import BUILTINS, tested_names
 from audit.shell.courses import Course
 from audit.shell.expansion import Expander
 from audit.shell.parser import DECLARING
-from audit.shell.state import Shell
+from audit.shell.state import Shell, Value
 from audit.shell.syntax import Node
 from audit.shell.written_files import Files
 
@@ -32,6 +33,7 @@ Matcher = Callable[[Glob, str, Whereabouts], Sequence[str]]  # the names that a 
 
 _SPARE_STEPS = 25_000  # for loops and functions
 _MAX_ROUNDS = 100  # of nested loops together; beyond that, numbers count as one unknown word
+_FIRST_PIPE = 63
 _LEAVING = frozenset({"exit", "return", "continue", "break", "die", "fail", "fatal", "abort", "usage"})
 _LAYERS = {"$(": "$(…)", "`": "`…`", "<(": "<(…)", ">(": ">(…)", "{": "{…}"}
 
@@ -46,6 +48,8 @@ class Walker:
         self.spent = self._exits = 0
         self._course = course
         self._assigned: list[str] = []  # the names, in their order
+        self._pipes = (f"/dev/fd/{number}" for number in count(_FIRST_PIPE))
+        self._outlets: list[tuple[str, list[Node], Shell]] = []  # each `>(…)` waits for what its command writes
 
     def call(self, words: Sequence[str], shell: Shell, stdin: str, redirects: tuple[Redirect, ...] = ()) -> str:
         raise NotImplementedError
@@ -74,14 +78,22 @@ class Walker:
 
     def step(self, node: Node, shell: Shell, stdin: str) -> str:
         self.spend(1)
-        return _STEPS[type(node)](self, node, shell, stdin)
+        outer_outlets = len(self._outlets)
+        output = _STEPS[type(node)](self, node, shell, stdin)
+        while len(self._outlets) > outer_outlets:
+            pipe, body, inner = self._outlets.pop(outer_outlets)
+            self.run(body, inner, self.files.content(inner.place.machine, pipe))
+        return output
 
     def substitute(self, part: syntax.Substitution, shell: Shell) -> str:
-        output = self.run(part.body, shell.subshell(_LAYERS[part.opener]), "")
+        inner = shell.subshell(_LAYERS[part.opener])
         if part.opener[0] not in "<>":
-            return output.rstrip("\n")
-        pipe = f"/dev/fd/{len(self.reading.commands)}"
-        self.files.write(shell.place.machine, pipe, output)
+            return self.run(part.body, inner, "").rstrip("\n")
+        pipe = next(self._pipes)
+        if part.opener == "<(":
+            self.files.write(shell.place.machine, pipe, self.run(part.body, inner, ""))
+        else:
+            self._outlets.append((pipe, part.body, inner))
         return pipe
 
     def _simple(self, node: syntax.Simple, shell: Shell, stdin: str) -> str:
@@ -114,12 +126,22 @@ class Walker:
         self._assigned.append(name)
         if isinstance(written, tuple):
             before = shell.lookup(name) if assignment.appends else None
-            elements = (before if isinstance(before, list) else []) + self.expand.fields(list(written), shell)
-            self.spend(len(elements) >> 6)
+            elements = self._array(before, written, shell)
+            self.spend(len(elements) >> 4)
             shell.assign(name, elements)
         else:
             text = self.expand.text(written, shell)
             shell.assign(name, shell.text(name) + text if assignment.appends else text, export=export)
+
+    def _array(self, before: Value | None, written: Iterable[syntax.Word | syntax.Entry], shell: Shell) -> list[str]:
+        elements: list[arrays.Element] = []
+        for each in written:
+            if isinstance(each, syntax.Entry):
+                key = arrays.key_for(self.expand.text(each.key, shell), shell)
+                elements.append((key, self.expand.text(each.value, shell)))
+            else:
+                elements += self.expand.fields([each], shell)
+        return arrays.extended(before if isinstance(before, list) else [], elements)
 
     def _redirects(
         self, written: list[syntax.Redirection], shell: Shell, stdin: str

@@ -31,6 +31,7 @@ class Files:
     def __init__(self) -> None:
         self._written: dict[tuple[Machine, str], list[str]] = {}
         self._mentioned: list[str] = []
+        self._excerpts: dict[str, str] = {}  # each with the whole text
         self._on_disk: dict[str, Source | None] = {}
 
     def content(self, machine: Machine, path: str) -> str:
@@ -41,6 +42,18 @@ class Files:
             return UNKNOWN
         self._mentioned.append(path)
         return chr(FIRST_FILE + len(self._mentioned) - 1)
+
+    def excerpt_of(self, text: str) -> str:
+        """What stands for some lines of it."""
+        if text in (UNKNOWN, "") or len(self._mentioned) >= _MAX_MENTIONS:
+            return UNKNOWN
+        self._mentioned.append("")
+        excerpt = chr(FIRST_FILE + len(self._mentioned) - 1) + UNKNOWN
+        self._excerpts[excerpt] = self.whole_behind(text) or text
+        return excerpt
+
+    def whole_behind(self, word: str) -> str | None:
+        return self._excerpts.get(word)
 
     def path_behind(self, word: str) -> str | None:
         number = ord(word) - FIRST_FILE if len(word) == 1 else -1

@@ -31,6 +31,9 @@ def last(line, cwd="/work", **options):
         ("set -- a 'b c' d; l=(1 2 3); i=1", '"${@:2}" "${*:2}" "${@:1:1}" "${@: -1}" "${l[@]:1}" ${l[$i]} ${l[-1]}'),
         ("s=abcdef; v=1; f() { local v=2; }; f; set -u", "${s:1:2} ${s: -2} ${s:1:-1} $v ${NONE:-d}"),
         ("read -r -d '' t <<< 'a b'", "$t $(printf %s ab | base64) $(printf a | iconv -t UTF-16LE | base64)"),
+        ("declare -A m=([web]=/a ['db 1']='b c'); k=web", """${m[web]} "${m['db 1']}" ${m[$k]} ${m["${k}"]}"""),
+        ("declare -A m; h=10.0.0.1; m[$h]=a; m[$h]=b", '"${m[@]}" "${!m[@]}" ${m[10.0.0.1]}'),
+        ("a=(x y); i=1; a[3]=p; a[i]=q; a[2]=", '"${a[@]}" $a ${a[i]} "${!a[@]}"'),
         ("v=1; (v=2); v=3 true; true | v=4", "$v"),
     ],
 )
@@ -38,6 +41,11 @@ def test_words_expand_as_in_bash(setup, words):
     line = f"{setup}\nprintf '%s\\0' {words}"  # harmless, so bash may run it
     printed = subprocess.run([program("bash"), "-c", line], env=ENV | {"PATH": os.defpath}, capture_output=True).stdout
     assert list(last(line).words[2:]) == printed.decode().split("\0")[:-1]
+
+
+@pytest.mark.parametrize("setup", ["a[$(pick)]=y", "a[i+1]=y", "i=$(pick); a[i]=y", "a[-1]=y", "a[0]+=y"])
+def test_an_element_that_may_have_been_replaced_is_not_known(setup):
+    assert not is_known(last(f"a=(x); {setup}; ls ${{a[0]}}").words[1])
 
 
 def test_a_command_knows_its_way_host_directory_and_redirects():
