@@ -11,7 +11,7 @@ from audit.app import opening
 from audit.assistants.registry import ASSISTANTS
 from audit.config.remote import RemoteSettings
 from audit.files.holding_back import spare_busy_files, spare_last_copies
-from audit.files.leftovers import Leftover, leftovers
+from audit.files.leftovers import Leftover
 from audit.files.mirror.shelf import Shelf
 from audit.files.operation import Operation
 from audit.files.plan import Step, chains_of
@@ -151,9 +151,17 @@ def _subject(reader: Reader, selection: Selection, wanted: Wanted) -> Row | None
     return History(reader).row(id) if id else None
 
 
+def _leftovers(reader: Reader, selection: Selection, remote: RemoteSettings) -> list[Leftover]:
+    if not (calls := list(changes.acting_calls(reader, selection))):
+        return []
+    from audit.files.finding_leftovers import leftovers_of  # with the shell reader
+
+    return leftovers_of(reader, calls, ASSISTANTS, remote)
+
+
 def _own_leftovers(reader: Reader, selection: Selection, wanted: Wanted, remote: RemoteSettings) -> list[Leftover]:
     """Whoever names paths is told only of the calls that changed them."""
-    found = leftovers(reader, selection, ASSISTANTS, remote)
+    found = _leftovers(reader, selection, remote)
     if not wanted.paths:
         return found
     calls = {change.call_id for change in _within(selection.changes, wanted)}
@@ -216,7 +224,7 @@ def _later_leftovers(
     """Whoever names paths means the prompt that changed them."""
     if not wanted.is_latest or wanted.paths:
         return []
-    return leftovers(reader, changes.after(reader, selection, _projects_for(reader, wanted)), ASSISTANTS, remote)
+    return _leftovers(reader, changes.after(reader, selection, _projects_for(reader, wanted)), remote)
 
 
 def _refuse_if_grave(reader: Reader, later: list[Leftover], selection: Selection | None) -> None:

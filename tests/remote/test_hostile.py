@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from audit.config.remote import RemoteSettings
 from audit.files.place import HERE
 from audit.files.remote.changes import changes_in
+from audit.files.remote.hops import words_to_a_shell
 from audit.files.remote.machines import Machines
-from audit.files.remote.routes import words_to_a_shell
 from audit.files.saving import read as read_file
 from audit.files.states import look
 from audit.shell.reader import read

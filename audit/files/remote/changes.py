@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from audit.files.remote.folders import anchors_of, fallbacks_of, may_skip_cd
+from audit.files.remote.hops import NoRoute
 from audit.files.remote.reach import host_of, moved_source, uploads_by_sftp
-from audit.files.remote.routes import NoRoute, route_of_copy, route_of_operand, route_to
+from audit.files.remote.routes import route_of_copy, route_of_operand, route_to
 from audit.files.remote.searches import search_behind
 from audit.files.remote.targets import Change
 from audit.model.command import REMOTE_HOME, Command, Glob, Reading, absolute

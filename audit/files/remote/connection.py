@@ -9,7 +9,7 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
-from audit.files.remote.routes import words_to_a_shell
+from audit.files.remote.hops import words_to_a_shell
 from audit.system.home import Home
 from storage.digest import sha256_of
 from storage.disk import file_lock, is_locked, open_private

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from audit.files.names import matches, matches_here
+from audit.files.remote.hops import NoRoute
 from audit.files.remote.machines import Machines
-from audit.files.remote.routes import NoRoute, route_to
+from audit.files.remote.routes import route_to
 from audit.files.remote.targets import Change
 from audit.model.command import Glob, Reading, Whereabouts
 from audit.rules.context import Context

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from audit.config.remote import RemoteSettings
 from audit.files.place import HERE, Place
 from audit.files.remote.connection import Unreachable
+from audit.files.remote.hops import NoRoute, checked
 from audit.files.remote.machine import OtherMachine
-from audit.files.remote.routes import NoRoute, checked
 from audit.files.remote.session import Session
 from audit.system.home import Home
 from storage.route import Route

@@ -1,15 +1,12 @@
-"""From the way that a command takes to a route, and from a route to the words that follow it.
-
-A route takes nothing from a command but the kind of each layer and plain names, in which no shell finds code.
-"""
+"""From the way that a command takes to a route, which keeps only the kind of each layer and its names."""
 
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
+from audit.files.remote.hops import NoRoute, checked
 from audit.model.command import Command, Whereabouts
 from audit.shell.hosts import host_name, remote_path
 from audit.shell.options import Arguments, arguments_of, split, subcommand_of
@@ -17,7 +14,6 @@ from audit.shell.unwrapping import started_by
 from audit.shell.valued_options import VALUED
 from storage.route import Hop, Route
 
-_PLAIN_NAME = r"(\w[\w.:/@-]{0,252})?"
 _REROUTING_SETTINGS = r"hostname|proxy\w+|controlpath|include|canonical\w+|tag"
 _REROUTING = {  # options with which the same name may mean another machine
     "ssh": "-F -J -S",
@@ -25,10 +21,6 @@ _REROUTING = {  # options with which the same name may mean another machine
     "docker": "-H --host -c --context --config --connection --url -r --remote",
     "kubectl": "--kubeconfig --cluster -s --server -f --filename",
 }
-
-
-class NoRoute(Exception):
-    """Its text says why the hook does not follow a command."""
 
 
 def route_to(place: Whereabouts) -> Route:
@@ -71,36 +63,6 @@ def wrappers_around(place: Whereabouts) -> Iterator[Command]:
     while place.parent:
         yield place.parent
         place = place.parent.place
-
-
-def checked(route: Route) -> Route:
-    """What follows a colon in ssh's user may be a password, and `:/` ends the name of a machine."""
-    for hop in route:
-        is_plain = all(re.fullmatch(_PLAIN_NAME, word, re.ASCII) and ":/" not in f"{word}/" for word in astuple(hop))
-        is_plain &= hop.kind != "ssh" or ":" not in hop.user
-        if not is_plain or not (hop.target or hop.kind == "sudo") or (hop.port and not hop.port.isdecimal()):
-            raise NoRoute(f"a name that it gives to {hop.kind} is not known, or not plain")
-    return route
-
-
-def words_to_a_shell(route: Route) -> list[str]:
-    """What ssh runs on the host, so that a shell at the route's end reads our input."""
-    return [*chain.from_iterable(map(_words_of, checked(route)[1:])), "sh"]
-
-
-def _words_of(hop: Hop) -> list[str]:
-    if hop.kind == "sudo":
-        return ["sudo", "-n", *_option("-u", hop.user)]
-    if hop.kind == "pct":
-        return ["pct", "exec", hop.target, "--"]
-    if hop.kind == "kubectl":
-        pod = [*_option("--context", hop.context), *_option("-n", hop.namespace), *_option("-c", hop.container)]
-        return ["kubectl", "exec", "-i", *pod, hop.target, "--"]
-    return [hop.kind, "exec", "-i", *_option("-u", hop.user), hop.target]
-
-
-def _option(name: str, value: str) -> list[str]:
-    return [name, value] if value else []
 
 
 def _hops(name: str, reach: str, leading: Arguments, rest: Sequence[str], *, is_first: bool) -> Route:
