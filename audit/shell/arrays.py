@@ -11,7 +11,7 @@ Element = str | tuple[str, str]  # a value, or a key with its value
 NUMBER = r"-?[0-9]{1,6}"
 
 _VARIABLE = r"\$\{?(\w+)\}?"
-_PLAIN_KEY = rf"{NUMBER}|(?![0-9])[\w@./:]++(?:[ -][\w@./:]++)*+|[0-9.:]++"
+_PLAIN_KEY = rf"{NUMBER}|(?![0-9])[\w@./:]++(?>[ -][\w@./:]++)*+|[0-9.:]++"
 
 
 class _Keyed(list[str]):
