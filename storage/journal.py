@@ -29,6 +29,7 @@ COMMAND_PATIENCE = 10.0
 SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 # A slice that a knock can end may be longer, and then writes far less. But a hook waits for its commit.
 BUSY_SLICE_SECONDS, IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 0.1, 2.0, 1800 * 10**6
+CONTESTED_SLICE_SECONDS, _CONTESTED_FOR_SECONDS = 0.015, 30  # one hook that has had to wait is followed by more
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
 _STEPS = 8  # of a slice that folds; it looks at that file after each
 _EVENTS_PER_STATEMENT = 16  # because of the triggers, each statement copies the pages that it changes
@@ -38,8 +39,18 @@ GROUP_EVENTS = 32  # a few milliseconds
 _PRAGMAS = """PRAGMA synchronous = FULL; PRAGMA checkpoint_fullfsync = ON;
     PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608"""
 # Savepoints that spill into files triple what an import writes, and the cache should hold a whole slice.
-_BULK_PRAGMAS = ("temp_store = MEMORY", "cache_size = -64000", "journal_size_limit = 100000000")
-_USUAL_PRAGMAS = ("temp_store = DEFAULT", "cache_size = -2000", "journal_size_limit = 8388608")
+_BULK_PRAGMAS = (
+    "temp_store = MEMORY",
+    "cache_size = -64000",
+    "journal_size_limit = 100000000",
+    "wal_autocheckpoint = 500",  # a hook may have to wait for a checkpoint
+)
+_USUAL_PRAGMAS = (
+    "temp_store = DEFAULT",
+    "cache_size = -2000",
+    "journal_size_limit = 8388608",
+    "wal_autocheckpoint = 1000",
+)
 _STORED_IDS = "SELECT event_id FROM json_each(?) CROSS JOIN events ON event_id = value"
 _RECENT_HOOK = """SELECT 1 FROM (SELECT time_us, facts FROM events ORDER BY seq DESC LIMIT 100)
     WHERE time_us > ? AND INSTR(facts, '"moment":')"""
@@ -56,6 +67,7 @@ class Journal:
         self._lock_path = path.with_name("journal.lock")
         self._holds_lock = False
         self.is_idle = True  # until a slice sees otherwise
+        self._contested_until = 0.0
         self._reader: Reader | None = None
         self._opened_inode: int | None = None
         self._opened_wal_inode: int | None = None
@@ -187,7 +199,8 @@ class Journal:
         """Around a slice: whoever has knocked meanwhile gets the lock next."""
         knock = self._last_knock()
         yield
-        if self._last_knock() != knock:
+        if knock and self._last_knock() != knock:  # the first slice may have made the file
+            self.is_idle, self._contested_until = False, time.monotonic() + _CONTESTED_FOR_SECONDS
             time.sleep(PAUSE_SECONDS)
 
     def _open(self, patience: float) -> Reader:
@@ -242,18 +255,20 @@ class Journal:
         for pragma in pragmas:
             self.reader().first(f"PRAGMA {pragma}")
 
-    def _slice(self) -> Iterator[float]:
-        """Yields the seconds of each step that a long job may take before it gives up the lock."""
+    def _slice_seconds(self) -> float:
+        if time.monotonic() < self._contested_until:
+            return CONTESTED_SLICE_SECONDS
         if self.is_idle:
             self.is_idle = not self.reader().first(_RECENT_HOOK, (now_us() - _IDLE_AFTER_US,))
-        seconds = IDLE_SLICE_SECONDS if self.is_idle else BUSY_SLICE_SECONDS
+        return IDLE_SLICE_SECONDS if self.is_idle else BUSY_SLICE_SECONDS
+
+    def _slice(self) -> Iterator[float]:
+        """Yields the seconds of each step that a long job may take before it gives up the lock."""
+        seconds = self._slice_seconds()
         deadline, knock = time.monotonic() + seconds, self._last_knock()
         yield seconds / _STEPS
-        while self._last_knock() == knock:
-            if time.monotonic() > deadline:
-                return
+        while self._last_knock() == knock and time.monotonic() <= deadline:
             yield seconds / _STEPS
-        self.is_idle = False
 
     def _catch_up_slice(self) -> None:
         if self.spool.waiting():

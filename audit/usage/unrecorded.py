@@ -18,7 +18,7 @@ from storage.event import Content, NewEvent
 from storage.reader import Reader
 from storage.reads import calls, imports
 
-GROUP_ROWS, IDLE_GROUP_ROWS = 100, 1000  # what a hook may have to wait for: ten milliseconds, or a hundred
+GROUP_ROWS, IDLE_GROUP_ROWS = 50, 1000  # what a hook may have to wait for: five milliseconds, or a hundred
 
 
 class _Found(NamedTuple):

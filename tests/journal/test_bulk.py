@@ -1,5 +1,6 @@
 """Appending and folding many events at once."""
 
+import os
 import threading
 from contextlib import closing
 
@@ -52,6 +53,24 @@ def test_slices_are_short_once_a_hook_has_come_between_two(recording, monkeypatc
         recorder.writer.append(call("hook", moment="before"))
         recorder.writer.append_groups(groups())
     assert committed == [1, 1, 1, 5, 6, 7]
+
+
+def test_slices_are_shortest_once_a_hook_has_had_to_wait(recording, monkeypatch):
+    def groups():
+        for number in range(5):
+            with closing(Reader.open(recorder.journal)) as reader:
+                committed.append(reader.head()[0])
+            if number == 1:
+                os.utime(recorder.journal.with_name("journal.lock"), (1, 1))
+            yield [NewEvent("Filler")]
+
+    monkeypatch.setattr(writing, "IDLE_SLICE_SECONDS", 3600)
+    monkeypatch.setattr(writing, "BUSY_SLICE_SECONDS", 3600)
+    monkeypatch.setattr(writing, "CONTESTED_SLICE_SECONDS", 0)
+    with recording() as recorder:
+        committed = []
+        recorder.writer.append_groups(groups())
+    assert committed == [1, 1, 3, 4, 5]
 
 
 def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
