@@ -69,8 +69,9 @@ def test_slices_are_shortest_once_a_hook_has_had_to_wait(recording, monkeypatch)
     monkeypatch.setattr(writing, "CONTESTED_SLICE_SECONDS", 0)
     with recording() as recorder:
         committed = []
+        recorder.writer.append(NewEvent("Filler"))
         recorder.writer.append_groups(groups())
-    assert committed == [1, 1, 3, 4, 5]
+    assert committed == [2, 2, 4, 5, 6]
 
 
 def test_a_bulk_append_gives_way_to_whoever_waits(recording, monkeypatch):
