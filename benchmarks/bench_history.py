@@ -1,6 +1,7 @@
 """Import and reports on a history of 900 sessions, and reports on ten times as much."""
 
 import itertools
+import os
 import shutil
 from contextlib import closing
 
@@ -18,6 +19,7 @@ def timer(machine, *arguments):
 
 def hooks_during_an_import(machine):
     machine.worker()
+    os.sync()  # or a hook's commit waits for the generated history to reach the disk
     with machine.start("import") as process:
         running = itertools.takewhile(lambda _: process.poll() is None, itertools.count())
         return sorted(machine.bash(f"git log -n {number}").seconds for number in running)

@@ -1,5 +1,6 @@
 """A journal of BENCH_EVENTS events, by default a million: a year's work, up to now."""
 
+import multiprocessing
 import os
 import re
 from contextlib import closing
@@ -47,6 +48,14 @@ def _history(machine):
 
 
 def fill(machine):
+    """In a process of its own, since the peak memory of each later command starts from its parent's."""
+    filling = multiprocessing.get_context("fork").Process(target=_fill, args=[machine])
+    filling.start()
+    filling.join()
+    assert filling.exitcode == 0
+
+
+def _fill(machine):
     with closing(Journal(machine.journal)) as journal:
         history = _history(machine)
         for _ in range(0, EVENTS, _BATCH):

@@ -10,7 +10,7 @@ from storage.filters import ANY_ROW, Condition, Filters, both, either
 from storage.reader import Row
 from storage.reads import operations
 from storage.reads.history import History
-from storage.reads.targets import matches, may_name
+from storage.reads.targets import matches
 from storage.search import Query
 
 Keep = Callable[[Row], bool]
@@ -79,7 +79,7 @@ class Listing(NamedTuple):
             return both(where, reaching), None
         from audit.app.older_targets import targets_in_request  # with the adapters
 
-        older = both(unrecorded, may_name(target)) if history.journal else unrecorded
+        older = both(unrecorded, history.may_name(target))
         recorded = history.ids(both(where, reaching))
         return (
             both(where, either(reaching, older)),

@@ -109,6 +109,9 @@ class History:
     def reaching(self, pattern: str) -> Condition:
         return targets.reaching(self._source, pattern)
 
+    def may_name(self, pattern: str) -> Condition:
+        return targets.may_name(self._source, pattern)
+
     def without_targets(self) -> Condition | None:
         return targets.unrecorded(self._source)
 

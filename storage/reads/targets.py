@@ -12,6 +12,7 @@ from storage.reads.shortcuts import each_value, of_indexed
 
 _UNRECORDED = "targets IS NULL AND kind = 'run'"
 UNRECORDED_ON_SERVER = f"targets IS NULL AND tool_name IN {SHELL_TOOLS}"
+_JOINING_SIGNS = {f"sign{at}": sign for at, sign in enumerate("$`|<(\\'")}
 
 
 class OlderCommands(NamedTuple):
@@ -27,12 +28,16 @@ def matches(names: Iterable[str], pattern: str) -> bool:
     return any(fnmatchcase(name, pattern) or name.startswith(f"{pattern}.") for name in names)
 
 
-def may_name(pattern: str) -> Condition:
-    """For the journal: the request has the glob's letters, or signs with which a shell puts a name together."""
-    letters = max(re.split(r"\[.*\]|[*?]", pattern), key=len)
-    test = "text GLOB :joining OR text GLOB '*{*{*{*' OR text LIKE :letters"  # its JSON has two braces
-    sql = f"(SELECT {test} FROM (SELECT request AS text LIMIT 1))"  # each mention of `request` would look it up
-    return sql, {"joining": "*[$`|<(\\']*", "letters": f"%{letters[:200]}%"}
+def may_name(source: Source, pattern: str) -> Condition:
+    """The request has the glob's letters, or signs with which a shell puts a name together."""
+    outside_brackets = re.sub(r"\[.*\]", "?", pattern.lower())
+    letters = max(re.split(r"[^a-z0-9._-]", outside_brackets), key=len)
+    values = {"letters": f"%{letters[:200]}%", "braces": "%{%{%{%", **_JOINING_SIGNS}  # its JSON has two braces
+    has_sign = " OR ".join(f"INSTR(request, :{name})" for name in _JOINING_SIGNS)
+    test = f"{has_sign} OR request LIKE :braces OR LOWER(request) LIKE :letters"
+    if isinstance(source, Reader):  # there, each mention of the column would look the text up
+        return f"(SELECT {test} FROM (SELECT request AS request LIMIT 1))", values
+    return test, values
 
 
 def reaching(source: Source, pattern: str) -> Condition:

@@ -7,12 +7,14 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from audit.app.older_targets import targets_in_request
 from audit.system.times import parse_time
+from storage.reader import Reader
 from storage.reads.targets import matches, may_name
 
 HOSTILE = "\x1b]0;title\x07 \x9b31m \u202e [red]plain"
@@ -88,8 +90,8 @@ def test_a_target_is_found_however_its_name_is_put_together(command, is_found):
     row = {"assistant": "claude", "tool_name": "Bash", "request": json.dumps({"tool_input": {"command": command}})}
     assert matches(targets_in_request(row), "pve1") is is_found
     for pattern in ("pve1", "p[uv]e1", "PV?1") if is_found else ():
-        sql, values = may_name(pattern)
         with closing(sqlite3.connect(":memory:")) as db:
+            sql, values = may_name(Reader(Path(), db), pattern)
             assert db.execute(f"SELECT {sql} FROM (SELECT :request AS request)", row | values).fetchone() == (1,)
 
 

@@ -1,5 +1,6 @@
 """Taking over the tables of the old scripts."""
 
+import json
 import re
 import time
 from datetime import datetime, timedelta
@@ -200,3 +201,15 @@ def test_an_upgrade_outlasts_the_timeout_but_not_a_silent_server(machine, databa
                 time.sleep(0.2)
             with database.server.frozen():
                 assert "stopped answering" in job.communicate(timeout=60)[1]
+
+
+@pytest.mark.parametrize("tables", [TYPED, NARROW], ids=["typed", "narrow"])
+def test_an_old_row_is_found_by_its_target_however_the_name_is_put_together(machine, database, tables):
+    reaching = ["ssh root@PVE1 uptime", 'ssh pve"1" uptime', "for host in pve{1,2}; do scp a $host:; done"]
+    create(database, tables)
+    for command in (*reaching, "ssh pve10 uptime", "make"):
+        request = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
+        database.sql("INSERT INTO protokoll (request) VALUES (%s)", request)
+    machine.audit("server", "upgrade")
+    for pattern, ids in {"pve1": [1, 2, 3], "P[uv]e1?": [4], "pve🚀": []}.items():
+        assert [row["id"] for row in machine.json("log", "--server", "--target", pattern)] == ids
