@@ -75,11 +75,10 @@ class Listing(NamedTuple):
         if not (target := self.target):
             return where, None
         reaching = history.reaching(target)
-        if not (unrecorded := history.without_targets()):
+        if not (older := history.perhaps_reaching(target)):
             return both(where, reaching), None
         from audit.app.older_targets import targets_in_request  # with the adapters
 
-        older = both(unrecorded, history.may_name(target))
         recorded = history.ids(both(where, reaching))
         return (
             both(where, either(reaching, older)),

@@ -107,13 +107,12 @@ class History:
         return None if row["targets"] is None else row["targets"].split()
 
     def reaching(self, pattern: str) -> Condition:
-        return targets.reaching(self._source, pattern)
+        return targets.reaching(self._source, pattern, targets.recorded(self._source))
 
-    def may_name(self, pattern: str) -> Condition:
-        return targets.may_name(self._source, pattern)
-
-    def without_targets(self) -> Condition | None:
-        return targets.unrecorded(self._source)
+    def perhaps_reaching(self, pattern: str) -> Condition | None:
+        """The candidates among the commands whose targets are not recorded."""
+        unrecorded = targets.unrecorded(self._source)
+        return unrecorded and both(unrecorded, targets.may_name(self._source, pattern))
 
     def tools_and_projects(self) -> list[Row]:
         """Rows of `tool_name` and `project`."""
@@ -121,7 +120,7 @@ class History:
         return list(self._source.rows(f"SELECT DISTINCT tool_name, project FROM {table}"))
 
     def older_commands(self, filters: Filters) -> OlderCommands:
-        unrecorded = self.without_targets()
+        unrecorded = targets.unrecorded(self._source)
         return OlderCommands([], [both(filters.where(), unrecorded)] if unrecorded else [])
 
     def using_model(self, model: str) -> Condition:

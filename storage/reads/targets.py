@@ -40,19 +40,28 @@ def may_name(source: Source, pattern: str) -> Condition:
     return test, values
 
 
-def reaching(source: Source, pattern: str) -> Condition:
+def recorded(source: Source) -> list[str]:
+    """Each value of `calls.targets`, once."""
     is_journal = isinstance(source, Reader)
     sql = each_value("targets") if is_journal else "SELECT DISTINCT targets AS value FROM calls WHERE targets != ''"
-    if not (wanted := [row["value"] for row in source.rows(sql) if matches(row["value"].split(), pattern)]):
-        return NO_ROW
-    return _rows_with(source, both(("targets != ''", {}), among("targets", wanted)))
+    return [row["value"] for row in source.rows(sql)]
+
+
+def matching(values: Iterable[str], pattern: str) -> Condition | None:
+    wanted = [value for value in values if matches(value.split(), pattern)]
+    return both(("targets != ''", {}), among("targets", wanted)) if wanted else None
+
+
+def reaching(source: Source, pattern: str, values: Iterable[str]) -> Condition:
+    where = matching(values, pattern)
+    return _rows_with(source, where) if where else NO_ROW
 
 
 def unrecorded(source: Source, within: Condition = ANY_ROW) -> Condition | None:
     """The commands that lack the fact, if there are any."""
-    lacking = _UNRECORDED if isinstance(source, Reader) else f"{UNRECORDED_ON_SERVER} AND ({within[0]})"
-    are_any = list(source.rows(f"SELECT id FROM calls WHERE {lacking} LIMIT 1"))
-    return _rows_with(source, (lacking, {})) if are_any else None
+    lacking = (_UNRECORDED, {}) if isinstance(source, Reader) else both(within, (UNRECORDED_ON_SERVER, {}))
+    are_any = list(source.rows(f"SELECT id FROM calls WHERE {lacking[0]} LIMIT 1", lacking[1]))
+    return _rows_with(source, lacking) if are_any else None
 
 
 def _rows_with(source: Source, where: Condition) -> Condition:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from audit.app.listing import Listing
 from audit.app.masking import Masking
 from audit.app.reporting import grouped
 from audit.reports.overview import overview
@@ -50,6 +51,8 @@ def assert_same_reports(machine, timezone=None, filters=FILTERS):
             yield overview(history, each, ZONE, prices)
             for by in get_args(Grouping):
                 yield described(grouped(history, by, each, ZONE, prices), history, by, ZONE, Masking(machine.home))
+            for target in ("pve1", "w*", "nobody"):
+                yield Listing(each, 100, target).latest(history)
         yield history.first_day(), history.with_full_session(Filters(session="ol"))
 
     with connected(parse_url(machine.env["AUDIT_SERVER_URL"], "")) as server:

@@ -8,12 +8,13 @@ from functools import cached_property, reduce
 import orjson
 from msgspec.structs import replace
 
-from storage.filters import ANY_ROW, NO_ROW, Condition, Filters, either
+from storage.filters import ANY_ROW, NO_ROW, Condition, Filters, both, either
 from storage.reader import Row
 from storage.reads import blocks, listing, sessions, targets
 from storage.reads.history import History
 from storage.server.fleet import Fleet
 from storage.server.sums import keeping
+from storage.server.sums.older_targets import UNREAD
 from storage.server.sums.reading import Sums
 from storage.server.sums.rollups import BEGINNINGS, CALLS, DENIALS, EDITS, HINDRANCES, USAGE
 
@@ -50,9 +51,13 @@ class SummedHistory(History):
     def beginnings(self, ids: Sequence[str]) -> dict[str, tuple[Row, Row]]:
         return sessions.beginning_rows([self._firsts[id] for id in ids if id in self._firsts], self._beginnings_by_id)
 
-    def without_targets(self) -> Condition | None:
-        lacking = self._sums.stretches(CALLS, (targets.UNRECORDED_ON_SERVER, {}), "targets")
-        return targets.unrecorded(self._source, _any([*lacking, self._sums.unsummed(CALLS)]))
+    def reaching(self, pattern: str) -> Condition:
+        return targets.reaching(self._source, pattern, self._sums.values(CALLS, "targets", ANY_ROW, "targets"))
+
+    def perhaps_reaching(self, pattern: str) -> Condition | None:
+        unread = _any([*self._sums.stretches(CALLS, UNREAD, "targets"), self._sums.unsummed(CALLS)])
+        sifted = both(unread, targets.may_name(self._source, pattern))
+        return targets.unrecorded(self._source, _any([*self._sums.older_stretches(pattern), sifted]))
 
     def older_commands(self, filters: Filters) -> targets.OlderCommands:
         return self._sums.older_commands(filters)

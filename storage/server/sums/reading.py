@@ -10,7 +10,7 @@ from storage.filters import Condition, Filters, both
 from storage.projections.rollups import COMPUTED_KEYS
 from storage.reader import Row
 from storage.reads.sums import COLUMNS, fits, rounded
-from storage.reads.targets import UNRECORDED_ON_SERVER, OlderCommands
+from storage.reads.targets import UNRECORDED_ON_SERVER, OlderCommands, matching
 from storage.server.fleet import Fleet
 from storage.server.sums.older_targets import UNREAD
 from storage.server.sums.rollups import (
@@ -57,6 +57,12 @@ class Sums:
             summed = list(self._summed(CALLS, OLDER_TARGETS, ["targets"], both(inner.where(), _REACHING), None))
             rest += [both(each, inner.where()) for each in self.stretches(CALLS, UNREAD, "targets")]
         return OlderCommands(summed, [both(each, (UNRECORDED_ON_SERVER, {})) for each in rest])
+
+    def older_stretches(self, pattern: str) -> list[Condition]:
+        """Between them, they hold each older command that was read and reaches such a target."""
+        sql = f"SELECT DISTINCT targets FROM audit_sums WHERE {self._in(OLDER_TARGETS, _REACHING)[0]}"
+        where = matching((value for (value,) in self._fleet.server.tuples(sql)), pattern)
+        return self._stretches(OLDER_TARGETS, where, "origin_seq") if where else []
 
     def stretches(self, subject: Subject, where: Condition, key: str) -> list[Condition]:
         """Between them, they hold each row of the sums that match, once. `where` asks about `key`."""
