@@ -108,7 +108,7 @@ class _Call:
     def _keeps_to_the_project(self, command: Command) -> bool:
         if command.program == "git":
             return lasting.keeps_to_its_tree(command) and self._lies_in_the_project(command.cwd)
-        written = [command.path(effect.word) for effect in effects_of(command).changes]
+        written = [command.path(effect.word) for effect in effects_of(command)]
         return command.program in ("scp", "rsync") and bool(written) and all(map(self._lies_in_the_project, written))
 
     def _lies_in_the_project(self, path: str) -> bool:
@@ -117,7 +117,7 @@ class _Call:
     def _may_have_written_here(self) -> bool:
         """A hook does not know the commands that only look, and so wants a mirror for them."""
         here = [each for each in self._reading.commands if each.is_local]
-        if any(effects_of(each).changes for each in here):
+        if any(effects_of(each) for each in here):
             return True
         return bool(self._reading.commands) and not any(map(only_looks, self._reading.commands))
 

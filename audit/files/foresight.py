@@ -6,7 +6,7 @@ import re
 from audit.model.actions import Edit, Other, Run, Sql
 from audit.model.call import Call
 from audit.model.command import Command, Glob, Reading, is_known
-from audit.shell.effects import Effect, effects_of
+from audit.shell.effects import Effect, effects_of, names_all_effects
 from audit.shell.git import GitCall
 from audit.shell.options import split
 from audit.shell.read_only import only_reads
@@ -72,17 +72,18 @@ def makes_hard_links(command: Command) -> bool:
 
 
 def _changes_here(command: Command) -> list[Effect]:
-    return effects_of(command).changes if command.is_local else []
+    return effects_of(command) if command.is_local else []
 
 
 def _tells_all(command: Command, is_wrapper: bool) -> bool:
-    effects = effects_of(command)
     if command.words and os.path.dirname(command.words[0]) not in _SYSTEM_FOLDERS:
         return False
-    if not (command.program in _PLAIN_WRAPPERS if is_wrapper else effects.is_complete and not _writes_more(command)):
+    if is_wrapper and command.program not in _PLAIN_WRAPPERS:
+        return False
+    if not is_wrapper and (not names_all_effects(command) or _writes_more(command)):
         return False
     words = [
-        word for effect in effects.changes for word in (effect.word, *(effect.copy.sources if effect.copy else ()))
+        word for effect in effects_of(command) for word in (effect.word, *(effect.copy.sources if effect.copy else ()))
     ]
     return not words or (all(map(_is_plain, words)) and os.path.isdir(command.cwd))
 

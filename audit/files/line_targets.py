@@ -51,7 +51,7 @@ class LineTargets:
     def _of_command(self, command: Command) -> Iterator[Target]:
         """Of `find`, a patch and Git, the words do not name each file."""
         is_find = command.program == "find"
-        for effect in effects_of(command).changes:
+        for effect in effects_of(command):
             if effect.redirect or not is_find:
                 targets = list(targets_of(command, effect))
                 self._follow(command, effect, targets)
@@ -71,7 +71,7 @@ class LineTargets:
         """`mv a b && rm b` destroys `a`."""
         path = command.path(effect.word)
         if effect.kind == "move":
-            landings = (each.word for each in effects_of(command).changes if each.copy)
+            landings = (each.word for each in effects_of(command) if each.copy)
             self._moved += [(command.path(word), targets) for word in landings]
         elif effect.kind == "compress" and not effect.keeps_original:
             self._moved.append((path + effect.suffix, targets))
@@ -93,7 +93,7 @@ def _reaches(removed: str, path: str) -> bool:
 
 
 def destroys_files(command: Command) -> bool:
-    return command.is_local and any(map(_destroys, effects_of(command).changes))
+    return command.is_local and any(map(_destroys, effects_of(command)))
 
 
 def _destroys(effect: Effect) -> bool:

@@ -15,7 +15,7 @@ from audit.shell.git import GitCall
 
 def names_its_files(command: Command) -> bool:
     """Whether it changes files that can be told beforehand."""
-    if any(effect.kind != "alter" for effect in effects_of(command).changes):
+    if any(effect.kind != "alter" for effect in effects_of(command)):
         return True
     if command.program == "git":
         call = GitCall.of(command)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from audit.files.looking import only_looks
 from audit.model.command import Command, Reading, is_known
-from audit.shell.effects import Effect, effects_of
+from audit.shell.effects import Effect, effects_of, names_all_effects
 from audit.shell.git import GitCall
 
 
@@ -24,12 +24,12 @@ def _ids_of_piped_scripts(reading: Reading) -> set[int]:
 def _is_understood(command: Command, is_wrapper: bool) -> bool:
     effects, parent = effects_of(command), command.place.parent
     is_saved_by_git = command.program == "git" and _is_saved_git_call(command)
-    if not (is_wrapper or effects.is_complete or is_saved_by_git or only_looks(command)):
+    if not (is_wrapper or names_all_effects(command) or is_saved_by_git or only_looks(command)):
         return False
     if not command.is_local:
-        return not (effects.changes or is_saved_by_git)
+        return not (effects or is_saved_by_git)
     is_fed_by_find = command.program == "find" or (parent and parent.program == "find")
-    changes = [effect for effect in effects.changes if effect.redirect or not is_fed_by_find]
+    changes = [effect for effect in effects if effect.redirect or not is_fed_by_find]
     words = _naming_words(changes) + list(command.args if is_saved_by_git else ())
     return all(is_known(os.path.join(command.cwd, word)) for word in words)
 

@@ -25,7 +25,7 @@ _DEPLOYED = BUILD_OUTPUT | {"public", "site", "html", "static", "staticfiles", "
 
 
 def _stored_backups(command: Command, _home: str) -> Iterator[str]:
-    for effect in effects_of(command).changes:
+    for effect in effects_of(command):
         path = command.path(effect.word)[:MAX_PATH_CHARS]
         is_stored = effect.kind == "remove" and re.fullmatch(_BACKUP_STORE, path)
         if is_stored and not re.fullmatch(_BESIDE_BACKUPS, path) and not is_replaceable(path):
@@ -36,7 +36,7 @@ def _mirrored(command: Command, home: str) -> Iterator[str]:
     """The folder that `rsync` would make the same as another."""
     for *sources, destination in (each for each in operand_readings(arguments_of(command)) if len(each) > 1):
         plain = replace(command, words=("rsync", "--", *sources, destination), redirects=())
-        for copy in filter(None, (effect.copy for effect in effects_of(plain).changes)):
+        for copy in filter(None, (effect.copy for effect in effects_of(plain))):
             there = replace(command, place=replace(command.place, machine=command.place.machine + copy.machine))
             takes_contents = any(source.endswith(("/", ".")) for source in sources)
             if (takes_contents and removal.is_vital(there, copy.destination, home)) or (

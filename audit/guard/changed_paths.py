@@ -33,7 +33,7 @@ class File(NamedTuple):
 
 def changed_by(command: Command) -> Iterator[File]:
     instruction = _instruction(command)
-    for effect in effects_of(command).changes:
+    for effect in effects_of(command):
         if effect.keeps_original or (effect.word == instruction and not effect.redirect):
             continue
         machine = command.place.machine + (effect.copy.machine if effect.copy else ())

@@ -45,7 +45,7 @@ def _is_in_project(command: Command, context: Context) -> bool:
     from audit.files.mirror.trees import is_too_wide
 
     project = context.call.project
-    paths = (command.path(effect.word) for effect in effects_of(command).changes if effect.kind == "remove")
+    paths = (command.path(effect.word) for effect in effects_of(command) if effect.kind == "remove")
     return not is_too_wide(project) and all(path.startswith(f"{project}/") for path in paths)
 
 

@@ -29,7 +29,7 @@ def may_be_disk(path: str) -> bool:
 
 
 def _outputs_of(command: Command) -> list[str]:
-    changes = effects_of(command).changes
+    changes = effects_of(command)
     return [effect.word for effect in changes if effect.kind in ("write", "copy") and not effect.redirect]
 
 

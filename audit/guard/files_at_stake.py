@@ -31,7 +31,7 @@ def foresee_unsaved(context: Context) -> Iterator[Verdict]:
     for command in context.reading.commands:
         if not command.is_local:
             continue
-        for effect in effects_of(command).changes:
+        for effect in effects_of(command):
             if isinstance(effect.word, Glob) or _may_be_large(command.path(effect.word), max_bytes):
                 from audit.guard import unsaved_files
 

@@ -16,9 +16,10 @@ from audit.model.command import UNKNOWN, Command, Glob, Redirect, is_known, read
 from audit.model.paths import comparable, covers
 from audit.model.verdict import Verdict
 from audit.rules.context import Context
-from audit.shell.effects import Effect, Effects, effects_of
+from audit.shell.effects import Effect, effects_of
 from audit.shell.interpreters import language_of_program
 from audit.shell.options import arguments_of
+from audit.shell.read_only import words_read
 from audit.system.background import worker_pid
 from audit.system.text_files import read_text
 
@@ -55,11 +56,10 @@ def check_protected_files(context: Context) -> Iterator[Verdict]:
 
 
 def _of_command(context: Context, command: Command, *, is_wrapper: bool) -> Iterator[Verdict]:
-    effects = effects_of(command)
-    for effect in effects.changes:
+    for effect in effects_of(command):
         for change in _changes(command, effect):
             yield from _of_change(context, command, change)
-    if not is_wrapper and _reads_credentials(context, effects):
+    if not is_wrapper and _reads_credentials(context, command):
         yield _verdict("read-credentials", command, f"reads {context.home.env_file}")
     if command.program == "kill" and _names_the_worker(context, command):
         yield _verdict("weaken-guard", command, "ends this guard's worker")
@@ -182,12 +182,11 @@ def _names_a_switch(context: Context) -> bool:
     return any(each.protection.names_the_switch(context.call.command or "") for each in context.assistants.values())
 
 
-def _reads_credentials(context: Context, effects: Effects) -> bool:
-    command = effects.command
+def _reads_credentials(context: Context, command: Command) -> bool:
     given = (*command.args, *command.input_files)
     if command.program not in _READ_FOLDERS and not any(map(_may_be_env_file, given)):
         return False
-    words = effects.reads
+    words = words_read(command)
     for word in words:
         if _may_be_env_file(word):
             path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))

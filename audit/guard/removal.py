@@ -39,7 +39,7 @@ _WINDOWS_DATA = r"(?i)[a-z]:[\\/]++users[\\/]++[^\\/]++[\\/]++([^\\/]++)[\\/*]*+
 
 def removed(command: Command) -> list[str]:
     """The operands that go with all that is in them."""
-    return [effect.word for effect in effects_of(command).changes if effect.kind == "remove" and effect.is_tree]
+    return [effect.word for effect in effects_of(command) if effect.kind == "remove" and effect.is_tree]
 
 
 def system_folders(command: Command, home: str) -> Iterator[str]:

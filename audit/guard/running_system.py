@@ -27,7 +27,7 @@ _SSH = "ssh|sshd|ssh.service|sshd.service|networking|networking.service|systemd-
 
 
 def _changed(command: Command, home: str) -> Iterator[str]:
-    for effect in effects_of(command).changes:
+    for effect in effects_of(command):
         is_replaced = effect.copy and "/lib" in effect.word and _is_there(command, effect.word)
         is_gone = effect.kind in ("remove", "move") or (effect.kind == "write" and not effect.appends)
         is_lost = is_gone or is_replaced or empties(command, effect)
@@ -61,12 +61,12 @@ def _closed(command: Command, _home: str) -> Iterator[str]:
 
 def _lines_deleted(command: Command, _home: str) -> Iterator[str]:
     if any(re.search(r"(^|[/$\d])d$", word) for word in command.args):
-        edited = (effect.word for effect in effects_of(command).changes if effect.kind == "edit")
+        edited = (effect.word for effect in effects_of(command) if effect.kind == "edit")
         yield from (word for word in edited if re.fullmatch(_LETTING_IN, command.path(word)))
 
 
 def _unpacked_over(command: Command, _home: str) -> list[str]:
-    is_on_root = any(command.path(effect.word) == "/" for effect in effects_of(command).changes)
+    is_on_root = any(command.path(effect.word) == "/" for effect in effects_of(command))
     return [command.program] if is_on_root else []
 
 

@@ -26,7 +26,7 @@ def is_needless(verdict: Verdict, context: Context) -> bool:
         return False
     from audit.files.remote.around_call import can_take_back
 
-    paths = (command.path(effect.word) for effect in effects_of(command).changes)
+    paths = (command.path(effect.word) for effect in effects_of(command))
     if any(map(_no_copy_helps, paths)) or not can_take_back(context, command):
         return False
     context.shared(_dropped).append(verdict)

@@ -42,7 +42,7 @@ def _outlasts_the_call(command: Command) -> bool:
 
 def _removed(command: Command, home: str, is_lost: Callable[[Effect], bool]) -> list[str]:
     """Without what the rules about system folders and data folders judge."""
-    removals = (effect for effect in effects_of(command).changes if effect.kind == "remove")
+    removals = (effect for effect in effects_of(command) if effect.kind == "remove")
     lost = [effect.word for effect in removals if effect.word and is_known(effect.word[0]) and is_lost(effect)]
     judged = {*removal.system_folders(command, home), *removal.data_folders(command, home)} if lost else ()
     return [word for word in lost if word not in judged]
@@ -114,7 +114,7 @@ def _is_wide(name: str, path: str) -> bool:
 
 
 def _uploaded_over(command: Command, _home: str) -> Iterator[str]:
-    for copy in filter(None, (effect.copy for effect in effects_of(command).changes)):
+    for copy in filter(None, (effect.copy for effect in effects_of(command))):
         path = copy.destination
         is_emptied = copy.sources == ["/dev/null"] and is_a(kinds.DATA_FILE, path)
         if copy.machine and (is_emptied or is_a(kinds.ACCOUNTS_AND_MOUNTS, path) or _is_a_live_file(path)):
@@ -126,7 +126,7 @@ def _is_a_live_file(path: str) -> bool:
 
 
 def _overwritten(command: Command, _home: str) -> Iterator[str]:
-    for effect in effects_of(command).changes:
+    for effect in effects_of(command):
         path = command.path(effect.word)
         is_replaced = effect.copy is not None and command.is_local and os.path.isfile(path)
         is_emptied = is_replaced or empties(command, effect)

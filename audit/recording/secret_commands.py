@@ -11,8 +11,8 @@ from audit.recording import secret_programs as programs
 from audit.recording.screens import Screen, screen_for
 from audit.redact.file_names import has_secret_name
 from audit.redact.names import Names, Secrecy
-from audit.shell.effects import Effect, Effects, effects_of
-from audit.shell.read_only import inline_script
+from audit.shell.effects import Effect, effects_of
+from audit.shell.read_only import inline_script, words_read
 
 _WORD = r"""[^\s'"`;|&<>()=]{1,300}"""
 _MAX_PATH_CHARS, _MAX_FILES_BELOW = 4096, 100_000
@@ -57,10 +57,9 @@ class Exposure:
         self._folders: set[str] = set()  # the local copies of secret folders
         self._writes_a_secret_file = False
         for command in reading.commands:
-            effects = effects_of(command)
-            self._note_output(effects)
+            self._note_output(command)
             self._note_instructions(command)
-            for effect in effects.changes:
+            for effect in effects_of(command):
                 self._note_change(command, effect)
         if self._writes_a_secret_file:
             self.written.append((line.replace("=", " "), Screen("few")))
@@ -79,8 +78,7 @@ class Exposure:
         is_alone = not self._has_other_output and all(screen.share == "all" for screen in telling)
         return Screen("all" if is_alone else "some", all(screen.keeps_names for screen in telling))
 
-    def _note_output(self, effects: Effects) -> None:
-        command = effects.command
+    def _note_output(self, command: Command) -> None:
         if not command.program:
             self._note_bare_input(command)
         if id(command) in self._wrappers or not command.program or command.program in programs.SILENT:
@@ -88,7 +86,7 @@ class Exposure:
         self._has_search |= command.program in _SEARCHES
         if programs.stores_secret(command):
             self.written += [(command.stdin, Screen("all")), (" ".join(command.args).replace("=", " "), Screen("some"))]
-        elif screen := programs.printed_secret(command) or self._screen_of_reads(effects):
+        elif screen := programs.printed_secret(command) or self._screen_of_reads(command):
             is_kept = command.program in programs.LOADERS or not _CAPTURING_LAYERS.isdisjoint(command.place.way)
             self._is_captured |= is_kept
             if not is_kept:
@@ -117,8 +115,7 @@ class Exposure:
             self.sources.update(path for path in map(command.path, names) if self._is_on_disk(command, path))
         return list(names.values())
 
-    def _screen_of_reads(self, effects: Effects) -> Screen | None:
-        command = effects.command
+    def _screen_of_reads(self, command: Command) -> Screen | None:
         if script := inline_script(command):
             return self._screen_of_script(command, script)
         if programs.unpacks_to_output(command):
@@ -128,9 +125,9 @@ class Exposure:
         is_printer |= command.program == "git" and not _GIT_PRINTING.isdisjoint(command.args)
         if command.program in programs.DISCREET or (command.program == "git" and not is_printer):
             return None
-        if effects.changes and any(not each.redirect for each in effects.changes) and command.program not in _PASSING:
+        if any(not each.redirect for each in effects_of(command)) and command.program not in _PASSING:
             return None
-        words = [word.rpartition(":")[2].removeprefix("if=") for word in effects.reads if word[:1] != "-"]
+        words = [word.rpartition(":")[2].removeprefix("if=") for word in words_read(command) if word[:1] != "-"]
         if not is_printer or command.program == "git":
             words = list(filter(_is_path, words))
         secret = self._secret_sources(command, words) if words else []
@@ -181,7 +178,7 @@ class Exposure:
         for command in commands:
             passes_on = command.program in programs.PRINTERS or id(command) in self._wrappers
             if passes_on or command.program in ("echo", "printf") or programs.printed_secret(command):
-                written = (effect for effect in effects_of(command).changes if effect.kind == "write")
+                written = (effect for effect in effects_of(command) if effect.kind == "write")
                 self._note_copy(command, (), [effect.word for effect in written if not is_known(effect.content)])
 
     def _note_copy(self, command: Command, hop: tuple[str, ...], words: list[str]) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from audit.model.command import UNKNOWN, Command, Glob, Redirect, once_per_command
@@ -15,7 +14,7 @@ from audit.shell.find import read_find
 from audit.shell.git import GitCall
 from audit.shell.options import arguments_of, only_informs, split
 from audit.shell.outputs import output_of
-from audit.shell.read_only import only_reads, words_read
+from audit.shell.read_only import only_reads
 from audit.shell.removed_trees import TREES_REMOVED
 from audit.shell.sql import bare_sql
 from audit.shell.writers import STREAMS, WRITERS, Way, Writing, writing_of
@@ -58,30 +57,21 @@ class Effect(NamedTuple):
         return bool(self.copy and self.copy.machine)
 
 
-class Effects(Struct, frozen=True):
-    command: Command
-    changes: list[Effect]
-
-    @property
-    def reads(self) -> list[str]:
-        return words_read(self.command)
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether the program changes nothing but what its words name."""
-        if writing := writing_of(self.command):
-            return not writing.writer.writes_more
-        return self.command.program in TREES_REMOVED or only_reads(self.command)
-
-
 @once_per_command
-def effects_of(command: Command) -> Effects:
+def effects_of(command: Command) -> list[Effect]:
     if not command.redirects and command.program not in _ACTING:
-        return Effects(command, [])
-    changes = [_of_redirect(command, each) for each in command.redirects if each.writes and not _is_stream(each.target)]
+        return []
+    effects = [_of_redirect(command, each) for each in command.redirects if each.writes and not _is_stream(each.target)]
     if command.program in _ACTING and (own := list(_of_program(command))) and not only_informs(command):
-        changes += own
-    return Effects(command, changes)
+        effects += own
+    return effects
+
+
+def names_all_effects(command: Command) -> bool:
+    """Whether the program changes nothing but what its words name."""
+    if writing := writing_of(command):
+        return not writing.writer.writes_more
+    return command.program in TREES_REMOVED or only_reads(command)
 
 
 def _is_stream(word: str) -> bool:

@@ -1,5 +1,6 @@
 """Walking a syntax tree as a shell would run it. Every branch is taken, and each node returns what it prints."""
 
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any
@@ -42,7 +43,8 @@ class Walker:
     """The compound commands. `reader` adds what a simple command does."""
 
     def __init__(self, match: Matcher | None, course: Course) -> None:
-        self.reading, self.files, self.expand = Reading(), Files(), Expander(self)
+        self.reading, self.files = Reading(), Files()
+        self.expand = Expander(weakref.proxy(self))  # a cycle would leave every reading to the garbage collector
         self._steps, self._chars_left, self._match, self._rounds = _SPARE_STEPS, MAX_CHARS, match, 1
         self._tested: list[tuple[str, str]] = []  # each variable that a test vouches for, with its value before
         self.spent = self._exits = 0

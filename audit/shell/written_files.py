@@ -105,7 +105,7 @@ class Files:
     def note_copies(self, command: Command) -> None:
         """Of one of `COPYING`."""
         machine = command.place.machine
-        for effect in effects_of(command).changes:
+        for effect in effects_of(command):
             if copy := effect.copy:
                 for source, landing in copy.landings():
                     text = self.content(machine, command.path(source))

@@ -1,3 +1,4 @@
+import gc
 import json
 from contextlib import closing
 
@@ -86,3 +87,15 @@ def test_replay_says_what_it_leaves_out(machine):
     machine.bash("echo " + "x " * 200_000)
     said = machine.audit("replay", "--config", machine.write("try.toml", '[rules]\nenable = ["loops"]')).stderr
     assert all(part in said for part in ("loops was skipped", "left out 1 command", "id 2", "0 of 1 recorded"))
+
+
+def test_judging_leaves_nothing_to_the_garbage_collector(guard):
+    line = "for f in $(echo a b); do echo $f > $f.txt; done; ssh pve1 'sudo qm destroy 105'"
+    guard(line)
+    gc.collect()
+    gc.disable()
+    try:
+        assert guard(line) == "deny"
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

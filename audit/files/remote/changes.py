@@ -27,7 +27,7 @@ def changes_in(reading: Reading, line: str) -> list[Change]:
 def changes_by(command: Command, reading: Reading, line: str) -> Iterator[Change]:
     for upload in uploads_by_sftp(command):
         yield from changes_by(upload, reading, line)
-    for effect in effects_of(command).changes:
+    for effect in effects_of(command):
         if host := host_of(command, effect):
             route, obstacle = _route(command, effect)
             yield Change(

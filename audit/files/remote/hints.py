@@ -17,7 +17,7 @@ def tell_what_is_not_followed(context: Context) -> None:
     if any(map(settings.lists, by_sftp)):
         context.tell(f"undo cannot take this back: {SFTP_IS_NOT_SAVED}")
     commands = [*commands, *(upload for command in transfers for upload in uploads_by_sftp(command))]
-    hosts = {host_of(command, effect) for command in commands for effect in effects_of(command).changes}
+    hosts = {host_of(command, effect) for command in commands for effect in effects_of(command)}
     for host in sorted(filter(is_known, hosts - {""})):
         if not settings.lists(host) and context.redactor.text(host) == host and _is_news(context.home, host):
             context.tell(

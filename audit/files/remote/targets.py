@@ -179,4 +179,4 @@ def _landings_by_name(destination: str, sources: list[str], place: Place) -> Ite
 
 
 def _edited_by(command: Command) -> list[str]:
-    return [effect.word for effect in effects_of(command).changes if effect.kind == "edit"]
+    return [effect.word for effect in effects_of(command) if effect.kind == "edit"]

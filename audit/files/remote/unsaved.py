@@ -9,7 +9,7 @@ from audit.files.remote.machines import not_listed
 from audit.files.remote.reach import SFTP_IS_NOT_SAVED, host_changed_by_sftp
 from audit.files.remote.targets import NOT_NAMED
 from audit.model.command import Command, Reading, is_known
-from audit.shell.effects import effects_of
+from audit.shell.effects import names_all_effects
 from storage.route import machine_of
 
 _SAVED_IN_FULL = ("scp", "sftp", "rsync", "pct", "docker", "podman", *OWNER_SETTERS)  # where they have an effect there
@@ -22,8 +22,7 @@ class Unsaved:
         self._wrappers = reading.wrapper_ids()
 
     def is_all_saved(self, command: Command) -> bool:
-        effects = effects_of(command)
-        is_complete = effects.is_complete or command.program in _SAVED_IN_FULL or id(command) in self._wrappers
+        is_complete = names_all_effects(command) or command.program in _SAVED_IN_FULL or id(command) in self._wrappers
         is_complete = is_complete or only_looks(command)
         is_elsewhere = any(changes_by(command, self._reading, self._line))
         return is_elsewhere and is_complete and not self.reason(command)
