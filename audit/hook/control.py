@@ -7,6 +7,7 @@
 import os
 import signal
 from contextlib import chdir, suppress
+from subprocess import SubprocessError
 
 from audit.hook.launcher import SOCKET
 from audit.system.background import detach, worker_pid
@@ -24,7 +25,7 @@ def start(home: Home) -> bool:
     """
     import socket
 
-    with suppress(OSError):
+    with suppress(OSError, SubprocessError):
         with (
             file_lock(home.worker_pid, _START_SECONDS) as pid_file,
             file_lock(home.lock("worker"), 0) as lock,
@@ -36,11 +37,16 @@ def start(home: Home) -> bool:
             listener.bind(SOCKET)
             os.chmod(SOCKET, 0o600)
             listener.listen(socket.SOMAXCONN)
-            worker = detach("worker", home, listener.fileno(), pass_fds=(listener.fileno(), lock, lifeline.fileno()))
-            os.ftruncate(pid_file, 0)
-            os.write(pid_file, b"%d\n" % worker.pid)
+            held = listener.fileno(), lock, lifeline.fileno()
+            detach("worker", home, listener.fileno(), pass_fds=held, first=lambda: _write_own_pid(pid_file))
         return True
     return False
+
+
+def _write_own_pid(pid_file: int) -> None:
+    """The new process does it, since the hook that starts it may be killed at any moment."""
+    os.ftruncate(pid_file, 0)
+    os.write(pid_file, b"%d\n" % os.getpid())
 
 
 def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:

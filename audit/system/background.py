@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -17,7 +17,9 @@ _WORKER_PATIENCE = 3
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
 
 
-def detach(job: Job, home: Home, *arguments: object, pass_fds: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
+def detach(
+    job: Job, home: Home, *arguments: object, pass_fds: Sequence[int] = (), first: Callable[[], None] | None = None
+) -> "subprocess.Popen[bytes]":
     """Start one of our jobs with neither the caller's streams, nor its directory, nor its secrets."""
     module = "audit.app.mirror_job" if job == "mirror" else "audit.app.jobs"
     inherited = {name: os.environ[name] for name in ("HOME", "PATH", "LD_LIBRARY_PATH") if name in os.environ}
@@ -30,6 +32,7 @@ def detach(job: Job, home: Home, *arguments: object, pass_fds: Sequence[int] = (
         env=inherited | _KEEP_FREED_MEMORY,
         pass_fds=pass_fds,
         start_new_session=True,
+        preexec_fn=first,
     )
 
 

@@ -2,11 +2,26 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 from audit.hook import control
 from storage.disk import is_locked
 from tests.support.faults import children_of
+
+STARTS_ONE_AND_DIES = """
+import os, pathlib, signal, sys
+from audit.hook import control
+from audit.system.home import Home
+
+def detach_and_die(*arguments, detach=control.detach, **options):
+    print(detach(*arguments, **options).pid, flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+control.detach = detach_and_die
+control.start(Home(*map(pathlib.Path, sys.argv[1:])))
+"""
 
 
 def idle_worker(machine):
@@ -35,6 +50,15 @@ def test_a_child_that_is_stuck_delays_no_other_call(machine):
     assert machine.statuses() == ["pending"]
     for pid in stuck:
         os.kill(pid, signal.SIGCONT)
+
+
+def test_a_hook_that_is_killed_as_it_starts_a_worker_leaves_no_earlier_pid(machine):
+    machine.worker()
+    control.stop(machine.home)
+    starting = [sys.executable, "-c", STARTS_ONE_AND_DIES, *machine.home]
+    started = int(subprocess.run(starting, env=machine.env, capture_output=True).stdout)
+    assert control.worker_pid(machine.home) == started
+    assert control.stop(machine.home)
 
 
 def test_the_worker_inherits_no_secret_and_no_stream(machine):
