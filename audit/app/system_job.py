@@ -14,7 +14,7 @@ from audit.app.system_round import AGAIN, DONE, is_live, run_round
 from audit.config.loading import load_policy
 from audit.hook.installation import installation
 from audit.system import machine
-from audit.system.background import detach
+from audit.system.background import detach, write_own_pid
 from audit.system.home import Home
 from storage.disk import file_lock, is_locked
 from storage.errors import Failure
@@ -47,8 +47,7 @@ def watch() -> None:
             lock = stack.enter_context(file_lock(LOCK, 1))
         except TimeoutError:
             raise Failure("the job is running already") from None
-        os.ftruncate(lock, 0)
-        os.write(lock, b"%d\n" % os.getpid())
+        write_own_pid(lock)
         _prepare_root()
         _Watcher(lock).run()
 

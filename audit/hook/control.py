@@ -10,7 +10,7 @@ from contextlib import chdir, suppress
 from subprocess import SubprocessError
 
 from audit.hook.launcher import SOCKET
-from audit.system.background import detach, worker_pid
+from audit.system.background import detach, worker_pid, write_own_pid
 from audit.system.home import Home
 from storage.disk import file_lock, is_locked
 from storage.errors import Failure
@@ -38,15 +38,10 @@ def start(home: Home) -> bool:
             os.chmod(SOCKET, 0o600)
             listener.listen(socket.SOMAXCONN)
             held = listener.fileno(), lock, lifeline.fileno()
-            detach("worker", home, listener.fileno(), pass_fds=held, first=lambda: _write_own_pid(pid_file))
+            # The new process writes its pid, since the hook that starts it may be killed at any moment.
+            detach("worker", home, listener.fileno(), pass_fds=held, first=lambda: write_own_pid(pid_file))
         return True
     return False
-
-
-def _write_own_pid(pid_file: int) -> None:
-    """The new process does it, since the hook that starts it may be killed at any moment."""
-    os.ftruncate(pid_file, 0)
-    os.write(pid_file, b"%d\n" % os.getpid())
 
 
 def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:

@@ -43,6 +43,11 @@ def ensure_running(job: Job, home: Home, wait: float = 0) -> None:
             detach(job, home).wait(wait)
 
 
+def write_own_pid(pid_file: int) -> None:
+    os.ftruncate(pid_file, 0)
+    os.write(pid_file, b"%d\n" % os.getpid())
+
+
 def worker_pid(home: Home) -> int | None:
     """Also the id of the process group that holds the worker's children."""
     with suppress(FileNotFoundError, ValueError), file_lock(home.worker_pid, _WORKER_PATIENCE) as pid_file:
