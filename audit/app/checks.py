@@ -36,6 +36,6 @@ CHECKS = (
     Check(code_checks.judge_before, BEFORE, (code.PHP, code.PYTHON_PIPELINE)),
     Check(code_checks.judge_after, AFTER, (code.PHP,)),
     Check(files_at_stake.check_discards, BEFORE, (guard.DATA_LOSS,)),
-    Check(files_at_stake.foresee_unsaved, BEFORE, (guard.DATA_LOSS,)),
+    Check(files_at_stake.foresee_unsaved, BEFORE, (guard.DATA_LOSS,), is_moot_once_denied=True),
     Check(workflow_checks.check_budget, BEFORE, (workflow.BUDGET,), is_about_the_session=True),
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from audit.guard.circumstances import weighed
 from audit.guard.declared_tools import as_declared
 from audit.hook.installation import is_from_an_upgrade
-from audit.model.verdict import Verdict, strictest_first
+from audit.model.verdict import Verdict, is_denied, strictest_first
 from audit.rules.checks import Check
 from audit.rules.context import Context
 from storage.errors import JournalError
@@ -34,10 +34,10 @@ def judge(context: Context, checks: Sequence[Check]) -> Judgement:
 
 def run(checks: Iterable[Check], context: Context, earlier: Iterable[Verdict] = ()) -> list[Verdict]:
     """A check that fails keeps what it has found so far, and stops no other."""
-    verdicts = []
+    verdicts: list[Verdict] = []
     said = {(verdict.rule, verdict.decision) for verdict in earlier}
     for check in checks:
-        if not check.is_due(context):
+        if not check.is_due(context) or (check.is_moot_once_denied and is_denied(verdicts)):
             continue
         try:
             for found in check.function(context) or ():

@@ -17,6 +17,7 @@ class Check(Struct, frozen=True):
     moments: tuple[Moment, ...]
     groups: tuple[Group, ...] = ()  # it runs while a rule of one of these is on; with none, always
     is_about_the_session: bool = False  # it judges how the work has gone so far, whatever the call is
+    is_moot_once_denied: bool = False  # it goes through whole folders, only to ask
 
     @property
     def name(self) -> str:

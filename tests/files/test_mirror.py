@@ -253,6 +253,17 @@ def test_what_cannot_be_saved_is_asked_about(project, command, decision):
 
 
 @pytest.mark.parametrize(
+    ("rules", "found"),
+    [("", ["guest-destroy"]), ("[rules]\nmode = 'observe'", ["guest-destroy", "unsaved-files"])],
+)
+def test_no_folder_is_gone_through_for_a_call_that_is_denied_anyway(project, rules, found):
+    project.configure(SMALL + rules)
+    project.write("d/big", "x" * 2000)
+    project.bash("qm destroy 105; rm -r d")
+    assert [row["rule"] for row in project.sql("SELECT rule FROM verdicts ORDER BY rule")] == found
+
+
+@pytest.mark.parametrize(
     "prompts", [["gzip dump"], ["echo old | gzip > dump.gz", "gzip -f dump"], ["gzip -k dump", "rm dump"]]
 )
 def test_the_last_copy_stays(project, prompts):
