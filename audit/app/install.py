@@ -61,10 +61,11 @@ def install(home: Home, assistants: Sequence[Assistant], scope: InstallScope, *,
 def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str] = ()) -> list[Path]:
     """Returns the settings files that held our hooks."""
     changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
-    control.stop(home)
-    if not has_hooks():
+    with control.stopping(home):
+        oversight.note_uninstall(home)
+        is_unused = not has_hooks()
+    if is_unused:
         Shelf(home).clear()
-    oversight.note_uninstall(home)
     return changed
 
 

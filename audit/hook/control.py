@@ -6,7 +6,8 @@
 
 import os
 import signal
-from contextlib import chdir, suppress
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from subprocess import SubprocessError
 
 from audit.hook.launcher import SOCKET
@@ -45,16 +46,31 @@ def start(home: Home) -> bool:
 
 
 def stop(home: Home, grace: float = _GRACE_SECONDS) -> bool:
-    """Return once the worker is gone; False if there was none. Its children get time to finish their calls."""
+    """Return once the worker is gone; False if there was none."""
+    with stopping(home, grace) as was_running:
+        return was_running
+
+
+@contextmanager
+def stopping(home: Home, grace: float = _GRACE_SECONDS) -> Iterator[bool]:
+    """The worker leaves while the block runs. Its children get time to finish their calls."""
     pid = worker_pid(home)
     if pid is None:
-        return False
-    for send, number, patience in ((os.kill, signal.SIGTERM, grace), (os.killpg, signal.SIGKILL, _GRACE_SECONDS)):
-        with suppress(ProcessLookupError):
-            send(pid, number)
-        if not is_locked(home.lock("worker"), patience):
-            home.lifeline.unlink(missing_ok=True)  # a named pipe would trip up whatever copies the folder
-            return True
-        if worker_pid(home) != pid:
-            return True
-    raise Failure(f"the worker ({pid}) does not end; look for it with `ps`")
+        yield False
+        return
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGTERM)
+    yield True
+    if _has_left(home, pid, grace):
+        return
+    with suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
+    if not _has_left(home, pid, _GRACE_SECONDS):
+        raise Failure(f"the worker ({pid}) does not end; look for it with `ps`")
+
+
+def _has_left(home: Home, pid: int, patience: float) -> bool:
+    if is_locked(home.lock("worker"), patience):
+        return worker_pid(home) != pid
+    home.lifeline.unlink(missing_ok=True)  # a named pipe would trip up whatever copies the folder
+    return True
