@@ -35,7 +35,16 @@ HOSTILE = [
         " -u a",
     ),
     "key: |\n aaaaaaaaaaaaaaaa\n ",
-    *("password=&quot;", "password:\\\\", "net user a ", "use a as password", " on >", "]:587 ", "echo a)|passwd "),
+    *(
+        "password=&quot;",
+        "password:\\\\",
+        "net user a ",
+        "use a as password",
+        "password=a b ",
+        " on >",
+        "]:587 ",
+        "echo a)|passwd ",
+    ),
 ]
 
 

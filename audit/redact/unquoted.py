@@ -2,12 +2,13 @@
 
 from audit.redact import values
 from audit.redact.detector import MARGIN, Span, compiled, fits
+from audit.redact.phrases import phrase_from
 from audit.redact.site import Site
 
 _MOST_BYTES_JUDGED = 400
 
 # How far a value reaches.
-_UNBROKEN = r"""(?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
+_UNBROKEN = r"""(?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\t-\r] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
 _WORD = f"(?x) {_UNBROKEN}"
 _LINE = r"(?>[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
@@ -62,7 +63,8 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
         return []
     if len(value) > _MOST_BYTES_JUDGED // 2 and (whole := extent.match(site.data, site.value_start)):
         value = whole[0].rstrip(_punctuation(site))
-    return [(match.start(), match.start() + len(value))]
+    word = match.start(), match.start() + len(value)
+    return [word, *phrase_from(site, word)] if site.form == "tight" else [word]
 
 
 def _extent(site: Site) -> str:

@@ -172,7 +172,7 @@ def test_a_quoted_password_goes_whatever_it_holds(rest, quote):
 
 
 @pytest.mark.parametrize(
-    "coloured", ["\x1b[36mpassword\x1b[0m={} x", '\x1b[1;34m"token"\x1b[0m: \x1b[32m"{}"\x1b[0m', "pass=\x1b[K{}"]
+    "coloured", ["\x1b[36mpassword\x1b[0m={}; x", '\x1b[1;34m"token"\x1b[0m: \x1b[32m"{}"\x1b[0m', "pass=\x1b[K{}"]
 )
 def test_colours_hide_no_secret(coloured):
     assert redactor.text(coloured.format("hunter22")) == coloured.format(MASK)
@@ -195,3 +195,14 @@ def test_a_key_that_was_plain_is_masked_once_it_is_known():
     assert redactor.value({key: 1}) == {key: 1}
     assert redactor.value({key: 1, "password": key}) == {"[REDACTED]": 1, "password": "[REDACTED]"}
     assert redactor.value({key: 1}) == {"[REDACTED]": 1}
+
+
+def test_an_escaped_blank_does_not_end_a_password():
+    assert Redactor().text(r"DB_PASSWORD=tulip\ anvil\ comet ./run") == f"DB_PASSWORD={MASK} ./run"
+
+
+def test_the_first_word_of_a_phrase_is_known_by_itself():
+    assert Redactor().lines(["password=Xy7kqpw9 works now", "it was Xy7kqpw9"]) == [
+        f"password={MASK}",
+        f"it was {MASK}",
+    ]
