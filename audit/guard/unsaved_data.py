@@ -5,17 +5,20 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from audit.guard import path_kinds as kinds
 from audit.guard import removal
 from audit.guard.path_kinds import is_a, is_replaceable, is_served
 from audit.guard.rule import Rule, call
-from audit.model.command import SOME_FOLDER, Command, Glob, is_known
+from audit.model.command import SOME_FOLDER, SOMETHING, UNKNOWN, Command, Glob, is_known
 from audit.shell.effects import Effect, effects_of
 from audit.shell.find import read_find
 from audit.shell.git import GIT_FORCE, GitCall
 from audit.shell.options import arguments_of
 
 _BLANKING = ("conv=notrunc", "if=/dev/urandom", "if=/dev/zero")
+_NO_NAME = rf"\.{{0,2}}|{removal.EVERYTHING}|{SOMETHING}|{UNKNOWN}"
 _MOUNTING = "-v --volume --mount --volumes-from"
 
 
@@ -50,6 +53,19 @@ def _removed(command: Command, home: str, is_lost: Callable[[Effect], bool]) -> 
 
 def _removed_elsewhere(command: Command, home: str) -> list[str]:
     return _removed(command, home, partial(_matters, command)) if _outlasts_the_call(command) else []
+
+
+def _removed_if_cd_fails(command: Command, home: str) -> list[str]:
+    """Only a word that names nothing finds as much to remove in the wrong folder."""
+    if not command.fallback_cwd:
+        return []
+    at_worst = replace(command, cwd=command.fallback_cwd)
+    lost = [*removal.system_folders(at_worst, home), *_removed_elsewhere(at_worst, home)]
+    return list(filter(_names_nothing, lost))
+
+
+def _names_nothing(word: str) -> bool:
+    return not word.startswith("/") and all(re.fullmatch(_NO_NAME, name) for name in word.split("/"))
 
 
 def _removed_here(command: Command, home: str) -> list[str]:
@@ -190,6 +206,13 @@ RULES = (
         "removes data on another machine, where it is not saved",
         [call(removal.REMOVERS)],
         _removed_elsewhere,
+    ),
+    Rule(
+        "remove-if-cd-fails",
+        "removes what lies in the wrong folder if the `cd` before it fails",
+        [call(removal.REMOVERS)],
+        _removed_if_cd_fails,
+        advice="Write `cd FOLDER && …`, or give the whole path.",
     ),
     Rule("unsaved-remove", "removes data that undo cannot bring back", [call(removal.REMOVERS)], _removed_here),
     Rule("server-data", "removes a server's data outside the project", [call(removal.REMOVERS)], _served_here),

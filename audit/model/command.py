@@ -111,6 +111,7 @@ class Command(Struct, frozen=True, dict=True):
     redirects: tuple[Redirect, ...] = ()
     stdin: str = ""  # from a heredoc or a pipe, as far as it is known
     variables: tuple[str, ...] = ()  # that the line sets for an assistant that it starts, as NAME=VALUE
+    fallback_cwd: str = ""  # where it runs if a `cd` fails of which that cannot be known
 
     @property
     def args(self) -> tuple[str, ...]:

@@ -7,7 +7,10 @@ from glob import has_magic
 
 from audit.model.command import Command, is_known
 from audit.shell.read_only import only_reads
+from audit.shell.state import Shell
 from audit.shell.unwrapping import STARTING
+
+_EVERYWHERE = ("/", "/tmp", "/var/tmp", "/var/log")
 
 
 class Course:
@@ -28,19 +31,32 @@ class Course:
         if any(times > 1 for times in settings.values()):
             self.count = max(self.count, len(assigned))
 
-    def folder_after(self, move: int, folder: str, commands: Sequence[Command]) -> str:
-        """Where the shell is after the command with the index `move` has tried to enter the folder."""
+    def after_move(self, shell: Shell, commands: Sequence[Command]) -> None:
+        """The shell goes on whether or not its last `cd` has entered the folder."""
+        move = shell.last_move
         cd = commands[move]
-        if not (self._sees_the_disk and cd.is_local and _is_missing(folder)):
-            return folder
-        if not (os.path.isdir(cd.cwd) and os.path.isdir(commands[0].cwd)):  # the line is meant for another disk
-            return folder
-        while self._readers < move and _makes_no_folder(commands[self._readers]):
+        if not (self._sees_the_disk and _may_fail(cd, shell.cwd, commands[0].cwd)):
+            return
+        if cd.is_local and self._none_makes_a_folder(commands, move):
+            self.count = max(self.count, 2)
+            shell.cwd = cd.cwd if self.number else shell.cwd
+        elif not (move and _provides(commands[move - 1], shell.cwd)):
+            shell.fallback_cwd = cd.fallback_cwd or cd.cwd
+
+    def _none_makes_a_folder(self, commands: Sequence[Command], end: int) -> bool:
+        while self._readers < end and _makes_no_folder(commands[self._readers]):
             self._readers += 1
-        if self._readers < move:
-            return folder
-        self.count = max(self.count, 2)
-        return cd.cwd if self.number else folder
+        return self._readers >= end
+
+
+def _may_fail(cd: Command, folder: str, first_folder: str) -> bool:
+    if not cd.is_local:
+        return cd.program != "popd" and folder not in _EVERYWHERE
+    return _is_missing(folder) and os.path.isdir(cd.cwd) and os.path.isdir(first_folder)  # or it is for another disk
+
+
+def _provides(command: Command, folder: str) -> bool:
+    return command.program in ("mkdir", "test", "[") and folder in map(command.path, command.args)
 
 
 def _is_missing(folder: str) -> bool:

@@ -138,7 +138,7 @@ class _Reader(Walker):
         name = words[0] if words else ""
         is_function = any(shell.functions.maps) and name in shell.functions
         program = "" if is_function else program_name(name)
-        command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin)
+        command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin, (), shell.fallback_cwd)
         if feed := _FED_BY_NAME.get(program):
             command = feed(self, command)
         elif program in _ASSISTANTS:
@@ -151,7 +151,7 @@ class _Reader(Walker):
         if builtin := BUILTINS.get(program):
             builtin(command, shell)
             if shell.cwd != command.cwd:
-                shell.last_move = len(self.reading.commands) - 1
+                shell.last_move, shell.fallback_cwd = len(self.reading.commands) - 1, ""
             return output_of(command) if program == "printf" else ""
         if program in COPYING:
             self.files.note_copies(command)
@@ -347,6 +347,7 @@ def _entered(start: Start, command: Command, shell: Shell) -> Shell:
             inner.lose_track()
     if start.cwd is not None:
         inner.cwd = inner.home if start.cwd == "~" else absolute(start.cwd, inner.cwd)
+        inner.fallback_cwd = ""
     for name, equals, value in (variable.partition("=") for variable in start.variables):
         inner.assign(name, value if equals else shell.text(name), export=True)
     return inner

@@ -72,7 +72,7 @@ class Walker:
         for node in nodes:
             if shell.last_move != outer_move:
                 if exits == self._exits and not shell.stops_at_errors:
-                    shell.cwd = self._course.folder_after(shell.last_move, shell.cwd, self.reading.commands)
+                    self._course.after_move(shell, self.reading.commands)
                 shell.last_move = outer_move
             exits = self._exits
             output.append(self.step(node, shell, stdin))

@@ -129,3 +129,9 @@ def test_a_program_without_a_rule_is_judged_by_its_words_in_any_spelling(verb, n
     assert verdict_on(f"crmctl {words} main") == "ask says-delete"
     assert verdict_on(f"crmctl {words} main --dry-run") == "pass"
     assert verdict_on(f"crmctl help {words}") == "pass"
+
+
+@pytest.mark.parametrize(("before", "expected"), [("ls", "deny"), ("make", "ask"), ("mkdir {}", "pass")])
+def test_a_cd_may_fail_unless_its_folder_is_seen_to_be_made(guard, before, expected):
+    missing = guard.project / "out"
+    assert guard(f"cd ~; {before.format(missing)}; cd {missing}; rm -rf *") == expected
