@@ -11,11 +11,11 @@ _PLAIN_WORDS = r"""(?x) (?> [ ] (?![-\#]) (?> [^ \t-\r"'`\\=;|&<>$()/]++ | '(?=\
     (?= \\?["'] | \\[rn] | [ \t]*+ (?: [\r\n\#] | \Z ) )"""
 _LIKE_A_PROGRAM = r"[a-z][a-z\d]*+[_.-]\w.*|python[\d.]*"
 _PROGRAMS = frozenset(
-    b"""alembic ansible artisan aws bash borg bun bundle cargo cat chpasswd composer createdb createuser curl deno docker
-    dotnet dropdb dropuser duplicity echo env exec expect flask git go gpg gradle helm java just kopia kubectl ls make
-    mariadb mix mongosh mvn mysql mysqladmin mysqldump nice node nohup npm npx openssl perl pgbench pgcli php pip pnpm
-    podman poetry printenv psql pytest rails rake rclone reindexdb restic rm rsync ruby scp sh sqlcmd ssh sshpass su sudo
-    systemctl terraform time timeout tox twine uv vacuumdb yarn zsh""".split()
+    b"""alembic ansible artisan aws bash borg bun bundle cargo cat chpasswd composer createdb createuser curl deno
+    docker dotnet dropdb dropuser duplicity echo env exec expect flask git go gpg gradle helm java just kopia kubectl
+    ls make mariadb mix mongosh mvn mysql mysqladmin mysqldump nice node nohup npm npx openssl perl pgbench pgcli php
+    pip pnpm podman poetry printenv psql pytest rails rake rclone reindexdb restic rm rsync ruby scp sh sqlcmd ssh
+    sshpass su sudo systemctl terraform time timeout tox twine uv vacuumdb yarn zsh""".split()
 )
 
 
