@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+import msgspec
+
 from storage.errors import JournalMissing, SqliteTooOld, journal_error, journal_errors
 from storage.event import NO_HASH, Content, Event
 
@@ -15,6 +17,8 @@ Parameters = Mapping[str, Any] | Sequence[Any]
 _OLDEST_SQLITE = (3, 34)  # of RHEL 9 and Debian 11
 _LAST_SEQ = 2**63 - 1
 _READ_PATIENCE_SECONDS = 5
+_SHORT_TEXTS = """SELECT contents.* FROM json_each(?) CROSS JOIN contents ON digest = value
+    WHERE LENGTH(salt) AND size < 32000"""
 
 
 class Source(Protocol):
@@ -108,6 +112,11 @@ class Reader:
         """None once it is erased."""
         row = self.first("SELECT * FROM contents WHERE digest = ?", (digest,))
         return Content._make(row) if row else None
+
+    def short_texts(self, digests: list[str]) -> dict[str, Content]:
+        """Those among the contents, in one look-up."""
+        found = self.tuples(_SHORT_TEXTS, (msgspec.json.encode(digests).decode(),))
+        return {row[0]: Content._make(row) for row in found}
 
     def text(self, digest: str) -> Content | None:
         """The content or, if a secret was erased from it, what took its place."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from storage.batches import batched
 from storage.erasure_facts import erasure_of
 from storage.errors import Failure
 from storage.event import Content, Event
@@ -17,6 +18,7 @@ from storage.server.sums.keeping import Block, block_of
 from storage.server.sums.rollups import BLOCK, DENIAL
 
 MAX_EVENTS, _MAX_BYTES = 8000, 32 << 20
+_EVENTS_AHEAD = 64
 
 
 class Batch:
@@ -38,12 +40,13 @@ class Batch:
         self._contents = Inserter(server, "audit_contents", contents.COLUMNS, self._refuse)
         self._seen: set[str] = set()
         self._texts: dict[str, bytes] = {}
+        self._at_hand: dict[str, Content] = {}
         self._size = 0
 
     def ship(self, goal: int) -> Event:
         """Returns the last event shipped."""
         after, event = self._stream.seq, None
-        for event in self._reader.events(after, min(goal, after + MAX_EVENTS)):
+        for event in self._reading_ahead(self._reader.events(after, min(goal, after + MAX_EVENTS))):
             self._add_event(event)
             self._add_parts(event, may_be_there=False)
             if self._size > _MAX_BYTES or self._is_good_end(event.seq):
@@ -68,6 +71,11 @@ class Batch:
             self._texts.clear()
         self._server.settle()
 
+    def _reading_ahead(self, events: Iterator[Event]) -> Iterator[Event]:
+        for some in batched(events, _EVENTS_AHEAD):
+            self._at_hand = self._reader.short_texts([digest for event in some for digest in event.digests()])
+            yield from some
+
     def _is_good_end(self, seq: int) -> bool:
         """A block that two batches share is summed up twice."""
         is_half_full = self._size > _MAX_BYTES // 2 or seq - self._stream.seq > MAX_EVENTS // 2
@@ -81,7 +89,7 @@ class Batch:
 
     def _add_parts(self, event: Event, may_be_there: bool) -> None:
         for digest in event.digests():
-            if digest not in self._seen and (content := self._reader.content(digest)):
+            if digest not in self._seen and (content := self._at_hand.get(digest) or self._reader.content(digest)):
                 self._seen.add(digest)
                 self._add_content(event.seq, content, may_be_there)
         if (erasure := erasure_of(event)) and erasure.reaches_server and not self._server.is_enrolled:
