@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import ceil
+from typing import Self
 
 from storage.projections.rollups import SUMS, duration_of
 from storage.reader import Row
@@ -50,6 +51,14 @@ class CallFigures:
         self._listed.frombytes(row["durations"].encode(_AS_NUMBERS))
         if len(self._listed) > _MOST_UNCOUNTED:
             self._count()
+
+    def include(self, other: Self) -> None:
+        """What it has counted is not counted again."""
+        for name, value in other._sums.items():
+            self._sums[name] += value
+        self._max_ms = max(self._max_ms, other._max_ms)
+        self._counted.update(other._counted)
+        self._counted.update(other._listed)
 
     def as_row(self) -> Row:
         has_run = self._listed or self._counted

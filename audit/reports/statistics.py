@@ -47,7 +47,8 @@ def report(history: History, by: Grouping, filters: Filters, zone: tzinfo | None
     for row in call_rows:
         if row["calls"] or row["prompts"]:  # a roll-up keeps a span that has emptied
             calls[key_of(row)].add(row)
-            all_calls.add(row)
+    for group in calls.values():
+        all_calls.include(group)
 
     def fields(usage: UsageFigures, calls: CallFigures) -> Row:
         of_usage = usage.as_row() if has_usage else {}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from storage.errors import Failure
@@ -59,10 +60,18 @@ def last_active(source: Source, filters: Filters) -> list[Row]:
 
 def beginnings(source: Source, sessions: Sequence[str]) -> dict[str, tuple[Row, Row]]:
     """For each, its first row and the row that gives it its title: the first prompt, if it has one."""
-    sql, parameters = among("session_id", sessions)
-    firsts = list(source.rows(_FIRST.format(f"SELECT DISTINCT session_id FROM calls WHERE {sql}"), parameters))
+    sql, parameters = _as_table(source, sessions)
+    firsts = [row for row in source.rows(_FIRST.format(sql), parameters) if row["step"]]
     columns = f"id, request, {', '.join(OF_A_BEGINNING)}"
     return beginning_rows(firsts, lambda ids: by_ids(source, ids, columns=columns))
+
+
+def _as_table(source: Source, sessions: Sequence[str]) -> tuple[str, Row]:
+    """For DISTINCT, SQLite would go through all their rows."""
+    if isinstance(source, Reader):
+        return "SELECT value AS session_id FROM json_each(:ids)", {"ids": msgspec.json.encode(sessions).decode()}
+    sql, parameters = among("session_id", sessions)
+    return f"SELECT DISTINCT session_id FROM calls WHERE {sql}", parameters
 
 
 def beginning_rows(firsts: list[Row], read: Callable[[list[int]], Iterable[Row]]) -> dict[str, tuple[Row, Row]]:
