@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.long_journal import EVENTS, fill
 from benchmarks.timing import medians, seconds, show
 from tests.support.browser import serving
+from tests.support.waiting import eventually
 
 MIDDLE = EVENTS // 4
 PAGES = (
@@ -31,7 +32,7 @@ def measure(machine):
         edition = site.text("/edition")
         machine.bash("echo just-now", session="old7")
         started = time.perf_counter()
-        assert site.text("/edition") != edition
+        assert eventually(lambda: site.text("/edition") != edition)  # the hook folds after its answer
         assert "just-now" in site.text("/sessions/old7")
         show("a new call, beyond the 0.3 s between two looks", time.perf_counter() - started, "s", at_most=0.7)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{site.pid}/status").read_text())
