@@ -25,7 +25,8 @@ def grouped(
 
 def is_quick(history: History, by: statistics.Grouping, filters: Filters) -> bool:
     """False where many commands would have to be read again for their targets."""
-    return by != "target" or sum(map(history.count, history.older_commands(filters).unread)) <= _MOST_OLDER_COMMANDS
+    unread = history.older_commands(filters).unread if by == "target" else []
+    return sum(history.count_up_to(_MOST_OLDER_COMMANDS + 1, where) for where in unread) <= _MOST_OLDER_COMMANDS
 
 
 def recent(filters: Filters, zone: tzinfo | None) -> Filters:

@@ -58,6 +58,9 @@ class History:
     def count(self, where: Condition) -> int:
         return int(next(self._source.rows(f"SELECT COUNT(*) AS n FROM calls WHERE {where[0]}", where[1]))["n"])
 
+    def count_up_to(self, most: int, where: Condition) -> int:
+        return len(list(self._source.rows(f"SELECT id FROM calls WHERE {where[0]} LIMIT {most:d}", where[1])))
+
     def follower(self) -> Follower:
         return Follower(self._source)
 
