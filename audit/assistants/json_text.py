@@ -6,7 +6,7 @@ their own. So a removal can tell which of them to take away again. An empty line
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -52,7 +52,7 @@ def with_item(text: str, container: Place, key: str | None, value: Any) -> str:
     outer = _located(bare, container)
     item = ("" if key is None else f"{json.dumps(key)}: ") + _written(text, value, depth)
     closer = outer.end - 1
-    if not (items := list(_items(bare, outer))):
+    if not (items := _items(bare, outer)):
         return text[:closer] + item + text[closer:]
     last = items[-1].end
     line_end = re.search(r"\r?\n\s*\Z", text[last:closer])  # after any comments
@@ -71,7 +71,7 @@ def without(text: str, place: Place) -> str:
         return ""
     bare = _bare(text)
     outer, item = _located(bare, place[:-1]), _located(bare, place)
-    items = list(_items(bare, outer))
+    items = _items(bare, outer)
     if len(items) == 1:
         around = slice(outer.start, outer.end) if place[:-1] else slice(None)
         has_comments = text[around].lstrip(_BLANK) != bare[around].lstrip(_BLANK)
@@ -103,13 +103,16 @@ def _located(bare: str, place: Place) -> _Item:
     return item
 
 
-def _items(bare: str, container: _Item) -> Iterator[_Item]:
-    is_object, end, index = bare[container.value_start] == "{", container.value_start + 1, 0
+@lru_cache(maxsize=8)  # one change passes the same containers several times
+def _items(bare: str, container: _Item) -> Sequence[_Item]:
+    is_object, end = bare[container.value_start] == "{", container.value_start + 1
+    items: list[_Item] = []
     while (start := _next(bare, end)) < container.end - 1:
-        key, key_end = _decode(bare, start) if is_object else (index, start)
+        key, key_end = _decode(bare, start) if is_object else (len(items), start)
         value_start = _next(bare, key_end)
-        end, index = _decode(bare, value_start)[1], index + 1
-        yield _Item(key, start, value_start, end)
+        end = _decode(bare, value_start)[1]
+        items.append(_Item(key, start, value_start, end))
+    return items
 
 
 def _next(bare: str, position: int) -> int:
