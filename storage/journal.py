@@ -31,6 +31,7 @@ SLICE_SECONDS, PAUSE_SECONDS = 0.04, 0.005
 BUSY_SLICE_SECONDS, IDLE_SLICE_SECONDS, _IDLE_AFTER_US = 0.1, 2.0, 1800 * 10**6
 CONTESTED_SLICE_SECONDS, _CONTESTED_FOR_SECONDS = 0.015, 30  # one hook that has had to wait is followed by more
 _KNOCK_SECONDS = 0.002  # whoever waits for the lock touches its file this often, which ends a slice early
+_WAY_SECONDS = 0.01  # after a knock: for that hook, its fold, and the hook that often follows it
 _STEPS = 8  # of a slice that folds; it looks at that file after each
 _EVENTS_PER_STATEMENT = 16  # because of the triggers, each statement copies the pages that it changes
 GROUP_EVENTS = 32  # a few milliseconds
@@ -201,7 +202,7 @@ class Journal:
         yield
         if knock and self._last_knock() != knock:  # the first slice may have made the file
             self.is_idle, self._contested_until = False, time.monotonic() + _CONTESTED_FOR_SECONDS
-            time.sleep(PAUSE_SECONDS)
+            time.sleep(_WAY_SECONDS)
 
     def _open(self, patience: float) -> Reader:
         self._opened_inode = _inode(self.path)
