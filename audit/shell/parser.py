@@ -38,6 +38,7 @@ _TOKEN = LazyPattern(
     rf"""{_BLANKS}(?:{_REDIRECTION}|(?P<end>(?=[\n;&|()#]|\Z))"""
     rf"""|(?:(?P<plain>{_PLAIN}{_MORE_PLAIN})|'(?P<single>[^']*+)'|"(?P<double>[^"\\$`]*+)"){_WORD_ENDS}|)"""
 )
+_ONLY_WORDS = LazyPattern(rf"(?!#|\w++\+?=){_PLAIN}{_MORE_PLAIN}")
 _SPACE = LazyPattern(rf"{_BLANKS}(?:#[^\n]*+)?")
 _RESERVED = LazyPattern(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time|coproc|in|\[\[|[{}]|!(?!\())"
@@ -57,6 +58,8 @@ _CASE_ENDS = (";;", ";&", ";;&", "esac")
 
 def parse(text: str) -> list[Node]:
     """A syntax error ends the list with `Unparsed`. Raises `LimitReached`."""
+    if _ONLY_WORDS.fullmatch(text) and not _RESERVED.match(text):  # as a quarter of all lines are
+        return [Simple([], [*text.split(" ")], [])]
     return _Parser(text).script()
 
 

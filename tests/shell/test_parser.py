@@ -58,3 +58,12 @@ PIECES = [
 def test_any_text_is_read_to_an_end(text, dialect):
     reading = read(text, "/work", {}, dialect=dialect)
     assert all(command.cwd.startswith("/") for command in reading.commands)
+
+
+@given(st.lists(st.sampled_from([*"ab1=+#!}]-. ", " ", "if", "time", "export", "in"]), max_size=8).map("".join))
+@settings(max_examples=500)
+def test_a_line_of_plain_words_is_read_as_it_is_with_a_line_break(line):
+    def commands(text):
+        return [command.words for command in read(text, "/", {}).commands]
+
+    assert commands(line) == commands(f"{line}\n")
