@@ -26,7 +26,7 @@ def _spelt(minute: int) -> str:
 
 
 def parse_timestamp(text: str) -> datetime:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+    return datetime.fromisoformat(f"{text}Z")
 
 
 def microseconds(moment: datetime) -> int:

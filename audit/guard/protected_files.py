@@ -183,20 +183,28 @@ def _names_a_switch(context: Context) -> bool:
 
 
 def _reads_credentials(context: Context, command: Command) -> bool:
+    """The words are taken apart only where one of them can matter."""
     given = (*command.args, *command.input_files)
-    if command.program not in _READ_FOLDERS and not any(map(_may_be_env_file, given)):
-        return False
-    words = words_read(command)
-    for word in words:
-        if _may_be_env_file(word):
-            path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
-            if touched(places_of(context).spellings(path), places_of(context).env_file):
-                return True
+    if any(map(_may_be_env_file, given)) and _reads_env_file(context, command):
+        return True
     if command.program not in _READ_FOLDERS:
         return False
-    if "grep" in command.program and arguments_of(command).has("-r -R") and len(arguments_of(command).operands) < 2:
-        words.append(".")
     name = context.home.config.name
+    return name in " ".join((command.cwd, *given)) and _reads_its_folder(context, command, name)
+
+
+def _reads_env_file(context: Context, command: Command) -> bool:
+    for word in filter(_may_be_env_file, words_read(command)):
+        path = _path(command, word if isinstance(word, Glob) else word.rpartition("=")[2].lstrip("@"))
+        if touched(places_of(context).spellings(path), places_of(context).env_file):
+            return True
+    return False
+
+
+def _reads_its_folder(context: Context, command: Command, name: str) -> bool:
+    given = arguments_of(command)
+    searches_here = "grep" in command.program and given.has("-r -R") and len(given.operands) < 2
+    words = [*words_read(command), "."] if searches_here else words_read(command)
     named = [word for word in words if name in word or name in command.cwd]
     return any(_holds_env_file(context, command.path(word)) for word in named)
 

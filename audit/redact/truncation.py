@@ -36,7 +36,7 @@ def serialize(redacted: Any) -> tuple[bytes, int]:
 
 
 def was_cut(text: str) -> bool:
-    return text[-_MARK_CHARS:].startswith(_MARK.partition("{")[0]) and text.endswith("]")
+    return text.endswith("]") and text[-_MARK_CHARS:].startswith(_MARK.partition("{")[0])
 
 
 def _has_long_texts(value: Any) -> bool:

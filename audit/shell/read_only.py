@@ -2,7 +2,7 @@
 
 import re
 
-from audit.model.command import Command, without_version
+from audit.model.command import Command, once_per_command, without_version
 from audit.shell.git import GitCall
 from audit.shell.options import split
 from audit.shell.writers import writing_of
@@ -38,6 +38,7 @@ def only_reads(command: Command) -> bool:
     return not command.program or (command.program in READERS and not writing_of(command))
 
 
+@once_per_command
 def words_read(command: Command) -> list[str]:
     """Those that may name a file whose content the program sees."""
     if command.program in _SEE_NO_CONTENT:
