@@ -15,7 +15,8 @@ _CALLS = "SELECT rule, COUNT(*) AS blocks FROM calls WHERE status = 'blocked' AN
 # A Stop has no row of its own, and the server has no table of verdicts: so these are read from their events.
 _RECORDED_STOPS = """SELECT time_us, type, facts FROM events
     WHERE seq IN (SELECT seq FROM verdicts WHERE decision = 'deny' AND moment = 'stop')"""
-_SHIPPED_STOPS = """SELECT time_us, type, facts FROM audit_events WHERE INSTR(facts, '"deny"') AND ({})"""
+_SHIPPED_STOPS = """SELECT time_us, type, facts FROM audit_events
+    WHERE type NOT IN ('PreToolUse', 'PostToolUse') AND INSTR(facts, '"deny"') AND ({})"""
 
 
 def blocks(source: Source, filters: Filters) -> list[Row]:

@@ -1,6 +1,7 @@
 """The server as a `Source`: every machine's rows and the old scripts', under the journal's names and in UTC."""
 
 import re
+import sqlite3
 from collections.abc import Iterator
 from functools import cache, cached_property
 
@@ -18,10 +19,13 @@ _VIEWS |= {"calls": _VIEWS[CALLS.name], CALLS.name: (CALLS, CALLS.public)}
 class Views:
     def __init__(self, server: Server, timezone: str | None) -> None:
         self._view = cache(lambda name: Layout(server, _VIEWS[name][0], timezone).view(_VIEWS[name][1]))
+        # From 3.35 on, SQLite would copy the whole table for a query that names it twice.
+        self._as = "AS" if server.is_mysql or sqlite3.sqlite_version_info < (3, 35) else "AS NOT MATERIALIZED"
 
     def around(self, sql: str) -> str:
         """A WITH clause puts a view in the place of each table, which needs no right beyond SELECT."""
-        views = [f"{name} AS ({self._view(name)})" for name in _VIEWS if re.search(rf"(FROM|JOIN)\s+{name}\b", sql)]
+        named = (name for name in _VIEWS if re.search(rf"(FROM|JOIN)\s+{name}\b", sql))
+        views = [f"{name} {self._as} ({self._view(name)})" for name in named]
         rest = re.sub(r"^\s*WITH\b", ",", sql)
         return f"WITH {', '.join(views)} {rest}" if views else sql
 
