@@ -9,7 +9,8 @@ from storage.errors import Failure
 from storage.server.address import Purpose, SqliteAddress
 from storage.server.errors import NoSuchTable, Refused
 
-_PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"  # a batch that outgrows the cache is written twice
+_FOR_READING = "PRAGMA query_only = ON"
+_FOR_WRITING = "PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"  # what outgrows the cache is written twice
 
 
 def connect(address: SqliteAddress, purpose: Purpose) -> sqlite3.Connection:
@@ -22,7 +23,7 @@ def connect(address: SqliteAddress, purpose: Purpose) -> sqlite3.Connection:
         raise Failure(f"there is no server at {address.path}; run `audit sync`, or correct the URL")
     # Even a reader has to undo what a killed writer left half done; SQLite opens read-only where it must.
     driver = reader.connect(address.path, "rw", address.timeout)
-    driver.executescript(f"{_PRAGMAS}; PRAGMA query_only = {purpose == 'read'}")
+    driver.executescript(_FOR_READING if purpose == "read" else _FOR_WRITING)
     return driver
 
 
