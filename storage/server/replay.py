@@ -13,7 +13,7 @@ from storage.erasure import erase
 from storage.erasure_facts import Erasure
 from storage.errors import Failure, journal_errors
 from storage.event import Content, Event, origin
-from storage.journal import Journal
+from storage.journal import Journal, insert
 from storage.progress import Advance
 from storage.reader import Reader, connect
 from storage.reads.files import is_secret
@@ -41,11 +41,15 @@ class _Draft:
         self._reader = Reader(path, connect(path, "rw", 0))
         self._reader.db.executescript(f"{_AS_FAST_AS_CAN_BE}; BEGIN")
 
+    def trust_the_order(self) -> None:
+        """For a journal that is thrown away: the chain has been checked already."""
+        self._reader.db.execute("DROP TRIGGER events_are_only_appended")
+
     def add_content(self, content: Content) -> None:
         self._reader.db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", content)
 
     def add_events(self, events: list[Event]) -> None:
-        self._reader.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", events)
+        insert(self._reader, events, ())
         if fault := fold.advance(self._reader):
             raise fault
 
@@ -73,6 +77,7 @@ def derived(
 
 def _fill(path: Path, pages: Iterator[list[Event]]) -> None:
     with journal_errors(path), closing(_Draft(path)) as draft:
+        draft.trust_the_order()
         for page in pages:
             draft.add_events(page)
         draft.finish(durably=False)
