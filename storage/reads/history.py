@@ -123,7 +123,7 @@ class History:
         return list(self._source.rows(f"SELECT DISTINCT tool_name, project FROM {table}"))
 
     def older_commands(self, filters: Filters) -> OlderCommands:
-        unrecorded = targets.unrecorded(self._source)
+        unrecorded = targets.unrecorded(self._source, filters.where())
         return OlderCommands([], [both(filters.where(), unrecorded)] if unrecorded else [])
 
     def using_model(self, model: str) -> Condition:

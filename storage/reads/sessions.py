@@ -32,6 +32,8 @@ _IMPORTED = "SELECT session_id, edited_path FROM calls WHERE edited_path IS NOT 
 
 def full_id(source: Source, start: str) -> str:
     """The id of the one session that starts like this. With none, what was given."""
+    if list(source.rows("SELECT id FROM calls WHERE session_id = :start LIMIT 1", {"start": start})):
+        return start
     by_index = _BY_INDEX if isinstance(source, Reader) else ""
     found = {
         row["session_id"]
