@@ -40,7 +40,7 @@ HOSTILE = [
         "password:\\\\",
         "net user a ",
         "use a as password",
-        "password=a b ",
+        "cat <<a\npassword=a b\n",
         " on >",
         "]:587 ",
         "echo a)|passwd ",

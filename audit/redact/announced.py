@@ -30,7 +30,7 @@ def secrets_at(name: str, secrecy: Secrecy, start: int, separator: re.Match[byte
     site = Site(name, secrecy, start, separator)
     if not _announces(site):
         return []
-    return [(start, end) for start, end in _value(site) if site.admits(site.data[start:end])]
+    return [span for span in _value(site) if site.admits(site.data[slice(*span)])]
 
 
 def _announces(site: Site) -> bool:

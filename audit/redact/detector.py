@@ -17,6 +17,10 @@ GREP_PREFIX = r"(?=[\w@-]{0,80}+[./])[\w./@-]{1,200}?(?::\d++:|-\d++-|:|-(?=[ \t
 MARGIN = rf"(?:[ ]*+\d++(?:\t|→|:|-(?=[ \t]))|[+<>-]|{GREP_PREFIX})?"
 
 
+class Guess(Span):
+    """It may be a command instead. So it stays in a command line, and is not learnt."""
+
+
 class Detector(Protocol):
     anchors: Sequence[str]  # where one of these stands, in any letter case, `examine` is called
 

@@ -15,7 +15,7 @@ from audit.model.patterns import linear_pattern
 from audit.redact.anchors import Anchors
 from audit.redact.assignments import Assignments
 from audit.redact.commands import COMMANDS
-from audit.redact.detector import MASK, Detector, Span, encoded, masked
+from audit.redact.detector import MASK, Detector, Guess, Span, encoded, masked
 from audit.redact.formats import FORMATS
 from audit.redact.known import KnownValues
 from audit.redact.learning import worth_learning
@@ -156,6 +156,12 @@ class _Walk:
             self._seen[text] = masked(data, spans) if spans else text
         return self._seen[text]
 
+    def _command_line(self, line: str) -> str:
+        data = encoded(line)
+        detected = self._redactor.detected(data) if "=" in line else []
+        certain = _certain(detected)
+        return self.text(line) if certain == detected else masked(data, self._noted(data, certain))
+
     def _long_text(self, text: str) -> str:
         """Nothing here hashes it."""
         long = _long(text)
@@ -167,7 +173,8 @@ class _Walk:
         spans: defaultdict[int, list[Span]] = defaultdict(list)
         for separator in separators:
             whole = separator.join(lines)
-            for start, end in self._spans(whole, encoded(whole)):
+            found = self._spans(whole, encoded(whole))
+            for start, end in _certain(found) if " " in separators else found:
                 for at in range(bisect(starts, start) - 1, bisect(starts, end - 1)):
                     first, last = max(start, starts[at]), min(end, starts[at + 1] - 1)
                     if first < last:
@@ -179,7 +186,7 @@ class _Walk:
 
     def value(self, value: Any, key: str, secrecy: Secrecy, depth: int) -> Any:
         if isinstance(value, str):
-            return self._string(value, secrecy)
+            return self._command_line(value) if key in _COMMAND_KEYS and not secrecy else self._string(value, secrecy)
         if not isinstance(value, _COLLECTIONS):
             return _scalar(value, secrecy)
         if depth >= MAX_DEPTH:
@@ -199,7 +206,7 @@ class _Walk:
     def _noted(self, data: bytes, detected: list[Span]) -> list[Span]:
         """With the known values."""
         if detected:
-            self.found += (data[start:end] for start, end in detected)
+            self.found += (data[start:end] for start, end in _certain(detected))
         return detected + self._redactor.known.spans(data)
 
     def _string(self, text: str, secrecy: Secrecy) -> str:
@@ -212,7 +219,7 @@ class _Walk:
         """A plain one neither is a secret nor announces one."""
         name = self.text(key)
         has_room = len(key) < _SHORT_BYTES and len(self._plain_keys) < _MAX_PLAIN_KEYS
-        if name == key and has_room and self._redactor.names.is_never_secret(key):
+        if name == key and has_room and key not in _COMMAND_KEYS and self._redactor.names.is_never_secret(key):
             self._plain_keys.add(key)
         return name
 
@@ -243,6 +250,10 @@ class _LongText:
 
 
 _long = Recent(_LongText)
+
+
+def _certain(spans: list[Span]) -> list[Span]:
+    return [span for span in spans if type(span) is not Guess]
 
 
 def _scalar(value: Any, secrecy: Secrecy) -> Any:

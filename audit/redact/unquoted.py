@@ -8,7 +8,7 @@ from audit.redact.site import Site
 _MOST_BYTES_JUDGED = 400
 
 # How far a value reaches.
-_UNBROKEN = r"""(?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\t-\r] | ["'](?=\w{3})
+_UNBROKEN = r"""(?> [^ \t-\r"'`&;,\\]++ | \\[^nrt"'\s] | ["'](?=\w{3})
     | [&;,] (?! [\w.-]{1,40}= | \w{1,20}[ ]\w{1,20}= | [\s&"'] | \Z ) )++"""
 _WORD = f"(?x) {_UNBROKEN}"
 _LINE = r"(?>[^\s\\]++|\\[^nr\n]|[ ]++(?=[^\s#;(|])(?![\w.-]{1,40}[:=]|//|--))++"
@@ -64,7 +64,7 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     if len(value) > _MOST_BYTES_JUDGED // 2 and (whole := extent.match(site.data, site.value_start)):
         value = whole[0].rstrip(_punctuation(site))
     word = match.start(), match.start() + len(value)
-    return [word, *phrase_from(site, word)] if site.form == "tight" else [word]
+    return [word, *phrase_from(site, word)]
 
 
 def _extent(site: Site) -> str:

@@ -197,8 +197,41 @@ def test_a_key_that_was_plain_is_masked_once_it_is_known():
     assert redactor.value({key: 1}) == {"[REDACTED]": 1}
 
 
-def test_an_escaped_blank_does_not_end_a_password():
-    assert Redactor().text(r"DB_PASSWORD=tulip\ anvil\ comet ./run") == f"DB_PASSWORD={MASK} ./run"
+@pytest.mark.parametrize("before", ["DB_PASSWORD=", "tool --password ", "the token "])
+def test_an_escaped_blank_does_not_end_a_password(before):
+    assert Redactor().text(rf"{before}Xk29fjq1Lm7Qp0Zr5Tt8\ anvil\ comet ./run") == f"{before}{MASK} ./run"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "DB_PASSWORD={} prisma migrate reset",
+        "cd /srv\ndb_password={} shred disk",
+        'ssh web1 "DB_PASSWORD={} wp db reset"',
+        "cat > note <<END\nhello\nEND\nDB_PASSWORD={} prisma migrate reset",
+        'git commit -m "password={} was removed"',
+    ],
+)
+def test_a_password_hides_no_command(command):
+    redactor = Redactor()
+    redactor.text(command.format("swordfish"))  # as in a script that was shown before
+    for _ in range(2):
+        assert redactor.value({"command": command.format("swordfish")}) == {"command": command.format(MASK)}
+    assert redactor.value(["sh", "-c", command.format("swordfish")]) == ["sh", "-c", command.format(MASK)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker run -e 'DB_PASSWORD={}' shop",
+        'mysql "--password={}" shop',
+        "echo 'DB_PASSWORD={}' >> app.conf",
+        r"printf 'A=b\nDB_PASSWORD={}\n' > app.conf",
+        "cat > app.ini <<END\n[db]\npassword={}\nEND",
+    ],
+)
+def test_a_passphrase_goes_whole_where_a_command_takes_it_as_text(command):
+    assert Redactor().value({"command": command.format("Tulip77 go comet")}) == {"command": command.format(MASK)}
 
 
 def test_the_first_word_of_a_phrase_is_known_by_itself():
