@@ -60,8 +60,8 @@ def install(home: Home, assistants: Sequence[Assistant], scope: InstallScope, *,
 
 def uninstall(home: Home, scope: InstallScope | None = None, names: Sequence[str] = ()) -> list[Path]:
     """Returns the settings files that held our hooks."""
+    changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
     with control.stopping(home):
-        changed = [path for name in names or ASSISTANTS for path in ASSISTANTS[name].setup.uninstall(scope)]
         oversight.note_uninstall(home)
     if not has_hooks():
         Shelf(home).clear()
