@@ -60,8 +60,8 @@ def _removed_if_cd_fails(command: Command, home: str) -> list[str]:
     if not command.fallback_cwd:
         return []
     at_worst = replace(command, cwd=command.fallback_cwd)
-    lost = [*removal.system_folders(at_worst, home), *_removed_elsewhere(at_worst, home)]
-    return list(filter(_names_nothing, lost))
+    judges = (removal.system_folders, removal.data_folders, _removed_elsewhere)
+    return [word for judge in judges for word in judge(at_worst, home) if _names_nothing(word)]
 
 
 def _names_nothing(word: str) -> bool:

@@ -4,13 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from glob import has_magic
+from math import inf
 
-from audit.model.command import Command, is_known
+from audit.model.command import Command, absolute, is_known
 from audit.shell.read_only import only_reads
 from audit.shell.state import Shell
 from audit.shell.unwrapping import STARTING
 
 _EVERYWHERE = ("/", "/tmp", "/var/tmp", "/var/log")
+_MAX_PROVIDED = 100
 
 
 class Course:
@@ -20,6 +22,7 @@ class Course:
         self.number, self._sees_the_disk = number, sees_the_disk
         self.count = 1  # of the courses that differ, as far as the line is read
         self._readers = 0  # so many of the first commands cannot have made a folder
+        self._provided: dict[tuple[tuple[str, ...], str], int] = {}
 
     def order(self, branches: int) -> list[int]:
         """Each comes last in one course."""
@@ -31,8 +34,14 @@ class Course:
         if any(times > 1 for times in settings.values()):
             self.count = max(self.count, len(assigned))
 
-    def after_move(self, shell: Shell, commands: Sequence[Command]) -> None:
-        """The shell goes on whether or not its last `cd` has entered the folder."""
+    def note_provided(self, words: Sequence[str], shell: Shell, position: int) -> None:
+        """Of a `mkdir` or a test, which stands at this position among the commands."""
+        for path in (absolute(word, shell.cwd) for word in words[:_MAX_PROVIDED]):
+            for folder in (path, path.rpartition("/")[0]):
+                self._provided.setdefault((shell.place.machine, folder), position)
+
+    def after_move(self, shell: Shell, commands: Sequence[Command], start: str) -> None:
+        """The shell goes on whether or not a statement that began in `start` has entered the folder."""
         move = shell.last_move
         cd = commands[move]
         if not (self._sees_the_disk and _may_fail(cd, shell.cwd, commands[0].cwd)):
@@ -40,8 +49,8 @@ class Course:
         if cd.is_local and self._none_makes_a_folder(commands, move):
             self.count = max(self.count, 2)
             shell.cwd = cd.cwd if self.number else shell.cwd
-        elif not (move and _provides(commands[move - 1], shell.cwd)):
-            shell.fallback_cwd = cd.fallback_cwd or cd.cwd
+        elif self._provided.get((cd.place.machine, shell.cwd), inf) > move:
+            shell.fallback_cwd = start
 
     def _none_makes_a_folder(self, commands: Sequence[Command], end: int) -> bool:
         while self._readers < end and _makes_no_folder(commands[self._readers]):
@@ -53,10 +62,6 @@ def _may_fail(cd: Command, folder: str, first_folder: str) -> bool:
     if not cd.is_local:
         return cd.program != "popd" and folder not in _EVERYWHERE
     return _is_missing(folder) and os.path.isdir(cd.cwd) and os.path.isdir(first_folder)  # or it is for another disk
-
-
-def _provides(command: Command, folder: str) -> bool:
-    return command.program in ("mkdir", "test", "[") and folder in map(command.path, command.args)
 
 
 def _is_missing(folder: str) -> bool:

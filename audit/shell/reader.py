@@ -138,7 +138,9 @@ class _Reader(Walker):
         name = words[0] if words else ""
         is_function = any(shell.functions.maps) and name in shell.functions
         program = "" if is_function else program_name(name)
-        command = Command(program, tuple(words), shell.cwd, shell.place, redirects, stdin, (), shell.fallback_cwd)
+        command = Command(
+            program, tuple(words), shell.cwd, shell.place, redirects, stdin, fallback_cwd=shell.fallback_cwd
+        )
         if feed := _FED_BY_NAME.get(program):
             command = feed(self, command)
         elif program in _ASSISTANTS:
@@ -150,7 +152,7 @@ class _Reader(Walker):
             return in_this_shell(self, command, shell)
         if builtin := BUILTINS.get(program):
             builtin(command, shell)
-            if shell.cwd != command.cwd:
+            if program == "cd" or shell.cwd != command.cwd:
                 shell.last_move, shell.fallback_cwd = len(self.reading.commands) - 1, ""
             return output_of(command) if program == "printf" else ""
         if program in COPYING:
@@ -348,6 +350,7 @@ def _entered(start: Start, command: Command, shell: Shell) -> Shell:
     if start.cwd is not None:
         inner.cwd = inner.home if start.cwd == "~" else absolute(start.cwd, inner.cwd)
         inner.fallback_cwd = ""
+    inner.stops_at_errors = start.stops_at_errors
     for name, equals, value in (variable.partition("=") for variable in start.variables):
         inner.assign(name, value if equals else shell.text(name), export=True)
     return inner

@@ -29,7 +29,7 @@ class Shell(Struct):
     unseen: str = ""  # what a variable holds that nothing is seen to set
     stops_at_unset: bool = False
     stops_at_errors: bool = False
-    fallback_cwd: str = ""
+    fallback_cwd: str = ""  # where it is if a `cd` has failed
     last_move: int = -1  # among the commands, a `cd` of the running statement
     shadowed: dict[str, Value] = field(default_factory=dict)  # by the locals of the function that is running
 

@@ -59,6 +59,7 @@ class Start(Struct):
     variables: Sequence[str] = ()  # as NAME=VALUE
     source: Source | None = None  # in which it was found
     is_inferred: bool = False
+    stops_at_errors: bool = False
 
 
 def started_by(command: Command) -> Iterable[Start]:
@@ -153,11 +154,13 @@ def _shell(command: Command) -> Iterator[Start]:
         return
     if given.has("-c --command"):
         name = [f"0={word}" for word in operands[1:2]]
-        yield Start(f"{command.program} -c", operands[2:], text="".join(operands[:1]), variables=name)
+        start = Start(f"{command.program} -c", operands[2:], text="".join(operands[:1]), variables=name)
     elif given.has("-s") or not operands:
-        yield Start(command.program, operands, text=command.stdin, stdin="")
+        start = Start(command.program, operands, text=command.stdin, stdin="")
     else:
-        yield Start(command.program, operands[1:], file=operands[0])
+        start = Start(command.program, operands[1:], file=operands[0])
+    start.stops_at_errors = given.has("-e") and not any(word.startswith("+") for word in command.args)
+    yield start
 
 
 def _su(command: Command) -> Iterator[Start]:

@@ -68,13 +68,13 @@ class Walker:
 
     def run(self, nodes: Iterable[Node], shell: Shell, stdin: str) -> str:
         """What hangs on a `cd` that fails is not run, so only the next statement is back in the old folder."""
-        output, outer_move, exits = [], shell.last_move, self._exits
+        output, outer_move, exits, start = [], shell.last_move, self._exits, ""
         for node in nodes:
             if shell.last_move != outer_move:
                 if exits == self._exits and not shell.stops_at_errors:
-                    self._course.after_move(shell, self.reading.commands)
+                    self._course.after_move(shell, self.reading.commands, start)
                 shell.last_move = outer_move
-            exits = self._exits
+            exits, start = self._exits, shell.fallback_cwd or shell.cwd
             output.append(self.step(node, shell, stdin))
         return "".join(output)
 
@@ -102,6 +102,8 @@ class Walker:
         words = self.expand.fields(node.words, shell)
         self.spend(len(words) >> 4)
         name = words[0] if words else ""
+        if name in ("mkdir", "[", "test") or words[:2] == ["sudo", "mkdir"]:
+            self._course.note_provided(words[1:], shell, len(self.reading.commands))
         if name in ("[", "test"):
             self._vouch(node.words, shell)
         elif name in _LEAVING:
@@ -245,8 +247,8 @@ class Walker:
         return output
 
     def _test(self, node: syntax.Test, shell: Shell, _: str) -> str:
-        for word in node.words:
-            self.expand.text(word, shell)
+        words = [self.expand.text(word, shell) for word in node.words]
+        self._course.note_provided(words, shell, len(self.reading.commands))
         self._vouch(node.words, shell)
         return ""
 
