@@ -11,7 +11,7 @@ _PLAIN_WORDS = r"""(?x) (?> [ ] (?![-\#]) (?> [^ \t-\r"'`\\=;|&<>$()/]++ | '(?=\
     (?= \\?["'] | \\[rn] | [ \t]*+ (?: [\r\n\#] | \Z ) )"""
 _TAKING_TEXT = r"""(?x) (?: [ ]-e | --env | Environment | --from-literal | \becho ) [ =] \\?["'] \Z
     | \b(?:echo|printf) [ ] ["'] [^"'\n]*+ \Z
-    | \b(?:cat|tee) [ ] [^\n<]{0,200}+ << [-"' ]*+ (\w++) (?s: (?!\n\1\n) . )*+ \Z"""
+    | \b(?:cat|tee) [ ] [^\n<]{0,200}+ << [-"' ]*+ (\w++) (?> (?!\n\1\n) [\s\S] )*+ \Z"""
 _LOOKED_BACK_BYTES = 400
 _LIKE_A_PROGRAM = r"""(?x) [a-z][a-z\d]*+[_.-]\w.* | python[\d.]* | mysql\w* | bash | sh | sudo | ssh | psql | mariadb
     | docker | kubectl | restic | borg | npm | npx | php | pytest"""
