@@ -76,6 +76,10 @@ def is_row_id(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) <= 18
 
 
+def folder_of(path: str, start: str = ".") -> str:
+    return os.path.abspath(os.path.join(start, os.path.expanduser(path)))
+
+
 def zone_of(name: str | None) -> tzinfo | None:
     if name is None:
         return None
@@ -97,7 +101,7 @@ def filters_of(
     return Filters(
         since=time_of(since, "--since", zone),
         until=time_of(until, "--until", zone),
-        project=project and os.path.abspath(os.path.expanduser(project)),
+        project=project and folder_of(project),
         sessions=None,
         **names,
     )

@@ -37,6 +37,17 @@ def test_a_batch_fails_only_where_an_expectation_differs(new_machine):
     assert "line 1 has no command" in machine.failure("check", "--batch", "-", stdin="{}")
 
 
+def test_a_long_batch_keeps_its_order_across_its_processes(new_machine):
+    commands = ["ls" if number % 300 else "qm destroy 105" for number in range(1, 1002)]
+    lines = "".join(json.dumps({"command": command, "expect": "pass"}) + "\n" for command in commands)
+    result = new_machine().audit("check", "--batch", "-", stdin=lines, code=1)
+    decisions = [json.loads(line)["decision"] for line in result.stdout.splitlines()]
+    assert decisions == ["pass" if command == "ls" else "deny" for command in commands]
+    assert result.stderr.splitlines() == [
+        f"audit: line {line}: expected pass, but the verdict is deny" for line in (300, 600, 900)
+    ]
+
+
 def test_replay_lists_what_would_change(machine):
     for command in ("ssh prod-1 systemctl restart nginx", "ls", "qm destroy 105", "git push -f"):
         machine.bash(command)
