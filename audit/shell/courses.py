@@ -14,6 +14,8 @@ from audit.shell.unwrapping import STARTING
 _EVERYWHERE = ("/", "/tmp", "/var/tmp", "/var/log")
 _MAX_PROVIDED = 100
 
+_Positions = dict[tuple[tuple[str, ...], str], int]  # of the first command that names a machine's folder
+
 
 class Course:
     """In the first, each `cd` succeeds and the last branch sets the variables. The others vary that."""
@@ -22,7 +24,8 @@ class Course:
         self.number, self._sees_the_disk = number, sees_the_disk
         self.count = 1  # of the courses that differ, as far as the line is read
         self._readers = 0  # so many of the first commands cannot have made a folder
-        self._provided: dict[tuple[tuple[str, ...], str], int] = {}
+        self._made: _Positions = {}
+        self._tested: _Positions = {}
 
     def order(self, branches: int) -> list[int]:
         """Each comes last in one course."""
@@ -34,11 +37,16 @@ class Course:
         if any(times > 1 for times in settings.values()):
             self.count = max(self.count, len(assigned))
 
-    def note_provided(self, words: Sequence[str], shell: Shell, position: int) -> None:
-        """Of a `mkdir` or a test, which stands at this position among the commands."""
-        for path in (absolute(word, shell.cwd) for word in words[:_MAX_PROVIDED]):
-            for folder in (path, path.rpartition("/")[0]):
-                self._provided.setdefault((shell.place.machine, folder), position)
+    def note_made(self, words: Sequence[str], shell: Shell, position: int) -> None:
+        """Of a `mkdir`, which stands at this position among the commands."""
+        _note(self._made, words, shell, position)
+
+    def note_tested(self, words: Sequence[str], shell: Shell, position: int) -> None:
+        _note(self._tested, words, shell, position)
+
+    def forget_tests(self, since: int) -> None:
+        while self._tested and next(reversed(self._tested.values())) >= since:
+            self._tested.popitem()
 
     def after_move(self, shell: Shell, commands: Sequence[Command], start: str) -> None:
         """The shell goes on whether or not a statement that began in `start` has entered the folder."""
@@ -49,13 +57,19 @@ class Course:
         if cd.is_local and self._none_makes_a_folder(commands, move):
             self.count = max(self.count, 2)
             shell.cwd = cd.cwd if self.number else shell.cwd
-        elif self._provided.get((cd.place.machine, shell.cwd), inf) > move:
+        elif all(each.get((cd.place.machine, shell.cwd), inf) > move for each in (self._made, self._tested)):
             shell.fallback_cwd = start
 
     def _none_makes_a_folder(self, commands: Sequence[Command], end: int) -> bool:
         while self._readers < end and _makes_no_folder(commands[self._readers]):
             self._readers += 1
         return self._readers >= end
+
+
+def _note(positions: _Positions, words: Sequence[str], shell: Shell, position: int) -> None:
+    for path in (absolute(word, shell.cwd) for word in words[:_MAX_PROVIDED]):
+        for folder in (path, path.rpartition("/")[0]):
+            positions.setdefault((shell.place.machine, folder), position)
 
 
 def _may_fail(cd: Command, folder: str, first_folder: str) -> bool:

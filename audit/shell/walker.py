@@ -102,9 +102,10 @@ class Walker:
         words = self.expand.fields(node.words, shell)
         self.spend(len(words) >> 4)
         name = words[0] if words else ""
-        if name in ("mkdir", "[", "test") or words[:2] == ["sudo", "mkdir"]:
-            self._course.note_provided(words[1:], shell, len(self.reading.commands))
-        if name in ("[", "test"):
+        if name == "mkdir" or words[:2] == ["sudo", "mkdir"]:
+            self._course.note_made(words[1:], shell, len(self.reading.commands))
+        elif name in ("[", "test"):
+            self._course.note_tested(words[1:], shell, len(self.reading.commands))
             self._vouch(node.words, shell)
         elif name in _LEAVING:
             self._exits += 1
@@ -188,9 +189,10 @@ class Walker:
 
     def _conditional(self, node: syntax.Conditional, shell: Shell, stdin: str) -> str:
         """A test holds for what hangs on it, and for all that follows only if that may end the script."""
-        first, exits = len(self._tested), self._exits
+        first, exits, position = len(self._tested), self._exits, len(self.reading.commands)
         output = "".join([self.step(each, shell, stdin) for each in node.body])
         if exits == self._exits:
+            self._course.forget_tests(since=position)
             for name, before in self._tested[first:]:
                 if shell.lookup(name) == TESTED:
                     shell.assign(name, before)
@@ -248,7 +250,7 @@ class Walker:
 
     def _test(self, node: syntax.Test, shell: Shell, _: str) -> str:
         words = [self.expand.text(word, shell) for word in node.words]
-        self._course.note_provided(words, shell, len(self.reading.commands))
+        self._course.note_tested(words, shell, len(self.reading.commands))
         self._vouch(node.words, shell)
         return ""
 
