@@ -9,10 +9,10 @@ from audit.redact.values import secret_of
 _STRING = r"""(?:"[^"\n]{0,400}+"|'[^'\n]{0,400}+')"""
 _IS_PROGRAM = r"(?<![A-Za-z0-9_.-])(?<!lib/|log/|etc/)(?<!-[uCa] )(?<!status )"  # and no folder, login or service
 _REST_OF_COMMAND = rf"{_IS_PROGRAM}(?>[^\n;|&\\\"']++|\\\r?\n|{_STRING}|[\\\"']|&(?![& ]))*+"
-_WORD = rf"""(?:'"'"'([^']++)'|'\\''([^']++)'|{QUOTED}|((?!-)(?>[^\s"'`;|)\\]++|\)(?=[^\s;|"])|\\[^\s"'nrt])++))"""
+_WORD = rf"""(?:'"'"'([^']++)'|'\\''([^']++)'|{QUOTED}|((?!-)(?>[^\s"'`;|)\\]++|\)(?=[^\s;|"])|\\[^\t-\r"'nrt])++))"""
 _ECHO = r"""(?:echo|printf)(?: -\w+| ['"][\w:]*%s[\\n]*['"])* +"""
 _SECRET_FILE = r"""["']?[^\s"']{0,200}(?i:(?<!pg)pass|secret|token|[._-]key|[._-]pw\b|cred)"""
-_OPERAND = rf"(?> +-[\w-]++)*+ +(?:{_STRING}|\S++)"
+_OPERAND = rf"(?> +-[\w-]++)*+ +(?:{_STRING}|(?>\\ |\S)++)"
 
 
 def _after(separators: str) -> str:

@@ -8,7 +8,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, TypeVar
 
 from audit.model.patterns import linear_pattern
@@ -21,6 +21,7 @@ from audit.redact.known import KnownValues
 from audit.redact.learning import worth_learning
 from audit.redact.names import Names, Secrecy
 from audit.redact.noise import through_colours
+from audit.redact.phrases import with_escaped_blanks
 from audit.redact.shapes import SHAPES
 from audit.redact.tables import Columns
 from audit.redact.values import looks_random
@@ -111,6 +112,9 @@ class Redactor:
         return redacted
 
     def _detect(self, data: bytes) -> Iterator[Span]:
+        return chain(with_escaped_blanks(data, self._by_detectors(data)), self._by_patterns(data))
+
+    def _by_detectors(self, data: bytes) -> Iterator[Span]:
         """One pass finds the anchors of all detectors; only there does a detector look closer."""
         examined: dict[Detector, int] = {}
         for offset in range(0, len(data), _BYTES_AT_ONCE):  # a list of all anchors would keep the collector busy
@@ -122,6 +126,8 @@ class Redactor:
                         spans, examined[detector] = detector.examine(data, at)
                         if spans:
                             yield from spans
+
+    def _by_patterns(self, data: bytes) -> Iterator[Span]:
         for pattern in self._patterns:
             for match in pattern.finditer(data):
                 start, end = match.span(1 if pattern.groups and match.start(1) >= 0 else 0)

@@ -45,6 +45,8 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     match = extent.match(site.data, site.value_start, horizon)
     if not match or values.is_reference(match[0]):
         return []
+    if _starts_a_passphrase(site, match[0], match.end()):
+        return [match.span()]
     value = match[0].rstrip(_punctuation(site))
     first = value.partition(b" ")[0]
     is_count = not site.is_password and fits(r"-?\d{1,3}", first.rstrip(b","))
@@ -65,6 +67,12 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
         value = whole[0].rstrip(_punctuation(site))
     word = match.start(), match.start() + len(value)
     return [word, *phrase_from(site, word)]
+
+
+def _starts_a_passphrase(site: Site, word: bytes, end: int) -> bool:
+    """Even a common word does, before an escaped blank."""
+    is_set = site.is_password and (site.is_option or site.form == "tight")
+    return is_set and site.data.startswith(b"\\ ", end) and not values.is_harmless(word)
 
 
 def _extent(site: Site) -> str:

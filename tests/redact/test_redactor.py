@@ -197,9 +197,27 @@ def test_a_key_that_was_plain_is_masked_once_it_is_known():
     assert redactor.value({key: 1}) == {"[REDACTED]": 1}
 
 
-@pytest.mark.parametrize("before", ["DB_PASSWORD=", "tool --password ", "the token "])
-def test_an_escaped_blank_does_not_end_a_password(before):
-    assert Redactor().text(rf"{before}Xk29fjq1Lm7Qp0Zr5Tt8\ anvil\ comet ./run") == f"{before}{MASK} ./run"
+@pytest.mark.parametrize(
+    "before", ["DB_PASSWORD=", "tool --password ", "the token ", "key=", "mysql -p", "sshpass -p ", "curl -u bob:"]
+)
+@pytest.mark.parametrize("rest", [r"\ anvil\ comet", r"\ \ anvil\&comet"])
+def test_an_escaped_blank_does_not_end_a_password(before, rest):
+    assert Redactor().text(f"{before}Xk29fjq1Lm7Qp0Zr5Tt8{rest} ./run") == f"{before}{MASK} ./run"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "htpasswd -b users bob {}",
+        "echo {} | sudo -S ls",
+        "echo bob:{} | chpasswd",
+        r"wpa_passphrase My\ Net {}",
+        "PASSWORD={} ./run",
+        "tool --password {} shop",
+    ],
+)
+def test_escaped_blanks_make_one_password_of_common_words(command):
+    assert Redactor().text(command.format(r"none\ of\ your\ business")) == command.format(MASK)
 
 
 @pytest.mark.parametrize(
