@@ -104,7 +104,7 @@ def _quoted_secret(site: Site, string: re.Match[bytes]) -> list[Span]:
     is_template = b"f" in opening and b"{" in value
     is_sentence = b" " in value and value[:1].isupper() and values.is_prose(value)
     is_code = is_template or values.is_keyword(value) or fits(_ABOUT_A_SECRET, value)
-    return [] if is_code or is_sentence or values.is_harmless(value) else [(start, end)]
+    return [] if is_code or is_sentence or site.is_harmless(value) else [(start, end)]
 
 
 def _closes_a_string(data: bytes, quote: int) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from audit.redact.detector import MARGIN, compiled, fits, line_before
 from audit.redact.names import Secrecy
-from audit.redact.values import looks_like_password, looks_random
+from audit.redact.values import is_harmless, is_reference, looks_like_password, looks_random
 
 _NEIGHBOURHOOD_BYTES = 240
 # A search is far quicker where each choice starts with a plain character, so each word's start is checked behind it.
@@ -15,6 +15,7 @@ _CODE_NEARBY = r"""(?mx) def(?<=\bdef)[ ]\w+\( | return(?<=\breturn)\b | self(?<
 _GREP_PREFIX = r"(?:[\w./-]++:(?:\d++:)?)?"
 _START_OF_A_LINE = rf"{MARGIN}{_GREP_PREFIX}[ \t#;*-]*+[\w.]*+"
 _DIRECTIVES = {"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass", "wpa-psk", "insecure-password"}
+_PASSWORD_ITSELF = ("password", "passwd", "passphrase", "_pass")
 _SWITCHES = ("--no-", "--ask-", "--with-", "--show-", "--skip-", "--use-", "--reset-")
 
 
@@ -33,6 +34,11 @@ class Site:
         if self.secrecy is Secrecy.IF_RANDOM:
             return looks_random(value)
         return self.secrecy is Secrecy.ALWAYS or looks_like_password(value)
+
+    def is_harmless(self, value: bytes) -> bool:
+        """People do choose a date, or what looks like a file's name, as their password."""
+        is_set = self.name.lower().endswith(_PASSWORD_ITSELF) and not self.is_loosely_tied
+        return is_reference(value) if is_set and value[:1].isalnum() else is_harmless(value)
 
     @cached_property
     def lead(self) -> bytes:

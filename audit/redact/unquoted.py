@@ -50,7 +50,7 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
     value = match[0].rstrip(_punctuation(site))
     first = value.partition(b" ")[0]
     is_count = not site.is_password and fits(r"-?\d{1,3}", first.rstrip(b","))
-    if is_count or values.is_harmless(value) or values.is_keyword(first.partition(b"|")[0].rstrip(b".,;")):
+    if is_count or site.is_harmless(value) or values.is_keyword(first.partition(b"|")[0].rstrip(b".,;")):
         return []
     if first != value and values.looks_like_password(first) and values.is_prose(value):
         value = first  # `password: hunter22 is the old one`
@@ -72,7 +72,7 @@ def unquoted_secret(site: Site, has_scheme: bool) -> list[Span]:
 def _starts_a_passphrase(site: Site, word: bytes, end: int) -> bool:
     """Even a common word does, before an escaped blank."""
     is_set = site.is_password and (site.is_option or site.form == "tight")
-    return is_set and site.data.startswith(b"\\ ", end) and not values.is_harmless(word)
+    return is_set and site.data.startswith(b"\\ ", end) and not site.is_harmless(word)
 
 
 def _extent(site: Site) -> str:

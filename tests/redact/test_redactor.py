@@ -171,6 +171,12 @@ def test_a_quoted_password_goes_whatever_it_holds(rest, quote):
     assert redactor.text(f"DB_PASSWORD={quote}x7{rest}{quote} ./run") == f"DB_PASSWORD={quote}{MASK}{quote} ./run"
 
 
+@pytest.mark.parametrize("password", ["x7.json", "1990-05-17", "17.5.90"])
+@pytest.mark.parametrize("text", ["password = '{}'", "DB_PASSWORD={}", "tool --password={} shop"])
+def test_a_password_goes_though_it_looks_like_a_file_or_a_date(text, password):
+    assert Redactor().text(text.format(password)) == text.format(MASK)
+
+
 @pytest.mark.parametrize(
     "coloured", ["\x1b[36mpassword\x1b[0m={}; x", '\x1b[1;34m"token"\x1b[0m: \x1b[32m"{}"\x1b[0m', "pass=\x1b[K{}"]
 )
