@@ -29,7 +29,7 @@ OFTEN = [
     *("log", "log --tool Write", "log --status blocked", "log --session s1", "log --target web6", "log --server"),
     *("show 1", "query last-calls", "query tokens-per-day", "search module21", "check ls", "handover list"),
     *("report", "report --by day", "report --by tool", "report --by session", "report --html report.html"),
-    *("history a.py", "diff a.py", "undo --dry-run"),
+    *("history a.py", "diff a.py", "undo --dry-run", "restore a.py --version 1"),
 ]
 CALL = {"tool_name": "Bash", "tool_input": {"command": "git status --short"}}
 FIELDS = {
@@ -58,6 +58,13 @@ def _compare(line, rounds, empty, large):
     show(f"audit {line}", seconds, "s", note=f"{mb:4.0f} MB; empty: {small_seconds:.2f} s, {small_mb:.0f} MB")
 
 
+def _restore_from_the_server(lost):
+    with closing(Machine(lost.root / "restored")) as restored:
+        restored.env["AUDIT_SERVER_URL"] = lost.env["AUDIT_SERVER_URL"]
+        seconds, mb = command(restored, "server", "restore")
+    show("audit server restore", seconds, "s", note=f"{mb:4.0f} MB")
+
+
 def run(large):
     fill(large)
     with closing(Machine(large.root / "empty").install()) as empty:
@@ -71,6 +78,7 @@ def run(large):
             _compare(line, 1, empty, large)
         for line in OFTEN:
             _compare(line, 3, empty, large)
+        _restore_from_the_server(large)
         for event in EVENTS:
             on_large, on_empty, bare = medians(60, _hook(large, event), _hook(empty, event), bare_python)
             show_ratio(f"{event}, all groups on / bare Python (empty: {on_empty / bare:.2f})", on_large, bare, 1.3)
